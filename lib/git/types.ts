@@ -1,0 +1,59 @@
+import type { FileEdit, RepoTree } from "@/lib/manifest/tree";
+
+export interface Identity {
+  name: string;
+  email: string;
+}
+
+export interface Commit {
+  sha: string;
+  author: Identity;
+  /** ISO 8601. */
+  date: string;
+  subject: string;
+}
+
+export interface NewCommit {
+  parent: string;
+  edits: FileEdit[];
+  message: string;
+  author: Identity;
+}
+
+export type PushResult =
+  | { ok: true }
+  /** `moved`: the branch is no longer where the caller saw it. `declined`: a hook or a branch protection said no. */
+  | { ok: false; cause: "moved" | "declined"; message: string };
+
+/**
+ * A local mirror of one remote repository. It is safe to call from many tasks at once.
+ * What goes wrong with the remote or with git throws an error with `code: "git"` and no credential in its message.
+ */
+export interface Repository {
+  /** Brings every branch up to date. It sees all that was pushed before the call; concurrent calls share work. */
+  fetch(): Promise<void>;
+  /** The branch's tip as of the last fetch or push, or null if there is no such branch. */
+  head(branch: string): Promise<string | null>;
+  /** The branch that the remote's HEAD names. */
+  defaultBranch(): Promise<string | null>;
+  /** Whether the mirror has the commit, after asking the remote for it if no branch leads there. */
+  has(commit: string): Promise<boolean>;
+  tree(commit: string): Promise<RepoTree>;
+  /** Makes a commit in the mirror alone, and gives its id. */
+  commit(commit: NewCommit): Promise<string>;
+  /** Moves the remote branch to `commit`, only if it is still at `expected` (null: it doesn't exist). */
+  push(commit: string, branch: string, expected: string | null): Promise<PushResult>;
+  /** Removes the remote branch. One that is already gone is no error. */
+  deleteBranch(branch: string): Promise<void>;
+  isAncestor(ancestor: string, descendant: string): Promise<boolean>;
+  /** Paths that differ between two commits. */
+  changedPaths(from: string, to: string): Promise<string[]>;
+  /** The newest commit that `tip` leads to whose message holds `text`. */
+  findCommit(tip: string, text: string): Promise<string | null>;
+  /** Commits after `from` (null: from the start) up to `to` that touch `paths` (none: any), newest first. */
+  log(range: { from: string | null; to: string; paths: string[]; limit: number }): Promise<Commit[]>;
+  /** A unified diff of `paths` (none: all), cut at a file's end once it passes `maxBytes`. */
+  diff(range: { from: string | null; to: string; paths: string[]; maxBytes: number }): Promise<{ patch: string; cut: boolean }>;
+  /** Any file's text, or null if it is absent, too large or not UTF-8. */
+  readFile(commit: string, path: string): Promise<string | null>;
+}

@@ -1,0 +1,136 @@
+/** One model for text and JSON plans. It is plain data, already masked, and stored as it is. */
+
+export type Action = "create" | "update" | "replace" | "delete" | "read" | "import" | "move" | "forget" | "invoke";
+
+export interface Summary {
+  add: number;
+  change: number;
+  destroy: number;
+  import: number;
+  forget: number;
+}
+
+export type Scalar =
+  | { type: "string"; text: string }
+  /** A number, a boolean, null, or anything else that is shown unquoted. Numbers stay text: they can outgrow a double. */
+  | { type: "literal"; text: string }
+  | { type: "unknown" }
+  | { type: "sensitive" };
+
+export type Op = "add" | "remove" | "change" | "same";
+
+export interface TextLine {
+  op: Exclude<Op, "change">;
+  text: string;
+}
+
+interface DiffBase {
+  /** The attribute, map key or block name; null for a list item. */
+  key: string | null;
+  op: Op;
+  forcesReplacement?: true;
+  /** What the tool says beside the value, such as "whitespace changes". */
+  notes?: string[];
+}
+
+/** `add` has only `after`, `remove` only `before`, `same` only `after`. A changed secret is sensitive on both sides. */
+export interface ValueDiff extends DiffBase {
+  kind: "value";
+  before?: Scalar;
+  after?: Scalar;
+}
+
+/** A string of several lines. */
+export interface TextDiff extends DiffBase {
+  kind: "text";
+  lines: TextLine[];
+  /** What takes the place of the whole, such as a value known after apply. */
+  becomes?: Scalar;
+}
+
+/** `json` is a string that holds a JSON document: its child is the document's root, with a null key. */
+export interface GroupDiff extends DiffBase {
+  kind: "object" | "list" | "block" | "json";
+  children: Diff[];
+  becomes?: Scalar;
+}
+
+/** Unchanged parts that the text leaves out. */
+export interface HiddenDiff {
+  kind: "hidden";
+  count: number;
+  of: "attribute" | "element" | "block";
+}
+
+/** Lines that could not be read, as they came. */
+export interface UnparsedDiff {
+  kind: "unparsed";
+  lines: string[];
+}
+
+export type Diff = ValueDiff | TextDiff | GroupDiff | HiddenDiff | UnparsedDiff;
+
+/** A change without its attributes: all that a list of changes needs. */
+export interface ChangeHead {
+  address: string;
+  action: Action;
+  /** The module's address, or "" for the root. */
+  module: string;
+  mode: "managed" | "data" | "action";
+  type: string;
+  name: string;
+  deposed?: string;
+  tainted?: true;
+  movedFrom?: string;
+  /** Set on every import; `id` is null where the plan doesn't show it. */
+  imported?: { id: string | null };
+  replaceOrder?: "destroy-first" | "create-first";
+  /** Paths of the attributes that force the replacement. */
+  forcedBy?: string[];
+  /** Why, in words: "not in configuration", "as requested". */
+  reasons: string[];
+  /** Equal for two changes exactly when they do the same to their attributes. The address is left out. */
+  fingerprint: string;
+  /** As `fingerprint`, but blind to unchanged values such as ids, so that look-alike changes can fold into one. */
+  shape: string;
+  /** Roughly how many lines the attributes take. */
+  size: number;
+}
+
+export interface Change extends ChangeHead {
+  attributes: Diff[];
+}
+
+export interface Warning {
+  title: string;
+  detail: string;
+}
+
+export interface UnparsedText {
+  /** The first line's number in the plan's text, from 1. */
+  line: number;
+  lines: string[];
+}
+
+export interface Plan {
+  format: "text" | "json";
+  tool: "OpenTofu" | "Terraform" | null;
+  /** False when the plan is cut short, or its changes don't add up to its own counts. It can't be approved then. */
+  complete: boolean;
+  /** Why it is not complete. */
+  problems: string[];
+  digest: string;
+  summary: Summary;
+  changes: Change[];
+  outputs: Diff[];
+  /** Changes made outside the tool. The plan doesn't make them. */
+  outside: Change[];
+  warnings: Warning[];
+  unparsed: UnparsedText[];
+}
+
+/** What a page needs at once, however large the plan is. */
+export interface PlanHead extends Omit<Plan, "changes" | "outside"> {
+  changes: ChangeHead[];
+  outside: ChangeHead[];
+}
