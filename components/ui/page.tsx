@@ -1,0 +1,34 @@
+import type { ReactNode } from "react";
+
+export function Page({ children }: { children: ReactNode }): ReactNode {
+  return <div className="mx-auto flex max-w-6xl flex-col gap-6 px-4 py-6">{children}</div>;
+}
+
+export function PageTitle({ title, children }: { title: ReactNode; children?: ReactNode }): ReactNode {
+  return (
+    <div>
+      <h1 className="text-xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
+      {children && <div className="mt-1 text-muted">{children}</div>}
+    </div>
+  );
+}
+
+export function Section({ title, count, children }: { title: string; count?: number; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title} className="flex min-w-0 flex-col gap-2">
+      <h2 className="font-semibold">
+        {title} {count !== undefined && <span className="ml-1 font-normal text-muted">{count}</span>}
+      </h2>
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="rounded-lg border border-dashed border-line-strong px-4 py-8 text-center">
+      <p className="font-medium">{title}</p>
+      <div className="mx-auto mt-1 max-w-prose text-muted">{children}</div>
+    </div>
+  );
+}

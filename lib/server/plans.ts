@@ -1,0 +1,73 @@
+import type { Access } from "@/lib/auth/access";
+import type { User } from "@/lib/auth/user";
+import type { Fleet } from "@/lib/cluster/fleet";
+import { done, fail, type Outcome } from "@/lib/outcome";
+import type { PlanHead } from "@/lib/plan/model";
+import { publicPlan } from "@/lib/plan/public";
+import type { StackRef } from "@/lib/stack/ref";
+import { type Standing, standingOf } from "@/lib/stack/standing";
+import type { PlanRecord, PlanStore } from "@/lib/store/plans";
+import type { Archiver } from "./archiver";
+
+export interface OpenedPlan {
+  record: PlanRecord;
+  head: PlanHead;
+  standing: Standing;
+}
+
+export type PlanDocument = ReturnType<typeof publicPlan> &
+  Pick<PlanRecord, "id" | "name" | "stack" | "revision"> & { state: Standing["state"] };
+
+const HISTORY_LENGTH = 100;
+
+/** Archived plans, for those who may see their stack. */
+export class Plans {
+  constructor(
+    private readonly store: PlanStore,
+    private readonly access: Access,
+    private readonly fleet: Fleet,
+    private readonly archiver: Archiver,
+  ) {}
+
+  /** The access check and the record, without loading any of the plan. */
+  async find(user: User, id: string): Promise<Outcome<PlanRecord>> {
+    const record = await this.store.record(id);
+    if (record && (await this.access.allows(user, "get", record.stack))) return done(record);
+    return fail("not-found", "There is no such plan, or it is not yours to see.");
+  }
+
+  async open(user: User, id: string): Promise<Outcome<OpenedPlan>> {
+    const found = await this.find(user, id);
+    if (!found.ok) return found;
+    return done({ record: found.value, head: await this.store.head(id), standing: this.standing(found.value) });
+  }
+
+  async document(user: User, id: string): Promise<Outcome<PlanDocument>> {
+    const found = await this.find(user, id);
+    if (!found.ok) return found;
+    const { name, stack, revision } = found.value;
+    const { state } = this.standing(found.value);
+    return done({ id, name, stack, revision, state, ...publicPlan(await this.store.whole(id)) });
+  }
+
+  standing(record: PlanRecord): Standing {
+    if (!record.apply && !this.fleet.hasListed(record.stack.cluster)) {
+      const detail = `Cluster ${record.stack.cluster} has not answered yet, so it is unknown whether this plan waits.`;
+      return { state: "stale", detail, newerPlanId: null };
+    }
+    return standingOf(record, this.fleet.stack(record.stack), this.archiver.sighting(record.stack));
+  }
+
+  /** The stack's plans, newest first. */
+  async history(user: User, stack: StackRef): Promise<PlanRecord[]> {
+    return (await this.access.allows(user, "get", stack)) ? this.store.newest(HISTORY_LENGTH, stack) : [];
+  }
+
+  lastLook(user: User, record: PlanRecord): Promise<PlanRecord | null> {
+    return this.store.lastLook(user.username, record);
+  }
+
+  noteLook(user: User, record: PlanRecord): Promise<void> {
+    return this.store.noteLook(user.username, record);
+  }
+}

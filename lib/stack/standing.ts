@@ -1,0 +1,60 @@
+import type { Problem } from "@/lib/outcome";
+import type { ApplyResult, Stack } from "./stack";
+
+/** What we know of the plan that a stack's status speaks of. */
+export type Sighting =
+  | { state: "none" }
+  | { state: "reading" }
+  | { state: "archived"; planId: string }
+  | { state: "unreadable"; problem: Problem };
+
+export interface Standing {
+  state: "pending" | "stale" | "applying" | "applied" | "failed" | "preview" | "superseded";
+  /** The state in a sentence. */
+  detail: string;
+  /** The stack's newer plan, if it has one. */
+  newerPlanId: string | null;
+}
+
+/** The spec has changed since the plan was made, so the controller will drop it. */
+export function isStale(stack: Stack): boolean {
+  return stack.plannedGeneration !== null && stack.generation > stack.plannedGeneration;
+}
+
+function standingOfPending(stack: Stack): Omit<Standing, "newerPlanId"> {
+  if (stack.mode === "plan-only" || stack.mode === "drift-only" || stack.isPreview) {
+    return { state: "preview", detail: "This stack only plans: the controller never applies it." };
+  }
+  if (stack.phase === "deleting") return { state: "stale", detail: "The stack is being deleted." };
+  if (stack.phase === "suspended") {
+    return { state: "stale", detail: "The stack is suspended. Resume it, and it plans again." };
+  }
+  if (stack.mode !== "manual") return { state: "applying", detail: "This stack applies its plans with no approval." };
+  if (stack.approvePlan === stack.pendingPlan) {
+    return { state: "applying", detail: "The cluster has an approval for this plan." };
+  }
+  if (isStale(stack)) {
+    return { state: "stale", detail: "The stack's spec has changed since this plan was made. Wait for the next plan." };
+  }
+  return { state: "pending", detail: "This plan waits for approval." };
+}
+
+/** Where an archived plan stands now. `stack` is the live object of that name, if there is one. */
+export function standingOf(
+  plan: { id: string; uid: string; apply: ApplyResult | null },
+  stack: Stack | undefined,
+  sighting: Sighting,
+): Standing {
+  const seenId = sighting.state === "archived" ? sighting.planId : null;
+  const newerPlanId = seenId === plan.id ? null : seenId;
+  const is = (state: Standing["state"], detail: string): Standing => ({ state, detail, newerPlanId });
+
+  if (plan.apply?.succeeded) return is("applied", "This plan was applied.");
+  if (plan.apply) return is("failed", "The apply failed. Some of these changes may have been made.");
+  if (stack?.uid !== plan.uid) return is("superseded", "The stack that made this plan is no longer in the cluster.");
+  if (stack.pendingPlan !== null && seenId === plan.id) return { ...standingOfPending(stack), newerPlanId };
+  if (sighting.state === "reading" || stack.phase === "planning") {
+    return is("stale", "The controller is planning again. If the changes are the same, this plan comes back.");
+  }
+  return is("superseded", newerPlanId ? "A newer plan has taken its place." : "This plan is no longer pending.");
+}

@@ -1,0 +1,59 @@
+import type { Problem } from "@/lib/outcome";
+import type { Stack } from "./stack";
+
+export interface StackWarning {
+  kind: "armed" | "held" | "forced" | "destroy" | "destroys-on-deletion";
+  title: string;
+  detail: string;
+}
+
+/** An approval is still in the spec, and no apply is under way for it. */
+export function isArmed(stack: Stack): boolean {
+  return stack.mode === "manual" && stack.approvePlan.startsWith("plan-") && stack.phase !== "applying";
+}
+
+/** `heldAt` is the commit or digest at which the stack's source is pinned. */
+export function warningsOf(stack: Stack, heldAt: string | null): StackWarning[] {
+  const warnings: StackWarning[] = [];
+  const warn = (kind: StackWarning["kind"], title: string, detail: string): number =>
+    warnings.push({ kind, title, detail });
+
+  if (isArmed(stack)) {
+    const detail = `approvePlan is still ${stack.approvePlan}. Any later plan at that revision would be applied unseen.`;
+    warn("armed", "An approval is still armed", detail);
+  }
+  if (heldAt !== null) {
+    warn("held", "Its source is held", `It stays at ${heldAt.slice(0, 19)}, so newer code is not planned.`);
+  }
+  if (stack.mode === "forced") {
+    warn("forced", "Applies by force", "spec.force applies every plan, whatever approvePlan says.");
+  }
+  if (stack.destroy) warn("destroy", "Set to destroy", "spec.destroy makes every plan destroy all that it manages.");
+  if (stack.destroysOnDeletion) {
+    const detail = "Removing this stack from Git destroys its resources, with no plan to approve.";
+    warn("destroys-on-deletion", "Destroys when deleted", detail);
+  }
+  return warnings;
+}
+
+/** Why this stack's plans can't be read, as far as its spec tells. */
+export function whyUnreadable(stack: Stack, readsSecrets: boolean): Problem | null {
+  if (!stack.hasPlanFile) {
+    return {
+      code: "refused",
+      reason: "no-plan-file",
+      detail: "This stack plans remotely or has no backend, so the controller keeps no plan. Review it where it runs.",
+    };
+  }
+  const snippet = { file: null, lines: "spec:\n  storeReadablePlan: human" };
+  if (stack.readablePlan === "none") {
+    const detail = "The controller keeps no readable plan for this stack. Add this line, and its next plan shows here.";
+    return { code: "refused", reason: "no-readable-plan", detail, snippet };
+  }
+  if (stack.readablePlan === "json" && !readsSecrets) {
+    const detail =
+      "This stack keeps its plans as JSON in Secrets, which Countersign reads only with `readSecrets: true` for the cluster (or --read-secrets). Turn that on, or store them as text.";
+    return { code: "refused", reason: "secrets-not-read", detail, snippet };
+  }
+  return null;
+}

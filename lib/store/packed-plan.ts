@@ -1,0 +1,47 @@
+import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
+import { done, type Outcome } from "@/lib/outcome";
+import { headOf, isEmpty } from "@/lib/plan/head";
+import type { Change, Plan } from "@/lib/plan/model";
+import { readPlan } from "@/lib/plan/read";
+import { assessRisk, type Risk } from "@/lib/plan/review/risk";
+
+export type Section = "changes" | "outside";
+
+/** What lists show of a plan. */
+export interface PlanFacts extends Pick<Plan, "digest" | "format" | "complete" | "summary"> {
+  risk: Risk;
+  /** Of the masked text. It can change under one id while the plan waits: warnings are no part of the id. */
+  contentHash: string;
+}
+
+/** A plan parsed, masked and compressed: all the slow work, so that a worker thread can do it. */
+export interface PackedPlan {
+  facts: PlanFacts;
+  isEmpty: boolean;
+  head: Uint8Array;
+  text: Uint8Array;
+  attributes: Record<Section, Uint8Array[]>;
+}
+
+export type PackPlan = (bytes: Uint8Array) => Promise<Outcome<PackedPlan>>;
+
+// The copy drops zlib's spare room, which would otherwise cross to the main thread with every small result.
+const compress = (text: string): Uint8Array => new Uint8Array(gzipSync(text, { level: 3 }));
+const packAttributes = (change: Change): Uint8Array => compress(JSON.stringify(change.attributes));
+
+export function packPlan(bytes: Uint8Array, maskAttributes: string[]): Outcome<PackedPlan> {
+  const read = readPlan(bytes, { maskAttributes });
+  if (!read.ok) return read;
+  const { plan, text } = read.value;
+  const { digest, format, complete, summary } = plan;
+  const head = headOf(plan);
+  const contentHash = createHash("sha256").update(text).digest("hex");
+  return done({
+    facts: { digest, format, complete, summary, risk: assessRisk(head), contentHash },
+    isEmpty: isEmpty(head),
+    head: compress(JSON.stringify(head)),
+    text: compress(text),
+    attributes: { changes: plan.changes.map(packAttributes), outside: plan.outside.map(packAttributes) },
+  });
+}

@@ -1,0 +1,167 @@
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import type { Change, Diff, Plan, PlanHead } from "@/lib/plan/model";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
+import type { ApplyResult, Mode } from "@/lib/stack/stack";
+import { recordOf } from "./database";
+import type { PackedPlan, PlanFacts, Section } from "./packed-plan";
+import type { Database } from "./tables";
+
+export interface PlanRecord extends PlanFacts {
+  id: string;
+  stack: StackRef;
+  uid: string;
+  /** The controller's name for it, and the revision that it was planned at, as last seen. */
+  name: string;
+  revision: string | null;
+  /** The revision that was applied before it, if we saw that. */
+  baseRevision: string | null;
+  /** When the apply before it ended. */
+  priorApplyAt: string | null;
+  /** Where its code is. `url` is null unless the source is a Git repository that we could see. */
+  code: { url: string | null; path: string };
+  mode: Mode;
+  seenAt: string;
+  /** When it was first planned. */
+  plannedAt: string;
+  apply: ApplyResult | null;
+}
+
+/** SQLite takes at most 32,766 values in one statement. */
+const BATCH = 1000;
+
+async function unpack(packed: Uint8Array): Promise<string> {
+  return (await promisify(gunzip)(packed)).toString();
+}
+
+function batches<T>(items: T[]): T[][] {
+  return Array.from({ length: Math.ceil(items.length / BATCH) }, (_, n) => items.slice(n * BATCH, (n + 1) * BATCH));
+}
+
+/** The archive. It checks no access: callers do. */
+export class PlanStore {
+  constructor(private readonly db: Database) {}
+
+  /** With `content`, this also stores the plan itself, in place of what it had. */
+  async save(record: PlanRecord, content?: PackedPlan): Promise<void> {
+    const { id } = record;
+    const data = JSON.stringify(record);
+    await this.db.transaction().execute(async (db) => {
+      await db
+        .insertInto("plans")
+        .values({ id, stack: stackKey(record.stack), seen_at: record.seenAt, data })
+        .onConflict((conflict) => conflict.column("id").doUpdateSet({ data, seen_at: record.seenAt }))
+        .execute();
+      if (!content) return;
+      await db.deleteFrom("plan_contents").where("plan_id", "=", id).execute();
+      await db.deleteFrom("plan_changes").where("plan_id", "=", id).execute();
+      await db.insertInto("plan_contents").values({ plan_id: id, head: content.head, text: content.text }).execute();
+      const rows = Object.entries(content.attributes).flatMap(([section, changes]) =>
+        changes.map((attributes, position) => ({ plan_id: id, section, position, attributes })),
+      );
+      for (const batch of batches(rows)) await db.insertInto("plan_changes").values(batch).execute();
+    });
+  }
+
+  async record(id: string): Promise<PlanRecord | undefined> {
+    const row = await this.db.selectFrom("plans").select("data").where("id", "=", id).executeTakeFirst();
+    return row && recordOf(row);
+  }
+
+  /** Newest first: of one stack, or of all. */
+  async newest(limit: number, stack?: StackRef): Promise<PlanRecord[]> {
+    const all = this.db.selectFrom("plans").select("data").orderBy("seen_at", "desc").limit(limit);
+    const rows = await (stack ? all.where("stack", "=", stackKey(stack)) : all).execute();
+    return rows.map(recordOf<PlanRecord>);
+  }
+
+  async head(id: string): Promise<PlanHead> {
+    return JSON.parse(await this.content(id, "head")) as PlanHead;
+  }
+
+  /** The masked text, or the masked JSON. */
+  text(id: string): Promise<string> {
+    return this.content(id, "text");
+  }
+
+  /** The attributes of the changes at `positions`, in that order. A position that the plan lacks gives none. */
+  async attributes(id: string, section: Section, positions: number[]): Promise<Diff[][]> {
+    const packed = new Map<number, Uint8Array>();
+    for (const batch of batches(positions)) {
+      const rows = await this.db
+        .selectFrom("plan_changes")
+        .select(["position", "attributes"])
+        .where((where) => where.and({ plan_id: id, section }))
+        .where("position", "in", batch)
+        .execute();
+      for (const row of rows) packed.set(row.position, row.attributes);
+    }
+    const result: Diff[][] = [];
+    for (const position of positions) {
+      const attributes = packed.get(position);
+      result.push(attributes ? (JSON.parse(await unpack(attributes)) as Diff[]) : []);
+    }
+    return result;
+  }
+
+  async whole(id: string): Promise<Plan> {
+    const head = await this.head(id);
+    const fill = async (section: Section): Promise<Change[]> => {
+      const attributes = await this.attributes(id, section, [...head[section].keys()]);
+      return head[section].map((change, position) => ({ ...change, attributes: attributes[position] ?? [] }));
+    };
+    return { ...head, changes: await fill("changes"), outside: await fill("outside") };
+  }
+
+  /** A stack's status shows only its last apply, and a plan's id needs the one before the plan. */
+  async noteApply(cluster: string, uid: string, at: string): Promise<void> {
+    await this.db
+      .insertInto("applies")
+      .values({ cluster, uid, at })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
+  /** The last apply that we saw end, or the last one before `before`. */
+  async lastApplyAt(cluster: string, uid: string, before: string | null): Promise<string | null> {
+    const all = this.db
+      .selectFrom("applies")
+      .select("at")
+      .where((where) => where.and({ cluster, uid }))
+      .orderBy("at", "desc");
+    const row = await (before === null ? all : all.where("at", "<", before)).limit(1).executeTakeFirst();
+    return row?.at ?? null;
+  }
+
+  async noteLook(username: string, plan: PlanRecord): Promise<void> {
+    const at = new Date().toISOString();
+    await this.db
+      .insertInto("looks")
+      .values({ username, stack: stackKey(plan.stack), plan_id: plan.id, at })
+      .onConflict((conflict) => conflict.columns(["username", "stack", "plan_id"]).doUpdateSet({ at }))
+      .execute();
+  }
+
+  /** The earlier plan of the same stack that the user opened last. */
+  async lastLook(username: string, plan: PlanRecord): Promise<PlanRecord | null> {
+    const row = await this.db
+      .selectFrom("looks")
+      .innerJoin("plans", "plans.id", "looks.plan_id")
+      .select("plans.data")
+      .where("looks.username", "=", username)
+      .where("looks.stack", "=", stackKey(plan.stack))
+      .where("plans.seen_at", "<", plan.seenAt)
+      .orderBy("looks.at", "desc")
+      .executeTakeFirst();
+    return row ? recordOf(row) : null;
+  }
+
+  private async content(id: string, column: "head" | "text"): Promise<string> {
+    const row = await this.db
+      .selectFrom("plan_contents")
+      .select(column)
+      .where("plan_id", "=", id)
+      .executeTakeFirstOrThrow();
+    return unpack(row[column]);
+  }
+}
