@@ -53,7 +53,12 @@ export interface Repository {
   /** Commits after `from` (null: from the start) up to `to` that touch `paths` (none: any), newest first. */
   log(range: { from: string | null; to: string; paths: string[]; limit: number }): Promise<Commit[]>;
   /** A unified diff of `paths` (none: all), cut at a file's end once it passes `maxBytes`. */
-  diff(range: { from: string | null; to: string; paths: string[]; maxBytes: number }): Promise<{ patch: string; cut: boolean }>;
+  diff(range: {
+    from: string | null;
+    to: string;
+    paths: string[];
+    maxBytes: number;
+  }): Promise<{ patch: string; cut: boolean }>;
   /** Any file's text, or null if it is absent, too large or not UTF-8. */
   readFile(commit: string, path: string): Promise<string | null>;
 }

@@ -1,0 +1,15 @@
+export interface GitError extends Error {
+  code: "git";
+}
+
+export function gitError(message: string): GitError {
+  return Object.assign(new Error(message), { code: "git" as const });
+}
+
+/** A server can echo what it was sent, and the user's own Git config can put a password into a URL. */
+export function withoutCredentials(text: string, secrets: readonly string[]): string {
+  return secrets
+    .filter((secret) => secret !== "")
+    .reduce((cleaned, secret) => cleaned.replaceAll(secret, "***"), text)
+    .replace(/(https?:\/\/)[^/\s]*@/gi, "$1");
+}

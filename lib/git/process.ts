@@ -1,0 +1,65 @@
+import { spawn } from "node:child_process";
+import { gitError } from "./error";
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Invocation {
+  args: string[];
+  cwd: string;
+  env: Environment;
+  input?: string;
+  timeoutMs: number;
+  /** git is stopped once it has printed more than this. */
+  maxBytes: number;
+}
+
+export interface Finished {
+  /** Null when git was stopped. */
+  status: number | null;
+  stdout: Buffer;
+  stderr: string;
+  overflowed: boolean;
+}
+
+const MAX_STDERR = 16_384;
+
+export function runGit({ args, cwd, env, input, timeoutMs, maxBytes }: Invocation): Promise<Finished> {
+  return new Promise((resolve, reject) => {
+    // In a session of its own, ssh has no terminal to prompt on, and one signal ends git with all its helpers.
+    const child = spawn("git", args, { cwd, env: env as NodeJS.ProcessEnv, detached: true });
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    let stderr = "";
+
+    const stop = (): void => {
+      try {
+        if (child.pid !== undefined) process.kill(-child.pid, "SIGKILL");
+      } catch {
+        // It has just ended by itself.
+      }
+    };
+    const deadline = setTimeout(() => {
+      stop();
+      reject(gitError(`git ${args[0]} did not finish in ${timeoutMs / 1000} seconds.`));
+    }, timeoutMs);
+
+    child.stdout.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > maxBytes) stop();
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      if (stderr.length < MAX_STDERR) stderr += text;
+    });
+    child.on("error", (error) => {
+      clearTimeout(deadline);
+      reject(gitError(`Could not run git (${error.message}). Install git 2.39 or later and put it on PATH.`));
+    });
+    child.on("close", (status) => {
+      clearTimeout(deadline);
+      resolve({ status, stdout: Buffer.concat(chunks), stderr, overflowed: bytes > maxBytes });
+    });
+    // When git ends without reading its input, its exit status tells why.
+    child.stdin.on("error", () => undefined).end(input);
+  });
+}

@@ -1,0 +1,134 @@
+import pLimit from "p-limit";
+import { credentials, remoteUrl, type Access } from "./access";
+import { gitError, withoutCredentials } from "./error";
+import { failure, type Mirror } from "./mirror";
+import { branchRef } from "./names";
+import type { Finished } from "./process";
+import type { PushResult } from "./types";
+
+const TIMEOUT_MS = 120_000;
+const FIRST_FETCH_TIMEOUT_MS = 900_000;
+const FETCH = ["fetch", "--quiet", "--no-tags", "--no-prune-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+const PUSH = ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
+const LOCKED = /\.lock': File exists/;
+const UNKNOWN_COMMIT = /not our ref|unadvertised object|couldn't find remote ref|no such remote ref/i;
+
+const REMEDIES: [RegExp, string][] = [
+  [/returned error: 30\d/, "The host redirects, and credentials follow no redirect: set `url` to the new address."],
+  [/could not read Username|Authentication failed|error: 40[13]/, "Check that the token is valid and may write there."],
+  [/Host key verification failed/, "Check the host's key, and put it into the known hosts file."],
+  [/Permission denied \(|Load key/, "Check that the SSH key has no passphrase and may write there."],
+  [/certificate/i, "If the host has a private CA, name its certificate in GIT_SSL_CAINFO."],
+];
+
+/** All that talks to the remote. Transfers take turns, so that a slow fetch can't undo what a push has recorded. */
+export class Remote {
+  private readonly turns = pLimit(1);
+  private waitingFetch: Promise<void> | null = null;
+
+  constructor(
+    private readonly mirror: Mirror,
+    private readonly access: Access,
+  ) {}
+
+  /** A fetch that is already running may have missed the caller's push, so callers share only one yet to start. */
+  fetch(): Promise<void> {
+    this.waitingFetch ??= this.turns(() => {
+      this.waitingFetch = null;
+      return this.fetchBranches();
+    });
+    return this.waitingFetch;
+  }
+
+  async fetchCommit(commit: string): Promise<void> {
+    const fetched = await this.turns(() => this.attempt(FETCH, [commit]));
+    if (fetched.status !== 0 && !UNKNOWN_COMMIT.test(fetched.stderr)) throw this.failure(FETCH, fetched);
+  }
+
+  async defaultBranch(): Promise<string | null> {
+    return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(await this.list("HEAD"))?.[1] ?? null;
+  }
+
+  push(commit: string, branch: string, expected: string | null): Promise<PushResult> {
+    const ref = branchRef(branch);
+    return this.turns(async () => {
+      const pushed = await this.attempt([...PUSH, `--force-with-lease=${ref}:${expected ?? ""}`], [`${commit}:${ref}`]);
+      if (pushed.status === 0) {
+        await this.record([ref, commit]);
+        return { ok: true };
+      }
+      const rejection = /^!\t.*\t(\[(?:remote )?rejected\].*)$/m.exec(pushed.stdout.toString())?.[1];
+      if (rejection === undefined) throw this.failure(PUSH, pushed);
+
+      // Each host has its own words for a lost race, so look at the branch instead.
+      if (rejection.includes("stale info") || (await this.tip(ref)) !== expected) {
+        return { ok: false, cause: "moved", message: `The branch ${branch} has moved.` };
+      }
+      if (LOCKED.test(pushed.stderr + rejection)) {
+        return { ok: false, cause: "moved", message: `Someone else is pushing to ${branch}.` };
+      }
+      const said = [...pushed.stderr.matchAll(/^remote: *(\S.*?) *$/gm)].map((line) => line[1]);
+      return { ok: false, cause: "declined", message: [...said, rejection].join("\n") };
+    });
+  }
+
+  deleteBranch(branch: string): Promise<void> {
+    const ref = branchRef(branch);
+    return this.turns(async () => {
+      if ((await this.tip(ref)) !== null) {
+        const pushed = await this.attempt(PUSH, [`:${ref}`]);
+        if (pushed.status !== 0 && (await this.tip(ref)) !== null) throw this.failure(PUSH, pushed);
+      }
+      await this.record(["-d", ref]);
+    });
+  }
+
+  private async fetchBranches(): Promise<void> {
+    const fetchOnce = async (): Promise<Finished> => {
+      const timeoutMs = (await this.mirror.isFilled()) ? TIMEOUT_MS : FIRST_FETCH_TIMEOUT_MS;
+      return this.attempt([...FETCH, "--prune"], ["+refs/heads/*:refs/heads/*"], timeoutMs);
+    };
+    let fetched = await fetchOnce();
+    if (fetched.status !== 0 && (this.mirror.suspect || LOCKED.test(fetched.stderr))) {
+      await this.mirror.removeLocks();
+      fetched = await fetchOnce();
+    }
+    if (fetched.status !== 0) throw this.failure(FETCH, fetched);
+    await this.mirror.markFilled();
+  }
+
+  /** The remote has already changed, so a stale lock or an old branch in the way must not fail the call. */
+  private async record(update: string[]): Promise<void> {
+    const updated = await this.mirror.attempt(["update-ref", ...update]);
+    if (updated.status !== 0) await this.fetchBranches();
+  }
+
+  private async tip(ref: string): Promise<string | null> {
+    const rows = (await this.list(ref)).split("\n").map((row) => row.split("\t"));
+    return rows.find(([, name]) => name === ref)?.[0] ?? null;
+  }
+
+  private async list(pattern: string): Promise<string> {
+    const command = ["ls-remote", "--symref"];
+    const listed = await this.attempt(command, [pattern]);
+    if (listed.status !== 0) throw this.failure(command, listed);
+    return listed.stdout.toString();
+  }
+
+  private attempt(command: string[], refs: string[], timeoutMs: number = TIMEOUT_MS): Promise<Finished> {
+    return this.mirror.withScratch(async (folder) => {
+      const options = { ...(await credentials(this.access, folder)), timeoutMs };
+      const finished = await this.mirror.attempt([...command, "--", remoteUrl(this.access.config), ...refs], options);
+      return {
+        ...finished,
+        stdout: Buffer.from(withoutCredentials(finished.stdout.toString(), options.secrets ?? [])),
+      };
+    });
+  }
+
+  private failure(command: string[], finished: Finished): Error {
+    const remedy = REMEDIES.find(([sign]) => sign.test(finished.stderr))?.[1];
+    const message = `${remoteUrl(this.access.config)}: ${failure(command, finished).message}`;
+    return gitError(remedy === undefined ? message : `${message}\n${remedy}`);
+  }
+}

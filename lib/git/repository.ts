@@ -1,0 +1,67 @@
+import type { Access } from "./access";
+import { makeCommit } from "./commit";
+import { gitError } from "./error";
+import { Files } from "./files";
+import { changedPaths, diff, findCommit, isAncestor, log, resolveCommit } from "./history";
+import { Mirror } from "./mirror";
+import { branchRef, isBranchName, OBJECT_ID, revision } from "./names";
+import { Remote } from "./remote";
+import type { Identity, Repository } from "./types";
+
+export interface RepositoryOptions extends Access {
+  /** Holds the mirror. It is this repository's alone, and may be deleted at any time. */
+  directory: string;
+  committer: Identity;
+}
+
+export function openRepository(options: RepositoryOptions): Repository {
+  const mirror = new Mirror(options.directory);
+  const remote = new Remote(mirror, options);
+  const files = new Files(mirror);
+  const committer = { identity: options.committer, signingKey: options.config.signingKey, ambient: options.ambient };
+
+  /** An empty mirror would answer that every branch is gone. */
+  function onceFilled<Args extends unknown[], T>(task: (...args: Args) => Promise<T>): (...args: Args) => Promise<T> {
+    return async (...args) => {
+      if (!(await mirror.isFilled())) await remote.fetch();
+      return task(...args);
+    };
+  }
+
+  async function commitId(name: string): Promise<string> {
+    const id = OBJECT_ID.test(name) ? name : await resolveCommit(mirror, revision(name));
+    if (id === null) throw gitError(`The repository has no commit ${name}.`);
+    return id;
+  }
+
+  async function head(branch: string): Promise<string | null> {
+    return isBranchName(branch) ? resolveCommit(mirror, branchRef(branch)) : null;
+  }
+
+  async function has(commit: string): Promise<boolean> {
+    if (!/^[0-9a-f]{7,40}$/.test(commit)) return false;
+    if ((await resolveCommit(mirror, commit)) !== null) return true;
+    // A remote can be asked for a full id only.
+    await (OBJECT_ID.test(commit) ? remote.fetchCommit(commit) : remote.fetch());
+    return (await resolveCommit(mirror, commit)) !== null;
+  }
+
+  return {
+    fetch: () => remote.fetch(),
+    defaultBranch: () => remote.defaultBranch(),
+    head: onceFilled(head),
+    has: onceFilled(has),
+    tree: onceFilled(async (commit) => files.tree(await commitId(commit))),
+    readFile: onceFilled((commit, path) => files.read(commit, path)),
+    commit: onceFilled((commit) => makeCommit(mirror, committer, commit)),
+    push: onceFilled(async (commit, branch, expected) =>
+      remote.push(await commitId(commit), branch, expected === null ? null : await commitId(expected)),
+    ),
+    deleteBranch: onceFilled((branch) => remote.deleteBranch(branch)),
+    isAncestor: onceFilled((ancestor, descendant) => isAncestor(mirror, ancestor, descendant)),
+    changedPaths: onceFilled((from, to) => changedPaths(mirror, from, to)),
+    findCommit: onceFilled((tip, text) => findCommit(mirror, tip, text)),
+    log: onceFilled((range) => log(mirror, range)),
+    diff: onceFilled((range) => diff(mirror, range)),
+  };
+}
