@@ -1,0 +1,98 @@
+import { done, type Outcome } from "@/lib/outcome";
+import { clusterIndex, findLive } from "./fleet";
+import {
+  idOf,
+  type Fleet,
+  type LiveApplication,
+  type LiveApplier,
+  type LiveHelmRelease,
+  type LiveObject,
+} from "./live";
+import { refused, some } from "./refusal";
+
+export interface Applied {
+  applier: LiveApplier;
+  /** The cluster that the applier runs in. */
+  home: string;
+  /** The HelmRelease that renders the object, and that the applier applies in its place. */
+  release: LiveHelmRelease | null;
+}
+
+/** Who applies a live object. A label only points the way: the applier itself must list the object. */
+export function findApplier(object: LiveObject, cluster: string, fleet: Fleet): Outcome<Applied> {
+  const direct = findDirect(object, cluster, fleet);
+  const { helm } = object.claims;
+  if (direct.ok || helm === null) return direct;
+
+  const release = findLive(fleet, cluster, helm);
+  if (release?.kind !== "HelmRelease" || release.inventory?.includes(idOf(object)) === false) {
+    return unconfirmed(object, idOf(helm), release !== undefined);
+  }
+  const outer = findDirect(release, cluster, fleet);
+  return outer.ok ? done({ ...outer.value, release }) : outer;
+}
+
+function findDirect(object: LiveObject, cluster: string, fleet: Fleet): Outcome<Applied> {
+  const id = idOf(object);
+  const listers = [...fleet.keys()].flatMap((home) =>
+    (clusterIndex(fleet, home).listers.get(id) ?? []).map((applier) => ({ applier, home, release: null })),
+  );
+  const ranked = listers.map((lister) => ({ lister, rank: rankOf(lister, object, cluster) }));
+  const top = Math.max(1, ...ranked.map(({ rank }) => rank));
+  const best = ranked.filter(({ rank }) => rank === top).map(({ lister }) => lister);
+  if (best.length > 1) {
+    const names = some(best.map(({ applier, home }) => `${idOf(applier)} in ${home}`));
+    return refused(
+      "applier-ambiguous",
+      `More than one applier lists ${id} (${names}), and we can't tell which of them reaches this cluster. ` +
+        "Give them different names, or name the cluster here as Argo CD's destination names it.",
+    );
+  }
+  if (best[0]) return done(best[0]);
+
+  const { flux, argo } = object.claims;
+  if (flux) return unconfirmed(object, idOf(flux), findLive(fleet, cluster, flux) !== undefined);
+  const isNamed = (applier: LiveApplier): boolean => applier.kind === "Application" && namesApplication(argo, applier);
+  if ([...fleet.keys()].some((home) => clusterIndex(fleet, home).appliers.some(isNamed))) {
+    return unconfirmed(object, `Application ${argo}`, true);
+  }
+  return refused(
+    "no-applier",
+    `No Flux Kustomization or Argo CD Application that we can see applies ${id}, so no commit would reach it. ` +
+      "Put its manifest in a repository that Flux or Argo CD syncs, and let Countersign read their objects.",
+  );
+}
+
+/** How well an applier that lists an object of this name fits this very object. 0: not at all. */
+function rankOf({ applier, home }: Applied, object: LiveObject, cluster: string): number {
+  const { flux, argo } = object.claims;
+  if (applier.kind === "Kustomization") {
+    if (flux === null || idOf(flux) !== idOf(applier)) return 0;
+    if (applier.remote === "") return home === cluster ? 5 : 0;
+    return 1;
+  }
+  const { cluster: destination } = applier.destination;
+  const aimsHere = destination === "" ? home === cluster : destination === cluster;
+  if (namesApplication(argo, applier)) return aimsHere ? 4 : destination === "" ? 0 : 3;
+  // The tracking label can be renamed, and then the Application's list is all that there is.
+  return aimsHere && flux === null && argo === "" ? 2 : 0;
+}
+
+function namesApplication(claim: string, { namespace, name }: LiveApplication): boolean {
+  const spellings = [name, `${namespace}_${name}`];
+  return spellings.some((spelling) => claim === spelling || claim === spelling.slice(0, 63).replace(/[-_.]+$/, ""));
+}
+
+function unconfirmed(object: LiveObject, applier: string, exists: boolean): Outcome<never> {
+  return exists
+    ? refused(
+        "not-in-inventory",
+        `${idOf(object)} is labelled as applied by ${applier}, which doesn't list it among its objects. ` +
+          "If it is new, wait for the next sync; if the label was copied, remove it.",
+      )
+    : refused(
+        "no-applier",
+        `${idOf(object)} is labelled as applied by ${applier}, which we can't see. ` +
+          "Check that it exists, and that Countersign may read it.",
+      );
+}

@@ -1,0 +1,13 @@
+/** What a commit should do for one stack. Plain JSON, so that it can be stored and tried again on a later tree. */
+export type Intent =
+  /** `revision` is the stack's `status.lastPlannedRevision`. */
+  | { kind: "approve"; planName: string; revision: string }
+  /** `held` is what the approval's edit gave back. */
+  | { kind: "release"; approvalId: string; planName: string; held: string | null }
+  | { kind: "replan"; token: string }
+  | { kind: "suspend" }
+  | { kind: "resume" }
+  | { kind: "unlock"; lockId: string }
+  | { kind: "store-readable-plan" }
+  | { kind: "leave-auto" }
+  | { kind: "own-source" };

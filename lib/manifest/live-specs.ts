@@ -1,0 +1,100 @@
+import { get, listAt, mappingAt, pick, textAt, textsAt, type Mapping } from "./data";
+import { reducePatches } from "./live-patches";
+import { withoutCredentials } from "./repo-url";
+
+/** What an applier lays over the kustomization at its path. */
+export interface Overlay {
+  namespace: string;
+  namePrefix: string;
+  nameSuffix: string;
+  components: string[];
+  patches: Mapping[];
+}
+
+export interface PostBuild {
+  substitute: Record<string, string>;
+  substituteFrom: { kind: string; name: string }[];
+}
+
+export interface ArgoSource {
+  url: string;
+  targetRevision: string;
+  /** Null for a chart from a registry, and for a source that only lends its files to another. */
+  path: string | null;
+  chart: boolean;
+  ref: string;
+  plugin: boolean;
+  valueFiles: string[];
+  directory: { recurse: boolean; include: string; exclude: string };
+  overlay: Overlay;
+}
+
+/** Fields that an applier was told to leave alone, on the objects that `target` selects. */
+export interface IgnoreRule {
+  target: Mapping;
+  pointers: string[];
+}
+
+export function readOverlay(spec: unknown, namespaceKey: string): Overlay {
+  return {
+    namespace: textAt(spec, namespaceKey),
+    namePrefix: textAt(spec, "namePrefix"),
+    nameSuffix: textAt(spec, "nameSuffix"),
+    components: textsAt(spec, "components"),
+    patches: reducePatches(listAt(spec, "patches")),
+  };
+}
+
+export function readPostBuild(spec: unknown): PostBuild | null {
+  if (!get(spec, "postBuild")) return null;
+  const variables = Object.entries(mappingAt(spec, "postBuild", "substitute"));
+  return {
+    substitute: Object.fromEntries(variables.map(([name, value]) => [name, String(value ?? "")])),
+    substituteFrom: listAt(spec, "postBuild", "substituteFrom").map((from) => ({
+      kind: textAt(from, "kind"),
+      name: textAt(from, "name"),
+    })),
+  };
+}
+
+export function readArgoSources(spec: unknown): ArgoSource[] {
+  const several = listAt(spec, "sources");
+  return (several.length > 0 ? several : [get(spec, "source")]).map((source) => {
+    const chart = textAt(source, "chart") !== "" || textAt(source, "repoURL").startsWith("oci://");
+    const ref = textAt(source, "ref");
+    return {
+      url: withoutCredentials(textAt(source, "repoURL")),
+      targetRevision: textAt(source, "targetRevision"),
+      path: chart || (ref !== "" && textAt(source, "path") === "") ? null : textAt(source, "path"),
+      chart,
+      ref,
+      plugin: get(source, "plugin") !== undefined,
+      valueFiles: textsAt(source, "helm", "valueFiles"),
+      directory: {
+        recurse: get(source, "directory", "recurse") === true,
+        include: textAt(source, "directory", "include"),
+        exclude: textAt(source, "directory", "exclude"),
+      },
+      overlay: readOverlay(get(source, "kustomize"), "namespace"),
+    };
+  });
+}
+
+export function readFluxIgnores(spec: unknown): IgnoreRule[] {
+  return listAt(spec, "ignore").map((rule) => ({
+    target: mappingAt(rule, "target"),
+    pointers: textsAt(rule, "paths"),
+  }));
+}
+
+export function readArgoIgnores(spec: unknown): IgnoreRule[] {
+  return listAt(spec, "ignoreDifferences").map((rule) => ({
+    target: Object.fromEntries(
+      Object.entries(pick(rule, ["group", "kind", "name", "namespace"])).filter(([, value]) => value !== "*"),
+    ),
+    pointers: [
+      ...textsAt(rule, "jsonPointers"),
+      ...textsAt(rule, "jqPathExpressions").map((path) => path.trim().replaceAll(".", "/")),
+    ],
+  }));
+}

@@ -1,0 +1,287 @@
+import { get, groupOf, listAt, mappingAt, pick, textAt, textsAt, type Mapping } from "./data";
+import { readArgoIgnores, readArgoSources, readFluxIgnores, readOverlay, readPostBuild } from "./live-specs";
+import type { ArgoSource, IgnoreRule, Overlay, PostBuild } from "./live-specs";
+import { withoutCredentials } from "./repo-url";
+
+const SOURCE_GROUP = "source.toolkit.fluxcd.io";
+
+/** What to watch besides the stacks. A cluster may serve any of the versions, or none; the newest comes first. */
+export const WATCHED_KINDS: { group: string; kind: string; plural: string; versions: string[] }[] = [
+  {
+    group: "kustomize.toolkit.fluxcd.io",
+    kind: "Kustomization",
+    plural: "kustomizations",
+    versions: ["v1", "v1beta2"],
+  },
+  { group: SOURCE_GROUP, kind: "GitRepository", plural: "gitrepositories", versions: ["v1", "v1beta2"] },
+  { group: SOURCE_GROUP, kind: "OCIRepository", plural: "ocirepositories", versions: ["v1", "v1beta2"] },
+  { group: SOURCE_GROUP, kind: "Bucket", plural: "buckets", versions: ["v1", "v1beta2"] },
+  { group: SOURCE_GROUP, kind: "HelmChart", plural: "helmcharts", versions: ["v1", "v1beta2"] },
+  {
+    group: "helm.toolkit.fluxcd.io",
+    kind: "HelmRelease",
+    plural: "helmreleases",
+    versions: ["v2", "v2beta2", "v2beta1"],
+  },
+  {
+    group: "image.toolkit.fluxcd.io",
+    kind: "ImageUpdateAutomation",
+    plural: "imageupdateautomations",
+    versions: ["v1", "v1beta2", "v1beta1"],
+  },
+  {
+    group: "source.extensions.fluxcd.io",
+    kind: "ArtifactGenerator",
+    plural: "artifactgenerators",
+    versions: ["v1beta1"],
+  },
+  { group: "argoproj.io", kind: "Application", plural: "applications", versions: ["v1alpha1"] },
+];
+
+const GROUPS = new Map(WATCHED_KINDS.map(({ kind, group }) => [kind, group])).set(
+  "Terraform",
+  "infra.contrib.fluxcd.io",
+);
+
+export interface ObjectRef {
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+interface Common extends ObjectRef {
+  /** Who the labels say applied it. Anyone can write a label, so each is checked against that applier's own list. */
+  claims: { flux: ObjectRef | null; helm: ObjectRef | null; argo: string };
+  /** The annotation or label by which Flux no longer updates it. */
+  frozenBy: string | null;
+  suspended: boolean;
+  /** The sources that it reads. */
+  uses: ObjectRef[];
+}
+
+export interface LiveStack extends Common {
+  kind: "Terraform";
+  approvePlan: string;
+  planOnly: boolean;
+  force: boolean;
+  /** False with `spec.cloud` or a disabled backend. */
+  hasPlanFile: boolean;
+}
+
+export interface LiveKustomization extends Common {
+  kind: "Kustomization";
+  path: string;
+  overlay: Overlay;
+  postBuild: PostBuild | null;
+  ignores: IgnoreRule[];
+  /** The kubeconfig by which it applies to another cluster, or `""`. */
+  remote: string;
+  inventory: string[];
+  appliedRevision: string;
+}
+
+export interface LiveSource extends Common {
+  kind: "GitRepository" | "OCIRepository" | "Bucket";
+  url: string;
+  urlHadCredentials: boolean;
+  /** Enough of the spec to make a copy. */
+  spec: Mapping;
+  revision: string;
+  /** The repository that an OCI artifact says it was built from, or `""`. */
+  builtFrom: string;
+}
+
+export interface LiveHelmRelease extends Common {
+  kind: "HelmRelease";
+  valuesFrom: { kind: string; name: string; key: string; targetPath: string }[];
+  /** Null from a controller too old to keep one. */
+  inventory: string[] | null;
+}
+
+export interface LiveApplication extends Common {
+  kind: "Application";
+  sources: ArgoSource[];
+  /** `cluster` is `""` for the one that Argo CD runs in. */
+  destination: { cluster: string; namespace: string };
+  automated: boolean;
+  ignores: IgnoreRule[];
+  respectsIgnores: boolean;
+  applicationSet: string;
+  inventory: string[];
+  /** One for each source. */
+  syncedRevisions: string[];
+}
+
+interface LiveReader extends Common {
+  kind: "HelmChart" | "ImageUpdateAutomation" | "ArtifactGenerator";
+}
+
+export type LiveApplier = LiveKustomization | LiveApplication;
+export type LiveObject = LiveStack | LiveApplier | LiveSource | LiveHelmRelease | LiveReader;
+
+/** Every cluster that we see. Each array is indexed once, so replace it when an object changes. */
+export type Fleet = ReadonlyMap<string, readonly LiveObject[]>;
+
+/** Names an object, in an index and in a sentence. */
+export function idOf({ kind, namespace, name }: ObjectRef): string {
+  return `${kind} ${namespace}/${name}`;
+}
+
+/** Keeps, by allow-list, what finding and editing need. Null for a kind that plays no part. */
+export function toLiveObject(raw: unknown): LiveObject | null {
+  const kind = textAt(raw, "kind");
+  if (GROUPS.get(kind) !== groupOf(raw) || textAt(raw, "metadata", "name") === "") return null;
+  const spec = get(raw, "spec");
+  const common = readCommon(raw);
+
+  switch (kind) {
+    case "Terraform":
+      return {
+        ...common,
+        kind,
+        approvePlan: textAt(spec, "approvePlan"),
+        planOnly: get(spec, "planOnly") === true,
+        force: get(spec, "force") === true,
+        hasPlanFile: !get(spec, "cloud") && get(spec, "backendConfig", "disable") !== true,
+      };
+    case "Kustomization":
+      return {
+        ...common,
+        kind,
+        path: textAt(spec, "path"),
+        overlay: readOverlay(spec, "targetNamespace"),
+        postBuild: readPostBuild(spec),
+        ignores: readFluxIgnores(spec),
+        remote: textAt(spec, "kubeConfig", "secretRef", "name") || textAt(spec, "kubeConfig", "configMapRef", "name"),
+        inventory: readInventory(raw),
+        appliedRevision: textAt(raw, "status", "lastAppliedRevision"),
+      };
+    case "GitRepository":
+    case "OCIRepository":
+    case "Bucket":
+      return { ...common, kind, ...readSource(raw) };
+    case "HelmRelease":
+      return {
+        ...common,
+        kind,
+        valuesFrom: listAt(spec, "valuesFrom").map((from) => ({
+          kind: textAt(from, "kind"),
+          name: textAt(from, "name"),
+          key: textAt(from, "valuesKey") || "values.yaml",
+          targetPath: textAt(from, "targetPath"),
+        })),
+        inventory: get(raw, "status", "inventory") ? readInventory(raw) : null,
+      };
+    case "Application":
+      return { ...common, kind, ...readApplication(raw) };
+    case "HelmChart":
+    case "ImageUpdateAutomation":
+    case "ArtifactGenerator":
+      return { ...common, kind };
+    default:
+      return null;
+  }
+}
+
+function readCommon(raw: unknown): Common {
+  const self = {
+    kind: textAt(raw, "kind"),
+    namespace: textAt(raw, "metadata", "namespace"),
+    name: textAt(raw, "metadata", "name"),
+  };
+  const label = (key: string): string => textAt(raw, "metadata", "labels", key);
+  const claim = (kind: string): ObjectRef | null => {
+    const name = label(`${GROUPS.get(kind)}/name`);
+    return name === "" ? null : { kind, namespace: label(`${GROUPS.get(kind)}/namespace`), name };
+  };
+  // A tracking id that names another object was copied from it.
+  const trackingId = textAt(raw, "metadata", "annotations", "argocd.argoproj.io/tracking-id");
+  const ownSuffix = `:${groupOf(raw)}/${self.kind}:${self.namespace}/${self.name}`;
+  const argo = trackingId.endsWith(ownSuffix)
+    ? trackingId.slice(0, -ownSuffix.length)
+    : label("argocd.argoproj.io/instance") || label("app.kubernetes.io/instance");
+
+  const spec = get(raw, "spec");
+  const references = [
+    get(spec, "sourceRef"),
+    get(spec, "chartRef"),
+    get(spec, "chart", "spec", "sourceRef"),
+    ...listAt(spec, "include").map((include) => get(include, "repository")),
+    ...listAt(spec, "sources"),
+  ];
+  return {
+    ...self,
+    claims: { flux: claim("Kustomization"), helm: claim("HelmRelease"), argo },
+    frozenBy: frozenBy(raw),
+    suspended: get(spec, "suspend") === true,
+    uses: references
+      .filter((reference) => self.kind !== "Application" && textAt(reference, "name") !== "")
+      .map((reference) => ({
+        kind: textAt(reference, "kind") || "GitRepository",
+        namespace: textAt(reference, "namespace") || self.namespace,
+        name: textAt(reference, "name"),
+      })),
+  };
+}
+
+export function frozenBy(object: unknown): string | null {
+  for (const where of ["annotations", "labels"]) {
+    for (const key of ["kustomize.toolkit.fluxcd.io/ssa", "kustomize.toolkit.fluxcd.io/reconcile"]) {
+      const value = textAt(object, "metadata", where, key);
+      if (/^(ifnotpresent|ignore|disabled)$/i.test(value)) return `${key}: ${value}`;
+    }
+  }
+  return null;
+}
+
+function readInventory(raw: unknown): string[] {
+  return listAt(raw, "status", "inventory", "entries").flatMap((entry) => {
+    const [namespace = "", name = "", group = "", kind = ""] = textAt(entry, "id").split("_");
+    return GROUPS.get(kind) === group ? [idOf({ kind, namespace, name })] : [];
+  });
+}
+
+const COPIED_FIELDS = [
+  ...["interval", "timeout", "ref", "provider", "secretRef", "serviceAccountName", "proxySecretRef", "verify"],
+  ...["ignore", "sparseCheckout", "recurseSubmodules", "include"],
+];
+
+function readSource(raw: unknown): Omit<LiveSource, keyof Common> {
+  const spec = get(raw, "spec");
+  const url = textAt(spec, "url") || `${textAt(spec, "endpoint")}/${textAt(spec, "bucketName")}`;
+  const artifact = get(raw, "status", "artifact");
+  return {
+    url: withoutCredentials(url),
+    urlHadCredentials: withoutCredentials(url) !== url,
+    spec: pick(spec, COPIED_FIELDS),
+    revision: textAt(artifact, "revision"),
+    builtFrom: withoutCredentials(textAt(artifact, "metadata", "org.opencontainers.image.source")),
+  };
+}
+
+function readApplication(raw: unknown): Omit<LiveApplication, keyof Common> {
+  const spec = get(raw, "spec");
+  const cluster = textAt(spec, "destination", "name") || textAt(spec, "destination", "server");
+  const isLocal = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?\/?)$/.test(cluster);
+  const automated = get(spec, "syncPolicy", "automated");
+  const owner = listAt(raw, "metadata", "ownerReferences").find((ref) => textAt(ref, "kind") === "ApplicationSet");
+  // `sync.revision` is what Argo CD compared with, which it has applied only if the two agree.
+  const synced =
+    textAt(raw, "status", "sync", "status") === "Synced"
+      ? mappingAt(raw, "status", "sync")
+      : listAt(raw, "status", "history").at(-1);
+  return {
+    sources: readArgoSources(spec),
+    destination: { cluster: isLocal ? "" : cluster, namespace: textAt(spec, "destination", "namespace") },
+    automated: Boolean(automated) && get(automated, "enabled") !== false,
+    ignores: readArgoIgnores(spec),
+    respectsIgnores: textsAt(spec, "syncPolicy", "syncOptions").includes("RespectIgnoreDifferences=true"),
+    applicationSet: textAt(owner, "name"),
+    inventory: listAt(raw, "status", "resources")
+      .filter((entry) => GROUPS.get(textAt(entry, "kind")) === textAt(entry, "group"))
+      .map((entry) =>
+        idOf({ kind: textAt(entry, "kind"), namespace: textAt(entry, "namespace"), name: textAt(entry, "name") }),
+      ),
+    syncedRevisions: get(synced, "revisions") ? textsAt(synced, "revisions") : [textAt(synced, "revision")],
+  };
+}

@@ -1,0 +1,147 @@
+import { done, type Outcome } from "@/lib/outcome";
+import { stackKey, type StackRef } from "@/lib/stack/ref";
+import { findApplier, type Applied } from "./applier";
+import { textAt } from "./data";
+import { clusterIndex, findLive, findLiveSource } from "./fleet";
+import { idOf, type Fleet, type LiveApplication, type LiveKustomization, type LiveStack, type ObjectRef } from "./live";
+import { refused } from "./refusal";
+import { repositoryKey } from "./repo-url";
+import { branchOfRef, branchOfTarget, commitOf } from "./revision";
+
+export interface GitLocation {
+  url: string;
+  /** Null: the remote's default. */
+  branch: string | null;
+  path: string;
+  /** The commit that the applier last applied. */
+  syncedCommit: string | null;
+}
+
+export interface Origin extends GitLocation {
+  applier: ObjectRef;
+  /** Other repositories or branches that an Argo CD Application reads. Try each if the edit finds nothing in the first. */
+  alternatives: GitLocation[];
+}
+
+export interface CodeSource {
+  kind: "GitRepository" | "OCIRepository" | "Bucket";
+  namespace: string;
+  name: string;
+  url: string;
+  branch: string | null;
+  /** The commit or digest that its `ref` is fixed to, by us or by its owner. */
+  heldAt: string | null;
+  /** Of its current artifact. */
+  revision: string | null;
+  /** What else reads it, such as `Kustomization flux-system/apps`. */
+  sharedWith: string[];
+}
+
+export function findStack(stack: StackRef, fleet: Fleet): Outcome<LiveStack> {
+  const live = findLive(fleet, stack.cluster, { kind: "Terraform", namespace: stack.namespace, name: stack.name });
+  return live?.kind === "Terraform" ? done(live) : refused("stack-unknown", `There is no stack ${stackKey(stack)}.`);
+}
+
+/** Where in Git a stack's manifest comes from, going by the live objects alone. */
+export function findOrigin(stack: StackRef, fleet: Fleet): Outcome<Origin> {
+  const live = findStack(stack, fleet);
+  if (!live.ok) return live;
+  const applied = findApplier(live.value, stack.cluster, fleet);
+  return applied.ok ? originOf(applied.value, fleet) : applied;
+}
+
+export function originOf({ applier, home }: Applied, fleet: Fleet): Outcome<Origin> {
+  const found =
+    applier.kind === "Kustomization" ? fluxLocations(applier, home, fleet) : argoLocations(applier, home, fleet);
+  if (!found.ok) return found;
+  const distinct = new Map<string, GitLocation>();
+  for (const location of found.value) {
+    const key = `${repositoryKey(location.url)} ${location.branch}`;
+    if (!distinct.has(key)) distinct.set(key, location);
+  }
+  const [first, ...alternatives] = distinct.values();
+  if (!first) {
+    return refused(
+      "not-from-git",
+      `${idOf(applier)} takes nothing from a Git repository. Keep its Helm values in one, through a source with "ref".`,
+    );
+  }
+  const { kind, namespace, name } = applier;
+  return done({ ...first, applier: { kind, namespace, name }, alternatives });
+}
+
+function fluxLocations(applier: LiveKustomization, home: string, fleet: Fleet): Outcome<GitLocation[]> {
+  const [ref] = applier.uses;
+  if (ref?.kind !== "GitRepository") {
+    return refused(
+      "not-from-git",
+      `${idOf(applier)} takes its manifests from ${ref ? idOf(ref) : "no source"}, which doesn't say where in Git ` +
+        "they are. Let a Kustomization with a GitRepository apply the stack; its code can stay where it is.",
+    );
+  }
+  const source = findLiveSource(fleet, home, ref);
+  if (!source) {
+    return refused(
+      "no-applier",
+      `${idOf(applier)} reads ${idOf(ref)}, which we can't see. Check that it exists, and that Countersign may read it.`,
+    );
+  }
+  const branch = branchOfRef(source.spec.ref);
+  if (branch === null || textAt(source.spec, "ref", "commit") !== "") return pinned(idOf(source));
+  return done([{ url: source.url, branch, path: applier.path, syncedCommit: commitOf(applier.appliedRevision) }]);
+}
+
+function argoLocations(applier: LiveApplication, home: string, fleet: Fleet): Outcome<GitLocation[]> {
+  const locations = sourceLocations(applier);
+
+  // Helm values and patches can also stand in the Application itself, wherever that is kept.
+  const parent = findApplier(applier, home, fleet);
+  if (parent.ok) {
+    const outer = parent.value.applier;
+    const around =
+      outer.kind === "Kustomization" ? fluxLocations(outer, parent.value.home, fleet) : done(sourceLocations(outer));
+    const hasChart = applier.sources.some((source) => source.chart);
+    if (around.ok && (locations.length > 0 || hasChart)) locations.push(...around.value);
+  }
+  const readsGit = applier.sources.some((source) => !source.chart);
+  return locations.length === 0 && readsGit ? pinned(idOf(applier)) : done(locations);
+}
+
+function sourceLocations({ sources, syncedRevisions }: LiveApplication): GitLocation[] {
+  // The last source wins, and a values file beats its chart.
+  return sources
+    .map((source, index) => ({ source, syncedCommit: commitOf(syncedRevisions[index] ?? "") }))
+    .reverse()
+    .sort((a, b) => Number(b.source.ref !== "") - Number(a.source.ref !== ""))
+    .flatMap(({ source, syncedCommit }) => {
+      const target = branchOfTarget(source.targetRevision);
+      if (source.chart || target === "fixed") return [];
+      return [{ url: source.url, branch: target.branch, path: source.path ?? "", syncedCommit }];
+    });
+}
+
+function pinned(id: string): Outcome<never> {
+  return refused(
+    "applier-pinned",
+    `${id}, which brings the stack's manifest, is fixed to a tag or a commit, so a new commit would never arrive. ` +
+      "Let it follow a branch.",
+  );
+}
+
+/** The source of a stack's Terraform code, or null if we can't see it. */
+export function findCode(stack: StackRef, fleet: Fleet): CodeSource | null {
+  const live = findStack(stack, fleet);
+  const source = live.ok ? findLiveSource(fleet, stack.cluster, live.value.uses[0]) : undefined;
+  if (!live.ok || !source) return null;
+  const own = idOf(live.value);
+  return {
+    kind: source.kind,
+    namespace: source.namespace,
+    name: source.name,
+    url: source.url,
+    branch: source.kind === "GitRepository" ? branchOfRef(source.spec.ref) : null,
+    heldAt: textAt(source.spec, "ref", "commit") || textAt(source.spec, "ref", "digest") || null,
+    revision: source.revision || null,
+    sharedWith: (clusterIndex(fleet, stack.cluster).users.get(idOf(source)) ?? []).filter((user) => user !== own),
+  };
+}

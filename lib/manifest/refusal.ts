@@ -1,0 +1,38 @@
+import { fail, type Failure, type Snippet } from "@/lib/outcome";
+
+/** Each is explained in docs/repository-layouts.md. */
+export type Reason =
+  | "stack-unknown"
+  | "no-applier"
+  | "not-in-inventory"
+  | "applier-ambiguous"
+  | "not-from-git"
+  | "applier-pinned"
+  | "other-repository"
+  | "path-outside-repository"
+  | "not-in-tree"
+  | "cannot-prove"
+  | "encrypted"
+  | "manifest-shared"
+  | "marker-missing"
+  | "marker-shared"
+  | "templated"
+  | "never-arrives"
+  | "not-manual"
+  | "no-plan-file"
+  | "source-shared"
+  | "source-pinned"
+  | "cannot-hold"
+  | "cannot-copy-source"
+  | "bad-value";
+
+export function refused(reason: Reason, detail: string, snippet?: Snippet): Failure {
+  return fail("refused", detail, snippet ? { reason, snippet } : { reason });
+}
+
+/** A few names for a sentence. */
+export function some(names: readonly string[]): string {
+  const distinct = [...new Set(names)];
+  const shown = distinct.slice(0, 3).join(", ");
+  return distinct.length > 3 ? `${shown} and ${distinct.length - 3} more` : shown;
+}

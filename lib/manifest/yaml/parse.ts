@@ -1,0 +1,34 @@
+import { LRUCache } from "lru-cache";
+import { parseAllDocuments, type Document } from "yaml";
+
+export const BOM = "\uFEFF";
+
+/** The syntax trees of a file's documents, or null if it isn't YAML. */
+export function parseNodes(text: string): Document.Parsed[] | null {
+  const documents = parseAllDocuments(text, { merge: true, prettyErrors: false, logLevel: "error" });
+  return documents.some((document) => document.errors.length > 0) ? null : [...documents];
+}
+
+// Keyed by the text itself, since most files are the same from one commit to the next.
+const parsed = new LRUCache<string, { values: readonly unknown[] | null }>({
+  maxSize: 16_000_000,
+  sizeCalculation: (_, text) => text.length + 200,
+});
+
+/** The values of a file's documents, or null if it isn't YAML. They are shared: never alter them. */
+export function parseValues(text: string): readonly unknown[] | null {
+  const known = parsed.get(text) ?? { values: readValues(text) };
+  parsed.set(text, known);
+  return known.values;
+}
+
+function readValues(text: string): unknown[] | null {
+  try {
+    const values = parseNodes(text)?.map((document): unknown => document.toJS({ maxAliasCount: 10_000 })) ?? null;
+    // Throws on an alias inside its own anchor, which every later walk would follow for ever.
+    JSON.stringify(values);
+    return values;
+  } catch {
+    return null;
+  }
+}
