@@ -1,0 +1,53 @@
+import { isChanged, type Excerpt, type Gap, type NumberedRow, type Printout, type Row, type Span } from "./row";
+import { withWordMarks } from "./words";
+
+const CONTEXT = 2;
+/** Folding fewer lines than this would save no room. */
+const SMALLEST_GAP = 4;
+const FIRST_ROWS = 400;
+/** A change this short is shown whole. */
+const SHORT = 24;
+
+/** The changed lines with their context, plus the lines asked for. Whatever is left out is counted in a gap. */
+export function excerptOf({ rows, gists }: Printout, asked: Span[] = []): Excerpt {
+  const shown = shownAtFirst(rows);
+  for (const [start, end] of asked) shown.fill(1, start - 1, end - 1);
+
+  const parts: (NumberedRow | Gap)[] = [];
+  let run: NumberedRow[] = [];
+  const endRun = (): void => {
+    for (const row of withWordMarks(run)) parts.push(row);
+    run = [];
+  };
+  for (let start = 0, end = 0; start < rows.length; start = end) {
+    while (end < rows.length && shown[end] === shown[start]) end++;
+    const stretch = rows.slice(start, end);
+    if (shown[start] || stretch.length < SMALLEST_GAP) {
+      stretch.forEach((row, index) => run.push({ ...row, line: start + index + 1 }));
+    } else {
+      endRun();
+      parts.push({ from: start + 1, count: stretch.length, changed: stretch.filter(isChanged).length });
+    }
+  }
+  endRun();
+  return { parts, gists };
+}
+
+function shownAtFirst(rows: Row[]): Uint8Array {
+  const shown = new Uint8Array(rows.length);
+  if (rows.length <= SHORT) return shown.fill(1);
+  // An import or a move changes nothing, and its attributes are all there is to see.
+  if (!rows.some(isChanged)) return shown.fill(1, 0, SHORT);
+
+  rows.forEach((row, index) => {
+    if (!isChanged(row) || row.bulk) return;
+    const context = row.bracket ? 0 : CONTEXT;
+    shown.fill(1, Math.max(0, index - context), index + context + 1);
+  });
+  let budget = FIRST_ROWS;
+  rows.forEach((row, index) => {
+    if (row.bulk || (shown[index] && budget-- <= 0)) shown[index] = 0;
+    if (row.forces || row.op === "unparsed") shown[index] = 1;
+  });
+  return shown;
+}

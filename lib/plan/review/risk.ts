@@ -1,0 +1,86 @@
+import type { Action, ChangeHead, PlanHead } from "@/lib/plan/model";
+import { holdsData, touchesAccess } from "./resource-kinds";
+import { capitalised, counted, listed } from "./wording";
+
+/**
+ * - `danger`: something is destroyed or replaced, or the plan could not be read whole
+ * - `caution`: it touches access, forgets a resource, invokes an action, or has text that was not understood
+ * - `routine`: any other change
+ * - `none`: nothing changes
+ */
+export type RiskLevel = "danger" | "caution" | "routine" | "none";
+
+export interface Risk {
+  level: RiskLevel;
+  /** One sentence, with no full stop. It holds no text from the plan. */
+  headline: string;
+  destroyed: number;
+  replaced: number;
+  /** How many of the destroyed and replaced hold data. */
+  holdingData: number;
+  touchingAccess: number;
+}
+
+export function destroys(action: Action): boolean {
+  return action === "delete" || action === "replace";
+}
+
+export function losesData(change: ChangeHead): boolean {
+  return change.mode === "managed" && destroys(change.action) && holdsData(change.type);
+}
+
+/** An import, a move or a forget changes only the state, so nobody gains or loses access by it. */
+export function changesAccess(change: ChangeHead): boolean {
+  const alters = destroys(change.action) || change.action === "create" || change.action === "update";
+  return change.mode === "managed" && alters && touchesAccess(change.type);
+}
+
+export function assessRisk(head: PlanHead): Risk {
+  const count = (action: Action): number => head.changes.filter((change) => change.action === action).length;
+  const figures = {
+    destroyed: count("delete"),
+    replaced: count("replace"),
+    holdingData: head.changes.filter(losesData).length,
+    touchingAccess: head.changes.filter(changesAccess).length,
+  };
+  const [level, headline] = verdict(head, figures, count);
+  return { level, headline, ...figures };
+}
+
+function verdict(
+  head: PlanHead,
+  { destroyed, replaced, holdingData, touchingAccess }: Omit<Risk, "level" | "headline">,
+  count: (action: Action) => number,
+): [RiskLevel, string] {
+  if (!head.complete) return ["danger", "Incomplete plan: it may do more than is shown"];
+
+  if (destroyed + replaced > 0) {
+    const deeds = [
+      destroyed > 0 && `destroys ${counted(destroyed, "resource")}`,
+      replaced > 0 && `replaces ${destroyed > 0 ? replaced.toLocaleString("en") : counted(replaced, "resource")}`,
+    ];
+    const data = holdingData > 0 ? `; ${counted(holdingData, "holds", "hold")} data` : "";
+    return ["danger", sentence(deeds) + data];
+  }
+
+  const cautions = sentence([
+    touchingAccess > 0 && `changes access in ${counted(touchingAccess, "resource")}`,
+    count("forget") > 0 && `stops managing ${counted(count("forget"), "resource")}`,
+    count("invoke") > 0 && `invokes ${counted(count("invoke"), "action")}`,
+    head.unparsed.length > 0 && "has text that was not understood",
+  ]);
+  if (cautions !== "") return ["caution", cautions];
+
+  const deeds = sentence(
+    (["create", "update", "import", "move", "read"] as const).map(
+      (action) => count(action) > 0 && `${action}s ${count(action).toLocaleString("en")}`,
+    ),
+  );
+  if (deeds !== "") return ["routine", `${deeds}; destroys nothing`];
+  const changesOutputs = head.outputs.some((output) => !("op" in output) || output.op !== "same");
+  return changesOutputs ? ["routine", "Changes only outputs"] : ["none", "No changes"];
+}
+
+function sentence(parts: (string | false)[]): string {
+  return capitalised(listed(parts.filter((part) => part !== false)));
+}

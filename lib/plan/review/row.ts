@@ -1,0 +1,101 @@
+/** `unsure`: the text shows one side only. `hidden`: the tool's own note on what it leaves out. */
+export type RowOp = "add" | "remove" | "change" | "same" | "unsure" | "hidden" | "unparsed";
+
+/** From `start` up to, but without, `end`. */
+export type Span = [start: number, end: number];
+
+/** One printed line of a change. */
+export interface Row {
+  op: RowOp;
+  depth: number;
+  /** The key and its `=` or `:`; empty for a list item or a line of text. */
+  label: string;
+  value: string;
+  /** The old value, where a value changes. */
+  was?: string;
+  /** The words that differ, in `value` and in `was`. */
+  marks?: Span[];
+  wasMarks?: Span[];
+  forces?: true;
+  note?: string;
+  bracket?: "open" | "close";
+  /** A line of a document, as it came. */
+  verbatim?: true;
+  /** Deep in a long document that is added or removed whole. */
+  bulk?: true;
+}
+
+export interface NumberedRow extends Row {
+  /** From 1. */
+  line: number;
+}
+
+/** Lines that are folded away. */
+export interface Gap {
+  from: number;
+  count: number;
+  /** How many of them are not unchanged. */
+  changed: number;
+}
+
+export interface GistItem {
+  op: "add" | "remove" | "change" | "unsure";
+  subject: string;
+  detail?: string;
+  gains?: string[];
+  loses?: string[];
+  line?: number;
+}
+
+/** What a change to a document comes to, in the document's own terms. */
+export interface Gist {
+  kind: "dashboard" | "policy" | "yaml";
+  attribute: string;
+  items: GistItem[];
+  /** What the plan's text leaves unsaid. */
+  caveat?: string;
+}
+
+export interface Printout {
+  rows: Row[];
+  gists: Gist[];
+}
+
+/** What a page shows of one change. The parts cover every line, in order. */
+export interface Excerpt {
+  parts: (NumberedRow | Gap)[];
+  gists: Gist[];
+}
+
+export function isGap(part: object): part is Gap {
+  return "count" in part;
+}
+
+export function isChanged(row: Row): boolean {
+  return row.op !== "same" && row.op !== "hidden";
+}
+
+const SIGNS: Record<RowOp, string> = {
+  add: "+",
+  remove: "-",
+  change: "~",
+  unsure: "?",
+  unparsed: "!",
+  same: " ",
+  hidden: " ",
+};
+
+export function signOf(row: Row): string {
+  return row.op === "change" && row.bracket === "close" && row.was === undefined ? " " : SIGNS[row.op];
+}
+
+/** The row without its sign and indent. */
+export function contentOf(row: Row): string {
+  const was = row.was === undefined ? "" : `${row.was} -> `;
+  const forces = row.forces ? " # forces replacement" : "";
+  return `${row.label}${was}${row.value}${forces}${row.note ? ` # ${row.note}` : ""}`;
+}
+
+export function plainText(row: Row): string {
+  return `${signOf(row)} ${"  ".repeat(row.depth)}${contentOf(row)}`;
+}
