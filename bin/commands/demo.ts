@@ -1,0 +1,65 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { openDataDir } from "@/demo/data-dir";
+import { git } from "@/demo/git";
+import { addHistory } from "@/demo/history";
+import { writeJson } from "@/demo/json-file";
+import { freePort } from "@/demo/listen";
+import { sampleStacks } from "@/demo/platform/sample-stacks";
+import { startStandIn } from "@/demo/start";
+import { packageRoot } from "../package-root";
+import { refuse } from "../refusal";
+import { onShutdown } from "../shutdown";
+import { startServer } from "../start";
+
+export interface DemoOptions {
+  port?: number;
+  dataDir?: string;
+}
+
+export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
+  await git(packageRoot, "--version").catch(() => refuse("The demo needs git. Install it, and put it on the PATH."));
+  if (port && (await freePort(port)) !== port)
+    refuse(`Port ${port} is in use or not allowed. Choose another with --port.`);
+
+  // What has started, last first.
+  const stops: (() => Promise<void> | void)[] = [];
+  const stop = async (): Promise<void> => {
+    for (const each of stops.splice(0)) await each();
+  };
+  onShutdown(stop);
+
+  try {
+    const dir = await openDataDir(dataDir);
+    stops.unshift(dir.release);
+    const stacks = sampleStacks(join(packageRoot, "demo", "plans"));
+    const standIn = await startStandIn({ dir: dir.own, stacks, port, pace: { planMs: 300, applyMs: 1200 } });
+    stops.unshift(standIn.stop);
+    dir.claim(Number(new URL(standIn.mergeUrl).port));
+    const server = await startServer({ config: standIn.config, port: standIn.port, dataDir: join(dir.own, "server") });
+    stops.unshift(() => server.stop());
+    await server.ready;
+    await addHistory(standIn);
+
+    const { url, tokens, mergeUrl, repositories } = standIn;
+    writeJson(dir.demoJson, { url, repo: repositories.manifests, tokens, codeRepo: repositories.code, mergeUrl });
+    console.log(`
+The Countersign demo is ready: ${url}
+
+Sign in as Approver, open a plan, approve it, and merge its branch on the page that it links to.
+The clusters are stand-ins. API tokens and the repositories' paths are in ${dir.demoJson}
+Press Ctrl+C to stop.`);
+    if (process.stdout.isTTY && process.stdin.isTTY) openBrowser(url);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** Where no browser opens, the printed address still works. */
+function openBrowser(url: string): void {
+  const openers: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer" };
+  spawn(openers[process.platform] ?? "xdg-open", [url], { stdio: "ignore", detached: true })
+    .on("error", () => undefined)
+    .unref();
+}

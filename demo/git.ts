@@ -1,0 +1,98 @@
+import { execFile } from "node:child_process";
+
+/** A tree, as text by path. */
+export type Files = Record<string, string>;
+
+export interface Commit {
+  branch: string;
+  message: string;
+  author: { name: string; email: string };
+  date: Date;
+  /** Written over the parent's. */
+  files: Files;
+  /** A folder that is emptied first. */
+  replaces?: string;
+}
+
+/** The user's own settings (signing, hooks, line ends) must not reach the demo's repositories. */
+function environment(): NodeJS.ProcessEnv {
+  const env = { ...process.env };
+  for (const name of Object.keys(env)) if (name.startsWith("GIT_")) delete env[name];
+  return { ...env, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
+}
+
+function run(cwd: string, args: string[], input?: string): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const options = { cwd, env: environment(), encoding: "buffer", maxBuffer: 2 ** 28 } as const;
+    const child = execFile("git", args, options, (error, stdout, stderr) => {
+      if (!error) return resolve(stdout);
+      reject(
+        Object.assign(new Error(String(stderr).trim() || String(stdout).trim() || error.message), { code: error.code }),
+      );
+    });
+    // Git may exit before it reads; its status tells why.
+    child.stdin?.on("error", () => undefined).end(input);
+  });
+}
+
+export async function git(cwd: string, ...args: string[]): Promise<string> {
+  return (await run(cwd, args)).toString().trimEnd();
+}
+
+/** The commit of each branch and tag, by the ref's full name. */
+export async function readRefs(repository: string): Promise<Map<string, string>> {
+  const format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)";
+  const lines = (await git(repository, "for-each-ref", format)).split("\n").filter(Boolean);
+  return new Map(lines.map((line) => line.split(" ") as [string, string]));
+}
+
+export async function readFiles(repository: string, commit: string): Promise<Files> {
+  const listing = await git(repository, "ls-tree", "-r", "-z", commit);
+  const blobs = [...listing.matchAll(/100\d{3} blob (\w+)\t([^\0]+)\0/g)];
+  const batch = await run(repository, ["cat-file", "--batch"], blobs.map(([, id]) => `${id}\n`).join(""));
+
+  let offset = 0;
+  return Object.fromEntries(
+    blobs.map(([, , path = ""]) => {
+      const start = batch.indexOf("\n", offset) + 1;
+      const end = start + Number(batch.toString("utf8", offset, start).split(" ")[2]);
+      offset = end + 1;
+      return [path, batch.toString("utf8", start, end)];
+    }),
+  );
+}
+
+/** Adds commits to a bare repository, each on its branch's tip. */
+export async function addCommits(repository: string, commits: Commit[]): Promise<void> {
+  const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}`;
+  const existing = await readRefs(repository);
+  const lines = commits.flatMap(({ branch, message, author, date, files, replaces }) => {
+    const ref = `refs/heads/${branch}`;
+    const parent = existing.get(ref);
+    existing.delete(ref);
+    return [
+      `commit ${ref}`,
+      `committer ${author.name} <${author.email}> ${Math.floor(date.getTime() / 1000)} +0000`,
+      data(`${message}\n`),
+      ...(parent ? [`from ${parent}`] : []),
+      ...(replaces ? [`D ${replaces}`] : []),
+      ...Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`),
+    ];
+  });
+  await run(repository, ["fast-import", "--quiet"], lines.map((line) => `${line}\n`).join(""));
+}
+
+export async function createRepository(parent: string, name: string): Promise<void> {
+  await git(parent, "init", "--quiet", "--bare", "--template=", name);
+  await git(parent, "--git-dir", name, "symbolic-ref", "HEAD", "refs/heads/main");
+}
+
+export function filesUnder(files: Files, folder: string): Files {
+  const prefix = folder.replace(/^\.(\/|$)/, "").replace(/([^/])$/, "$1/");
+  const inside = Object.entries(files).filter(([path]) => path.startsWith(prefix));
+  return Object.fromEntries(inside.map(([path, text]) => [path.slice(prefix.length), text]));
+}
+
+export function movedTo(folder: string, files: Files): Files {
+  return Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+}

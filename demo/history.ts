@@ -1,0 +1,30 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { StandIn } from "./start";
+import type { Terraform } from "./tofu/terraform";
+
+interface ListedStack {
+  cluster: string;
+  namespace: string;
+  name: string;
+  pendingPlan: { id: string | null; name: string } | null;
+}
+
+/** Supersedes some plans that Countersign has archived, and gives it a moment to archive the new ones. */
+export async function addHistory(standIn: StandIn): Promise<void> {
+  await standIn.pushLateChanges();
+  const deadline = Date.now() + 10_000;
+  while (Date.now() < deadline && !(await hasCaughtUp(standIn))) await sleep(100);
+}
+
+async function hasCaughtUp({ url, tokens, clusters }: StandIn): Promise<boolean> {
+  const response = await fetch(`${url}/api/v1/stacks`, { headers: { authorization: `Bearer ${tokens.viewer}` } });
+  if (!response.ok) return false;
+  const { items } = (await response.json()) as { items: ListedStack[] };
+  for (const { cluster, namespace, name, pendingPlan } of items) {
+    const store = clusters.find((candidate) => candidate.name === cluster)?.store;
+    const stack = (await store?.get("Terraform", namespace, name)) as Terraform | undefined;
+    const archived = pendingPlan?.id ? pendingPlan.name : undefined;
+    if (stack?.spec.storeReadablePlan && archived !== stack.status?.plan?.pending) return false;
+  }
+  return true;
+}

@@ -1,0 +1,62 @@
+export interface Metadata {
+  name: string;
+  namespace: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string }[];
+}
+
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+  spec?: object;
+  status?: object;
+  type?: string;
+  data?: Record<string, string>;
+}
+
+export const resources = {
+  Terraform: { apiVersion: "infra.contrib.fluxcd.io/v1alpha2", plural: "terraforms" },
+  Kustomization: { apiVersion: "kustomize.toolkit.fluxcd.io/v1", plural: "kustomizations" },
+  GitRepository: { apiVersion: "source.toolkit.fluxcd.io/v1", plural: "gitrepositories" },
+  OCIRepository: { apiVersion: "source.toolkit.fluxcd.io/v1", plural: "ocirepositories" },
+  ConfigMap: { apiVersion: "v1", plural: "configmaps" },
+  Secret: { apiVersion: "v1", plural: "secrets" },
+} as const;
+
+export type Kind = keyof typeof resources;
+
+export function isKind(kind: string): kind is Kind {
+  return Object.hasOwn(resources, kind);
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
+}
+
+export function keyOf({ namespace, name }: Pick<Metadata, "namespace" | "name">): string {
+  return `${namespace}/${name}`;
+}
+
+/** All that the stand-in controllers need of a cluster. Callers don't change the objects that they are given. */
+export interface ObjectStore {
+  list(kind: Kind, namespace?: string): Promise<KubeObject[]>;
+  get(kind: Kind, namespace: string, name: string): Promise<KubeObject | undefined>;
+  /** Creates or replaces an object, and keeps its status. */
+  put(object: KubeObject): Promise<void>;
+  /** Replaces an object's status alone, whatever its resource version. Does nothing if the object has gone. */
+  putStatus(object: KubeObject): Promise<void>;
+  delete(kind: Kind, namespace: string, name: string): Promise<void>;
+}
+
+export type Clock = () => Date;
+
+/** Kubernetes keeps whole seconds. */
+export function timestamp(date: Date): string {
+  return date.toISOString().replace(/\.\d+Z$/, "Z");
+}

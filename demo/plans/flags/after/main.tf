@@ -1,0 +1,3 @@
+resource "terraform_data" "flags" {
+  input = { new_checkout = true, saved_cards = true }
+}

@@ -1,0 +1,3 @@
+resource "terraform_data" "load_balancer" {
+  input = { zones = ["a", "b", "c"], idle_seconds = 60 }
+}

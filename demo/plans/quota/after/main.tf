@@ -1,0 +1,3 @@
+resource "terraform_data" "quota" {
+  input = { cpu = 96, memory_gib = 384 }
+}

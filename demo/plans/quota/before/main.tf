@@ -1,0 +1,3 @@
+resource "terraform_data" "quota" {
+  input = { cpu = 64, memory_gib = 256 }
+}

@@ -1,0 +1,3 @@
+resource "terraform_data" "retention" {
+  input = { days = 30, tier = "standard" }
+}

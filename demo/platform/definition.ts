@@ -1,0 +1,63 @@
+import type { Files } from "@/demo/git";
+import type { Recording, Script } from "@/demo/tofu/runner";
+import type { TerraformSpec } from "@/demo/tofu/terraform";
+
+export interface CodeChange {
+  /** Its commit's message. */
+  message: string;
+  code: Files;
+  plan: Recording;
+  /** Kept back until `pushLateChanges`, so that it supersedes a plan that Countersign has seen. */
+  late?: boolean;
+}
+
+export interface StackDefinition extends Script {
+  cluster: string;
+  namespace: string;
+  name: string;
+  /**
+   * Where the code comes from. By default, the code repository. `own` and `shared` put it beside the manifests, behind
+   * a source that only this stack uses, or behind Flux's.
+   */
+  source?: "oci" | "own" | "shared";
+  /** The manifest is a base, shared with the stacks of the same name in other clusters. */
+  inBase?: boolean;
+  /** Laid over the usual spec. An undefined value leaves the field out. */
+  spec?: Partial<TerraformSpec>;
+  changes?: CodeChange[];
+}
+
+export interface Account {
+  email: string;
+  name: string;
+  groups: string[];
+  /** Shown under the name on the sign-in page. */
+  description?: string;
+}
+
+/** The addresses that the clusters use. They can't resolve, so nothing reaches out by mistake. */
+export const addresses = {
+  manifests: "https://git.demo.invalid/platform/clusters.git",
+  code: "https://git.demo.invalid/platform/infrastructure.git",
+  image: (name: string): string => `oci://registry.demo.invalid/platform/${name}`,
+};
+
+export const imageTag = "stable";
+
+export function clustersOf(stacks: StackDefinition[]): string[] {
+  return [...new Set(stacks.map(({ cluster }) => cluster))];
+}
+
+/** The first cluster follows `main` of the code repository, and each other one a branch of its name. */
+export function codeBranch(stacks: StackDefinition[], cluster: string): string {
+  return cluster === stacks[0]?.cluster ? "main" : cluster;
+}
+
+export function isBesideManifests({ source }: StackDefinition): boolean {
+  return source === "own" || source === "shared";
+}
+
+export function codePath(stack: StackDefinition): string {
+  const path = `${stack.namespace}/${stack.name}`;
+  return isBesideManifests(stack) ? `terraform/${stack.cluster}/${path}` : path;
+}

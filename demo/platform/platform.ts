@@ -1,0 +1,99 @@
+import { join } from "node:path";
+import { Controllers } from "@/demo/controllers";
+import { Origins } from "@/demo/flux/origins";
+import { readJson, writeJson } from "@/demo/json-file";
+import type { Access } from "@/demo/kube/access";
+import { startKubeApi } from "@/demo/kube/api";
+import { MemoryStore, type Snapshot } from "@/demo/kube/memory-store";
+import { keyOf } from "@/demo/kube/objects";
+import type { Listener } from "@/demo/listen";
+import type { TofuContext } from "@/demo/tofu/pass";
+import { recordedRunner, type StackState } from "@/demo/tofu/runner";
+import { addresses, clustersOf, type StackDefinition } from "./definition";
+import { playThePast } from "./past";
+import { commitChanges, images, openRepositories, type Repositories } from "./repositories";
+
+export interface PlatformOptions {
+  /** Holds the repositories and the clusters' state. A second start there carries on from the first. */
+  dir: string;
+  stacks: StackDefinition[];
+  access: Access;
+  pace?: TofuContext["pace"];
+  /** The controllers act only when told to, so that a test sets the order of events. */
+  manual?: boolean;
+}
+
+export interface Cluster {
+  name: string;
+  store: MemoryStore;
+  controllers: Controllers;
+  api: Listener;
+}
+
+export interface Platform {
+  clusters: Cluster[];
+  repositories: Repositories;
+  /** Commits the changes marked `late`, once, and waits for their plans. */
+  pushLateChanges(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+interface Saved {
+  latePushed: boolean;
+  clusters: Record<string, { snapshot: Snapshot; states: Record<string, StackState> }>;
+}
+
+/** Starts a stand-in cluster for each one that the stacks name, synced from real repositories. */
+export async function startPlatform({ dir, stacks, access, pace, manual }: PlatformOptions): Promise<Platform> {
+  const repositories = await openRepositories(dir, stacks);
+  const origins = new Origins({
+    repositories: { [addresses.manifests]: repositories.manifests, [addresses.code]: repositories.code },
+    mirrors: dir,
+    images: images(stacks),
+  });
+  const file = join(dir, "clusters.json");
+  const saved = readJson<Saved>(file) ?? { latePushed: false, clusters: {} };
+
+  const clusters = await Promise.all(
+    clustersOf(stacks).map(async (name) => {
+      const earlier = saved.clusters[name];
+      const store = new MemoryStore({ snapshot: earlier?.snapshot });
+      const states = earlier?.states ?? {};
+      const scripts = stacks.filter(({ cluster }) => cluster === name).map((stack) => [keyOf(stack), stack] as const);
+      const parts = { store, origins, runner: recordedRunner(Object.fromEntries(scripts), states) };
+      if (!earlier) await playThePast(parts, repositories, stacks, name);
+      const controllers = new Controllers(pace ? { ...parts, pace } : parts);
+      return { name, store, states, controllers, api: await startKubeApi(store, access) };
+    }),
+  );
+
+  let saving: NodeJS.Timeout | undefined;
+  const save = (): void => {
+    clearTimeout(saving);
+    saving = undefined;
+    for (const { name, store, states } of clusters) saved.clusters[name] = { snapshot: store.snapshot(), states };
+    writeJson(file, saved, 0);
+  };
+  save();
+  for (const { store, controllers } of clusters) {
+    store.subscribe(() => (saving ??= setTimeout(save, 100)));
+    if (!manual) controllers.start();
+  }
+
+  return {
+    clusters,
+    repositories,
+    async pushLateChanges(): Promise<void> {
+      if (!saved.latePushed) {
+        saved.latePushed = true;
+        save();
+        await commitChanges(repositories, stacks, (change) => change.late === true, Date.now());
+      }
+      await Promise.all(clusters.map(({ controllers }) => controllers.settle()));
+    },
+    async stop(): Promise<void> {
+      await Promise.all(clusters.flatMap(({ api, controllers }) => [api.stop(), controllers.stop()]));
+      save();
+    },
+  };
+}

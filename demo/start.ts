@@ -1,0 +1,109 @@
+import { randomBytes } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readJson, writeJson } from "./json-file";
+import type { User } from "./kube/access";
+import { kubeconfig } from "./kube/api";
+import { freePort, loopback } from "./listen";
+import { accounts, grants, serviceAccount } from "./platform/accounts";
+import { addresses, type StackDefinition } from "./platform/definition";
+import { startPlatform, type Platform, type PlatformOptions } from "./platform/platform";
+import { startMergePage } from "./web/merge-page";
+import { startOidc } from "./web/oidc";
+
+export interface StandInOptions extends Pick<PlatformOptions, "pace" | "manual"> {
+  /** A folder that is the demo's alone. */
+  dir: string;
+  stacks: StackDefinition[];
+  /** The port that Countersign will listen on, if it is free. By default the last one used in `dir`, else 3000. */
+  port?: number;
+}
+
+export type Role = keyof typeof accounts;
+
+export interface StandIn extends Platform {
+  /** The path of a config file for `countersign serve`. */
+  config: string;
+  url: string;
+  port: number;
+  mergeUrl: string;
+  /** Bearer tokens for Countersign's API. */
+  tokens: Record<Role, string>;
+}
+
+/** Kept between starts, so that links, tokens and sign-ins stay good. */
+interface Settings {
+  secrets: Record<string, string>;
+  ports: { server?: number; oidc?: number; merge?: number };
+}
+
+/** Starts all that Countersign talks to (clusters, repositories, sign-in, the merge page), and writes its config. */
+export async function startStandIn({ dir, stacks, pace, manual, ...options }: StandInOptions): Promise<StandIn> {
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  const { secrets, ports } = readJson<Settings>(join(dir, "settings.json")) ?? { secrets: {}, ports: {} };
+  const secret = (name: string): string => (secrets[name] ??= randomBytes(24).toString("hex"));
+  const secretFile = (name: string): { file: string } => {
+    writeFileSync(join(dir, name), secret(name), { mode: 0o600 });
+    return { file: join(dir, name) };
+  };
+
+  const roles = Object.keys(accounts) as Role[];
+  const users = new Map<string, User>([[secret("service-account"), { username: serviceAccount, groups: [] }]]);
+  for (const role of roles) users.set(secret(role), { username: accounts[role].email, groups: accounts[role].groups });
+  const platform = await startPlatform({ dir, stacks, pace, manual, access: { tokens: users, grants } });
+
+  const port = await freePort(options.port ?? ports.server ?? 3000);
+  const url = `http://${loopback}:${port}`;
+  const client = { id: "countersign", secret: secret("client-secret"), redirectUri: `${url}/api/auth/callback/oidc` };
+  const oidc = await startOidc({ accounts: Object.values(accounts), client, preferredPort: ports.oidc });
+  const { manifests, code } = platform.repositories;
+  const mergePage = await startMergePage({ repository: manifests, home: url, preferredPort: ports.merge });
+
+  const config = join(dir, "config.json");
+  writeJson(config, {
+    url,
+    listen: { host: loopback, port },
+    notice:
+      "Demo: the clusters are stand-ins that replay recorded plans. Git is real, and nothing leaves this machine.",
+    logLevel: "warn",
+    auth: {
+      sessionSecret: secretFile("session-secret"),
+      tokenCluster: platform.clusters[0]?.name,
+      oidc: {
+        name: "a sample account",
+        issuer: oidc.url,
+        clientId: client.id,
+        clientSecret: secretFile("client-secret"),
+      },
+    },
+    clusters: platform.clusters.map(({ name, api }) => {
+      const path = join(dir, `${name}.kubeconfig`);
+      writeJson(path, kubeconfig(name, api.url, secret("service-account")));
+      return { name, kubeconfig: path, readSecrets: true };
+    }),
+    repositories: [
+      {
+        url: manifests,
+        aliases: [addresses.manifests],
+        forge: "git",
+        reviewUrl: `${mergePage.url}/merge?branch={branch}`,
+        releaseDelivery: "direct",
+      },
+      { url: code, aliases: [addresses.code], forge: "git" },
+    ],
+    git: { pollSeconds: 1 },
+  });
+  writeJson(join(dir, "settings.json"), { secrets, ports: { server: port, oidc: oidc.port, merge: mergePage.port } });
+
+  return {
+    ...platform,
+    config,
+    url,
+    port,
+    mergeUrl: mergePage.url,
+    tokens: Object.fromEntries(roles.map((role) => [role, secret(role)])) as Record<Role, string>,
+    async stop(): Promise<void> {
+      await Promise.all([platform.stop(), oidc.stop(), mergePage.stop()]);
+    },
+  };
+}

@@ -1,0 +1,193 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { FluxContext } from "@/demo/flux/sources";
+import { filesUnder, type Files } from "@/demo/git";
+import { findCondition } from "@/demo/kube/conditions";
+import { keyOf } from "@/demo/kube/objects";
+import { Report } from "./report";
+import type { PlanResult, Runner } from "./runner";
+import { storePlan } from "./stored-plans";
+import { appliesByItself, isApproved, milliseconds, planName, type Terraform } from "./terraform";
+
+export interface TofuContext extends FluxContext {
+  runner: Runner;
+  /** How long a plan and an apply take, so that people can see them happen. */
+  pace: { planMs: number; applyMs: number };
+}
+
+export interface Artifact {
+  url: string;
+  revision: string;
+}
+
+/** One pass of tofu-controller 0.16.5 over one stack, with the spec and the revision that it found at its start. */
+export class Pass {
+  private readonly report: Report;
+  private code: Files = {};
+
+  constructor(
+    private readonly context: TofuContext,
+    private readonly stack: Terraform,
+    private readonly artifact: Artifact | undefined,
+  ) {
+    this.report = new Report(stack, artifact?.revision ?? "", context.now);
+  }
+
+  /** Gives the time until the next pass, unless the spec or the revision changes first. */
+  async run(): Promise<number> {
+    const { stack, artifact, report } = this;
+    const { spec } = stack;
+    if (spec.suspend) return Infinity;
+    const retry = milliseconds(spec.retryInterval, 15_000);
+    report.started();
+
+    const obstacle = artifact && (await this.unreadyDependency(artifact.revision));
+    if (!artifact || obstacle) {
+      if (obstacle) report.notReady("DependencyNotReady", obstacle);
+      else report.sourceMissing("Source is not ready, artifact not found");
+      await this.save();
+      return retry;
+    }
+
+    if (report.ready?.status !== "Unknown") report.progressing("Reconciliation in progress");
+    if (this.isOutdated(artifact.revision) && !isApproved(spec, report.pending)) report.dropPending();
+    await this.save();
+    if (this.waits() && !isApproved(spec, report.pending)) return Infinity;
+
+    report.progressing("Initializing");
+    await this.save();
+    this.code = filesUnder(await this.context.origins.files(artifact.url, artifact.revision), spec.path ?? "");
+    await this.forceUnlock();
+    const succeeded = await this.work(artifact.revision);
+    report.finished(succeeded);
+    await this.save();
+    if (!succeeded) return retry;
+    return this.waits() ? Infinity : milliseconds(spec.interval, 3_600_000);
+  }
+
+  private async work(revision: string): Promise<boolean> {
+    const { report } = this;
+    const { spec } = this.stack;
+    if (this.onlyChecksDrift(revision)) {
+      const result = await this.runPlan("DriftDetectionFailed");
+      if ("error" in result) return false;
+      if (!result.changes) {
+        report.noDrift();
+        return true;
+      }
+      report.drifted(result.plan.text ?? "");
+      if (!appliesByItself(spec)) return false;
+      await this.save();
+    }
+
+    if ((spec.force || !report.pending) && !(await this.plan(revision))) return false;
+    if (!report.pending || !isApproved(spec, report.pending)) return true;
+
+    // What gets applied is a fresh plan at the source's present revision, and only if it has the approved name.
+    if (!appliesByItself(spec)) {
+      if (!(await this.plan(revision))) return false;
+      if (report.pending !== spec.approvePlan) return true;
+    }
+    return this.apply();
+  }
+
+  private async plan(revision: string): Promise<boolean> {
+    this.report.progressing("Terraform Planning");
+    await this.save();
+    const result = await this.runPlan("TFExecPlanFailed");
+    if ("error" in result) return false;
+
+    const form = this.stack.spec.storeReadablePlan;
+    if (form === "human" || form === "json") {
+      const plan = form === "json" ? result.plan.json : result.plan.text;
+      if (plan === undefined) {
+        this.report.notReady("TFExecPlanFailed", `The stand-in has no recording of this plan as '${form}'.`);
+        return false;
+      }
+      await storePlan(this.context.store, this.stack, planName(revision), form, plan);
+    }
+    this.report.planned(result.changes);
+    await this.save();
+    return true;
+  }
+
+  private async runPlan(failureReason: string): Promise<PlanResult> {
+    await sleep(this.context.pace.planMs);
+    const result = await this.context.runner.plan(this.stack, this.code);
+    if ("error" in result) {
+      if (result.lock) this.report.locked(result.lock);
+      this.report.notReady(failureReason, runnerError("Plan", result.error));
+    }
+    return result;
+  }
+
+  private async apply(): Promise<boolean> {
+    this.report.applying();
+    await this.save();
+    await sleep(this.context.pace.applyMs);
+    const { error } = await this.context.runner.apply(this.stack, this.code);
+    if (error !== undefined) {
+      this.report.applyFailed(runnerError("Apply", error));
+      return false;
+    }
+    this.report.applied();
+    await this.save();
+    return true;
+  }
+
+  private async forceUnlock(): Promise<void> {
+    const { forceUnlock, lockIdentifier } = this.stack.spec.tfstate ?? {};
+    const held = this.report.status.lock?.pending;
+    if (!held || !(forceUnlock === "auto" || (forceUnlock === "yes" && lockIdentifier === held))) return;
+    await this.context.runner.unlock(this.stack);
+    this.report.unlocked(held);
+    await this.save();
+  }
+
+  private waits(): boolean {
+    return this.report.pending !== undefined && !appliesByItself(this.stack.spec);
+  }
+
+  private isOutdated(revision: string): boolean {
+    const { lastAttemptedRevision, lastPlannedGeneration } = this.report.status;
+    return revision !== lastAttemptedRevision || this.stack.metadata.generation !== lastPlannedGeneration;
+  }
+
+  private onlyChecksDrift(revision: string): boolean {
+    const { spec, metadata } = this.stack;
+    const { status, pending } = this.report;
+    if (spec.approvePlan === "disable") return true;
+    if (spec.disableDriftDetection || spec.destroy || pending) return false;
+    const isSameRevision = status.lastAttemptedRevision === revision && status.lastPlannedRevision === revision;
+    return isSameRevision && metadata.generation === status.observedGeneration;
+  }
+
+  private async unreadyDependency(revision: string): Promise<string | undefined> {
+    const { spec, metadata } = this.stack;
+    for (const { name, namespace = metadata.namespace } of spec.dependsOn ?? []) {
+      const key = keyOf({ namespace, name });
+      const dependency = (await this.context.store.get("Terraform", namespace, name)) as Terraform | undefined;
+      if (!dependency)
+        return `unable to get '${key}' dependency: Terraform.infra.contrib.fluxcd.io "${name}" not found`;
+
+      const { status = {} } = dependency;
+      const isReady = findCondition(status.conditions, "Ready")?.status === "True";
+      if (!isReady || dependency.metadata.generation !== status.observedGeneration) {
+        return `dependency '${key}' is not ready`;
+      }
+      const fields = ["kind", "name", "namespace"] as const;
+      const sharesSource = fields.every((field) => dependency.spec.sourceRef[field] === spec.sourceRef[field]);
+      if (sharesSource && revision !== status.lastAppliedRevision && revision !== status.lastPlannedRevision) {
+        return `dependency '${key}' is not updated yet`;
+      }
+    }
+    return undefined;
+  }
+
+  private save(): Promise<void> {
+    return this.context.store.putStatus({ ...this.stack, status: this.report.status });
+  }
+}
+
+function runnerError(step: string, output: string): string {
+  return `error running ${step}: rpc error: code = Internal desc = exit status 1\n${output}`;
+}

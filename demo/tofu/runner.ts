@@ -1,0 +1,111 @@
+import { digestOf } from "@/demo/flux/origins";
+import type { Files } from "@/demo/git";
+import { keyOf } from "@/demo/kube/objects";
+import type { Terraform } from "./terraform";
+
+/** What OpenTofu printed for one plan. */
+export interface Recording {
+  /** Of `show -no-color`. */
+  text?: string;
+  /** Of `show -json`. */
+  json?: string;
+  /** The plan fails with this. */
+  error?: string;
+  /** The first apply fails with this. */
+  applyError?: string;
+}
+
+export type PlanResult = { changes: boolean; plan: Recording } | { error: string; lock?: string };
+
+/** What the controller asks of OpenTofu. `code` is the folder at the stack's `spec.path`. */
+export interface Runner {
+  plan(stack: Terraform, code: Files): Promise<PlanResult>;
+  apply(stack: Terraform, code: Files): Promise<{ error?: string }>;
+  unlock(stack: Terraform): Promise<void>;
+}
+
+/** What one stack plans. It is read at every plan, so a test may change it. */
+export interface Script {
+  /** The code that was applied before the stand-in started. */
+  applied?: Files;
+  /** The plan for each version of the code. One without `code` is the plan for any other. */
+  changes?: { code?: Files; plan: Recording }[];
+  /** The plan for the applied code, until it is applied again. */
+  drift?: Recording;
+  /** The id of a lock on the state. */
+  lock?: string;
+}
+
+/** What has happened to a stack since, as plain data that can be saved. */
+export interface StackState {
+  applied?: string;
+  mendedDrift?: string;
+  releasedLock?: string;
+  failedApply?: string;
+}
+
+const noChanges: Recording = {
+  text: `
+No changes. Your infrastructure matches the configuration.
+
+OpenTofu has compared your real infrastructure against your configuration and
+found no differences, so no changes are needed.
+`,
+  json: JSON.stringify({ format_version: "1.2", terraform_version: "1.11.5", planned_values: { root_module: {} } }),
+};
+
+/** Answers with recorded plans. `scripts` and `states` are keyed by `namespace/name`. */
+export function recordedRunner(scripts: Record<string, Script>, states: Record<string, StackState> = {}): Runner {
+  function lookUp(stack: Terraform, code: Files): { script: Script; state: StackState; id: string; plan?: Recording } {
+    const key = keyOf(stack.metadata);
+    const script = scripts[key] ?? {};
+    const state = (states[key] ??= { applied: script.applied && fingerprint(script.applied) });
+    const id = fingerprint(code);
+    if (id === state.applied) {
+      const drift = script.drift && digestOf(script.drift) !== state.mendedDrift ? script.drift : undefined;
+      return { script, state, id, plan: drift ?? noChanges };
+    }
+    const changes = script.changes ?? [];
+    const change =
+      changes.find((each) => each.code && fingerprint(each.code) === id) ?? changes.find((each) => !each.code);
+    return { script, state, id, plan: change?.plan };
+  }
+
+  return {
+    async plan(stack: Terraform, code: Files): Promise<PlanResult> {
+      const { script, state, plan } = lookUp(stack, code);
+      if (script.lock && script.lock !== state.releasedLock) {
+        return {
+          error: `Error: Error acquiring the state lock\n\nLock Info:\n  ID:        ${script.lock}\n`,
+          lock: script.lock,
+        };
+      }
+      if (!plan)
+        return { error: "The stand-in runs no OpenTofu, and has no recorded plan for this code. Revert the change." };
+      return plan.error === undefined ? { changes: plan !== noChanges, plan } : { error: plan.error };
+    },
+
+    async apply(stack: Terraform, code: Files): Promise<{ error?: string }> {
+      const { script, state, id, plan } = lookUp(stack, code);
+      if (plan?.applyError !== undefined && state.failedApply !== id) {
+        state.failedApply = id;
+        return { error: plan.applyError };
+      }
+      state.applied = id;
+      state.mendedDrift = script.drift && digestOf(script.drift);
+      return {};
+    },
+
+    async unlock(stack: Terraform): Promise<void> {
+      const { script, state } = lookUp(stack, {});
+      state.releasedLock = script.lock;
+    },
+  };
+}
+
+/** As with OpenTofu, a comment or a README changes no plan. */
+function fingerprint(code: Files): string {
+  const isCode = (line: string): boolean => !/^\s*(#|\/\/|$)/.test(line);
+  const paths = Object.keys(code).filter((path) => /\.(tf|json)$/.test(path));
+  return digestOf(paths.sort().map((path) => [path, code[path]?.split(/\r?\n/).filter(isCode)]));
+}
