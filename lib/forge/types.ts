@@ -25,7 +25,10 @@ export interface CommitStatus {
 }
 
 /** `waiting`: checks or reviews are still missing, so ask again later. */
-export type MergeResult = { state: "merged" } | { state: "waiting"; why: string };
+export type MergeResult =
+  | { state: "merged" }
+  /** `outdated`: waiting won't help, as the host takes the branch only once it is rebuilt on the base's tip. */
+  | { state: "waiting"; why: string; outdated?: boolean };
 
 /**
  * Pull requests on one repository. Every call can be repeated without harm.

@@ -1,0 +1,166 @@
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import { z } from "zod";
+import { withoutCredentials } from "@/lib/git/error";
+import { messageOf } from "@/lib/outcome";
+import { forgeError, type ForgeError } from "./error";
+import { pauseAskedFor } from "./rate-limit";
+
+export interface TokenSource {
+  current(): Promise<string>;
+  /** Only a token that expires can be renewed. */
+  renew?(): Promise<string>;
+}
+
+export interface ApiOptions {
+  name: string;
+  /** The repository's own address in the API. Paths are relative to it. */
+  root: string;
+  tokens: TokenSource;
+  headers?: Record<string, string>;
+  /** Gitea shortens pages as it likes, and not all of its lists send a `Link` header. */
+  paging: "link" | "until-empty";
+  timeoutMs: number;
+}
+
+type Query = Record<string, string>;
+type Method = "GET" | "POST" | "PUT" | "PATCH";
+
+interface Reply {
+  text: string;
+  hasNext: boolean;
+}
+
+const MAX_PAGES = 100;
+const REQUESTS_AT_ONCE = 4;
+
+const REMEDIES: Record<number, string> = {
+  401: "Check that the token is valid.",
+  403: "Check the token's permissions against docs/forges.md.",
+  404: "Check `url` and `apiUrl`, and that the token may see the repository.",
+};
+
+/** JSON over HTTP, with what all hosts share: timeouts, paging, rate limits, and errors that hold no credential. */
+export class Api {
+  private readonly requests = pLimit(REQUESTS_AT_ONCE);
+  /** We poll, and GitHub doesn't count a 304 against the rate limit. */
+  private readonly seen = new LRUCache<string, Reply & { etag: string }>({ maxSize: 8 * 2 ** 20 });
+  private pausedUntil = 0;
+
+  constructor(private readonly options: ApiOptions) {}
+
+  async get<T>(schema: z.ZodType<T>, path: string): Promise<T> {
+    return this.parse(schema, path, await this.request("GET", path));
+  }
+
+  /** Every page. `schema` turns one page into its items. */
+  async list<T>(schema: z.ZodType<T[]>, path: string, query: Query = {}): Promise<T[]> {
+    const byLink = this.options.paging === "link";
+    const items: T[] = [];
+    for (let page = 1; page <= MAX_PAGES; page++) {
+      const search = new URLSearchParams({ ...query, [byLink ? "per_page" : "limit"]: "100", page: String(page) });
+      const reply = await this.request("GET", `${path}?${search.toString()}`);
+      const more = this.parse(schema, path, reply);
+      items.push(...more);
+      if (byLink ? !reply.hasNext : more.length === 0) return items;
+    }
+    throw forgeError(`${this.options.name} has more than ${MAX_PAGES} pages of ${path}.`);
+  }
+
+  async send<T>(schema: z.ZodType<T>, method: Method, path: string, body: object): Promise<T> {
+    return this.parse(schema, path, await this.request(method, path, body));
+  }
+
+  /** For calls whose answer we don't need. */
+  async write(method: Method, path: string, body: object): Promise<void> {
+    await this.send(z.unknown(), method, path, body);
+  }
+
+  private request(method: Method, path: string, body?: object): Promise<Reply> {
+    const { tokens } = this.options;
+    return this.requests(async () => {
+      const retryAfterMs = this.pausedUntil - Date.now();
+      if (retryAfterMs > 0) throw this.paused(retryAfterMs);
+      try {
+        return await this.exchange(method, path, body, await tokens.current());
+      } catch (error) {
+        if ((error as ForgeError).status !== 401 || !tokens.renew) throw error;
+        return this.exchange(method, path, body, await tokens.renew());
+      }
+    });
+  }
+
+  private async exchange(method: Method, path: string, body: object | undefined, token: string): Promise<Reply> {
+    const { name, root, timeoutMs } = this.options;
+    const cached = method === "GET" ? this.seen.get(path) : undefined;
+    const headers = {
+      accept: "application/json",
+      authorization: `Bearer ${token}`,
+      "user-agent": "countersign",
+      ...(body && { "content-type": "application/json" }),
+      ...(cached && { "if-none-match": cached.etag }),
+      ...this.options.headers,
+    };
+
+    let response: Response;
+    let text: string;
+    try {
+      const signal = AbortSignal.timeout(timeoutMs);
+      response = await fetch(root + path, { method, headers, body: JSON.stringify(body), redirect: "manual", signal });
+      text = await response.text();
+    } catch (error) {
+      const cause = withoutCredentials(messageOf((error as Error).cause ?? error), [token]);
+      throw forgeError(`${name} did not answer ${method} ${root}${path}: ${cause}`);
+    }
+
+    if (response.status === 304 && cached) return cached;
+    if (!response.ok) throw this.failure(`${method} ${root}${path}`, response, withoutCredentials(text, [token]));
+    const reply = { text, hasNext: /rel="next"/.test(response.headers.get("link") ?? "") };
+    const etag = response.headers.get("etag");
+    if (method === "GET" && etag !== null) this.seen.set(path, { ...reply, etag }, { size: text.length + 1 });
+    return reply;
+  }
+
+  private failure(call: string, { status, statusText, headers }: Response, text: string): ForgeError {
+    const said = wordsOf(text) || statusText;
+    const retryAfterMs = pauseAskedFor(status, headers, said);
+    if (retryAfterMs !== undefined) {
+      this.pausedUntil = Date.now() + retryAfterMs;
+      return this.paused(retryAfterMs);
+    }
+    const remedy =
+      status < 400 ? "We follow no redirect: set `url` and `apiUrl` to the new address." : REMEDIES[status];
+    const message = `${this.options.name} answered ${call} with ${status}: ${said}`;
+    return forgeError(remedy === undefined ? message : `${message}\n${remedy}`, { status, said });
+  }
+
+  private paused(retryAfterMs: number): ForgeError {
+    const seconds = Math.ceil(retryAfterMs / 1000);
+    return forgeError(`${this.options.name} asks us to wait for ${seconds} seconds.`, { retryAfterMs });
+  }
+
+  private parse<T>(schema: z.ZodType<T>, path: string, { text }: Reply): T {
+    const json = text === "" ? null : parseJson(text);
+    const parsed = schema.safeParse(json);
+    if (parsed.success && json !== undefined) return parsed.data;
+    const fault = json === undefined || parsed.success ? "it is not JSON" : z.prettifyError(parsed.error).slice(0, 300);
+    const { name, root } = this.options;
+    throw forgeError(`${root}${path} did not answer as ${name} does: ${fault}\nCheck \`forge\` and \`apiUrl\`.`);
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const complaint = z.object({ message: z.unknown(), error: z.unknown(), errors: z.unknown() }).partial();
+
+function wordsOf(text: string): string {
+  const parts = Object.values(complaint.safeParse(parseJson(text)).data ?? {}).filter(Boolean);
+  const words = parts.map((part) => (typeof part === "string" ? part : JSON.stringify(part)));
+  return words.join(" ").slice(0, 500);
+}

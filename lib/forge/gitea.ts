@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { Api, type TokenSource } from "./api";
+import { refusal } from "./error";
+import { gitHubStyleWrites } from "./github-style";
+import { checkOf, commentBodies, pageUrl, STATUS_CONTEXT, waiting, type Host, type HostedPull } from "./host";
+import type { Location } from "./location";
+import type { Branches, MergeResult } from "./types";
+
+interface GiteaPull extends HostedPull {
+  mergeable: boolean;
+  behind: boolean;
+}
+
+/** `label` keeps the branch's name, where `ref` turns into `refs/pull/1/head` once the branch is gone. */
+const side = z.object({ label: z.string(), sha: z.string(), repo_id: z.number() });
+
+const pull = z
+  .object({
+    number: z.number(),
+    html_url: pageUrl,
+    state: z.enum(["open", "closed"]),
+    merged: z.boolean(),
+    mergeable: z.boolean(),
+    merge_base: z.string(),
+    merge_commit_sha: z.string().nullish(),
+    merged_by: z.object({ login: z.string() }).nullish(),
+    head: side,
+    base: side,
+  })
+  .transform((reply): GiteaPull => ({
+    number: reply.number,
+    url: reply.html_url,
+    state: reply.merged ? "merged" : reply.state,
+    mergeCommit: reply.merge_commit_sha ?? null,
+    mergedBy: reply.merged_by?.login ?? null,
+    branch: reply.head.label,
+    base: reply.base.label,
+    head: reply.head.sha,
+    fromFork: reply.head.repo_id !== reply.base.repo_id,
+    mergeable: reply.mergeable,
+    behind: reply.merge_base !== reply.base.sha,
+  }));
+
+const allowed = z.boolean().default(false);
+const repository = z.object({
+  private: z.boolean(),
+  owner: z.object({ visibility: z.string().default("public") }),
+  default_merge_style: z.string().default("merge"),
+  allow_merge_commits: allowed,
+  allow_squash_merge: allowed,
+  allow_rebase: allowed,
+  allow_rebase_explicit: allowed,
+  allow_fast_forward_only_merge: allowed,
+});
+
+const statuses = z
+  .object({ statuses: z.array(z.object({ context: z.string(), status: z.string() })).nullable() })
+  .transform((reply) => (reply.statuses ?? []).map(({ context, status }) => checkOf(context, status)));
+
+function mergeStyle(settings: z.output<typeof repository>): string | undefined {
+  const styles = Object.entries({
+    merge: settings.allow_merge_commits,
+    squash: settings.allow_squash_merge,
+    rebase: settings.allow_rebase,
+    "rebase-merge": settings.allow_rebase_explicit,
+    "fast-forward-only": settings.allow_fast_forward_only_merge,
+  }).flatMap(([style, isAllowed]) => (isAllowed ? [style] : []));
+  return styles.includes(settings.default_merge_style) ? settings.default_merge_style : styles[0];
+}
+
+/** Forgejo is a fork of Gitea with the same API. */
+export function gitea(name: string, location: Location, tokens: TokenSource, timeoutMs: number): Host<GiteaPull> {
+  const root = `${location.apiUrl}/repos/${location.project}`;
+  const api = new Api({ name, root, tokens, paging: "until-empty", timeoutMs });
+
+  /** The list can't be filtered by head, and the look-up by branches gives only one of several. */
+  async function candidates({ branch, base }: Branches): Promise<GiteaPull[]> {
+    try {
+      const one = await api.get(pull, `/pulls/${encodeURIComponent(base)}/${encodeURIComponent(branch)}`);
+      return one.state === "open" ? [one] : [...(await api.list(z.array(pull), "/pulls", { state: "open" })), one];
+    } catch (error) {
+      refusal(error, 404);
+      // A repository that the token can't see gives 404 too.
+      await api.get(repository, "");
+      return [];
+    }
+  }
+
+  async function merge({ number, head, mergeable, behind }: GiteaPull): Promise<MergeResult> {
+    if (!mergeable) return waiting(`${name} is looking for conflicts, has found one, or sees a draft.`);
+    const style = mergeStyle(await api.get(repository, ""));
+    if (style === undefined) return waiting("The repository allows no merge method.");
+    if (style === "fast-forward-only" && behind) return waiting("The branch must be up to date with its base.", true);
+    try {
+      await api.write("POST", `/pulls/${number}/merge`, { Do: style, head_commit_id: head });
+      return { state: "merged" };
+    } catch (error) {
+      const said = refusal(error, 405, 409);
+      return waiting(`${name} won't merge yet: ${said}`, /behind the base/i.test(said));
+    }
+  }
+
+  return {
+    name,
+    noun: "pull request",
+    // Gitea states no limit, so GitHub's serves.
+    maxBodyLength: 65_536,
+    async isPublic() {
+      const settings = await api.get(repository, "");
+      return !settings.private && settings.owner.visibility === "public";
+    },
+    candidates,
+    get: (number) => api.get(pull, `/pulls/${number}`),
+    create: ({ branch, base, title, body }) => api.send(pull, "POST", "/pulls", { head: branch, base, title, body }),
+    comments: (number) => api.get(commentBodies, `/issues/${number}/comments`),
+    ...gitHubStyleWrites(api),
+    checks: async ({ head }) =>
+      (await api.list(statuses, `/commits/${head}/status`)).filter((check) => check.name !== STATUS_CONTEXT),
+    merge,
+    commitUrl: (commit) => `${location.webUrl}/commit/${encodeURIComponent(commit)}`,
+  };
+}

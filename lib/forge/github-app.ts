@@ -1,0 +1,39 @@
+import { createAppAuth } from "@octokit/auth-app";
+import { request } from "@octokit/request";
+import type { RepositoryConfig } from "@/lib/config/schema";
+import { messageOf } from "@/lib/outcome";
+import type { TokenSource } from "./api";
+import { forgeError } from "./error";
+import type { Location } from "./location";
+import { pauseAskedFor } from "./rate-limit";
+
+type App = NonNullable<RepositoryConfig["app"]>;
+
+const TIMEOUT_MS = 30_000;
+
+/** Installation tokens for this one repository. The library keeps each until just before its hour is up. */
+export function appTokens({ id, installationId, privateKey }: App, { apiUrl, project }: Location): TokenSource {
+  const timedFetch: typeof fetch = (url, init) =>
+    fetch(url, { ...init, redirect: "error", signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const authenticate = createAppAuth({
+    appId: id,
+    installationId,
+    privateKey,
+    request: request.defaults({ baseUrl: apiUrl, request: { fetch: timedFetch } }),
+  });
+
+  async function token(refresh: boolean): Promise<string> {
+    try {
+      return (await authenticate({ type: "installation", repositoryNames: project.split("/").slice(1), refresh }))
+        .token;
+    } catch (error) {
+      // The library's error holds the request, so only its words are passed on.
+      const { response } = error as { response?: { status: number; headers: Record<string, string> } };
+      const retryAfterMs = response && pauseAskedFor(response.status, new Headers(response.headers), messageOf(error));
+      const remedy = "Check `app.id`, `app.installationId` and `app.privateKey`, and that the App is installed there.";
+      throw forgeError(`GitHub gave the App no token for ${project}: ${messageOf(error)}\n${remedy}`, { retryAfterMs });
+    }
+  }
+
+  return { current: () => token(false), renew: () => token(true) };
+}

@@ -1,0 +1,159 @@
+import { z } from "zod";
+import { Api, type TokenSource } from "./api";
+import { refusal } from "./error";
+import { gitHubStyleWrites } from "./github-style";
+import {
+  checkOf,
+  commentBodies,
+  pageUrl,
+  STATUS_CONTEXT,
+  waiting,
+  type Check,
+  type Host,
+  type HostedPull,
+} from "./host";
+import type { Location } from "./location";
+import type { MergeResult } from "./types";
+
+interface GitHubPull extends HostedPull {
+  mergeableState: string;
+}
+
+const side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullable() });
+
+const pull = z
+  .object({
+    number: z.number(),
+    html_url: pageUrl,
+    state: z.enum(["open", "closed"]),
+    merged_at: z.string().nullable(),
+    merge_commit_sha: z.string().nullish(),
+    merged_by: z.object({ login: z.string() }).nullish(),
+    mergeable_state: z.string().default("unknown"),
+    head: side,
+    base: side,
+  })
+  .transform((reply): GitHubPull => ({
+    number: reply.number,
+    url: reply.html_url,
+    state: reply.merged_at === null ? reply.state : "merged",
+    mergeCommit: reply.merge_commit_sha ?? null,
+    mergedBy: reply.merged_by?.login ?? null,
+    branch: reply.head.ref,
+    base: reply.base.ref,
+    head: reply.head.sha,
+    fromFork: reply.head.repo?.id !== reply.base.repo?.id,
+    mergeableState: reply.mergeable_state,
+  }));
+
+const allowed = z.boolean().default(true);
+const repository = z.object({
+  private: z.boolean(),
+  allow_merge_commit: allowed,
+  allow_squash_merge: allowed,
+  allow_rebase_merge: allowed,
+});
+
+const statuses = z
+  .object({ statuses: z.array(z.object({ context: z.string(), state: z.string() })) })
+  .transform((reply) => reply.statuses.map(({ context, state }) => checkOf(context, state)));
+
+const checkRuns = z
+  .object({ check_runs: z.array(z.object({ name: z.string(), conclusion: z.string().nullable() })) })
+  .transform((reply) => reply.check_runs.map(({ name, conclusion }) => checkOf(name, conclusion)));
+
+/** A workflow's suite is there before its jobs are. Other apps get a suite for every push, and may never start it. */
+const workflows = z
+  .object({
+    check_suites: z.array(
+      z.object({ app: z.object({ slug: z.string().optional() }).nullable(), conclusion: z.string().nullable() }),
+    ),
+  })
+  .transform((reply) =>
+    reply.check_suites
+      .filter(({ app }) => app?.slug === "github-actions")
+      .map(({ conclusion }) => checkOf("GitHub Actions", conclusion)),
+  );
+
+/** We stop here ourselves, since an administrator's token would be let past a branch protection. */
+const OBSTACLES: Record<string, MergeResult> = {
+  blocked: waiting("A branch protection wants a review or a check."),
+  draft: waiting("The pull request is a draft."),
+  behind: waiting("The branch must be up to date with its base.", true),
+  dirty: waiting("The branch conflicts with its base.", true),
+};
+
+export function gitHub(
+  { apiUrl, project, webUrl }: Location,
+  tokens: TokenSource,
+  timeoutMs: number,
+): Host<GitHubPull> {
+  // Later versions drop `merge_commit_sha`.
+  const headers = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
+  const api = new Api({
+    name: "GitHub",
+    root: `${apiUrl}/repos/${project}`,
+    tokens,
+    headers,
+    paging: "link",
+    timeoutMs,
+  });
+
+  async function checks({ head, mergeableState }: GitHubPull): Promise<Check[]> {
+    const reported = (await api.list(statuses, `/commits/${head}/status`)).filter(
+      ({ name }) => name !== STATUS_CONTEXT,
+    );
+    try {
+      const runs = await api.list(checkRuns, `/commits/${head}/check-runs`);
+      return [...reported, ...runs, ...(await api.list(workflows, `/commits/${head}/check-suites`))];
+    } catch (error) {
+      // A fine-grained token may be unable to read checks. `unstable` is GitHub's word for "some have not passed".
+      refusal(error, 403);
+      const state = ["unstable", "unknown"].includes(mergeableState) ? "pending" : "passed";
+      return [...reported, { name: "those that the token may not read", state }];
+    }
+  }
+
+  async function merge({ number, head, mergeableState }: GitHubPull): Promise<MergeResult> {
+    if (!["clean", "unstable", "has_hooks"].includes(mergeableState)) {
+      return OBSTACLES[mergeableState] ?? waiting("GitHub is checking whether the branch can be merged.");
+    }
+    const settings = await api.get(repository, "");
+    const methods = {
+      merge: settings.allow_merge_commit,
+      squash: settings.allow_squash_merge,
+      rebase: settings.allow_rebase_merge,
+    };
+    let why = "The repository allows no merge method.";
+    for (const [method] of Object.entries(methods).filter(([, isAllowed]) => isAllowed)) {
+      try {
+        await api.send(z.object({ merged: z.literal(true) }), "PUT", `/pulls/${number}/merge`, {
+          sha: head,
+          merge_method: method,
+        });
+        return { state: "merged" };
+      } catch (error) {
+        why = `GitHub won't merge yet: ${refusal(error, 405, 409)}`;
+        // A branch's rules can forbid a method that the repository allows.
+        if (!/not allowed|merge commits|merge method/i.test(why)) break;
+      }
+    }
+    return waiting(why);
+  }
+
+  return {
+    name: "GitHub",
+    noun: "pull request",
+    maxBodyLength: 65_536,
+    isPublic: async () => !(await api.get(repository, "")).private,
+    candidates: ({ branch, base }) =>
+      api.list(z.array(pull), "/pulls", { state: "all", head: `${project.split("/")[0]}:${branch}`, base }),
+    get: (number) => api.get(pull, `/pulls/${number}`),
+    create: ({ branch, base, title, body }) => api.send(pull, "POST", "/pulls", { head: branch, base, title, body }),
+    comments: (number) => api.list(commentBodies, `/issues/${number}/comments`),
+    ...gitHubStyleWrites(api),
+    checks,
+    merge,
+    commitUrl: (commit) => `${webUrl}/commit/${encodeURIComponent(commit)}`,
+  };
+}

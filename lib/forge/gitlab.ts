@@ -1,0 +1,152 @@
+import { z } from "zod";
+import { Api, type TokenSource } from "./api";
+import { refusal } from "./error";
+import {
+  checkOf,
+  commentBodies,
+  pageUrl,
+  STATUS_CONTEXT,
+  waiting,
+  type Check,
+  type Host,
+  type HostedPull,
+} from "./host";
+import type { Location } from "./location";
+import { withoutQuickActions } from "./text";
+import type { CommitStatus, MergeResult } from "./types";
+
+interface MergeRequest extends HostedPull {
+  mergeStatus: string;
+  squash: boolean | undefined;
+}
+
+const STATES = { opened: "open", locked: "open", merged: "merged", closed: "closed" } as const;
+
+const mergeRequest = z
+  .object({
+    iid: z.number(),
+    web_url: pageUrl,
+    state: z.enum(["opened", "locked", "merged", "closed"]),
+    sha: z.string().nullable(),
+    source_branch: z.string(),
+    target_branch: z.string(),
+    source_project_id: z.number().nullable(),
+    target_project_id: z.number(),
+    merge_commit_sha: z.string().nullish(),
+    squash_commit_sha: z.string().nullish(),
+    merge_user: z.object({ username: z.string() }).nullish(),
+    detailed_merge_status: z.string(),
+    squash_on_merge: z.boolean().optional(),
+  })
+  .transform((reply): MergeRequest => ({
+    number: reply.iid,
+    url: reply.web_url,
+    state: STATES[reply.state],
+    // A fast-forward makes no commit of its own.
+    mergeCommit: reply.merge_commit_sha ?? reply.squash_commit_sha ?? reply.sha,
+    mergedBy: reply.merge_user?.username ?? null,
+    branch: reply.source_branch,
+    base: reply.target_branch,
+    head: reply.sha ?? "",
+    fromFork: reply.source_project_id !== reply.target_project_id,
+    mergeStatus: reply.detailed_merge_status,
+    squash: reply.squash_on_merge,
+  }));
+
+const job = z.object({
+  name: z.string(),
+  status: z.string(),
+  allow_failure: z.boolean().default(false),
+  pipeline_id: z.number().nullish(),
+});
+const pipeline = z.object({ id: z.number(), ref: z.string(), status: z.string() });
+
+function jobCheck({ name, status, allow_failure }: z.output<typeof job>): Check {
+  return checkOf(name, allow_failure && ["failed", "canceled", "manual"].includes(status) ? "skipped" : status);
+}
+
+export function gitLab(
+  { apiUrl, project, webUrl }: Location,
+  tokens: TokenSource,
+  timeoutMs: number,
+): Host<MergeRequest> {
+  const root = `${apiUrl}/projects/${encodeURIComponent(project)}`;
+  const api = new Api({ name: "GitLab", root, tokens, paging: "link", timeoutMs });
+
+  /** A commit's statuses leave out downstream pipelines and those of the merged result, so pipelines count too. */
+  async function checks({ number, head }: MergeRequest): Promise<Check[]> {
+    const jobs = await api.list(z.array(job), `/repository/commits/${head}/statuses`);
+    const found = jobs.filter(({ name }) => name !== STATUS_CONTEXT).map(jobCheck);
+
+    const pipelines = await api.list(z.array(pipeline), `/merge_requests/${number}/pipelines`);
+    const newestByRef = new Map(pipelines.sort((a, b) => a.id - b.id).map((entry) => [entry.ref, entry]));
+    for (const { id, status } of newestByRef.values()) {
+      // Our own status joins a pipeline, and colours it.
+      const heldByUs = jobs.some(
+        (own) => own.name === STATUS_CONTEXT && own.pipeline_id === id && own.status !== "success",
+      );
+      if (heldByUs) found.push(...(await api.list(z.array(job), `/pipelines/${id}/bridges`)).map(jobCheck));
+      else found.push(checkOf(`pipeline ${id}`, status));
+    }
+    return found;
+  }
+
+  async function merge({ number, head, mergeStatus, squash }: MergeRequest): Promise<MergeResult> {
+    if (mergeStatus !== "mergeable") {
+      const outdated = mergeStatus === "need_rebase" || mergeStatus === "conflict";
+      return waiting(`GitLab won't merge yet: ${mergeStatus.replaceAll("_", " ")}.`, outdated);
+    }
+    try {
+      const after = await api.send(mergeRequest, "PUT", `/merge_requests/${number}/merge`, { sha: head, squash });
+      return after.state === "merged" ? { state: "merged" } : waiting("GitLab is merging.");
+    } catch (error) {
+      // The token has just worked, so this 401 is about the protected branch.
+      const said = refusal(error, 401, 405, 406, 409, 422);
+      return waiting(
+        said.startsWith("401") ? "The token's role may not merge into this branch." : `GitLab won't merge yet: ${said}`,
+      );
+    }
+  }
+
+  async function setStatus(commit: string, { state, description, url }: CommitStatus): Promise<void> {
+    const status = {
+      state: state === "failure" ? "failed" : state,
+      name: STATUS_CONTEXT,
+      description,
+      target_url: url,
+    };
+    try {
+      await api.write("POST", `/statuses/${encodeURIComponent(commit)}`, status);
+    } catch (error) {
+      // GitLab refuses to go from pending to pending.
+      if (!/Cannot transition status/.test(refusal(error, 400))) throw error;
+    }
+  }
+
+  return {
+    name: "GitLab",
+    noun: "merge request",
+    // The limit is 1,048,576 bytes, and a UTF-16 unit takes up to three.
+    maxBodyLength: 349_525,
+    disarm: withoutQuickActions,
+    isPublic: async () => (await api.get(z.object({ visibility: z.string() }), "")).visibility === "public",
+    candidates: ({ branch, base }) =>
+      api.list(z.array(mergeRequest), "/merge_requests", { state: "all", source_branch: branch, target_branch: base }),
+    get: (number) => api.get(mergeRequest, `/merge_requests/${number}`),
+    create: ({ branch, base, title, body }) =>
+      api.send(mergeRequest, "POST", "/merge_requests", {
+        source_branch: branch,
+        target_branch: base,
+        title,
+        description: body,
+      }),
+    edit: (number, { title, body }) => api.write("PUT", `/merge_requests/${number}`, { title, description: body }),
+    close: (number) => api.write("PUT", `/merge_requests/${number}`, { state_event: "close" }),
+    comments: (number) => api.list(commentBodies, `/merge_requests/${number}/notes`),
+    comment: (number, body) => api.write("POST", `/merge_requests/${number}/notes`, { body }),
+    checks,
+    merge,
+    setStatus,
+    commitUrl: (commit) => `${webUrl}/-/commit/${encodeURIComponent(commit)}`,
+  };
+}

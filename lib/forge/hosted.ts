@@ -1,0 +1,112 @@
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import { forgeError, refusal } from "./error";
+import { waiting, type Check, type Host, type HostedPull } from "./host";
+import { oneLine, shorten } from "./text";
+import type { Branches, Forge, MergeResult, PullRequest, PullRequestText } from "./types";
+
+const MAX_TITLE_LENGTH = 255;
+const MAX_STATUS_LENGTH = 140;
+
+/** The rules that hold on every host. `settleMs` is how long checks must stay green, and the same, before a merge. */
+export function hostedForge<Pull extends HostedPull>(host: Host<Pull>, settleMs: number): Forge {
+  // Gitea lets two requests at once open two pull requests, and GitHub asks for writes one at a time.
+  const turns = pLimit(1);
+  const greenSince = new LRUCache<number, { checks: string; time: number }>({ max: 10_000 });
+
+  const fitBody = (body: string): string => shorten(host.disarm?.(body) ?? body, host.maxBodyLength);
+  const fit = ({ title, body }: PullRequestText): PullRequestText => ({
+    title: oneLine(title, MAX_TITLE_LENGTH),
+    body: fitBody(body),
+  });
+
+  function numbered(number: number | null): number {
+    if (number === null) throw forgeError(`This branch has no ${host.noun} on ${host.name}.`);
+    return number;
+  }
+
+  async function find({ branch, base }: Branches): Promise<PullRequest | null> {
+    const candidates = await host.candidates({ branch, base });
+    const ours = candidates.filter((pull) => !pull.fromFork && pull.branch === branch && pull.base === base);
+    const best = ours.find(({ state }) => state === "open") ?? ours.find(({ state }) => state === "merged") ?? ours[0];
+    if (!best) return null;
+    // Lists leave out who merged.
+    return outward(best.state === "merged" ? await host.get(best.number) : best);
+  }
+
+  async function open(request: Branches & PullRequestText): Promise<PullRequest> {
+    const existing = await find(request);
+    if (existing) return existing;
+    try {
+      return outward(await host.create({ branch: request.branch, base: request.base, ...fit(request) }));
+    } catch (error) {
+      // These say "there is one already", among other things.
+      refusal(error, 409, 422);
+      const raced = await find(request);
+      if (!raced) throw error;
+      return raced;
+    }
+  }
+
+  async function close(number: number, comment: string): Promise<void> {
+    if ((await host.get(number)).state !== "open") return;
+    const body = fitBody(comment).trim();
+    const alreadySaid = body === "" || (await host.comments(number)).some((said) => said.trim() === body);
+    if (!alreadySaid) await host.comment(number, body);
+    await host.close(number);
+  }
+
+  /** Nothing tells a repository without checks from one whose checks have yet to register, but time. */
+  function settled({ number, head }: Pull, checks: Check[]): boolean {
+    const current = JSON.stringify([head, checks.map(({ name }) => name).sort()]);
+    const earlier = greenSince.get(number);
+    const time = earlier?.checks === current ? earlier.time : Date.now();
+    greenSince.set(number, { checks: current, time });
+    return Date.now() - time >= settleMs;
+  }
+
+  async function mergeIfGreen(number: number, head: string): Promise<MergeResult> {
+    const pull = await host.get(number);
+    if (pull.state === "merged") return { state: "merged" };
+    if (pull.state === "closed") return waiting(`The ${host.noun} is closed.`);
+    if (pull.head !== head) return waiting(`The ${host.noun} ends in a commit that Countersign did not push.`);
+
+    const checks = await host.checks(pull);
+    for (const state of ["failed", "pending"]) {
+      const names = new Set(checks.filter((check) => check.state === state).map(({ name }) => name));
+      if (names.size === 0) continue;
+      greenSince.delete(number);
+      return waiting(`Checks ${state}: ${oneLine([...names].join(", "), 300)}.`);
+    }
+    if (!settled(pull, checks)) return waiting("Giving checks time to start.");
+    return turns(() => host.merge(pull));
+  }
+
+  return {
+    name: host.name,
+    noun: host.noun,
+    maxBodyLength: host.maxBodyLength,
+    isPublic: host.isPublic,
+    commitUrl: host.commitUrl,
+    find,
+    open: (request) => turns(() => open(request)),
+    async read(request) {
+      const pull = await host.get(numbered(request.number ?? (await find(request))?.number ?? null));
+      // Someone can point it at another base, and a merge there approves nothing.
+      const astray = pull.state === "merged" && pull.base !== request.base;
+      return outward(astray ? { ...pull, state: "closed" } : pull);
+    },
+    update: (number, text) => turns(() => host.edit(numbered(number), fit(text))),
+    close: (number, comment) => turns(async () => (number === null ? undefined : close(number, comment))),
+    mergeIfGreen: async (number, head) => mergeIfGreen(numbered(number), head),
+    setStatus: (commit, status) =>
+      turns(() => host.setStatus(commit, { ...status, description: oneLine(status.description, MAX_STATUS_LENGTH) })),
+  };
+}
+
+/** GitHub names a test merge as the merge commit of one that is still open. */
+function outward({ number, url, state, mergeCommit, mergedBy }: HostedPull): PullRequest {
+  return state === "merged"
+    ? { number, url, state, mergeCommit, mergedBy }
+    : { number, url, state, mergeCommit: null, mergedBy: null };
+}
