@@ -85,6 +85,8 @@ export interface ChangeHead {
   /** Set on every import; `id` is null where the plan doesn't show it. */
   imported?: { id: string | null };
   replaceOrder?: "destroy-first" | "create-first";
+  /** A replacement whose old object is forgotten, not destroyed. It counts as an add and a forget. */
+  keepsOld?: true;
   /** Paths of the attributes that force the replacement. */
   forcedBy?: string[];
   /** Why, in words: "not in configuration", "as requested". */

@@ -1,0 +1,58 @@
+import { isUtf8 } from "node:buffer";
+import { gunzipSync } from "node:zlib";
+import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
+import { MAX_PLAN_BYTES, tooLarge } from "./limits";
+
+export interface Decoded {
+  text: string;
+  /** Some bytes were no characters, and became U+FFFD. */
+  damaged: boolean;
+}
+
+function startsWith(bytes: Uint8Array, ...start: number[]): boolean {
+  return start.every((byte, index) => bytes[index] === byte);
+}
+
+export function isGzip(bytes: Uint8Array): boolean {
+  return startsWith(bytes, 0x1f, 0x8b);
+}
+
+/** A binary plan is a zip archive. */
+export function isBinaryPlan(bytes: Uint8Array): boolean {
+  return startsWith(bytes, 0x50, 0x4b, 0x03, 0x04);
+}
+
+/** Unpacks gzip, and passes other bytes on. */
+export function unpack(bytes: Uint8Array): Outcome<Uint8Array> {
+  if (bytes.length > MAX_PLAN_BYTES) return tooLarge();
+  if (!isGzip(bytes)) return done(bytes);
+  try {
+    return done(gunzipSync(bytes, { maxOutputLength: MAX_PLAN_BYTES }));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") return tooLarge();
+    return fail("invalid", `The plan's gzip data is cut short or damaged (${messageOf(error)}). Fetch it again.`, {
+      reason: "bad-gzip",
+    });
+  }
+}
+
+function encodingOf(bytes: Uint8Array): string {
+  if (startsWith(bytes, 0xff, 0xfe) || (bytes[0] !== 0 && bytes[1] === 0 && bytes[3] === 0)) return "utf-16le";
+  if (startsWith(bytes, 0xfe, 0xff) || (bytes[0] === 0 && bytes[1] !== 0 && bytes[2] === 0)) return "utf-16be";
+  return "utf-8";
+}
+
+export function decode(bytes: Uint8Array): Outcome<Decoded> {
+  const unpacked = unpack(bytes);
+  if (!unpacked.ok) return unpacked;
+  if (isBinaryPlan(unpacked.value)) {
+    return fail("invalid", "This is a binary plan or another zip file. Give the output of `tofu show -json FILE`.", {
+      reason: "binary-plan",
+    });
+  }
+  const encoding = encodingOf(unpacked.value);
+  return done({
+    text: new TextDecoder(encoding).decode(unpacked.value),
+    damaged: encoding === "utf-8" ? !isUtf8(unpacked.value) : unpacked.value.length % 2 === 1,
+  });
+}

@@ -1,0 +1,109 @@
+import { fingerprintOf, sha256, shapeOf } from "./digest";
+import type { Change, Diff, Plan, Summary } from "./model";
+
+/** A change as a reader finds it, before what follows from its attributes is worked out. */
+export type DraftChange = Omit<Change, "fingerprint" | "shape" | "size" | "forcedBy">;
+
+export interface Draft extends Omit<Plan, "complete" | "digest" | "summary" | "changes" | "outside"> {
+  changes: DraftChange[];
+  outside: DraftChange[];
+  /** Whatever else tells this plan from another, for the digest. Its order doesn't count. */
+  evidence: string[];
+}
+
+export function emptyDraft(format: Plan["format"]): Draft {
+  return {
+    format,
+    tool: null,
+    problems: [],
+    changes: [],
+    outputs: [],
+    outside: [],
+    warnings: [],
+    unparsed: [],
+    evidence: [],
+  };
+}
+
+export function summarize(changes: DraftChange[]): Summary {
+  const summary = { add: 0, change: 0, destroy: 0, import: 0, forget: 0 };
+  for (const { action, imported, keepsOld } of changes) {
+    if (action === "create" || action === "replace") summary.add++;
+    if (action === "update") summary.change++;
+    if (action === "forget" || keepsOld) summary.forget++;
+    else if (action === "delete" || action === "replace") summary.destroy++;
+    if (imported) summary.import++;
+  }
+  return summary;
+}
+
+function sizeOf(diffs: Diff[]): number {
+  let size = 0;
+  for (const diff of diffs) {
+    if (diff.kind === "unparsed") size += diff.lines.length;
+    else if (diff.kind === "text") size += diff.lines.length + 2;
+    else size += "children" in diff ? sizeOf(diff.children) + 2 : 1;
+  }
+  return size;
+}
+
+/** Paths name keys only: the text hides list items, so it can't give their positions. */
+function forcingPaths(diffs: Diff[], parent: string, found: Set<string>): Set<string> {
+  for (const diff of diffs) {
+    if (diff.kind === "hidden" || diff.kind === "unparsed") continue;
+    const path = parent && diff.key !== null ? `${parent}.${diff.key}` : (diff.key ?? parent);
+    if (diff.forcesReplacement) found.add(path);
+    else if ("children" in diff) forcingPaths(diff.children, path, found);
+  }
+  return found;
+}
+
+function finishChange(draft: DraftChange): Change {
+  const { attributes, ...head } = draft;
+  return {
+    ...head,
+    ...(draft.action === "replace" && { forcedBy: [...forcingPaths(attributes, "", new Set())] }),
+    fingerprint: fingerprintOf(attributes),
+    shape: shapeOf(attributes),
+    size: sizeOf(attributes),
+    attributes,
+  };
+}
+
+function digestOf(draft: Draft, changes: Change[]): string {
+  const resources: string[] = [];
+  const invoked: string[] = [];
+  for (const change of changes) {
+    const { address, action, deposed, movedFrom, imported, replaceOrder, keepsOld, reasons, fingerprint } = change;
+    const form = [address, action, deposed, movedFrom, imported, replaceOrder, keepsOld, reasons, fingerprint];
+    (action === "invoke" ? invoked : resources).push(JSON.stringify(form));
+  }
+  // Actions run in the order given; resources don't.
+  const whole = draft.problems.length === 0;
+  const parts = [
+    draft.format,
+    whole,
+    resources.sort(),
+    invoked,
+    fingerprintOf(draft.outputs),
+    draft.evidence.toSorted(),
+  ];
+  return sha256(JSON.stringify(parts));
+}
+
+export function finish(draft: Draft): Plan {
+  const changes = draft.changes.map(finishChange);
+  return {
+    format: draft.format,
+    tool: draft.tool,
+    complete: draft.problems.length === 0,
+    problems: [...new Set(draft.problems)],
+    digest: digestOf(draft, changes),
+    summary: summarize(changes),
+    changes,
+    outputs: draft.outputs,
+    outside: draft.outside.map(finishChange),
+    warnings: draft.warnings,
+    unparsed: draft.unparsed,
+  };
+}

@@ -1,0 +1,54 @@
+import { diffArrays } from "diff";
+
+/** Positions in the old and the new list that hold the same item. */
+export type Match = [before: number, after: number];
+
+function shared<Item>(list: Item[], other: Item[], from: number, fromEnd: number): number[] {
+  const others = new Set(other.slice(from, other.length - fromEnd));
+  const positions: number[] = [];
+  for (let at = from; at < list.length - fromEnd; at++) if (others.has(list[at] as Item)) positions.push(at);
+  return positions;
+}
+
+/**
+ * Matches the items that two lists have in common, in order. The search costs the square of the edits, so they are
+ * capped to keep it near linear; past the cap, the middle of the list reads as rewritten.
+ */
+export function align<Item>(before: Item[], after: Item[]): Match[] {
+  const matches: Match[] = [];
+  const shortest = Math.min(before.length, after.length);
+  let head = 0;
+  for (; head < shortest && before[head] === after[head]; head++) matches.push([head, head]);
+  let tail = 0;
+  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+
+  const [olds, news] = [shared(before, after, head, tail), shared(after, before, head, tail)];
+  const maxEditLength = Math.ceil(8 * Math.sqrt(olds.length + news.length));
+  const comparator = (old: number, fresh: number): boolean => before[old] === after[fresh];
+  let [oldAt, newAt] = [0, 0];
+  for (const { added, removed, count } of (olds.length > 0 && diffArrays(olds, news, { comparator, maxEditLength })) ||
+    []) {
+    if (!added && !removed) for (let n = 0; n < count; n++) matches.push([olds[oldAt + n] ?? 0, news[newAt + n] ?? 0]);
+    if (!added) oldAt += count;
+    if (!removed) newAt += count;
+  }
+
+  for (; tail > 0; tail--) matches.push([before.length - tail, after.length - tail]);
+  return matches;
+}
+
+/** Calls `gap` for each stretch without a match, and `same` for each match, in order. */
+export function walkAligned<Item>(
+  before: Item[],
+  after: Item[],
+  gap: (removed: number[], added: number[]) => void,
+  same: (after: number) => void,
+): void {
+  const range = (from: number, to: number): number[] => Array.from({ length: to - from }, (_, n) => from + n);
+  let [oldAt, newAt] = [0, 0];
+  for (const [old, fresh] of [...align(before, after), [before.length, after.length] as Match]) {
+    if (old > oldAt || fresh > newAt) gap(range(oldAt, old), range(newAt, fresh));
+    if (fresh < after.length) same(fresh);
+    [oldAt, newAt] = [old + 1, fresh + 1];
+  }
+}

@@ -1,0 +1,187 @@
+import { MAX_DEPTH } from "../limits";
+import { endsHere, pathsInside } from "../mask-rules";
+import type { GroupDiff, Scalar, TextDiff, TextLine, ValueDiff } from "../model";
+import { walkAligned } from "./align";
+import { entries, field, isLeaf, parseJson, printJson, type Json, type JsonObject } from "./syntax";
+
+type Shown = ValueDiff | TextDiff | GroupDiff;
+
+/** Steps into a value. List positions are written as digits. */
+export type Path = string[];
+
+interface Place {
+  key: string | null;
+  depth: number;
+  /** The paths inside this value that force a replacement. */
+  forcing: Path[];
+  /** Equal values have equal numbers. */
+  numberOf: (value: Json) => number;
+}
+
+/** Numbers each value once, so that comparing deep values doesn't walk them again at every level. */
+function numbering(): (value: Json) => number {
+  const byForm = new Map<string, number>();
+  const byValue = new Map<Json, number>();
+  function formOf(value: Json): string {
+    if (Array.isArray(value)) return `[${value.map(numberOf).join()}`;
+    if (!(value instanceof Map)) return isLeaf(value) ? value.leaf + value.text : `${typeof value} ${value}`;
+    return `{${[...value]
+      .map(([key, item]) => `${numberOf(key)}:${numberOf(item)}`)
+      .sort()
+      .join()}`;
+  }
+  function numberOf(value: Json): number {
+    const isGroup = Array.isArray(value) || value instanceof Map;
+    const known = isGroup ? byValue.get(value) : undefined;
+    if (known !== undefined) return known;
+    const form = formOf(value);
+    const number = byForm.get(form) ?? byForm.size;
+    byForm.set(form, number);
+    if (isGroup) byValue.set(value, number);
+    return number;
+  }
+  return numberOf;
+}
+
+function inside(place: Place, key: string | null, step = key ?? ""): Place {
+  return { key, depth: place.depth + 1, forcing: pathsInside(place.forcing, step), numberOf: place.numberOf };
+}
+
+/** The JSON object or list that a string holds. */
+function documentIn(value: Json, { depth }: Place): Json | undefined {
+  if (typeof value !== "string" || depth >= MAX_DEPTH || (value[0] !== "{" && value[0] !== "[")) return undefined;
+  const parsed = parseJson(value, MAX_DEPTH - depth);
+  return parsed.fault || value.slice(parsed.end).trim() ? undefined : parsed.value;
+}
+
+function scalarOf(value: Json): Scalar {
+  if (typeof value === "string") return { type: "string", text: value };
+  if (isLeaf(value) && value.leaf !== "literal") return { type: value.leaf === "secret" ? "sensitive" : "unknown" };
+  return { type: "literal", text: printJson(value) };
+}
+
+function linesOf(text: string): string[] {
+  return (text.endsWith("\n") ? text.slice(0, -1) : text).split("\n");
+}
+
+/** A value that comes, goes or stays as a whole. */
+function whole(value: Json, op: TextLine["op"], place: Place): Shown {
+  const { key } = place;
+  if (value instanceof Map) {
+    return {
+      kind: "object",
+      key,
+      op,
+      children: [...value].map(([name, item]) => whole(item, op, inside(place, name))),
+    };
+  }
+  if (Array.isArray(value)) {
+    return { kind: "list", key, op, children: value.map((item) => whole(item, op, inside(place, null))) };
+  }
+  const document = documentIn(value, place);
+  if (document !== undefined) return { kind: "json", key, op, children: [whole(document, op, inside(place, null))] };
+  if (typeof value === "string" && value.includes("\n")) {
+    return { kind: "text", key, op, lines: linesOf(value).map((text) => ({ op, text })) };
+  }
+  return op === "remove"
+    ? { kind: "value", key, op, before: scalarOf(value) }
+    : { kind: "value", key, op, after: scalarOf(value) };
+}
+
+function compareText(before: string, after: string, key: string | null): TextDiff {
+  // When only one side ends in a newline, that shows as an empty last line.
+  const split = before.endsWith("\n") === after.endsWith("\n") ? linesOf : (text: string): string[] => text.split("\n");
+  const [olds, news] = [split(before), split(after)];
+  const lines: TextLine[] = [];
+  walkAligned(
+    olds,
+    news,
+    (removed, added) => {
+      for (const at of removed) lines.push({ op: "remove", text: olds[at] ?? "" });
+      for (const at of added) lines.push({ op: "add", text: news[at] ?? "" });
+    },
+    (at) => lines.push({ op: "same", text: news[at] ?? "" }),
+  );
+  return { kind: "text", key, op: "change", lines };
+}
+
+function compareLists(before: Json[], after: Json[], place: Place): Shown[] {
+  const children: Shown[] = [];
+  const add = (old: Json | undefined, fresh: Json | undefined, at: number): void => {
+    children.push(...compare(old, fresh, inside(place, null, String(at))));
+  };
+  walkAligned(
+    before.map(place.numberOf),
+    after.map(place.numberOf),
+    (removed, added) => {
+      // Objects that take each other's place are compared, as the tools do. Other items go and come.
+      let paired = 0;
+      for (; before[removed[paired] ?? -1] instanceof Map && after[added[paired] ?? -1] instanceof Map; paired++) {
+        add(before[removed[paired] ?? -1], after[added[paired] ?? -1], added[paired] ?? -1);
+      }
+      for (const at of removed.slice(paired)) add(before[at], undefined, at);
+      for (const at of added.slice(paired)) add(undefined, after[at], at);
+    },
+    (at) => add(after[at], after[at], at),
+  );
+  return children;
+}
+
+function compareObjects(before: JsonObject, after: JsonObject, place: Place): Shown[] {
+  const keys = [...new Set([...before.keys(), ...after.keys()])].sort();
+  return keys.flatMap((key) => compare(before.get(key), after.get(key), inside(place, key)));
+}
+
+function compareUnequal(before: Json, after: Json, place: Place): Shown[] {
+  const { key } = place;
+  const op = "change";
+  if (before instanceof Map && after instanceof Map) {
+    return [{ kind: "object", key, op, children: compareObjects(before, after, place) }];
+  }
+  if (Array.isArray(before) && Array.isArray(after)) {
+    return [{ kind: "list", key, op, children: compareLists(before, after, place) }];
+  }
+  if (typeof before === "string" && typeof after === "string") {
+    const [old, fresh] = [documentIn(before, place), documentIn(after, place)];
+    if (old !== undefined && fresh !== undefined) {
+      const respaced = place.numberOf(old) === place.numberOf(fresh);
+      const children = compare(old, fresh, inside(place, null));
+      return [{ kind: "json", key, op, children, ...(respaced && { notes: ["whitespace changes"] }) }];
+    }
+    if (before.includes("\n") || after.includes("\n")) return [compareText(before, after, key)];
+  }
+  const [old, fresh] = [whole(before, "remove", place), whole(after, "add", place)];
+  if (fresh.kind !== "value") return [old, fresh];
+  return [old.kind === "value" ? { ...old, op, after: fresh.after } : { ...old, op, becomes: fresh.after }];
+}
+
+function forces(diff: GroupDiff["children"][number]): boolean {
+  return ("op" in diff && diff.forcesReplacement === true) || ("children" in diff && diff.children.some(forces));
+}
+
+/** `undefined` is a side that lacks the value. A change of type gives two diffs: the old value, and the new. */
+function compare(before: Json | undefined, after: Json | undefined, place: Place): Shown[] {
+  let diffs: Shown[];
+  if (before === undefined) diffs = after === undefined ? [] : [whole(after, "add", place)];
+  else if (after === undefined) diffs = [whole(before, "remove", place)];
+  else if (place.numberOf(before) === place.numberOf(after)) diffs = [whole(after, "same", place)];
+  else diffs = compareUnequal(before, after, place);
+
+  if (place.forcing.length > 0 && (endsHere(place.forcing) || !diffs.some(forces))) {
+    for (const diff of diffs) diff.forcesReplacement = true;
+  }
+  return diffs;
+}
+
+/** At this level, null means that an attribute is not set. */
+export function compareAttributes(before: Json, after: Json, forcing: Path[] = []): Shown[] {
+  const place: Place = { key: null, depth: 0, forcing, numberOf: numbering() };
+  const isObject = (side: Json): boolean => side === null || side instanceof Map;
+  if (!isObject(before) || !isObject(after)) return compare(before ?? undefined, after ?? undefined, place);
+  const set = (side: Json): JsonObject => new Map(entries(side).filter(([key]) => field(side, key) !== null));
+  return compareObjects(set(before), set(after), place);
+}
+
+export function compareOutput(name: string, before: Json | undefined, after: Json | undefined): Shown[] {
+  return compare(before, after, { key: name, depth: 0, forcing: [], numberOf: numbering() });
+}

@@ -1,0 +1,150 @@
+import { parseAllDocuments } from "yaml";
+import { z } from "zod";
+import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
+import { mendChunks } from "./mend-chunks";
+import {
+  assemblePlan,
+  CHUNK,
+  FULL_NAME,
+  FULL_WORKSPACE,
+  HASH,
+  NAME_LABEL,
+  WORKSPACE_LABEL,
+  type StoredObject,
+} from "./stored";
+
+const strings = z.record(z.string(), z.coerce.string()).nullish();
+
+const printedObject = z.object({
+  kind: z.enum(["ConfigMap", "Secret"]),
+  metadata: z.object({
+    name: z.string(),
+    namespace: z.string().optional(),
+    creationTimestamp: z.string().nullish(),
+    labels: strings,
+    annotations: strings,
+    ownerReferences: z.array(z.object({ uid: z.string().optional(), name: z.string().optional() })).nullish(),
+  }),
+  data: z.record(z.string(), z.union([z.string(), z.instanceof(Uint8Array)])).nullish(),
+  binaryData: strings,
+});
+
+const printedList = z.object({ kind: z.string().optional(), items: z.array(z.looseObject({})) });
+
+type Printed = z.infer<typeof printedObject>;
+
+const FENCED = /^(?:`{3,}|~{3,})\w*\r?\n(.*?)^(?:`{3,}|~{3,})\s*$/ms;
+const YAML_START = /^(?:apiVersion|kind): /m;
+const JSON_START = /^\s*[{[]/;
+const JSON_KIND = /"kind":\s*"(?:ConfigMap|Secret|List|ConfigMapList|SecretList)"/;
+
+function invalid(detail: string, reason: string): Failure {
+  return fail("invalid", detail, { reason });
+}
+
+/** The documents in the text, or null if it isn't what kubectl prints. Errors quote nothing: Secrets are in there. */
+function documentsIn(text: string): Outcome<unknown[]> | null {
+  const isJson = JSON_START.test(text);
+  if (isJson ? !JSON_KIND.test(text) || /^\s*\{\s*"format_version"/.test(text) : !YAML_START.test(text)) return null;
+  const damaged = invalid("kubectl's output is cut short or damaged. Save it again.", "bad-objects");
+  try {
+    if (isJson) return done([JSON.parse(text)].flat());
+    const documents = parseAllDocuments(text, { logLevel: "silent" });
+    if (documents.every(({ errors }) => errors.length === 0))
+      return done(documents.map((document): unknown => document.toJS()));
+    // A log can print a manifest above its plan.
+    return /^\s*(?:- )?(?:data:|tfplan:)/m.test(text) ? damaged : null;
+  } catch {
+    return /"(?:resource_changes|planned_values)"/.test(text) ? null : damaged;
+  }
+}
+
+function objectsIn(document: unknown): Printed[] {
+  const list = printedList.safeParse(document).data;
+  // The API server's own lists name the kind once.
+  const kind = list?.kind?.replace(/List$/, "");
+  const candidates = list ? list.items.map((item) => ({ kind, ...item })) : [document];
+  return candidates.flatMap((candidate) => printedObject.safeParse(candidate).data ?? []);
+}
+
+/** The name that all objects of one plan share. */
+function planNameOf({ metadata }: Printed): string {
+  return CHUNK in (metadata.annotations ?? {}) ? metadata.name.replace(/-\d+$/, "") : metadata.name;
+}
+
+function isReadablePlan(object: Printed): boolean {
+  const data = { ...object.data, ...object.binaryData };
+  if (object.kind === "ConfigMap") return "tfplan" in data;
+  return ("tfplan" in data || "reference" in data) && planNameOf(object).endsWith(".json");
+}
+
+/** With no stack to ask for, the objects are labelled here as one stack's, once they are known to be of one. */
+function toStored({ kind, metadata, data, binaryData }: Printed, name: string): StoredObject {
+  const bytes = (values: Printed["data"], encoding: BufferEncoding): [string, Uint8Array][] =>
+    Object.entries(values ?? {}).map(([key, value]) => [
+      key,
+      typeof value === "string" ? Buffer.from(value, encoding) : value,
+    ]);
+  return {
+    kind,
+    name: metadata.name,
+    labels: { [NAME_LABEL]: name, [WORKSPACE_LABEL]: "default" },
+    annotations: { ...metadata.annotations, [FULL_NAME]: name, [FULL_WORKSPACE]: "default" },
+    ownerUids: [""],
+    data: Object.fromEntries([...bytes(data, kind === "Secret" ? "base64" : "utf8"), ...bytes(binaryData, "base64")]),
+  };
+}
+
+function stackOf(object: Printed): string {
+  const { namespace, ownerReferences } = object.metadata;
+  const owner = ownerReferences?.[0]?.uid;
+  return `${namespace ? `${namespace}/` : ""}${planNameOf(object).replace(/\.json$/, "")}${owner ? ` (owner ${owner})` : ""}`;
+}
+
+function assemble(printed: Printed[]): Outcome<Uint8Array> {
+  // After a switch of storeReadablePlan the old form stays behind.
+  const created = (object: Printed): string => object.metadata.creationTimestamp ?? "";
+  const { kind } = printed.reduce((newest, object) => (created(object) > created(newest) ? object : newest));
+  const ofKind = printed.filter((object) => object.kind === kind);
+  const labelled = ofKind.filter((object) => NAME_LABEL in (object.metadata.labels ?? {}));
+  const current = labelled.length > 0 ? labelled : ofKind;
+  if (current.some((object) => "reference" in (object.data ?? {}))) {
+    const detail = "This Secret only refers to a file on the runner's volume. Give that file, which ends in .json.gz.";
+    return invalid(detail, "volume-reference");
+  }
+
+  const form = kind === "Secret" ? "json" : "human";
+  const objects = mendChunks(current.map((object) => toStored(object, form === "json" ? "plan.json" : "plan")));
+  const plan = assemblePlan(objects, { namespace: "", name: "plan", workspace: "default", uid: "", form });
+  if (plan.ok)
+    return "bytes" in plan.value ? done(plan.value.bytes) : invalid("The objects hold no plan.", "plan-missing");
+  const lostBytes = objects.some(
+    ({ annotations, data }) => HASH in annotations && Buffer.from(data.tfplan ?? []).includes("\uFFFD"),
+  );
+  if (plan.problem.reason !== "hash-mismatch" || form === "json" || !lostBytes) return plan;
+  const detail =
+    "A chunk doesn't match its hash. Either it was changed, or kubectl lost a character that was cut between two " +
+    "chunks and it couldn't be found again. The server reads the exact bytes: open the plan there.";
+  return invalid(detail, "hash-mismatch");
+}
+
+/** The plan in what `kubectl get -o yaml` or `-o json` printed, or null if the text is something else. */
+export function planInObjects(text: string): Outcome<Uint8Array> | null {
+  const documents = documentsIn((/^\s*[`~]{3}/.test(text) && FENCED.exec(text)?.[1]) || text);
+  if (!documents?.ok) return documents;
+  const objects = documents.value.flatMap(objectsIn);
+  const plans = objects.filter(isReadablePlan);
+  if (plans.length === 0) {
+    const cause = objects.some((object) => "tfplan" in (object.data ?? {}))
+      ? "These objects hold only the binary plan."
+      : "These objects hold no plan.";
+    return invalid(
+      `${cause} Set spec.storeReadablePlan to human or json, and give the tfplan-… objects that it makes.`,
+      "plan-missing",
+    );
+  }
+  const stacks = [...new Set(plans.map(stackOf))];
+  if (stacks.length === 1) return assemble(plans);
+  const detail = `These objects belong to ${stacks.length} stacks: ${stacks.slice(0, 5).join(", ")}${stacks.length > 5 ? ", …" : ""}.`;
+  return invalid(`${detail} Select one with -l ${NAME_LABEL}=NAME.`, "several-plans");
+}

@@ -1,0 +1,16 @@
+import { fail, type Failure } from "@/lib/outcome";
+
+/** The largest plan that is read, packed or unpacked. */
+export const MAX_PLAN_BYTES = 64 * 1024 * 1024;
+
+/** Lines of text, or JSON values. A real plan of the largest size has about half as many; each costs memory. */
+export const MAX_PLAN_PARTS = 5_000_000;
+
+/** Values nested deeper are kept as they came, so that nothing that walks a plan runs out of stack. */
+export const MAX_DEPTH = 100;
+
+export function tooLarge(limit = `${MAX_PLAN_BYTES / 1024 / 1024} MiB unpacked`): Failure {
+  return fail("too-large", `The plan is past the limit of ${limit}. Split the stack, or change less at once.`, {
+    reason: "plan-too-large",
+  });
+}

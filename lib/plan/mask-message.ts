@@ -1,0 +1,39 @@
+import { maskDiagnostics } from "./mask-diagnostics";
+import { maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
+import { endOfQuoted, unquote } from "./quoted";
+import { cleanLines, withoutTerminalCodes } from "./text/clean";
+import { maskAttributeLines } from "./text/mask";
+
+/** A message is quoted once by the runner, and again by each log that passes it on. */
+const MAX_QUOTING = 4;
+
+/** A structured log holds a whole message, line ends and all, in one quoted string. Its last may be cut short. */
+function maskQuoted(line: string, rules: MaskRules, depth: number): string {
+  if (depth >= MAX_QUOTING || !line.includes("\\n")) return line;
+  let masked = "";
+  let from = 0;
+  for (let start = line.indexOf('"'); start >= 0; start = line.indexOf('"', from)) {
+    const end = endOfQuoted(line, start);
+    const quoted = end < 0 ? `${line.slice(start)}"` : line.slice(start, end);
+    const inner = unquote(quoted);
+    const safe = quoted.includes("\\n") ? maskText(inner, rules, depth + 1) : inner;
+    masked +=
+      line.slice(from, start) + (safe === inner ? quoted : JSON.stringify(safe)).slice(0, end < 0 ? -1 : undefined);
+    from = end < 0 ? line.length : end;
+  }
+  return masked + line.slice(from);
+}
+
+function maskText(text: string, rules: MaskRules, depth: number): string {
+  const lines = withoutTerminalCodes(text).split(/\r?\n/);
+  // A log's prefixes hide a plan's columns. They are given up only where that lets something be masked.
+  const bare = cleanLines(lines.join("\n"));
+  const masked = maskAttributeLines(bare, rules);
+  const changed = masked.length !== bare.length || masked.some((line, index) => line !== bare[index]);
+  return maskDiagnostics((changed ? masked : lines).map((line) => maskQuoted(line, rules, depth))).join("\n");
+}
+
+/** Makes a status message, an event or a log fit to store and show. */
+export function maskMessage(text: string, options: MaskOptions = {}): string {
+  return maskText(text, maskRules(options), 0);
+}

@@ -1,0 +1,81 @@
+import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
+import { decode } from "./decode";
+import { finish, type Draft } from "./draft";
+import { readJsonPlan } from "./json/document";
+import { MAX_PLAN_PARTS, tooLarge } from "./limits";
+import { maskDiagnostics } from "./mask-diagnostics";
+import { maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
+import type { Plan } from "./model";
+import { cleanLines, hasLandmark, withoutPrefix } from "./text/clean";
+import { readTextPlan } from "./text/document";
+import { maskAttributeLines } from "./text/mask";
+
+export interface ReadPlan {
+  plan: Plan;
+  /** The plan as it came, but masked, and without colours or a log's prefixes. */
+  text: string;
+}
+
+type Reading = Outcome<{ draft: Draft; text: string }>;
+
+const JSON_OBJECT = /^\s*\{\s*"/;
+const JSON_PLAN_START = /\{\s*"format_version"/;
+const GIVE_A_PLAN = "Give the output of `tofu show -no-color` or `tofu show -json` for a saved plan.";
+
+function hasTooManyLines(text: string): boolean {
+  let lines = 0;
+  for (let at = text.indexOf("\n"); at >= 0 && lines <= MAX_PLAN_PARTS; at = text.indexOf("\n", at + 1)) lines++;
+  return lines > MAX_PLAN_PARTS;
+}
+
+function noPlan(lines: string[]): Failure {
+  const error = lines.map((line) => /^(?:│ )?Error: (.{1,300})/.exec(line)?.[1]).find(Boolean);
+  if (error || lines.some((line) => line.startsWith("Planning failed."))) {
+    const cause = error ? `: ${maskDiagnostics([error]).join("")}` : "";
+    return fail("invalid", `This is the output of a run that failed${cause}. Mend the error and plan again.`, {
+      reason: "plan-failed",
+    });
+  }
+  const cause = lines.some((line) => line.trim()) ? "No plan was found in the input." : "The input is empty.";
+  return fail("invalid", `${cause} ${GIVE_A_PLAN}`, { reason: "not-a-plan" });
+}
+
+/** JSON with something above it or before its lines: a fence, the echoed command, timestamps. */
+function wrappedJson(lines: string[]): string | null {
+  const text = lines.join("\n");
+  const key = text.indexOf('"format_version"');
+  const brace = key < 0 ? -1 : text.lastIndexOf("{", key);
+  if (brace < 0) return null;
+  const lineStart = text.lastIndexOf("\n", brace) + 1;
+  const json = withoutPrefix(text.slice(lineStart).split("\n"), text.slice(lineStart, brace)).join("\n");
+  return json.search(JSON_PLAN_START) === 0 ? json : null;
+}
+
+function readAnyForm(text: string, rules: MaskRules): Reading {
+  const asJson = JSON_OBJECT.test(text) ? readJsonPlan(text, rules) : null;
+  if (asJson && (asJson.ok || asJson.problem.code === "too-large")) return asJson;
+  if (hasTooManyLines(text)) return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} lines`);
+
+  const lines = cleanLines(text);
+  if (hasLandmark(lines)) {
+    const masked = maskDiagnostics(maskAttributeLines(lines, rules), { sparePlan: true });
+    return done({ draft: readTextPlan(masked), text: masked.join("\n") });
+  }
+  if (asJson) return asJson;
+  const json = wrappedJson(lines);
+  return json === null ? noPlan(lines) : readJsonPlan(json, rules);
+}
+
+/** Reads a plan's text or JSON, packed or not, as the controller stores it or as people save it. */
+export function readPlan(bytes: Uint8Array, options: MaskOptions = {}): Outcome<ReadPlan> {
+  const decoded = decode(bytes);
+  if (!decoded.ok) return decoded;
+  const read = readAnyForm(decoded.value.text, maskRules(options));
+  if (!read.ok) return read;
+
+  const { draft, text } = read.value;
+  if (decoded.value.damaged) {
+    draft.problems.push("Some bytes are neither UTF-8 nor UTF-16, and are shown as \uFFFD. Save the plan as UTF-8.");
+  }
+  return done({ plan: finish(draft), text });
+}

@@ -1,0 +1,235 @@
+import { MAX_DEPTH } from "../limits";
+import type { Diff, GroupDiff, HiddenDiff, Op, Scalar, TextDiff, TextLine, ValueDiff } from "../model";
+import { endOfQuoted, unquote } from "../quoted";
+import { endOfValue, isClosing, labelOf, lineOf, skipSpaces, type Line } from "./line";
+
+export interface Cursor {
+  lines: string[];
+  /** The next line to read. */
+  at: number;
+  /** Set when a value ends without its closing line. */
+  cut: boolean;
+}
+
+type Shown = ValueDiff | TextDiff | GroupDiff;
+
+/** One side of `old -> new`. */
+type Side = Scalar | TextDiff | GroupDiff;
+
+/** An attribute or item being read: what is left of its current line, and the remarks met so far. */
+interface Entry {
+  cursor: Cursor;
+  column: number;
+  depth: number;
+  key: string | null;
+  isBlock: boolean;
+  rest: string;
+  forces: boolean;
+  notes: string[];
+}
+
+const UNKNOWN: Scalar = { type: "unknown" };
+const SENSITIVE: Scalar = { type: "sensitive" };
+const PLAIN = /^(?:-?\d[\d.e+-]*|true|false|null|\([a-z ,-]+\))/;
+const REMARK = /^ # (forces replacement|whitespace changes force replacement|whitespace changes)/;
+const HIDDEN = /^# \((\d+) unchanged (attribute|element|block)s? hidden\) *$/;
+const SENSITIVE_BLOCK = "At least one attribute in this block is (or was) sensitive";
+const BRACKETS = [
+  { open: "{", close: "}", kind: "object" },
+  { open: "[", close: "]", kind: "list" },
+  { open: "jsonencode(", close: ")", kind: "json" },
+] as const;
+
+function take(entry: Entry, text: string): boolean {
+  if (!entry.rest.startsWith(text)) return false;
+  entry.rest = entry.rest.slice(text.length);
+  return true;
+}
+
+function takeRemarks(entry: Entry): void {
+  for (let remark; entry.rest !== "" && (remark = REMARK.exec(entry.rest)); take(entry, remark[0])) {
+    if (remark[0].endsWith("replacement")) entry.forces = true;
+    if (remark[0].includes("whitespace")) entry.notes.push("whitespace changes");
+  }
+}
+
+function atLineEnd({ rest }: Entry): boolean {
+  return skipSpaces(rest, 0) === rest.length;
+}
+
+/** Moves on to the line that closes the entry's value. */
+function takeClosing(entry: Entry, close: string): void {
+  const { cursor } = entry;
+  const line = lineOf(cursor.lines[cursor.at] ?? "");
+  const closes = line.op === "same" && line.column >= entry.column && line.text.startsWith(close, line.column);
+  entry.rest = closes ? line.text.slice(line.column + close.length) : "";
+  if (closes) cursor.at++;
+  else cursor.cut = true;
+}
+
+function readScalar(entry: Entry): Scalar | null {
+  const { rest } = entry;
+  if (rest[0] === '"') {
+    const end = endOfQuoted(rest, 0);
+    if (end < 0) return null;
+    entry.rest = rest.slice(end);
+    return { type: "string", text: unquote(rest.slice(0, end)) };
+  }
+  const text = PLAIN.exec(rest)?.[0];
+  if (text === undefined) return null;
+  entry.rest = rest.slice(text.length);
+  if (text === "(known after apply)") return UNKNOWN;
+  return text === "(sensitive value)" || text === "(sensitive)" ? SENSITIVE : { type: "literal", text };
+}
+
+/** A heredoc's lines can be anything, so only columns count: the marker's, the text's, and that of its own `EOT`. */
+function readHeredoc(entry: Entry, op: Op): TextDiff {
+  const { cursor, column } = entry;
+  const lines: TextLine[] = [];
+  const unmarked = op === "change" ? "same" : op;
+  for (; cursor.at < cursor.lines.length; cursor.at++) {
+    const text = cursor.lines[cursor.at] ?? "";
+    const indent = skipSpaces(text, 0);
+    const marker = indent === column + 2 && (text[indent + 1] ?? " ") === " " ? text[indent] : undefined;
+    if (marker === "+" || marker === "-")
+      lines.push({ op: marker === "+" ? "add" : "remove", text: text.slice(column + 4) });
+    else if (indent >= column + 4 || indent === text.length) lines.push({ op: unmarked, text: text.slice(column + 4) });
+    else break;
+  }
+  takeClosing(entry, "EOT");
+  return { kind: "text", key: entry.key, op, lines };
+}
+
+function readGroup(entry: Entry, op: Op, { close, kind }: (typeof BRACKETS)[number]): GroupDiff | null {
+  const group: GroupDiff = { kind: entry.isBlock ? "block" : kind, key: entry.key, op, children: [] };
+  if (take(entry, close)) return group;
+  takeRemarks(entry);
+  if (atLineEnd(entry)) {
+    group.children = readEntries(entry.cursor, entry.column, entry.depth + 1);
+    takeClosing(entry, close);
+    return group;
+  }
+  // Only an empty document fits on the line: `jsonencode({})`.
+  const root = kind !== "json" ? null : take(entry, "{})") ? "object" : take(entry, "[])") ? "list" : null;
+  if (!root) return null;
+  group.children.push({ kind: root, key: null, op: op === "change" ? "same" : op, children: [] });
+  return group;
+}
+
+function readSide(entry: Entry, op: Op): Side | null {
+  let side: Side | null;
+  if (take(entry, "<<-EOT")) {
+    takeRemarks(entry);
+    side = atLineEnd(entry) ? readHeredoc(entry, op) : null;
+  } else {
+    const brackets = BRACKETS.find(({ open }) => take(entry, open));
+    side = brackets ? readGroup(entry, op, brackets) : readScalar(entry);
+  }
+  takeRemarks(entry);
+  return side;
+}
+
+/** The tools leave the markers off a heredoc's lines, and off a document's root, when the whole comes or goes. */
+function markContent(side: TextDiff | GroupDiff, op: "add" | "remove"): void {
+  if (side.kind === "text") for (const line of side.lines) line.op = line.op === "same" ? op : line.op;
+  else if (side.kind === "json") for (const root of side.children) if ("op" in root && root.op === "same") root.op = op;
+}
+
+function whole(key: string | null, side: Side, op: Op): Shown {
+  if ("type" in side)
+    return op === "remove" ? { kind: "value", key, op, before: side } : { kind: "value", key, op, after: side };
+  if (op === "add" || op === "remove") markContent(side, op);
+  side.op = op;
+  return side;
+}
+
+function oneSided(key: string | null, side: Side, op: Op): Shown[] | null {
+  if (op !== "change" || !("type" in side)) return [whole(key, side, op)];
+  if (side.type === "unknown") return [{ kind: "value", key, op, after: side }];
+  const withheld = side.type === "sensitive" || (side.type === "literal" && side.text.startsWith("("));
+  return withheld ? [{ kind: "value", key, op, before: side, after: side }] : null;
+}
+
+function twoSided(key: string | null, before: Side, after: Side, op: Op): Shown[] {
+  if (!("type" in after)) return [whole(key, before, "remove"), whole(key, after, "add")];
+  if (op === "remove" && after.type === "literal" && after.text === "null") return [whole(key, before, op)];
+  if ("type" in before) return [{ kind: "value", key, op: "change", before, after }];
+  markContent(before, "remove");
+  return [{ ...before, op: "change", becomes: after }];
+}
+
+/** Null when the entry is in no form that we know. A change of type gives two diffs: the old value, and the new. */
+function readEntry(cursor: Cursor, line: Line, depth: number, notes: string[]): Shown[] | null {
+  const { key, isBlock, valueAt } = labelOf(line);
+  const rest = line.text.slice(valueAt);
+  const entry: Entry = { cursor, column: line.column, depth, key, isBlock, rest, forces: false, notes };
+  cursor.at++;
+  const first = readSide(entry, line.op);
+  const second = first && take(entry, " -> ") ? readSide(entry, "add") : undefined;
+  take(entry, ",");
+  takeRemarks(entry);
+  if (!first || second === null || !atLineEnd(entry)) return null;
+
+  const shown = second ? twoSided(key, first, second, line.op) : oneSided(key, withheldBlock(first), line.op);
+  for (const diff of shown ?? []) {
+    if (entry.forces) diff.forcesReplacement = true;
+    if (notes.length > 0) diff.notes = notes;
+  }
+  return shown;
+}
+
+/** A sensitive block holds two lines of comment in place of its attributes. */
+function withheldBlock(side: Side): Side {
+  const only = "children" in side && side.children.length === 1 ? side.children[0] : undefined;
+  const withheld = only?.kind === "unparsed" && only.lines.length === 2 && only.lines[0]?.includes(SENSITIVE_BLOCK);
+  return withheld ? SENSITIVE : side;
+}
+
+function addUnparsed(diffs: Diff[], lines: string[]): void {
+  const last = diffs.at(-1);
+  if (last?.kind !== "unparsed") diffs.push({ kind: "unparsed", lines });
+  else for (const line of lines) last.lines.push(line);
+}
+
+/** The two lines above an attribute or block whose sensitivity changes. */
+function sensitivityNote({ lines, at }: Cursor): string | undefined {
+  const [first, second] = [lines[at], lines[at + 1]].map((line) => /^ *# (.*)/.exec(line ?? "")?.[1]?.trimEnd());
+  const follows = lineOf(lines[at + 2] ?? "").op !== "same";
+  if (!follows || !first?.startsWith("Warning: this ") || !second?.includes("after applying this change."))
+    return undefined;
+  return `${first.slice("Warning: ".length)} ${second}`;
+}
+
+/** Reads the entries that stand to the right of `parentColumn`, up to the line that closes them. */
+export function readEntries(cursor: Cursor, parentColumn: number, depth = 0): Diff[] {
+  const diffs: Diff[] = [];
+  let notes: string[] = [];
+  while (cursor.at < cursor.lines.length) {
+    const start = cursor.at;
+    const line = lineOf(cursor.lines[start] ?? "");
+    if (line.indent === line.text.length) {
+      cursor.at++;
+      continue;
+    }
+    if (line.column <= parentColumn || isClosing(line)) break;
+
+    if (line.op === "same" && line.text[line.column] === "#") {
+      const hidden = HIDDEN.exec(line.text.slice(line.column));
+      const note = hidden ? undefined : sensitivityNote(cursor);
+      if (hidden) diffs.push({ kind: "hidden", count: Number(hidden[1]), of: hidden[2] as HiddenDiff["of"] });
+      else if (note) notes.push(note);
+      else addUnparsed(diffs, [line.text]);
+      cursor.at += note ? 2 : 1;
+      continue;
+    }
+
+    const shown = depth < MAX_DEPTH ? readEntry(cursor, line, depth, notes) : null;
+    if (shown) diffs.push(...shown);
+    else {
+      cursor.at = Math.max(cursor.at, endOfValue(cursor.lines, start));
+      addUnparsed(diffs, cursor.lines.slice(start, cursor.at));
+    }
+    if (notes.length > 0 || shown) notes = [];
+  }
+  return diffs;
+}

@@ -1,0 +1,64 @@
+import { RESOURCE_OPENING } from "./line";
+
+/** Ends of lines that only a plan has. The tools print each from the first column. */
+const LANDMARK = new RegExp(
+  `(?:${[
+    "(?:OpenTofu|Terraform) will perform the following actions:",
+    "(?:OpenTofu|Terraform) used the selected providers to generate[a-z .:RS]{0,90}",
+    "(?:OpenTofu|Terraform) planned the following actions, but then encountered a problem:",
+    "Note: Objects have changed outside of (?:OpenTofu|Terraform)",
+    "No (?:current )?changes\\. (?:Your infrastructure|No objects need|Infrastructure is|This plan requires)[a-z -]{1,50}\\.",
+    "Changes to Outputs:",
+    "Plan: \\d+ to [a-z\\d ,.:A]{1,150}",
+  ].join("|")}) *$`,
+);
+
+// eslint-disable-next-line no-control-regex
+const TERMINAL_CODE = /\x1b(?:\[[\d;?]{0,40}[A-Za-z]|[\]_][^\x07\x1b]{0,200}(?:\x07|\x1b\\))/g;
+const LONGEST_PREFIX = 200;
+const LONGEST_LANDMARK = 200;
+
+/** Where a heredoc's lines stand. They hold the user's bytes, colour codes and carriage returns included. */
+const VALUE_INDENT = "      ";
+
+export function withoutTerminalCodes(text: string): string {
+  return text.replace(TERMINAL_CODE, "");
+}
+
+function landmarkColumn(line: string): number {
+  return line.length > LONGEST_PREFIX + LONGEST_LANDMARK ? -1 : line.search(LANDMARK);
+}
+
+export function hasLandmark(lines: string[]): boolean {
+  return lines.some((line) => RESOURCE_OPENING.test(line) || (line[0] !== " " && landmarkColumn(line) === 0));
+}
+
+/** Takes off each line what looks like `sample`, with any digits in place of its own. */
+export function withoutPrefix(lines: string[], sample: string): string[] {
+  if (sample === "" || sample.length > LONGEST_PREFIX) return lines;
+  const stem = sample.trimEnd();
+  const pattern = stem
+    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+    // Some clocks leave out a fraction of zero.
+    .replace(/(:\d\d)(?:\\\.\d+)?(?=Z)|\d+/g, (_, seconds?: string) => (seconds ? ":\\d+(?:\\.\\d+)?" : "\\d+"));
+  const prefix = new RegExp(`^${pattern}(?:${sample.slice(stem.length)}|\\s*$)`);
+  return lines.map((line) => line.replace(prefix, ""));
+}
+
+/** The text's lines, without what a terminal, Windows or a log has added to them. */
+export function cleanLines(text: string): string[] {
+  let lines = text.split(text.includes("\n") ? "\n" : "\r");
+  const outsideValues = lines.filter((line) => !line.startsWith(VALUE_INDENT));
+  if (outsideValues.some((line) => line.includes("\x1b"))) lines = lines.map(withoutTerminalCodes);
+
+  // A terminal inside a Windows pipe doubles the carriage return.
+  for (const ending of ["\r\r", "\r"]) {
+    if (!outsideValues.some((line) => line.endsWith(ending))) continue;
+    lines = lines.map((line) => (line.endsWith(ending) ? line.slice(0, -ending.length) : line.replace(/\r$/, "")));
+    break;
+  }
+
+  if (hasLandmark(lines)) return lines;
+  const first = lines.find((line) => landmarkColumn(line) > 0);
+  return first ? withoutPrefix(lines, first.slice(0, landmarkColumn(first))) : lines;
+}

@@ -1,0 +1,172 @@
+import { emptyDraft, type Draft } from "../draft";
+import { readEntries, type Cursor } from "./attributes";
+import { HEADING, readChange, readInvokedAction, readTriggeredActions, remarksAt } from "./change";
+import { countProblems, countsOf, type Counts } from "./counts";
+import { isBlank, RESOURCE_OPENING } from "./line";
+import { proseAt } from "./prose";
+
+interface Reader extends Cursor {
+  draft: Draft;
+  /** From the first planned change to the `Plan:` line. */
+  amongChanges: boolean;
+  counts: Counts | null;
+  /** How many times the text has said all that a plan does: with a `Plan:` line, or "No changes". */
+  verdicts: number;
+  /** A sentence was met that ends a plan without resource changes. */
+  ended: boolean;
+}
+
+const OUTPUTS = "Changes to Outputs:";
+const OUTPUT_COLUMN = 4;
+const NO_CHANGES = /^No (current )?changes\. [A-Z][a-z -]+\. *$/;
+const FAILED = /^(Planning failed\.|(OpenTofu|Terraform) planned the following actions, but then encountered)/;
+const DIAGNOSTIC = /^(│ )?(Warning|Error): (.*)$/s;
+const TOOL = /^(?:Note: Objects have changed outside of )?(OpenTofu|Terraform)\b|to the (OpenTofu|Terraform)\b/;
+
+function leaveUnparsed(reader: Reader, end: number): void {
+  const { unparsed, evidence } = reader.draft;
+  const last = unparsed.at(-1);
+  const run = last && last.line + last.lines.length === reader.at + 1 ? last : { line: reader.at + 1, lines: [] };
+  if (run !== last) unparsed.push(run);
+  for (; reader.at < end; reader.at++) {
+    const line = reader.lines[reader.at] ?? "";
+    run.lines.push(line);
+    if (reader.amongChanges) evidence.push(`${evidence.length} ${line}`);
+  }
+}
+
+function takeChange(reader: Reader): boolean {
+  const { draft, at: start } = reader;
+  const invoked = readInvokedAction(reader);
+  const printed = invoked ? ({ change: invoked, role: "planned" } as const) : readChange(reader);
+  if (!printed) return false;
+
+  const { change, role } = printed;
+  if (role === "deferred") {
+    const detail = reader.lines.slice(start, reader.at).join("\n");
+    draft.warnings.push({ title: `${change.address} is deferred to a later plan`, detail });
+  } else if (
+    role === "outside" ||
+    (change.action === "move" && !reader.amongChanges && followsDriftNote(reader, start))
+  ) {
+    draft.outside.push(change);
+  } else {
+    reader.amongChanges = reader.verdicts === 0;
+    draft.changes.push(change);
+    for (const action of readTriggeredActions(reader, change)) draft.changes.push(action);
+  }
+  if (reader.cut) draft.problems.push(`The text breaks off inside ${change.address}.`);
+  return true;
+}
+
+/** A refresh-only plan lists moves among the changes made outside, in the words of a planned move. */
+function followsDriftNote({ lines, draft }: Reader, start: number): boolean {
+  return draft.outside.length > 0 || (lines[start - 2] ?? "").endsWith("this plan:");
+}
+
+/** Keeps what looks like a change, but can't be read as one, in view and out of the counts. */
+function takeStrayChange(reader: Reader): boolean {
+  const { lines, at } = reader;
+  let { end } = remarksAt(lines, at);
+  const opens = RESOURCE_OPENING.test(lines[end] ?? "");
+  if (!opens && end === at) return false;
+  if (opens) for (end++; /^( {4}|\})/.test(lines[end] ?? "");) end++;
+  if (opens || reader.amongChanges) reader.draft.problems.push(`The change on line ${at + 1} can't be read.`);
+  leaveUnparsed(reader, end);
+  return true;
+}
+
+function takeOutputs(reader: Reader): void {
+  reader.at++;
+  reader.amongChanges = false;
+  const outputs = readEntries(reader, OUTPUT_COLUMN - 1);
+  const last = outputs.at(-1);
+  const breaksOff = !last || (last.kind === "unparsed" && reader.at === reader.lines.length);
+  if (reader.cut || breaksOff) reader.draft.problems.push("The text breaks off inside the outputs.");
+  for (const output of outputs) reader.draft.outputs.push(output);
+}
+
+function startsSection({ lines }: Reader, at: number): boolean {
+  const line = lines[at] ?? "";
+  if (line.startsWith(OUTPUTS) || line.startsWith("Plan: ")) return true;
+  return (
+    [DIAGNOSTIC, NO_CHANGES, FAILED, HEADING, RESOURCE_OPENING].some((start) => start.test(line)) ||
+    !!proseAt(lines, at)
+  );
+}
+
+/** With colours a diagnostic stands in a box. Without, nothing marks its end but the start of something else. */
+function takeDiagnostic(reader: Reader, [, boxed, severity, title = ""]: RegExpExecArray): void {
+  const { lines, draft, at } = reader;
+  let end = at + 1;
+  while (end < lines.length && (boxed ? lines[end]?.startsWith("│") : !startsSection(reader, end))) end++;
+  if (severity === "Error") {
+    draft.problems.push(`The run failed: ${title.trim()}`);
+    leaveUnparsed(reader, end);
+    return;
+  }
+  const detail = lines.slice(at + 1, end).map((line) => (boxed ? line.slice(2) : line));
+  draft.warnings.push({ title: title.trim(), detail: detail.join("\n").replace(/^\n+/, "").trimEnd() });
+  reader.at = end;
+}
+
+function takeVerdict(reader: Reader, line: string): boolean {
+  const counts = countsOf(line);
+  if (!counts && !NO_CHANGES.test(line)) return false;
+  reader.counts ??= counts;
+  reader.verdicts++;
+  reader.amongChanges = false;
+  reader.at++;
+  return true;
+}
+
+function takeNext(reader: Reader): void {
+  const { lines, draft, at } = reader;
+  const line = lines[at] ?? "";
+  reader.cut = false;
+  if (isBlank(line)) reader.at++;
+  else if (line.trimEnd() === OUTPUTS) takeOutputs(reader);
+  else if (!takeChange(reader) && !takeStrayChange(reader) && !takeVerdict(reader, line)) {
+    const diagnostic = DIAGNOSTIC.exec(line);
+    const prose = diagnostic ? null : proseAt(lines, at);
+    if (diagnostic) takeDiagnostic(reader, diagnostic);
+    else if (prose) {
+      const tool = TOOL.exec(lines.slice(at, prose.end).join(" "));
+      draft.tool ??= (tool?.[1] ?? tool?.[2] ?? null) as Draft["tool"];
+      reader.ended ||= prose.endsPlan;
+      reader.amongChanges ||= line.includes("will perform the following actions");
+      reader.at = prose.end;
+    } else {
+      if (FAILED.test(line)) draft.problems.push("Planning failed, so this is not all that would change.");
+      leaveUnparsed(reader, at + 1);
+    }
+  }
+}
+
+function endProblems({ lines, draft, counts, verdicts, ended, amongChanges }: Reader): string[] {
+  if (verdicts > 1) return ["The text holds more than one plan. Give one at a time."];
+  if (!counts && (draft.changes.length > 0 || amongChanges || (verdicts === 0 && !ended))) {
+    return ["The text ends before its Plan: line, so it is cut short."];
+  }
+  const last = lines.at(-1) ?? "";
+  if (last !== "" && last !== OUTPUTS && OUTPUTS.startsWith(last)) return ["The text breaks off before the outputs."];
+  return counts ? countProblems(counts, draft.changes) : [];
+}
+
+/** Reads the lines that `show -no-color` prints. They are already clean and masked. */
+export function readTextPlan(lines: string[]): Draft {
+  const draft = emptyDraft("text");
+  const reader: Reader = {
+    lines,
+    at: 0,
+    cut: false,
+    draft,
+    amongChanges: false,
+    counts: null,
+    verdicts: 0,
+    ended: false,
+  };
+  while (reader.at < lines.length) takeNext(reader);
+  draft.problems.push(...endProblems(reader));
+  return draft;
+}

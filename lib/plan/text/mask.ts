@@ -1,0 +1,96 @@
+import { COPIES, endsHere, MASK, pathsInside, type MaskRules } from "../mask-rules";
+import { endOfValue, isClosing, labelOf, lineOf, RESOURCE_OPENING, type Line } from "./line";
+
+/** An attribute or block that is open, and the paths to mask inside it. */
+interface Scope {
+  column: number;
+  paths: string[][];
+}
+
+const BECOMES_UNKNOWN = " -> (known after apply)";
+const FORCES = " # forces replacement";
+const WITHHELD = /^\((known after apply|sensitive value)\)( -> null)?( # forces replacement)?,? *$/;
+
+/** Nothing that a resource holds stands this far left, so such a line is either past it or foreign to it. */
+const OUTSIDE_COLUMN = 4;
+
+/**
+ * Whether a copy may show what its source keeps secret: the source has a sensitive part, or is not printed at all
+ * while the copy's old value is.
+ */
+function copyIsSuspect(body: string[], source: string, copy: string): boolean {
+  const column = lineOf(body[0] ?? "").column;
+  const linesOf = (key: string): string[] => {
+    const start = body.findIndex((text) => lineOf(text).column === column && labelOf(lineOf(text)).key === key);
+    return start < 0 ? [] : body.slice(start, endOfValue(body, start));
+  };
+  const sourceLines = linesOf(source);
+  if (sourceLines.length === 0) return linesOf(copy).at(-1)?.includes(BECOMES_UNKNOWN) ?? false;
+  return sourceLines.some((text) => text.startsWith(MASK, labelOf(lineOf(text)).valueAt));
+}
+
+/** The one line that takes the place of a value's lines. It keeps what the first and last say about the change. */
+function maskedLine(first: Line, last: string): string {
+  const { valueAt, isBlock } = labelOf(first);
+  if (WITHHELD.test(first.text.slice(valueAt))) return first.text;
+  const forces = [first.text, last].some((text) => text.trimEnd().endsWith(FORCES));
+  const unknown = last.trimEnd().replace(FORCES, "").endsWith(BECOMES_UNKNOWN);
+  const label = first.text.slice(0, valueAt) + (isBlock ? "= " : "");
+  return label + MASK + (unknown ? BECOMES_UNKNOWN : "") + (forces ? FORCES : "");
+}
+
+/** Goes by columns alone, so that it also works on text that is cut short or that the parser can't read. */
+function maskBody(body: string[], paths: string[][], masked: string[]): void {
+  const scopes: Scope[] = [];
+  let hiding: { first: Line; slot: number } | null = null;
+  for (const text of body) {
+    const line = lineOf(text);
+    const isEmpty = line.indent === text.length;
+    if (hiding && (isEmpty || line.indent > hiding.first.column)) continue;
+    if (hiding && line.indent === hiding.first.column && isClosing(line)) {
+      masked[hiding.slot] = maskedLine(hiding.first, text);
+      // A change of type opens the new value on this line.
+      if (!/([{[(]|<<-EOT)( #.*)?$/.test(text.trimEnd())) hiding = null;
+      continue;
+    }
+    if (isEmpty || line.column < OUTSIDE_COLUMN) {
+      masked.push(text);
+      continue;
+    }
+
+    hiding = null;
+    while ((scopes.at(-1)?.column ?? -1) >= line.column) scopes.pop();
+    const outer = scopes.at(-1)?.paths ?? paths;
+    const { key } = labelOf(line);
+    const inner = key === null ? outer : pathsInside(outer, key);
+    if (endsHere(inner)) hiding = { first: line, slot: masked.length };
+    else if (text[line.column] !== "#") scopes.push({ column: line.column, paths: inner });
+    masked.push(hiding ? maskedLine(line, text) : text);
+  }
+}
+
+function endOfResource(lines: string[], from: number): number {
+  let end = from;
+  // OpenTofu closes a forgotten resource in column 0, and its attributes in column 4.
+  const closing = lineOf(lines[from] ?? "").column === OUTSIDE_COLUMN ? "}" : "    }";
+  while (end < lines.length && lines[end]?.trimEnd() !== closing && !RESOURCE_OPENING.test(lines[end] ?? "")) end++;
+  return end;
+}
+
+/** Replaces the values of the attributes that are known to repeat secrets. */
+export function maskAttributeLines(lines: string[], rules: MaskRules): string[] {
+  const masked: string[] = [];
+  for (let at = 0; at < lines.length;) {
+    const line = lines[at++] ?? "";
+    masked.push(line);
+    const type = RESOURCE_OPENING.exec(line)?.[2] ?? "";
+    const copied = COPIES.get(type);
+    if (!copied && !rules.has(type)) continue;
+
+    const body = lines.slice(at, endOfResource(lines, at));
+    const suspect = copied && copyIsSuspect(body, copied.source, copied.copy) ? [[copied.copy]] : [];
+    maskBody(body, [...(rules.get(type) ?? []), ...suspect], masked);
+    at += body.length;
+  }
+  return masked;
+}
