@@ -1,0 +1,100 @@
+import ignore from "ignore";
+import { textAt, textsAt, type Mapping } from "../data";
+import { joinPath, nameOf, parentOf, type Found, type View } from "../view";
+
+/** The repository as one applier gets it. */
+export interface Files {
+  view: View;
+  /** Tells apart builds of one directory that see different files. */
+  key: string;
+  isLeftOut(path: string): boolean;
+}
+
+export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/** The manifests among what source-controller drops while a repository has no ignore rule of its own. */
+const DEFAULT_RULES = [
+  ...[".github/", ".circleci/", ".travis.yml", ".gitlab-ci.yml", "appveyor.yml", ".drone.yml", "cloudbuild.yaml"],
+  ...["codeship-services.yml", "codeship-steps.yml", ".goreleaser.yml", ".sops.yaml", ".flux.yaml"],
+];
+
+export function wholeTree(view: View): Files {
+  return { view, key: "", isLeftOut: () => false };
+}
+
+/** The files in the artifact of a GitRepository with this spec. */
+export function fluxArtifact(view: View, spec: Mapping): Files {
+  const sparse = textsAt(spec, "sparseCheckout").map((directory) => `${joinPath("", directory)}/`);
+  const key = JSON.stringify([textAt(spec, "ignore"), sparse]);
+  const rules = view.remember(`ignore ${key}`, () => {
+    const written = [...view.tree.entries.keys()]
+      .filter((path) => nameOf(path) === ".sourceignore")
+      .sort((a, b) => a.length - b.length)
+      .flatMap((path) => readRules(view.text(path) ?? "", parentOf(path)))
+      .concat(readRules(textAt(spec, "ignore"), ""));
+    return written.length > 0 ? written : readRules(DEFAULT_RULES.join("\n"), "");
+  });
+  return {
+    view,
+    key,
+    isLeftOut: (path) =>
+      (sparse.length > 0 && !sparse.some((directory) => directory === "/" || path.startsWith(directory))) ||
+      rules.findLast((rule) => rule.covers(path))?.excludes === true,
+  };
+}
+
+interface Rule {
+  excludes: boolean;
+  covers(path: string): boolean;
+}
+
+/** Each rule is tried alone since Flux, unlike Git, lets `!` bring back a file from an excluded directory. */
+function readRules(text: string, directory: string): Rule[] {
+  const prefix = directory === "" ? "" : `${directory}/`;
+  return text
+    .split(/\r?\n/)
+    .filter((line) => line.trim() !== "" && !line.startsWith("#"))
+    .map((line) => {
+      const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(line.replace(/^!/, ""));
+      return {
+        excludes: !line.startsWith("!"),
+        covers: (path) => path.startsWith(prefix) && matcher.ignores(path.slice(prefix.length)),
+      };
+    });
+}
+
+export function find(files: Files, directory: string, relative: string): Found {
+  const found = files.view.find(directory, relative);
+  return found.kind === "file" && files.isLeftOut(found.path) ? { kind: "missing" } : found;
+}
+
+export function findFile(files: Files, directory: string, relative: string): string | null {
+  const found = find(files, directory, relative);
+  return found.kind === "file" ? found.path : null;
+}
+
+export function kustomizationIn(files: Files, directory: string): string | null {
+  return KUSTOMIZATION_FILES.map((name) => findFile(files, directory, name)).find((path) => path !== null) ?? null;
+}
+
+interface Scan {
+  takes(relativePath: string): boolean;
+  /** `unit`: a directory with a kustomization is taken as a whole, as Flux does. */
+  directories: "skip" | "enter" | "unit";
+}
+
+/** What an applier takes from a directory that has no kustomization. */
+export function scan(files: Files, root: string, { takes, directories }: Scan): string[] {
+  const taken = new Set<string>();
+  const visit = (directory: string): void => {
+    for (const child of files.view.children(directory)) {
+      const found = find(files, "", child);
+      if (found.kind === "file" && takes(child.slice(root === "" ? 0 : root.length + 1))) taken.add(found.path);
+      if (found.kind !== "directory" || directories === "skip") continue;
+      if (directories === "unit" && kustomizationIn(files, found.path) !== null) taken.add(found.path);
+      else if (found.path === child) visit(child);
+    }
+  };
+  visit(root);
+  return [...taken];
+}

@@ -1,0 +1,82 @@
+import { get, listAt, mappingAt, merge, put, textAt, textsAt } from "../data";
+import { nameOf } from "../view";
+import type { Files } from "./files";
+import { firstDocument, loadText } from "./load";
+import { changed, identityOf, kindOf, newResource, within } from "./resource";
+import type { Layer, Place, Resource } from "./resource";
+
+/** Stands for the objects of a Helm chart, which we can't render: all that we know of them is the values. */
+export const HELM_VALUES = "HelmValues";
+
+export interface Values {
+  value: unknown;
+  place: Place | null;
+}
+
+export function helmValues(name: string, sources: readonly Values[]): Resource {
+  return sources.reduce(
+    (resource, { value, place }) => {
+      const merged = merge(get(resource.value, "values"), mappingAt(value));
+      return changed(resource, put(resource.value, ["values"], merged), { at: ["values"], value, place, wide: false });
+    },
+    newResource({ kind: HELM_VALUES, metadata: { name }, values: {} }, null),
+  );
+}
+
+export function valuesFile(files: Files, directory: string, reference: string): Values[] {
+  const loaded = loadText(files, directory, reference);
+  return "text" in loaded ? [{ value: firstDocument(loaded.text), place: within(loaded.place, { document: 0 }) }] : [];
+}
+
+/** Adds what a kustomization generates. The hash that kustomize puts after a name is left off. */
+export function generate(
+  resources: readonly Resource[],
+  files: Files,
+  { directory, spec, place }: { directory: string; spec: unknown; place: Place },
+): Resource[] {
+  const result = [...resources];
+  for (const [key, kind] of Object.entries({ configMapGenerator: "ConfigMap", secretGenerator: "Secret" })) {
+    for (const generator of listAt(spec, key)) {
+      const name = textAt(generator, "name");
+      const isEarlier = (resource: Resource): boolean =>
+        kindOf(resource) === kind && [identityOf(resource), ...resource.formerly].some((id) => id.name === name);
+      const behavior = textAt(generator, "behavior");
+      const index = behavior === "merge" || behavior === "replace" ? result.findIndex(isEarlier) : -1;
+      const metadata = { name, namespace: textAt(generator, "namespace") };
+      const base = result[index] ?? newResource({ apiVersion: "v1", kind, metadata }, null);
+
+      const field = kind === "Secret" ? "stringData" : "data";
+      const layers = generatedData(files, directory, generator, field);
+      const start = behavior === "replace" ? put(base.value, [field], {}) : base.value;
+      const value = layers.reduce((object, layer) => put(object, layer.at, layer.value), start);
+      result[index === -1 ? result.length : index] = changed(base, value, ...layers);
+    }
+  }
+
+  const charts = listAt(spec, "helmCharts").map((chart, index) =>
+    helmValues(textAt(chart, "releaseName") || textAt(chart, "name"), [
+      ...valuesFile(files, directory, textAt(chart, "valuesFile")),
+      { value: get(chart, "valuesInline"), place: within(place, "helmCharts", index, "valuesInline") },
+      ...textsAt(chart, "additionalValuesFiles").flatMap((reference) => valuesFile(files, directory, reference)),
+    ]),
+  );
+  return [...result, ...charts];
+}
+
+function generatedData(files: Files, directory: string, generator: unknown, field: string): Layer[] {
+  const lines = [...textsAt(generator, "envs"), textAt(generator, "env")].flatMap((reference) => {
+    const loaded = loadText(files, directory, reference);
+    return "text" in loaded ? loaded.text.split(/\r?\n/) : [];
+  });
+  const pairs = [...lines, ...textsAt(generator, "literals")].flatMap((line) => {
+    const [, key, value] = /^\s*([\w.-]+)=(.*)$/s.exec(line) ?? [];
+    return key === undefined ? [] : [{ at: [field, key], value, place: null, wide: false }];
+  });
+  const whole = textsAt(generator, "files").flatMap((entry) => {
+    const reference = entry.slice(entry.indexOf("=") + 1);
+    const key = entry.includes("=") ? entry.slice(0, entry.indexOf("=")) : nameOf(entry);
+    const loaded = loadText(files, directory, reference);
+    return "text" in loaded ? [{ at: [field, key], value: loaded.text, place: loaded.place, wide: false }] : [];
+  });
+  return [...pairs, ...whole];
+}

@@ -1,0 +1,125 @@
+import picomatch from "picomatch";
+import { get, listAt, put, textAt, type Mapping, type Path } from "../data";
+import type { ArgoSource, Overlay } from "../live-specs";
+import { joinPath, type View } from "../view";
+import { find, findFile, fluxArtifact, kustomizationIn, scan, wholeTree, type Files } from "./files";
+import { helmValues, valuesFile, type Values } from "./generators";
+import { kustomize, reachOf } from "./kustomize";
+import { firstDocument, loadFile, NOTHING, together, unreached, withGap } from "./load";
+import { within, type Build } from "./resource";
+
+/** How one source of an applier turns the repository into objects. Plain data, so that it can key a cache. */
+export type Recipe =
+  | { tool: "flux"; path: string; overlay: Overlay; artifact: Mapping }
+  | {
+      tool: "argo";
+      /** Its `path` is null if its files are in another repository. */
+      source: ArgoSource;
+      at: Path;
+      /** The source's `helm` as Git has it, where Git has the Application. */
+      helm: unknown;
+      /** The `ref`s of the sources that are this repository. */
+      refs: string[];
+    };
+
+interface Plan {
+  /** Files, and directories with a kustomization. */
+  inputs: string[];
+  build(): Build;
+}
+
+export function buildRecipe(view: View, recipe: Recipe): Build {
+  return view.remember(`build ${JSON.stringify(recipe)}`, () => planOf(view, recipe).build());
+}
+
+export function reachOfRecipe(view: View, recipe: Recipe): ReadonlySet<string> {
+  return view.remember(`inputs ${JSON.stringify(recipe)}`, () => {
+    const files = filesOf(view, recipe);
+    return new Set(planOf(view, recipe).inputs.flatMap((input) => [...reachOf(files, input)]));
+  });
+}
+
+/** The directory that a recipe starts from, relative to the root. */
+export function pathOf(recipe: Recipe): string | null {
+  return (recipe.tool === "flux" ? recipe.path : recipe.source.path)?.replace(/^\/+/, "") ?? null;
+}
+
+function filesOf(view: View, recipe: Recipe): Files {
+  return recipe.tool === "flux" ? fluxArtifact(view, recipe.artifact) : wholeTree(view);
+}
+
+function planOf(view: View, recipe: Recipe): Plan {
+  const files = filesOf(view, recipe);
+  const path = pathOf(recipe);
+  if (path === null)
+    return recipe.tool === "argo" ? helmPlan(files, null, recipe) : { inputs: [], build: () => NOTHING };
+  const found = find(files, "", path);
+  if (found.kind === "file") return { inputs: [found.path], build: () => loadFile(files, found.path) };
+  if (found.kind !== "directory")
+    return { inputs: [], build: () => withGap(NOTHING, unreached(path, found, "objects")) };
+
+  const directory = found.path;
+  const hasKustomization = kustomizationIn(files, directory) !== null;
+  if (recipe.tool === "flux") {
+    const takes = (file: string): boolean => /\.ya?ml$/.test(file);
+    const paths = hasKustomization ? null : scan(files, directory, { takes, directories: "unit" });
+    return kustomizePlan(files, directory, paths, recipe.overlay, ["spec"]);
+  }
+
+  const { source, at } = recipe;
+  if (findFile(files, directory, "Chart.yaml") !== null && !hasKustomization) return helmPlan(files, directory, recipe);
+  const plan = hasKustomization
+    ? kustomizePlan(files, directory, null, source.overlay, [...at, "kustomize"])
+    : directoryPlan(files, directory, source.directory);
+  if (!source.plugin) return plan;
+  const what = `${directory} goes through an Argo CD plugin, which we can't run`;
+  return { ...plan, build: () => withGap(plan.build(), { hides: "changes", what }) };
+}
+
+function kustomizePlan(files: Files, directory: string, paths: string[] | null, overlay: Overlay, at: Path): Plan {
+  const components = overlay.components.flatMap((reference) => joinPath(directory, reference) ?? []);
+  const patchFiles = overlay.patches.flatMap((patch) => findFile(files, directory, textAt(patch, "path")) ?? []);
+  return {
+    inputs: [...(paths ?? [directory]), ...components, ...patchFiles],
+    build: () => kustomize(files, directory, paths, { overlay, at }),
+  };
+}
+
+function directoryPlan(files: Files, directory: string, { recurse, include, exclude }: ArgoSource["directory"]): Plan {
+  // In Argo CD's patterns a star crosses slashes.
+  const fits = (pattern: string, file: string): boolean =>
+    picomatch.isMatch(file.replaceAll("/", "\u0001"), pattern.replaceAll("/", "\u0001"), { dot: true });
+  const takes = (file: string): boolean =>
+    /\.(ya?ml|json)$/.test(file) && (include === "" || fits(include, file)) && (exclude === "" || !fits(exclude, file));
+  const inputs = scan(files, directory, { takes, directories: recurse ? "enter" : "skip" });
+  const isSkipped = (file: string): boolean => files.view.text(file)?.includes("+argocd:skip-file-rendering") === true;
+  return {
+    inputs,
+    build: () => together(inputs.filter((file) => !isSkipped(file)).map((file) => loadFile(files, file))),
+  };
+}
+
+function helmPlan(files: Files, chart: string | null, { source, at, helm, refs }: Recipe & { tool: "argo" }): Plan {
+  const inputs = ["values.yaml", ...source.valueFiles].flatMap((reference) => {
+    const [, ref, fromRoot = ""] = /^\$([^/]+)\/(.*)$/.exec(reference) ?? [];
+    if (ref !== undefined) return refs.includes(ref) ? (findFile(files, "", fromRoot) ?? []) : [];
+    if (chart === null) return [];
+    return (
+      (reference.startsWith("/") ? findFile(files, "", reference.slice(1)) : findFile(files, chart, reference)) ?? []
+    );
+  });
+
+  const place = { file: null, steps: [...at, "helm"] };
+  const inline: Values = get(helm, "valuesObject")
+    ? { value: get(helm, "valuesObject"), place: within(place, "valuesObject") }
+    : { value: firstDocument(textAt(helm, "values")), place: within(place, "values", { document: 0 }) };
+  const parameters = listAt(helm, "parameters").map((parameter) => ({
+    value: put({}, textAt(parameter, "name").split("."), get(parameter, "value")),
+    place: null,
+  }));
+  const build = (): Build => {
+    const values = [...inputs.flatMap((file) => valuesFile(files, "", file)), inline, ...parameters];
+    return { resources: [helmValues(at.join("."), values)], gaps: [] };
+  };
+  return { inputs, build };
+}

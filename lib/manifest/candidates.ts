@@ -1,0 +1,108 @@
+import { deciderOf, kindOf, placeIn, type Level } from "./build/resource";
+import { isTemplate } from "./build/variables";
+import { escapeRegExp, get, isMapping, listAt, put, startsWith, textAt, type Mapping, type Path } from "./data";
+import type { Rewrite } from "./proof";
+import { buildUnit, inGit, writtenAt, type Built, type FilePlace } from "./unit";
+import { nameOf, type View } from "./view";
+import { parseValues } from "./yaml/parse";
+import { splice } from "./yaml/splice";
+import { valueAt, type Steps } from "./yaml/steps";
+import { blockYaml } from "./yaml/text";
+
+/** `flux bootstrap` writes these anew, and would drop what we add. */
+export function isGenerated(file: string): boolean {
+  return nameOf(file).startsWith("gotk-");
+}
+
+export function rewriteAt(view: View, place: FilePlace | null, value: unknown): Rewrite[] {
+  const text = place && splice(view.text(place.file) ?? "", place.steps, value);
+  return place && text !== null ? [{ file: place.file, text }] : [];
+}
+
+/** Edits that may give a field this value, the smallest first. Which of them does, and does no more, is for the proof. */
+export function* settings(view: View, built: Built, path: Path, value: unknown): Generator<Rewrite> {
+  const { unit, resource } = built;
+  const decider = deciderOf(resource, path);
+  // A wide patch may also select objects in a remote base, where the proof can't see them.
+  const seesAll = buildUnit(view, unit).gaps.length === 0;
+  if (decider && (!decider.wide || seesAll)) yield* rewriteAt(view, writtenAt(built, path), value);
+
+  const later = resource.layers.slice(decider ? resource.layers.indexOf(decider) + 1 : 0);
+  for (const layer of later.filter(({ at, wide }) => !wide && startsWith(path, at))) {
+    yield* rewriteAt(view, inGit(unit, placeIn(layer, path)), value);
+  }
+
+  const outermostFile = resource.levels.findLast(({ file }) => file !== null);
+  for (const level of [outermostFile, resource.levels.find(({ file }) => file === null)]) {
+    if (!level) continue;
+    for (const entry of patchEntries(built, level, path, value)) yield* addPatch(view, built, level, entry);
+  }
+}
+
+/** Entries of `patches` that set the field: by name alone, and by name and namespace. */
+export function patchEntries({ resource }: Built, { name, namespace }: Level, path: Path, value: unknown): Mapping[] {
+  const kind = kindOf(resource);
+  const head = { apiVersion: textAt(resource.value, "apiVersion"), kind, metadata: { name } };
+  const patch = blockYaml(put(head, path, value));
+  const strict = { kind, name: escapeRegExp(name), namespace: escapeRegExp(namespace || "default") };
+  return [{ kind, name: isTemplate(name) ? strict.name : name }, strict].map((target) => ({ target, patch }));
+}
+
+function addPatch(view: View, { unit }: Built, { file, name }: Level, entry: Mapping): Rewrite[] {
+  if (file !== null) return appendTo(view, file, "patches", entry);
+
+  // The applier's parent would fill in a variable in the name, with values of its own.
+  const { declaration } = unit;
+  if (declaration === null || isTemplate(name)) return [];
+  return unit.recipes.flatMap((recipe) => {
+    const list = [...(recipe.tool === "flux" ? ["spec"] : [...recipe.at, "kustomize"]), "patches"];
+    const count = listAt(declaration.resource.value, ...list).length;
+    const written = writtenAt(declaration, list);
+    const place = written ?? inGit(declaration.unit, placeIn(declaration.resource.layers[0], list));
+    if (place === null || isGenerated(place.file)) return [];
+    return count > 0
+      ? rewriteAt(view, { ...place, steps: [...place.steps, count] }, entry)
+      : rewriteAt(view, place, [entry]);
+  });
+}
+
+/** Adds to a list in a kustomization file. */
+export function appendTo(view: View, file: string, key: string, item: unknown): Rewrite[] {
+  const documents = parseValues(view.text(file) ?? "") ?? [];
+  const document = documents.findIndex(isMapping);
+  const list = get(documents[document], key);
+  return Array.isArray(list)
+    ? rewriteAt(view, { file, steps: [{ document }, key, list.length] }, item)
+    : rewriteAt(view, { file, steps: [{ document }, key] }, [item]);
+}
+
+/** Edits that may take a field away, the tidiest first: with the patch that set it, if that sets nothing else. */
+export function* removals(view: View, built: Built, path: Path): Generator<Rewrite> {
+  const place = writtenAt(built, path);
+  if (place === null) return;
+  const text = view.text(place.file);
+  const options: Steps[] = [place.steps];
+  for (let steps = emptiedBy(text, place.steps); steps !== null; steps = emptiedBy(text, steps)) options.unshift(steps);
+  for (const steps of options.filter((option) => typeof option.at(-1) !== "object")) {
+    yield* rewriteAt(view, { file: place.file, steps }, undefined);
+  }
+}
+
+/** The container that has no point once `steps` is gone from it. */
+function emptiedBy(text: string | undefined, steps: Steps): Steps | null {
+  const parentSteps = steps.slice(0, -1);
+  const parent = valueAt(text, parentSteps);
+  const last = steps.at(-1);
+  if (steps.length <= 2) return null;
+  if (typeof parent === "string") return parseValues(parent)?.length === 1 ? parentSteps : null;
+  if (Array.isArray(parent)) return parent.length === 1 ? parentSteps : null;
+
+  const frames = new Map([
+    ["spec", ["apiVersion", "kind", "metadata"]],
+    ["patch", ["target", "options"]],
+    ["value", ["op", "path"]],
+  ]);
+  const frame = [last, ...(frames.get(String(last)) ?? [])];
+  const saysMore = Object.keys(get(parent, "metadata") ?? {}).some((key) => key !== "name" && key !== "namespace");
+  return !saysMore && Object.keys(parent ?? {}).every((key) => frame.includes(key)) ? parentSteps : null;
+}

@@ -1,0 +1,77 @@
+import { findApplier } from "./applier";
+import { identityOf, kindOf } from "./build/resource";
+import { isTemplate } from "./build/variables";
+import { get } from "./data";
+import { clusterIndex, findLiveSource } from "./fleet";
+import { idOf, toLiveObject, type LiveSource, type ObjectRef } from "./live";
+import type { Site } from "./site";
+import { appliedAs, buildUnit, findInUnit, isExactly, mayBe, mentions, type Built } from "./unit";
+import { unitKey } from "./units";
+import { asApplied, findInCluster, unitsIn, type World } from "./world";
+import { nameBuilt } from "./write";
+
+/** The source of a stack's code. Git may be ahead of the cluster, so it may be in either, or in both. */
+export interface Code {
+  ref: ObjectRef;
+  live: LiveSource | undefined;
+  built: Built | undefined;
+  /** As Git has it, or else as the cluster has it. */
+  written: LiveSource | undefined;
+}
+
+/** The source that the stack's manifest names, or else the one that the live stack reads. */
+export function findCodeInTree(world: World, site: Site): Code | null {
+  const [liveRef] = site.live.uses;
+  const named = site.manifest && toLiveObject(asApplied(site.manifest))?.uses[0];
+  if (named && !(liveRef && (mayBe(named, liveRef) || isRenamedTo(world, site, named, liveRef)))) {
+    const code = findSource(world, site, { ...named, namespace: named.namespace || site.live.namespace });
+    if (code.written) return code;
+  }
+  return liveRef ? findSource(world, site, liveRef) : null;
+}
+
+/** A `nameReference` configuration makes kustomize rename `sourceRef` along with the source. */
+function isRenamedTo({ view }: World, { unit }: Site, named: ObjectRef, liveRef: ObjectRef): boolean {
+  return findInUnit(view, unit, liveRef).some(({ resource }) =>
+    resource.formerly.some(({ name }) => name === named.name),
+  );
+}
+
+export function findSource(world: World, { stack, unit }: Site, ref: ObjectRef): Code {
+  const { fleet } = world.scope;
+  const live = findLiveSource(fleet, stack.cluster, ref);
+  const applied = live && findApplier(live, stack.cluster, fleet);
+  let built: Built | undefined;
+  if (applied?.ok) {
+    const owner = world.units.get(unitKey(applied.value.home, applied.value.applier));
+    const found = owner && applied.value.release === null ? findInUnit(world.view, owner, ref) : [];
+    built = found.length === 1 ? found[0] : undefined;
+  } else {
+    built = findInCluster(world, unit.cluster, ref);
+    // With nothing to say that Flux applies it, a name full of variables is too weak a likeness.
+    if (built && isTemplate(appliedAs(built).name) && live?.claims.flux === null) built = undefined;
+  }
+  const inGit = built && toLiveObject(asApplied(built));
+  return { ref, live, built, written: inGit && "builtFrom" in inGit ? inGit : live };
+}
+
+/** What else reads the source, in the cluster now or once Git is applied. */
+export function otherUsers(world: World, site: Site, { ref, built }: Code): string[] {
+  const { view, scope } = world;
+  const live = clusterIndex(scope.fleet, site.stack.cluster).users.get(idOf(ref)) ?? [];
+  const word = built ? (built.resource.formerly[0] ?? identityOf(built.resource)).name : ref.name;
+  const inGit = unitsIn(world, site.unit.cluster)
+    .filter((unit) => mentions(view, unit, word))
+    .flatMap((unit) => buildUnit(view, unit).resources.map((resource) => ({ unit, resource })))
+    .filter((user) => user.resource !== site.manifest?.resource && mayUseSources(user) && !isExactly(user, site.live))
+    .filter((user) => toLiveObject(asApplied(user))?.uses.some((used) => used.kind === ref.kind && isRef(used, ref)));
+  return [...new Set([...live, ...inGit.map(nameBuilt)])].filter((user) => user !== idOf(site.live));
+}
+
+function mayUseSources({ resource }: Built): boolean {
+  return kindOf(resource) !== "GitRepository" || get(resource.value, "spec", "include") !== undefined;
+}
+
+function isRef(used: ObjectRef, ref: ObjectRef): boolean {
+  return !isTemplate(used.name) && mayBe(used, ref);
+}

@@ -1,0 +1,55 @@
+import type { Failure } from "@/lib/outcome";
+import { kindOf, newResource } from "./build/resource";
+import { selector } from "./build/select";
+import { pointerPath, startsWith, type Path } from "./data";
+import { findLive, findLiveSource } from "./fleet";
+import { frozenBy, idOf } from "./live";
+import { refused } from "./refusal";
+import { appliedAs, buildUnit, manifestFile, type Built } from "./unit";
+import { asApplied, type World } from "./world";
+
+/** Refuses a change of these fields that would never reach the cluster, and warns of one that has to wait. */
+export function checkDelivery({ view, scope }: World, built: Built, paths: readonly Path[]): Failure | null {
+  const { unit, resource } = built;
+  const { applier } = unit;
+  const ref = { kind: kindOf(resource), ...appliedAs(built) };
+  const applied = newResource(asApplied(built), null);
+  const ignored = paths.find((path) =>
+    applier.ignores.some(
+      ({ target, pointers }) => selector(target)(applied) && pointers.some((at) => startsWith(path, pointerPath(at))),
+    ),
+  );
+
+  if (ignored && (applier.kind === "Kustomization" || applier.respectsIgnores)) {
+    const rule = applier.kind === "Kustomization" ? "spec.ignore" : "spec.ignoreDifferences";
+    return refused(
+      "never-arrives",
+      `${idOf(applier)} leaves ${ignored.join(".")} of ${idOf(ref)} alone, so the change would never reach the ` +
+        `cluster. Take that field out of its ${rule}.`,
+    );
+  }
+  if (applier.kind === "Kustomization") {
+    const frozen = frozenBy(resource.value) ?? findLive(scope.fleet, unit.cluster, ref)?.frozenBy;
+    if (frozen) {
+      return refused(
+        "never-arrives",
+        `${idOf(ref)} is marked "${frozen}", so Flux never updates it and the change would never reach the cluster. ` +
+          `Remove that mark, from ${manifestFile(built) ?? "its manifest"} and from the live object.`,
+      );
+    }
+    for (const link of [applier, findLiveSource(scope.fleet, unit.home, applier.uses[0])]) {
+      if (link?.suspended) scope.warnings.add(`${idOf(link)} is suspended: the change arrives once it is resumed.`);
+    }
+  } else if (!applier.automated) {
+    scope.warnings.add(`${idOf(applier)} doesn't sync by itself: the change arrives once someone syncs it.`);
+  } else if (ignored) {
+    scope.warnings.add(
+      `${idOf(applier)} ignores differences in ${ignored.join(".")}: the change arrives with its next sync.`,
+    );
+  }
+
+  for (const gap of buildUnit(view, unit).gaps.filter(({ hides }) => hides === "changes")) {
+    scope.warnings.add(`The check of this edit leaves out what we can't read: ${gap.what}.`);
+  }
+  return null;
+}

@@ -1,0 +1,72 @@
+import { done, fail, type Outcome } from "@/lib/outcome";
+import { stackKey, type StackRef } from "@/lib/stack/ref";
+import type { Intent } from "./intent";
+import { carryOut } from "./intents";
+import type { Fleet } from "./live";
+import { findOrigin } from "./origin";
+import { repositoryKey } from "./repo-url";
+import { discoverWorld } from "./roots";
+import type { Scope } from "./scope";
+import type { FileEdit, RepoTree } from "./tree";
+import { View } from "./view";
+
+export interface EditRequest {
+  stack: StackRef;
+  intent: Intent;
+}
+
+export interface EditContext {
+  fleet: Fleet;
+  tree: RepoTree;
+  /** This repository's address and its aliases. */
+  urls: string[];
+  /** False: the repository turned holds off. */
+  holds: boolean;
+  /** The branch that `tree` is of. By default, the one that the first stack's applier follows. */
+  branch?: string;
+  /** Set where `fleet` is a selection of objects, so that an Application which it lacks may still exist. */
+  isPartial?: boolean;
+}
+
+export interface TreeEdit {
+  /** Empty if the tree already says what was asked. */
+  edits: FileEdit[];
+  warnings: string[];
+  /**
+   * The commit that these edits hold the source at. Null if they add no hold, also where one is there already: that
+   * may be the owner's own pin, which a release must not lift. So keep the value from the edit that was committed.
+   */
+  held: string | null;
+}
+
+/** Carries out the requests one after another, each proved by building the tree again. One refusal refuses all. */
+export function editTree(requests: EditRequest[], context: EditContext): Outcome<TreeEdit> {
+  const repositoryKeys = new Set(context.urls.map(repositoryKey));
+  const scope: Scope = {
+    fleet: context.fleet,
+    repositoryKeys,
+    branch: context.branch ?? branchOf(requests[0], context.fleet, repositoryKeys),
+    isPartial: context.isPartial ?? false,
+    warnings: new Set(),
+  };
+  let world = discoverWorld(new View(context.tree), scope);
+  let held: string | null = null;
+
+  for (const { stack, intent } of requests) {
+    const result = carryOut(world, stack, intent, context.holds);
+    if (!result.ok) {
+      const { code, detail, ...more } = result.problem;
+      return requests.length === 1 ? result : fail(code, `${stackKey(stack)}: ${detail}`, more);
+    }
+    world = result.value.world;
+    held = result.value.commit ?? held;
+  }
+  return done({ edits: world.view.edits(), warnings: [...scope.warnings], held });
+}
+
+function branchOf(request: EditRequest | undefined, fleet: Fleet, repositoryKeys: Set<string>): string | null {
+  const origin = request && findOrigin(request.stack, fleet);
+  if (!origin?.ok) return null;
+  const locations = [origin.value, ...origin.value.alternatives];
+  return locations.find(({ url }) => repositoryKeys.has(repositoryKey(url)))?.branch ?? null;
+}

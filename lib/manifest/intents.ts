@@ -1,0 +1,169 @@
+import { done, type Failure, type Outcome } from "@/lib/outcome";
+import type { StackRef } from "@/lib/stack/ref";
+import { approvalField } from "./approval-field";
+import { get, type Path } from "./data";
+import { holdSource, liftHold, type Held } from "./hold";
+import type { Intent } from "./intent";
+import { idOf } from "./live";
+import { giveOwnSource } from "./own-source";
+import { refused } from "./refusal";
+import { findSite, type Site } from "./site";
+import type { World } from "./world";
+import { fieldSnippet, writeField } from "./write";
+
+type Step = (world: World, site: Site) => Outcome<World>;
+
+/** Wide enough for any branch name in a plan's name. Nothing that Flux, Helm or YAML would read as syntax. */
+const SAFE_VALUE = /^[^\s\p{C}"'`$\\{}]{1,300}$/u;
+
+export function carryOut(start: World, stack: StackRef, intent: Intent, holds: boolean): Outcome<Held> {
+  const unsafe = valuesOf(intent).find((value) => !SAFE_VALUE.test(value));
+  if (unsafe !== undefined) {
+    return refused(
+      "bad-value",
+      `${JSON.stringify(unsafe.slice(0, 80))} is not a value that we can write into a manifest.`,
+    );
+  }
+  if (intent.kind === "approve") return approve(start, stack, intent, holds);
+  const result = runSteps(start, stack, stepsOf(intent));
+  return result.ok ? done({ world: result.value, commit: null }) : result;
+}
+
+function valuesOf(intent: Intent): string[] {
+  return Object.entries(intent).flatMap(([key, value]) => (key === "revision" || value === null ? [] : [value]));
+}
+
+/** Each step finds the stack anew, since the one before has changed the build. */
+function runSteps(start: World, stack: StackRef, steps: Step[]): Outcome<World> {
+  let world = start;
+  for (const step of steps) {
+    const site = findSite(world, stack);
+    const result = site.ok ? step(world, site.value) : site;
+    if (!result.ok) return result;
+    world = result.value;
+  }
+  return done(world);
+}
+
+function stepsOf(intent: Exclude<Intent, { kind: "approve" }>): Step[] {
+  switch (intent.kind) {
+    case "release": {
+      const { held, planName, approvalId } = intent;
+      const disarm = replaceApproval((value) => value === planName, `done-${approvalId}`);
+      return held === null ? [disarm] : [disarm, (world, site) => liftHold(world, site, held)];
+    }
+    case "replan":
+      return [(world, site) => writeApproval(world, site, `replan-${intent.token}`)];
+    case "leave-auto":
+      return [leaveAuto];
+    case "suspend":
+      return [setField(["spec", "suspend"], true)];
+    case "resume":
+      return [resume];
+    case "unlock":
+      return [unlock("lockIdentifier", intent.lockId), unlock("forceUnlock", "yes")];
+    case "store-readable-plan":
+      return [storeReadablePlan];
+    case "own-source":
+      return [giveOwnSource];
+  }
+}
+
+function approve(world: World, stack: StackRef, intent: Intent & { kind: "approve" }, holds: boolean): Outcome<Held> {
+  const { planName, revision } = intent;
+  if (!planName.startsWith("plan-")) return refused("bad-value", `"${planName}" is not the name of a plan.`);
+  const site = findSite(world, stack);
+  if (!site.ok) return site;
+  if (site.value.live.planOnly || inGit(site.value, "planOnly") === true) {
+    return refused(
+      "not-manual",
+      `${idOf(site.value.live)} has planOnly set, so it never applies. Remove spec.planOnly.`,
+    );
+  }
+  const field = approvalField(world, site.value);
+  if (!field.ok) return field;
+  const obstacle = notManual(site.value, field.value.value);
+  if (obstacle) return obstacle;
+
+  const previous = field.value.value;
+  const written = previous === planName ? done(world) : field.value.write(planName);
+  if (!written.ok) return written;
+  if (!holds) return done({ world: written.value, commit: null });
+  const after = findSite(written.value, stack);
+  return after.ok ? holdSource(written.value, after.value, { planName, revision, previous }) : after;
+}
+
+function inGit({ manifest }: Site, ...path: Path): unknown {
+  return get(manifest?.resource.value, "spec", ...path);
+}
+
+function notManual({ live, manifest }: Site, value: string): Failure | null {
+  // Of a chart we see only the values, so there the live object has a say too.
+  const mode = [value, manifest === null ? live.approvePlan : ""].find((item) => item === "auto" || item === "disable");
+  if (mode === undefined) return null;
+  const meaning = mode === "auto" ? "applies every plan by itself" : "only detects drift";
+  return refused(
+    "not-manual",
+    `${idOf(live)} has "approvePlan: ${mode}", so it ${meaning}, and writing there would end that. ` +
+      "To approve its plans, empty the field first.",
+    { file: null, lines: 'approvePlan: ""' },
+  );
+}
+
+function writeApproval(world: World, site: Site, value: string): Outcome<World> {
+  const field = approvalField(world, site);
+  if (!field.ok) return field;
+  return notManual(site, field.value.value) ?? (field.value.value === value ? done(world) : field.value.write(value));
+}
+
+function replaceApproval(isReplaced: (value: string) => boolean, next: string): Step {
+  return (world, site) => {
+    const field = approvalField(world, site);
+    if (!field.ok) return field;
+    return isReplaced(field.value.value) ? field.value.write(next) : done(world);
+  };
+}
+
+function leaveAuto(world: World, site: Site): Outcome<World> {
+  if (site.live.force)
+    world.scope.warnings.add(`${idOf(site.live)} has spec.force, which applies plans without approval.`);
+  return replaceApproval((value) => value === "auto", "")(world, site);
+}
+
+function setField(path: Path, value: unknown): Step {
+  return (world, { manifest, live }) =>
+    manifest
+      ? writeField(world, manifest, path, value)
+      : refused(
+          "templated",
+          `A Helm chart makes ${idOf(live)}, and only approvePlan can be followed to a marker. ` +
+            `Set ${path.join(".")} in the chart's template or its values.`,
+          fieldSnippet(null, path, value),
+        );
+}
+
+function resume(world: World, site: Site): Outcome<World> {
+  // A stack that was suspended by hand takes an explicit `false`: Flux leaves alone a field that Git doesn't have.
+  const isRunning = site.manifest !== null && inGit(site, "suspend") === undefined && !site.live.suspended;
+  return isRunning ? done(world) : setField(["spec", "suspend"], false)(world, site);
+}
+
+function unlock(key: string, value: string): Step {
+  return (world, site) =>
+    inGit(site, "tfstate", "forceUnlock") === "auto"
+      ? done(world)
+      : setField(["spec", "tfstate", key], value)(world, site);
+}
+
+function storeReadablePlan(world: World, site: Site): Outcome<World> {
+  if (!site.live.hasPlanFile || inGit(site, "cloud") || inGit(site, "backendConfig", "disable") === true) {
+    return refused(
+      "no-plan-file",
+      `${idOf(site.live)} uses spec.cloud or a disabled backend, so it has no plan file, and storeReadablePlan would ` +
+        "break it. Read its plans where they are made.",
+    );
+  }
+  return inGit(site, "storeReadablePlan") === "json"
+    ? done(world)
+    : setField(["spec", "storeReadablePlan"], "human")(world, site);
+}

@@ -1,0 +1,165 @@
+import { done, type Outcome, type Snippet } from "@/lib/outcome";
+import { kindOf } from "./build/resource";
+import { pathOf } from "./build/recipe";
+import { isTemplate } from "./build/variables";
+import { appendTo, isGenerated } from "./candidates";
+import { findCodeInTree, otherUsers, type Code } from "./code-source";
+import { get, mappingAt, put, same, textAt, type Mapping } from "./data";
+import { findLive } from "./fleet";
+import { idOf, type ObjectRef } from "./live";
+import { tryRewrites, type Rewrite } from "./proof";
+import { refused } from "./refusal";
+import { findSite, type Site } from "./site";
+import { appliedAs, isExactly, manifestFile, type Built } from "./unit";
+import { joinPath, parentOf, type View } from "./view";
+import { findInCluster, type World } from "./world";
+import { checkEditable, writeField } from "./write";
+import { appendDocument } from "./yaml/splice";
+import { blockYaml } from "./yaml/text";
+
+/** These name objects in the source's own namespace, so a copy that has one must stay there. */
+const LOCAL_REFERENCES = [
+  ["secretRef"],
+  ["proxySecretRef"],
+  ["verify", "secretRef"],
+  ["serviceAccountName"],
+  ["include"],
+];
+const LONGEST_NAME = 63;
+
+/** Gives a stack a copy of the GitRepository that it shares, and points the stack at it. */
+export function giveOwnSource(world: World, site: Site): Outcome<World> {
+  const code = findCodeInTree(world, site);
+  if (code?.ref.kind !== "GitRepository" || !code.written) {
+    const state = code?.ref.kind === "GitRepository" ? "which we can't see" : "and only a GitRepository is ever held";
+    return refused("cannot-copy-source", `${idOf(site.live)} reads ${code ? idOf(code.ref) : "no source"}, ${state}.`);
+  }
+  if (code.built && otherUsers(world, site, code).length === 0) return done(world);
+
+  const { manifest } = site;
+  const cannot = (why: string): Outcome<never> =>
+    refused(
+      "cannot-copy-source",
+      `${why} Add a GitRepository like this one, and name it in the stack's sourceRef.`,
+      ownSourceSnippet(site, code),
+    );
+  if (manifest === null) return cannot(`A Helm chart makes ${idOf(site.live)}, so we can't change its sourceRef.`);
+  if (code.written.urlHadCredentials)
+    return cannot(`The address in ${idOf(code.ref)} holds credentials, which we won't copy into Git.`);
+  const obstacle = checkEditable(world, manifest);
+  if (obstacle) return obstacle;
+
+  const ref = freeRef(world, site, code);
+  for (const host of [manifest, site.unit.declaration, code.built]) {
+    if (!host || host.unit.cluster !== site.unit.cluster) continue;
+    const object = copyOf(code, ref, host);
+    for (const rewrites of placements(world.view, host, object, ref.name)) {
+      const { world: after, changes, breaks } = tryRewrites(world, rewrites);
+      const [change] = changes;
+      if (breaks || changes.length !== 1 || change?.before !== null || change.after === null) continue;
+      const added = { unit: change.unit, resource: change.after };
+      if (isFaithful(added, object, host, site, code)) return pointAt(after, site, added);
+    }
+  }
+  return cannot(
+    `A source of its own for ${idOf(site.live)} must be in the namespace ${ref.namespace}, and we find no place in ` +
+      "this repository that puts one there, unchanged and in this cluster alone.",
+  );
+}
+
+export function ownSourceSnippet(site: Site, code: Code): Snippet {
+  const ref = preferredRef(site, code);
+  const lines = `${blockYaml(copyOf(code, ref, null))}\n\n# and in the stack:\n${blockYaml({ spec: { sourceRef: ref } })}`;
+  return { file: site.manifest && manifestFile(site.manifest), lines };
+}
+
+function mustStay({ written }: Code): boolean {
+  return LOCAL_REFERENCES.some((path) => get(written?.spec, ...path) !== undefined);
+}
+
+function preferredRef({ live }: Site, code: Code): ObjectRef {
+  const namespace = mustStay(code) ? code.ref.namespace : live.namespace;
+  const stem = namespace === live.namespace ? live.name : `${live.namespace}-${live.name}`;
+  return { kind: "GitRepository", name: `${stem.slice(0, LONGEST_NAME - 8).replace(/[.-]+$/, "")}-code`, namespace };
+}
+
+function freeRef(world: World, site: Site, code: Code): ObjectRef {
+  const preferred = preferredRef(site, code);
+  for (let attempt = 1; ; attempt++) {
+    const ref = attempt === 1 ? preferred : { ...preferred, name: `${preferred.name}-${attempt}` };
+    const inGit = findInCluster(world, site.unit.cluster, ref);
+    if (!findLive(world.scope.fleet, site.stack.cluster, ref) && !(inGit && isExactly(inGit, ref))) return ref;
+  }
+}
+
+function copyOf({ built, live, written }: Code, { name, namespace }: ObjectRef, host: Built | null): Mapping {
+  // Git's own words where they will mean the same, since a variable may stand for something that is kept out of Git.
+  const inGit = built && mappingAt(built.resource.value, "spec");
+  const meansTheSame =
+    !written?.urlHadCredentials &&
+    (host === null || host.unit === built?.unit || !isTemplate(JSON.stringify(inGit ?? "").replaceAll("{{", "")));
+  const source = live ?? written;
+  const spec = inGit && meansTheSame ? inGit : { url: source?.url, ...source?.spec };
+  return {
+    apiVersion: textAt(built?.resource.value, "apiVersion") || "source.toolkit.fluxcd.io/v1",
+    kind: "GitRepository",
+    metadata: { name, namespace },
+    spec: put(spec, ["suspend"], undefined),
+  };
+}
+
+/** Ways to add an object beside `host`: to its file, to a kustomization that it passes, or to a directory that is scanned. */
+function* placements(view: View, host: Built, object: Mapping, name: string): Generator<Rewrite[]> {
+  const file = manifestFile(host);
+  if (file !== null && /\.ya?ml$/.test(file) && !isGenerated(file) && !view.text(file)?.includes("\nsops:")) {
+    yield [{ file, text: appendDocument(view.text(file) ?? "", object) }];
+  }
+
+  const newFile = (directory: string): Rewrite[] => {
+    const path = joinPath(directory, `${name}.yaml`);
+    const isFree = path !== null && !view.children(directory).includes(path);
+    return isFree ? [{ file: path, text: `${blockYaml(object)}\n` }] : [];
+  };
+  for (const { file: kustomization } of host.resource.levels.toReversed()) {
+    if (kustomization === null) continue;
+    const rewrites = [
+      ...newFile(parentOf(kustomization)),
+      ...appendTo(view, kustomization, "resources", `${name}.yaml`),
+    ];
+    if (rewrites.length === 2) yield rewrites;
+  }
+  for (const recipe of host.unit.recipes) {
+    const found = view.find("", pathOf(recipe) ?? "/");
+    if (found.kind === "directory") yield newFile(found.path);
+  }
+}
+
+/** Whether the copy came through the build unpatched, into the right cluster and a namespace that will do. */
+function isFaithful(added: Built, object: Mapping, host: Built, site: Site, code: Code): boolean {
+  const { name, namespace } = appliedAs(added);
+  const wanted = mustStay(code) ? [code.ref.namespace] : [site.live.namespace, code.ref.namespace];
+  return (
+    added.unit.key === host.unit.key &&
+    kindOf(added.resource) === "GitRepository" &&
+    same(get(added.resource.value, "spec"), object.spec) &&
+    !isTemplate(name) &&
+    wanted.includes(namespace)
+  );
+}
+
+function pointAt(world: World, { stack, live }: Site, added: Built): Outcome<World> {
+  const { name, namespace } = appliedAs(added);
+  let current = world;
+  for (const [key, value] of Object.entries({ name, namespace })) {
+    const site = findSite(current, stack);
+    if (!site.ok) return site;
+    const { manifest } = site.value;
+    const path = ["spec", "sourceRef", key];
+    if (!manifest || (key === "namespace" && (textAt(manifest.resource.value, ...path) || live.namespace) === value))
+      continue;
+    const written = writeField(current, manifest, path, value);
+    if (!written.ok) return written;
+    current = written.value;
+  }
+  return done(current);
+}

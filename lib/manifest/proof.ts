@@ -1,0 +1,90 @@
+import { HELM_VALUES } from "./build/generators";
+import { identityOf, kindOf, type Resource } from "./build/resource";
+import { differences, same, type Path } from "./data";
+import { idOf } from "./live";
+import { appliedAs, buildUnit, reachOfUnit, type Built, type Unit } from "./unit";
+import { worldOf, type World } from "./world";
+
+export interface Rewrite {
+  file: string;
+  text: string;
+}
+
+/** An object that is built differently after an edit. */
+export interface Change {
+  unit: Unit;
+  before: Resource | null;
+  after: Resource | null;
+  paths: Path[];
+}
+
+export interface Trial {
+  world: World;
+  changes: Change[];
+  /** The edit makes a unit appear or vanish, or a build fail. */
+  breaks: boolean;
+}
+
+/** Builds again, for every cluster, whatever reads the rewritten files, and says what comes out differently. */
+export function tryRewrites(before: World, rewrites: readonly Rewrite[]): Trial {
+  const view = rewrites.reduce((current, { file, text }) => current.with(file, text), before.view);
+  const world = worldOf(view, before.scope, before.roots);
+  const files = new Set(rewrites.map(({ file }) => file));
+  const changes: Change[] = [];
+  let breaks = world.units.size !== before.units.size;
+
+  for (const [key, unit] of world.units) {
+    const earlier = before.units.get(key);
+    if (!earlier) {
+      breaks = true;
+      continue;
+    }
+    const isTouched = !same(earlier.recipes, unit.recipes) || reachOfUnit(view, unit).some((file) => files.has(file));
+    if (!isTouched) continue;
+    const [old, fresh] = [buildUnit(before.view, earlier), buildUnit(view, unit)];
+    breaks ||= fresh.gaps.length > old.gaps.length;
+    changes.push(...compare(unit, old.resources, fresh.resources));
+  }
+  return { world, changes, breaks };
+}
+
+function compare(unit: Unit, old: readonly Resource[], fresh: readonly Resource[]): Change[] {
+  const isAligned = old.length === fresh.length;
+  const differs = (resource: Resource, index: number, others: readonly Resource[]): boolean =>
+    !isAligned || resource.value !== others[index]?.value;
+  const before = byName(old.filter((resource, index) => differs(resource, index, fresh)));
+  const after = byName(fresh.filter((resource, index) => differs(resource, index, old)));
+  return [...new Set([...before.keys(), ...after.keys()])].flatMap((key) => {
+    const paths = differences(before.get(key)?.value, after.get(key)?.value);
+    return paths.length === 0 ? [] : [{ unit, before: before.get(key) ?? null, after: after.get(key) ?? null, paths }];
+  });
+}
+
+function byName(resources: readonly Resource[]): Map<string, Resource> {
+  const named = new Map<string, Resource>();
+  for (const resource of resources) {
+    let key = idOf({ kind: kindOf(resource), ...identityOf(resource) });
+    while (named.has(key)) key += "'";
+    named.set(key, resource);
+  }
+  return named;
+}
+
+export function isChangeTo({ unit, before }: Change, built: Built): boolean {
+  return unit.key === built.unit.key && before !== null && same(before.value, built.resource.value);
+}
+
+/** An edit to an applier's inline patches or values changes that applier too: that is how it travels. */
+export function isOnTheWay(change: Change, unit: Unit): boolean {
+  const { declaration } = unit;
+  if (declaration === null) return false;
+  if (!isChangeTo(change, declaration)) return isOnTheWay(change, declaration.unit);
+  return change.paths.every((path) => path.some((key) => key === "patches" || key === "kustomize" || key === "helm"));
+}
+
+export function describe({ unit, before, after }: Change): string {
+  const resource = before ?? after;
+  if (resource === null || kindOf(resource) === HELM_VALUES) return `the Helm values of ${unit.label}`;
+  const { namespace, name } = appliedAs({ unit, resource });
+  return `${kindOf(resource)} ${namespace === "" ? "" : `${namespace}/`}${name} of ${unit.label}`;
+}

@@ -1,0 +1,165 @@
+import { findApplier, type Applied } from "./applier";
+import { KUSTOMIZATION_FILES, wholeTree } from "./build/files";
+import { reachOf } from "./build/kustomize";
+import { firstDocument } from "./build/load";
+import { isTemplate } from "./build/variables";
+import { same, textAt } from "./data";
+import { clusterIndex } from "./fleet";
+import type { LiveApplier } from "./live";
+import type { Overlay } from "./live-specs";
+import type { Scope } from "./scope";
+import { buildUnit, mayBe, reachOfUnit, type Unit } from "./unit";
+import { entryUnit, filesMentioning, toUnit, unitKey } from "./units";
+import { joinPath, nameOf, parentOf, type View } from "./view";
+import { addWithDescendants, worldOf, type World } from "./world";
+
+/** What one entry of the tree leads to, in a cluster that we know nothing else of. */
+interface Family {
+  path: string;
+  file: string;
+  units: Unit[];
+  files: Set<string>;
+}
+
+const DEEPEST_CHAIN = 20;
+
+/** Finds all that is built from the tree: by the live appliers, and by those of clusters that show only in the tree. */
+export function discoverWorld(view: View, scope: Scope): World {
+  const live = liveRoots(view, scope);
+  const seen = worldOf(view, scope, live);
+  const families = unseenFamilies(seen);
+
+  // A live applier whose parent we don't see is likely written in the tree as well, and must not be counted twice.
+  const adopted = new Map<string, Unit>();
+  const unseen = new Set(families);
+  for (const unit of seen.units.values()) {
+    const family = families.length > 0 && mayBeDeclared(seen, unit) ? familyOf(unit, families) : undefined;
+    if (!family) continue;
+    const entry = entryUnit(family.path, unit.home);
+    adopted.set(entry.key, entry);
+    unseen.delete(family);
+  }
+  return worldOf(view, scope, [...adopted.values(), ...live, ...[...unseen].map(({ path }) => unseenEntry(path))]);
+}
+
+function unseenEntry(path: string): Unit {
+  return entryUnit(path, `?${path}`);
+}
+
+function parentApplier({ fleet }: Scope, applier: LiveApplier, home: string): Applied | null {
+  const parent = findApplier(applier, home, fleet);
+  return parent.ok ? parent.value : null;
+}
+
+/** Parents come first, so that a child is met through its manifest. */
+function liveRoots(view: View, scope: Scope): Unit[] {
+  const depthOf = (applier: LiveApplier, home: string, depth = 0): number => {
+    const parent = parentApplier(scope, applier, home);
+    const isTop = parent === null || parent.applier === applier || depth === DEEPEST_CHAIN;
+    return isTop ? depth : depthOf(parent.applier, parent.home, depth + 1);
+  };
+  return [...scope.fleet.keys()]
+    .flatMap((home) =>
+      clusterIndex(scope.fleet, home).appliers.flatMap(
+        (applier) => toUnit(view, scope, { applier, home, isLive: true, declaration: null }) ?? [],
+      ),
+    )
+    .map((unit) => ({ unit, depth: depthOf(unit.applier, unit.home) }))
+    .sort((a, b) => a.depth - b.depth)
+    .map(({ unit }) => unit);
+}
+
+function unseenFamilies({ view, scope, units }: World): Family[] {
+  const covered = new Set([...units.values()].flatMap((unit) => reachOfUnit(view, unit)));
+  // Folders such as `.archive` hold copies that nothing applies.
+  const isOpen = (file: string): boolean => !covered.has(file) && !/(^|\/)\./.test(file);
+  const kustomizations = [...view.tree.entries.keys()].filter(
+    (file) => KUSTOMIZATION_FILES.includes(nameOf(file)) && isOpen(file),
+  );
+  const listed = new Set(
+    kustomizations.flatMap((file) => [...reachOf(wholeTree(view), parentOf(file))].filter((inner) => inner !== file)),
+  );
+  const entries = [
+    ...kustomizations
+      .filter((file) => textAt(firstDocument(view.text(file)), "kind") !== "Component")
+      .map((file) => ({ file, path: parentOf(file) })),
+    ...filesMentioning(view, /(kustomize\.toolkit\.fluxcd|argoproj)\.io\/v/)
+      .filter((file) => isOpen(file) && !KUSTOMIZATION_FILES.includes(nameOf(file)))
+      .map((file) => ({ file, path: file })),
+  ];
+
+  const families = entries
+    .filter(({ file }) => !listed.has(file))
+    .map((entry): Family => {
+      const members = new Map<string, Unit>();
+      addWithDescendants(view, scope, unseenEntry(entry.path), members);
+      const family = [...members.values()];
+      return { ...entry, units: family, files: new Set(family.flatMap((unit) => reachOfUnit(view, unit))) };
+    });
+  // An entry that a larger family leads to is a part of that family.
+  return families
+    .sort((a, b) => b.files.size - a.files.size)
+    .filter(({ file, files }) => {
+      if (covered.has(file)) return false;
+      for (const path of files) covered.add(path);
+      return true;
+    });
+}
+
+function mayBeDeclared({ view, scope, units }: World, { isLive, declaration, applier, home }: Unit): boolean {
+  if (!isLive || declaration !== null) return false;
+  const parent = parentApplier(scope, applier, home);
+  if (parent === null) return true;
+  const parentUnit = parent.applier === applier ? undefined : units.get(unitKey(parent.home, parent.applier));
+  return parentUnit !== undefined && buildUnit(view, parentUnit).gaps.length > 0;
+}
+
+/** The one family that declares this live applier. Several clusters often have one of the same name and path. */
+function familyOf(live: Unit, families: Family[]): Family | undefined {
+  let candidates = families.flatMap((family) =>
+    family.units.filter(({ applier }) => agree(applier, live.applier)).map((unit) => ({ family, unit })),
+  );
+  const tieBreakers: ((candidate: (typeof candidates)[number]) => boolean)[] = [
+    ({ unit }) => same(settingsOf(unit.applier), settingsOf(live.applier)),
+    ({ family }) => family.path.split(/[/.]/).includes(live.home),
+  ];
+  for (const isBetter of tieBreakers) {
+    if (candidates.some(isBetter)) candidates = candidates.filter(isBetter);
+  }
+  return candidates.length === 1 ? candidates[0]?.family : undefined;
+}
+
+function settingsOf(applier: LiveApplier): unknown {
+  return applier.kind === "Kustomization" ? [applier.overlay, applier.postBuild] : applier.sources;
+}
+
+/** Whether nothing says that the two are different objects. A parent may have added to the live one. */
+function agree(declared: LiveApplier, live: LiveApplier): boolean {
+  if (declared.kind !== live.kind || !mayBe(declared, live)) return false;
+  const [written, actual] = [traitsOf(declared), traitsOf(live)];
+  return [...written].every(([key, value]) => value === "" || isTemplate(value) || value === actual.get(key));
+}
+
+function traitsOf(applier: LiveApplier): Map<string, string> {
+  const ofPath = (
+    path: string | null,
+    { namespace, namePrefix, nameSuffix }: Overlay,
+    index: number,
+  ): [string, string][] =>
+    Object.entries({
+      path: `./${joinPath("", path?.replace(/^\/+/, "") ?? "")}`,
+      namespace,
+      namePrefix,
+      nameSuffix,
+    }).map(([key, value]) => [`${index} ${key}`, value]);
+  if (applier.kind === "Application") {
+    const { cluster, namespace } = applier.destination;
+    const paths = applier.sources.flatMap(({ path, overlay }, index) => ofPath(path, overlay, index));
+    return new Map([...paths, ["cluster", cluster || "in-cluster"], ["namespace", namespace]]);
+  }
+  // A variable that holds an approval differs from the live one whenever Git is ahead.
+  const variables = Object.entries(applier.postBuild?.substitute ?? {}).filter(
+    ([, value]) => !/^(plan|replan|done)-/.test(value),
+  );
+  return new Map([...ofPath(applier.path, applier.overlay, 0), ["remote", applier.remote], ...variables]);
+}

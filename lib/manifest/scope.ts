@@ -1,0 +1,22 @@
+import type { Fleet } from "./live";
+import { repositoryKey } from "./repo-url";
+
+/** What stays the same through one edit: the live objects, and which repository and branch the tree is. */
+export interface Scope {
+  fleet: Fleet;
+  repositoryKeys: ReadonlySet<string>;
+  /** Null: the remote's default, whose name we weren't told. */
+  branch: string | null;
+  /** Whether the fleet may lack appliers that run beside those it has. */
+  isPartial: boolean;
+  warnings: Set<string>;
+}
+
+export function isThisRepository(scope: Scope, url: string): boolean {
+  return url !== "" && scope.repositoryKeys.has(repositoryKey(url));
+}
+
+/** A default branch of unknown name may be any: to take a unit for ours can only make us more careful. */
+export function isThisTree(scope: Scope, url: string, branch: string | null): boolean {
+  return isThisRepository(scope, url) && (branch === null || scope.branch === null || branch === scope.branch);
+}

@@ -1,0 +1,104 @@
+import { done, type Outcome } from "@/lib/outcome";
+import { stackKey, type StackRef } from "@/lib/stack/ref";
+import { findApplier } from "./applier";
+import { HELM_VALUES } from "./build/generators";
+import { pathOf } from "./build/recipe";
+import { kindOf } from "./build/resource";
+import { clusterIndex } from "./fleet";
+import { idOf, type LiveHelmRelease, type LiveObject, type LiveStack } from "./live";
+import { findStack, originOf } from "./origin";
+import { refused, some } from "./refusal";
+import { buildUnit, findInUnit, isExactly, manifestFile, type Built, type Unit } from "./unit";
+import { unitKey } from "./units";
+import type { World } from "./world";
+
+/** The cluster's name in `countersign edit` without `--cluster`. A marker for any cluster then fits. */
+export const UNNAMED_CLUSTER = "";
+
+/** Where in the tree a stack comes from. */
+export interface Site {
+  stack: StackRef;
+  live: LiveStack;
+  unit: Unit;
+  /** The stack's own manifest, or null if a Helm chart renders it. */
+  manifest: Built | null;
+  /** The HelmRelease that renders it, where Flux does so. */
+  release: { live: LiveHelmRelease; built: Built } | null;
+}
+
+export function markedName(stack: StackRef): string {
+  return stackKey({ ...stack, cluster: stack.cluster === UNNAMED_CLUSTER ? "<cluster>" : stack.cluster });
+}
+
+export function isMarkedFor(marker: string, stack: StackRef): boolean {
+  return stack.cluster === UNNAMED_CLUSTER ? marker.endsWith(stackKey(stack)) : marker === stackKey(stack);
+}
+
+export function findSite(world: World, stack: StackRef): Outcome<Site> {
+  const { fleet } = world.scope;
+  const live = findStack(stack, fleet);
+  if (!live.ok) return live;
+  const applied = findApplier(live.value, stack.cluster, fleet);
+  if (!applied.ok) return applied;
+  const origin = originOf(applied.value, fleet);
+  if (!origin.ok) return origin;
+
+  const { applier, home, release } = applied.value;
+  const unit = world.units.get(unitKey(home, applier));
+  if (!unit) {
+    const { url, branch } = origin.value;
+    return refused(
+      "other-repository",
+      `${idOf(live.value)} is applied from ${url}${branch ? `, branch ${branch}` : ""}, and this is another ` +
+        "repository or branch. Make the change there.",
+    );
+  }
+
+  const site = { stack, live: live.value, unit, manifest: null, release: null };
+  const found = findManifest(world, unit, stack.cluster, release ?? live.value);
+  if (found.ok)
+    return done(
+      release ? { ...site, release: { live: release, built: found.value } } : { ...site, manifest: found.value },
+    );
+  const hasChart = buildUnit(world.view, unit).resources.some((resource) => kindOf(resource) === HELM_VALUES);
+  return hasChart && found.problem.reason === "not-in-tree" ? done(site) : found;
+}
+
+function findManifest({ view, scope }: World, unit: Unit, cluster: string, object: LiveObject): Outcome<Built> {
+  const found = findInUnit(view, unit, object);
+  const [built] = found;
+  const where = some(unit.recipes.map((recipe) => `./${pathOf(recipe)?.replace(/^\.\/?/, "") ?? ""}`));
+
+  if (built === undefined) {
+    const { gaps } = buildUnit(view, unit);
+    const unread = gaps.length > 0 ? ` It may be in what we can't read: ${some(gaps.map(({ what }) => what))}.` : "";
+    return refused(
+      gaps.some(({ leavesTree }) => leavesTree) ? "path-outside-repository" : "not-in-tree",
+      `${idOf(object)} is not among what ${idOf(unit.applier)} builds from ${where}.${unread} ` +
+        "Its manifest must be a file of this repository that the build takes in: check that it is still listed, " +
+        "and that no ignore rule leaves it out.",
+    );
+  }
+  if (found.length > 1) {
+    const files = some(found.map((candidate) => manifestFile(candidate) ?? where));
+    return refused(
+      "cannot-prove",
+      `${found.length} manifests under ${where} may be ${idOf(object)} (in ${files}). Remove the duplicate, or put ` +
+        "the variables of their names in the Kustomization's postBuild.substitute, where we can read them.",
+    );
+  }
+
+  // A name with an unknown variable could as well be another object's, whose approval this would then become.
+  const isRival = (id: string): boolean => {
+    const other = clusterIndex(scope.fleet, cluster).byId.get(id);
+    if (other === undefined || other === object || other.kind !== object.kind) return false;
+    return findInUnit(view, unit, other).some(({ resource }) => resource === built.resource);
+  };
+  const rival = isExactly(built, object) ? undefined : unit.applier.inventory.find(isRival);
+  if (rival === undefined) return done(built);
+  return refused(
+    "cannot-prove",
+    `The manifest in ${manifestFile(built)} may be ${idOf(object)} or ${rival}, depending on a variable that we ` +
+      "can't read. Put it in the Kustomization's postBuild.substitute.",
+  );
+}

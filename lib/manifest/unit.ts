@@ -1,0 +1,111 @@
+import { together } from "./build/load";
+import { buildRecipe, reachOfRecipe, type Recipe } from "./build/recipe";
+import { deciderOf, identityOf, kindOf, placeIn } from "./build/resource";
+import type { Build, Identity, Place, Resource } from "./build/resource";
+import { isTemplate, mayBecome, substitute } from "./build/variables";
+import { textAt, type Path } from "./data";
+import type { LiveApplier, ObjectRef } from "./live";
+import type { View } from "./view";
+import { splitSteps, type Steps } from "./yaml/steps";
+
+/** One thing that builds part of the repository into one cluster: a live applier, or one that only the tree tells of. */
+export interface Unit {
+  key: string;
+  /** Names it in a sentence. */
+  label: string;
+  /** The cluster that the applier runs in, and the one that it applies to. Those that we don't see get made-up names. */
+  home: string;
+  cluster: string;
+  applier: LiveApplier;
+  isLive: boolean;
+  recipes: Recipe[];
+  /** The applier's own manifest, if another unit builds it from this repository. */
+  declaration: Built | null;
+}
+
+/** An object in a unit's build. */
+export interface Built {
+  unit: Unit;
+  resource: Resource;
+}
+
+export interface FilePlace {
+  file: string;
+  steps: Steps;
+}
+
+export function buildUnit(view: View, unit: Unit): Build {
+  const builds = unit.recipes.map((recipe) => buildRecipe(view, recipe));
+  return builds.length === 1 && builds[0] ? builds[0] : together(builds);
+}
+
+export function reachOfUnit(view: View, unit: Unit): string[] {
+  return unit.recipes.flatMap((recipe) => [...reachOfRecipe(view, recipe)]);
+}
+
+/** A cheap test that spares most units a build. */
+export function mentions(view: View, unit: Unit, word: string): boolean {
+  return unit.recipes.some((recipe) =>
+    view.remember(`mentions ${word} ${JSON.stringify(recipe)}`, () =>
+      [...reachOfRecipe(view, recipe)].some((file) => view.text(file)?.includes(word)),
+    ),
+  );
+}
+
+/** A text after the unit's `postBuild`, as far as we know its variables. */
+export function afterPostBuild({ applier }: Unit, text: string): string {
+  if (applier.kind !== "Kustomization" || applier.postBuild === null) return text;
+  return substitute(text, applier.postBuild.substitute, applier.postBuild.substituteFrom.length === 0);
+}
+
+/** What the object will be called in the cluster. */
+export function appliedAs({ unit, resource }: Built): Identity {
+  const { name, namespace } = identityOf(resource);
+  const fallback = unit.applier.kind === "Application" ? unit.applier.destination.namespace : "";
+  return { name: afterPostBuild(unit, name), namespace: afterPostBuild(unit, namespace) || fallback };
+}
+
+export function isExactly(built: Built, ref: ObjectRef): boolean {
+  if (kindOf(built.resource) !== ref.kind) return false;
+  const { name, namespace } = appliedAs(built);
+  return name === ref.name && namespace === ref.namespace;
+}
+
+export function mayBe({ name, namespace }: Identity, ref: Identity): boolean {
+  return mayBecome(name, ref.name) && (namespace === "" || mayBecome(namespace, ref.namespace));
+}
+
+/** The objects of a unit that are `ref`: by their names, or failing that by names with unknown variables. */
+export function findInUnit(view: View, unit: Unit, ref: ObjectRef): Built[] {
+  const ofKind = buildUnit(view, unit)
+    .resources.filter((resource) => kindOf(resource) === ref.kind && !isLocalOnly(resource))
+    .map((resource) => ({ unit, resource }));
+  const exact = ofKind.filter((built) => isExactly(built, ref));
+  // Of several manifests for one object, Argo CD takes the last.
+  if (exact.length > 0) return unit.applier.kind === "Application" ? exact.slice(-1) : exact;
+  const possible = ofKind.filter((built) => mayBe(appliedAs(built), ref));
+  const named = possible.filter((built) => !isTemplate(appliedAs(built).name));
+  return named.length > 0 ? named : possible;
+}
+
+function isLocalOnly({ value }: Resource): boolean {
+  return !["", "false"].includes(textAt(value, "metadata", "annotations", "config.kubernetes.io/local-config"));
+}
+
+/** Follows a place in an applier's spec to the file that the applier is written in. */
+export function inGit(unit: Unit, place: Place | null): FilePlace | null {
+  if (place === null) return null;
+  if (place.file !== null) return { file: place.file, steps: place.steps };
+  const [path, inner] = splitSteps(place.steps);
+  const outer = unit.declaration && writtenAt(unit.declaration, path);
+  return outer && { file: outer.file, steps: [...outer.steps, ...inner] };
+}
+
+/** Where the value that a field ends up with is written. */
+export function writtenAt({ unit, resource }: Built, path: Path): FilePlace | null {
+  return inGit(unit, placeIn(deciderOf(resource, path), path));
+}
+
+export function manifestFile({ resource }: Built): string | null {
+  return resource.layers[0]?.place?.file ?? null;
+}

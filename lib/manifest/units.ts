@@ -1,0 +1,149 @@
+import { findApplier } from "./applier";
+import { loadFile } from "./build/load";
+import type { Recipe } from "./build/recipe";
+import { wholeTree } from "./build/files";
+import { identityOf, kindOf } from "./build/resource";
+import { isTemplate } from "./build/variables";
+import { get, listAt, mappingAt, textAt, type Mapping, type Path } from "./data";
+import { clusterIndex, findLiveSource } from "./fleet";
+import { idOf, toLiveObject } from "./live";
+import type { LiveApplication, LiveApplier, LiveKustomization, LiveSource } from "./live";
+import type { Overlay } from "./live-specs";
+import { branchOfRef, branchOfTarget } from "./revision";
+import { isThisTree, type Scope } from "./scope";
+import { manifestFile, type Built, type Unit } from "./unit";
+import type { View } from "./view";
+
+interface Placed {
+  applier: LiveApplier;
+  home: string;
+  isLive: boolean;
+  declaration: Built | null;
+}
+
+export function unitKey(home: string, applier: LiveApplier): string {
+  return `${home} ${idOf(applier)}`;
+}
+
+/** The unit of an applier, or null if it builds nothing from this tree. */
+export function toUnit(view: View, scope: Scope, placed: Placed): Unit | null {
+  const { applier, home, isLive, declaration } = placed;
+  const recipes =
+    applier.kind === "Kustomization"
+      ? fluxRecipes(view, scope, applier, placed)
+      : argoRecipes(scope, applier, declaration);
+  if (recipes.length === 0) return null;
+  const where = isLive
+    ? home === ""
+      ? ""
+      : ` in ${home}`
+    : ` from ${(declaration && manifestFile(declaration)) ?? "Git"}`;
+  const name = applier.namespace === "" ? `${applier.kind} ${applier.name}` : idOf(applier);
+  return {
+    ...placed,
+    key: unitKey(home, applier),
+    label: name + where,
+    cluster: destinationOf(scope, placed),
+    recipes,
+  };
+}
+
+/** A kustomization or file that nothing we know of applies. We take it that a cluster we don't see does. */
+export function entryUnit(path: string, cluster: string): Unit {
+  const overlay: Overlay = { namespace: "", namePrefix: "", nameSuffix: "", components: [], patches: [] };
+  const applier: LiveKustomization = {
+    ...{ kind: "Kustomization", namespace: "", name: `./${path}`, claims: { flux: null, helm: null, argo: "" } },
+    ...{ frozenBy: null, suspended: false, uses: [], path, overlay, postBuild: null, ignores: [] },
+    ...{ remote: "", inventory: [], appliedRevision: "" },
+  };
+  return {
+    ...{ key: unitKey(cluster, applier), label: `whatever applies ./${path}`, home: cluster, cluster, applier },
+    ...{ isLive: false, declaration: null, recipes: [{ tool: "flux", path, overlay, artifact: {} }] },
+  };
+}
+
+function destinationOf({ fleet }: Scope, { applier, home }: Placed): string {
+  const remote = applier.kind === "Kustomization" ? applier.remote : applier.destination.cluster;
+  if (remote === "") return home;
+  const isAppliedIn = (cluster: string): boolean =>
+    applier.inventory.some((id) => {
+      const object = clusterIndex(fleet, cluster).byId.get(id);
+      const applied = object && findApplier(object, cluster, fleet);
+      return applied?.ok === true && applied.value.applier === applier;
+    });
+  return [...fleet.keys()].find(isAppliedIn) ?? (fleet.has(remote) ? remote : `?${remote}`);
+}
+
+function fluxRecipes(view: View, scope: Scope, applier: LiveKustomization, { home, declaration }: Placed): Recipe[] {
+  const [ref] = applier.uses;
+  if (ref?.kind !== "GitRepository" || isTemplate(applier.path)) return [];
+  const near = declaration && manifestFile(declaration);
+  const source =
+    findLiveSource(scope.fleet, home, ref) ?? (near === null ? undefined : nearestSource(view, ref.name, near));
+  if (!source && !declaration) return [];
+  if (source && !followsTree(scope, source)) return [];
+  const overlay = withPatchesInGit(applier.overlay, declaration, ["spec"]);
+  const { ignore, sparseCheckout } = source?.spec ?? {};
+  return [{ tool: "flux", path: applier.path, overlay, artifact: { ignore, sparseCheckout } }];
+}
+
+function followsTree(scope: Scope, { url, spec }: LiveSource): boolean {
+  const branch = branchOfRef(spec.ref);
+  // A source that is fixed to a commit of the branch is counted: it gets the edit once that is lifted.
+  return isTemplate(url) || (branch !== null && isThisTree(scope, url, isTemplate(branch) ? null : branch));
+}
+
+/** For a cluster that we don't see: the GitRepository of that name which is written closest to `file`. */
+function nearestSource(view: View, name: string, file: string): LiveSource | undefined {
+  const written = view.remember("sources", () =>
+    filesMentioning(view, /kind["']?:\s*["']?GitRepository/).flatMap((path) =>
+      loadFile(wholeTree(view), path)
+        .resources.filter((resource) => kindOf(resource) === "GitRepository" && get(resource.value, "spec", "url"))
+        .map((resource) => ({ path, resource })),
+    ),
+  );
+  const parts = file.split("/");
+  const closeness = (path: string): number => path.split("/").findIndex((part, index) => part !== parts[index]) >>> 0;
+  const [nearest] = written
+    .filter(({ resource }) => identityOf(resource).name === name)
+    .sort((a, b) => closeness(b.path) - closeness(a.path));
+  const source = toLiveObject(nearest?.resource.value);
+  return source?.kind === "GitRepository" ? source : undefined;
+}
+
+export function filesMentioning(view: View, pattern: RegExp): string[] {
+  return [...view.tree.entries.keys()].filter(
+    (path) => /\.(ya?ml|json)$/.test(path) && pattern.test(view.text(path) ?? ""),
+  );
+}
+
+function argoRecipes(scope: Scope, { sources }: LiveApplication, declaration: Built | null): Recipe[] {
+  const isHere = ({ url, targetRevision, chart }: (typeof sources)[number]): boolean => {
+    const target = branchOfTarget(isTemplate(targetRevision) ? "" : targetRevision);
+    return !chart && target !== "fixed" && (isTemplate(url) || isThisTree(scope, url, target.branch));
+  };
+  const refs = sources.filter((source) => source.ref !== "" && isHere(source)).map(({ ref }) => ref);
+  const isList = listAt(declaration?.resource.value, "spec", "sources").length > 0;
+
+  return sources.flatMap((source, index): Recipe[] => {
+    const at = isList || sources.length > 1 ? ["spec", "sources", index] : ["spec", "source"];
+    const helm = get(declaration?.resource.value, ...at, "helm");
+    const hasFiles = isHere(source) && source.path !== null && !isTemplate(source.path);
+    const hasValues =
+      helm !== undefined || source.valueFiles.some((file) => refs.some((ref) => file.startsWith(`$${ref}/`)));
+    if (!hasFiles && !hasValues) return [];
+    const overlay = withPatchesInGit(source.overlay, declaration, [...at, "kustomize"]);
+    return [{ tool: "argo", source: { ...source, overlay, path: hasFiles ? source.path : null }, at, helm, refs }];
+  });
+}
+
+/** Git's patches are ahead of the live ones, and are what we can edit. Only the cluster knows a templated target. */
+function withPatchesInGit(overlay: Overlay, declaration: Built | null, at: Path): Overlay {
+  if (declaration === null) return overlay;
+  const patches = listAt(declaration.resource.value, ...at, "patches").map((entry, index): Mapping => {
+    const live = overlay.patches[index]?.target;
+    const isTemplated = ["name", "namespace"].some((key) => isTemplate(textAt(entry, "target", key)));
+    return isTemplated && live ? { ...mappingAt(entry), target: live } : mappingAt(entry);
+  });
+  return { ...overlay, patches };
+}

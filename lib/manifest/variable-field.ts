@@ -1,0 +1,132 @@
+import { done, type Failure, type Outcome } from "@/lib/outcome";
+import type { StackRef } from "@/lib/stack/ref";
+import type { ApprovalField } from "./approval-field";
+import { deciderOf } from "./build/resource";
+import { countUses, isTemplate, soleVariable, substitute } from "./build/variables";
+import { rewriteAt } from "./candidates";
+import { get, same, textAt, type Path } from "./data";
+import { refused, some } from "./refusal";
+import { isMarkedFor, markedName } from "./site";
+import { buildUnit, manifestFile, mentions, writtenAt, type Built, type Unit } from "./unit";
+import { findInCluster, type World } from "./world";
+import { nameBuilt, writeByOneOf } from "./write";
+import { findMarkers, markerFor } from "./yaml/markers";
+import { inlineYaml } from "./yaml/text";
+
+/** The field of an object that gives a `postBuild` variable its value. */
+interface Holder {
+  built: Built;
+  path: Path;
+}
+
+const LONGEST_CHAIN = 5;
+
+/** Follows a field that is `${name}` to the marked line that sets the variable. */
+export function variableField(
+  world: World,
+  stack: StackRef,
+  user: Built,
+  path: Path,
+  depth = 0,
+): Outcome<ApprovalField> {
+  const template = textAt(user.resource.value, ...path);
+  const name = soleVariable(template);
+  if (name === null || depth === LONGEST_CHAIN) {
+    return refused(
+      "templated",
+      `approvePlan is "${template}", which we can't follow to one variable. Make it a variable and nothing else.`,
+      { file: writtenAt(user, path)?.file ?? null, lines: "approvePlan: ${APPROVE_PLAN}" },
+    );
+  }
+
+  // An inline patch is part of the applier's manifest, so the applier's parent fills it in first.
+  const isInline = deciderOf(user.resource, path)?.place?.file === null;
+  const fillers = [...(isInline && user.unit.declaration ? [user.unit.declaration.unit] : []), user.unit];
+  const holder = fillers.map((unit) => findHolder(world, unit, name)).find((found) => found !== null);
+  if (!holder) return unset(stack, user.unit, name);
+
+  const others = otherUses(world, holder, user, name);
+  if (others.length > 0) {
+    return refused(
+      "marker-shared",
+      `The variable ${name} sets this stack's approvePlan, but is also used by ${some(others)}. ` +
+        "Give each stack a variable of its own.",
+    );
+  }
+
+  const isPassedOn = isTemplate(textAt(holder.built.resource.value, ...holder.path));
+  const field = isPassedOn
+    ? variableField(world, stack, holder.built, holder.path, depth + 1)
+    : markedField(world, stack, holder, name);
+  if (!field.ok) return field;
+  const filled = (value: string): string => substitute(template, { [name]: value }, true);
+  return done({
+    value: filled(field.value.value),
+    write: (value) =>
+      filled(value) === value
+        ? field.value.write(value)
+        : refused("templated", `approvePlan is "${template}", so it can't be empty. Remove the default.`),
+  });
+}
+
+function findHolder(world: World, unit: Unit, name: string): Holder | null {
+  const { applier, declaration, home } = unit;
+  if (applier.kind !== "Kustomization") return null;
+  const path = ["spec", "postBuild", "substitute", name];
+  if (declaration && get(declaration.resource.value, ...path) !== undefined) return { built: declaration, path };
+  if (get(applier.postBuild, "substitute", name) !== undefined) return null;
+
+  for (const from of applier.postBuild?.substituteFrom.toReversed() ?? []) {
+    const built = findInCluster(world, home, { ...from, namespace: applier.namespace });
+    const at = [from.kind === "Secret" ? "stringData" : "data", name];
+    if (built && get(built.resource.value, ...at) !== undefined) return { built, path: at };
+  }
+  return null;
+}
+
+/** Whatever else the variable is put into. */
+function otherUses(world: World, holder: Holder, user: Built, name: string): string[] {
+  const { view } = world;
+  const isReader = (unit: Unit): boolean =>
+    (mentions(view, unit, name) || countUses(unit.recipes, name) > 0) &&
+    findHolder(world, unit, name)?.built.resource === holder.built.resource;
+  const expected = [user.resource, user.unit.declaration?.resource];
+  return [...world.units.values()]
+    .filter((unit) => unit === user.unit || isReader(unit))
+    .flatMap((unit) =>
+      buildUnit(view, unit)
+        .resources.filter((resource) => countUses(resource.value, name) > (expected.includes(resource) ? 1 : 0))
+        .map((resource) => nameBuilt({ unit, resource })),
+    );
+}
+
+function markedField(world: World, stack: StackRef, { built, path }: Holder, name: string): Outcome<ApprovalField> {
+  const place = writtenAt(built, path);
+  const value = textAt(built.resource.value, ...path);
+  const marker = place && findMarkers(world.view.text(place.file) ?? "").find(({ steps }) => same(steps, place.steps));
+  if (marker && isMarkedFor(marker.stack, stack)) {
+    return done({ value, write: (next) => writeByOneOf(world, built, path, next, rewriteAt(world.view, place, next)) });
+  }
+  const line = `${name}: ${inlineYaml(value)} ${markerFor(markedName(stack))}`;
+  const state = marker ? `is marked for another stack, ${marker.stack}` : "has no marker";
+  return refused(
+    "marker-missing",
+    place
+      ? `approvePlan comes from the variable ${name}, whose line in ${place.file} ${state}. Mark it for this stack.`
+      : `approvePlan comes from the variable ${name} of the generated ${nameBuilt(built)}, where no line can be ` +
+          "marked. Set it in the Kustomization's postBuild.substitute instead, with a marker.",
+    { file: place?.file ?? null, lines: line },
+  );
+}
+
+function unset(stack: StackRef, unit: Unit, name: string): Failure {
+  return refused(
+    "marker-missing",
+    `approvePlan comes from the variable ${name}, and we find no line on this branch that sets it. ` +
+      `Set it in the manifest of ${unit.label}, with a marker.`,
+    {
+      file: unit.declaration && manifestFile(unit.declaration),
+      lines: `spec:\n  postBuild:\n    substitute:\n      ${name}: "" ${markerFor(markedName(stack))}`,
+    },
+  );
+}

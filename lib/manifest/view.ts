@@ -1,0 +1,130 @@
+import type { FileEdit, RepoTree } from "./tree";
+
+export type Found = { kind: "file" | "directory"; path: string } | { kind: "missing" | "outside" };
+
+interface Remembered {
+  value: unknown;
+  reads: Set<string>;
+  edited: ReadonlyMap<string, string>;
+}
+
+const MOST_LINKS = 40;
+const listings = new WeakMap<RepoTree, Map<string, Set<string>>>();
+
+export function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** `relative` as seen from `directory`, or null if it leaves the tree. The root is `""`. */
+export function joinPath(directory: string, relative: string): string | null {
+  if (relative.startsWith("/")) return null;
+  const parts: string[] = [];
+  for (const part of `${directory}/${relative}`.split("/")) {
+    if (part === ".." && parts.pop() === undefined) return null;
+    if (part !== ".." && part !== "." && part !== "") parts.push(part);
+  }
+  return parts.join("/");
+}
+
+function listingOf(tree: RepoTree): Map<string, Set<string>> {
+  const known = listings.get(tree);
+  if (known) return known;
+  const listing = new Map([["", new Set<string>()]]);
+  for (const entry of tree.entries.keys()) {
+    for (let path = entry; path !== ""; path = parentOf(path)) {
+      const siblings = listing.get(parentOf(path));
+      listing.set(parentOf(path), (siblings ?? new Set<string>()).add(path));
+      if (siblings) break;
+    }
+  }
+  listings.set(tree, listing);
+  return listing;
+}
+
+/** A tree with edits laid over it. Views of one tree share what they have worked out, as far as it still holds. */
+export class View {
+  private readonly reading: Set<string>[] = [];
+
+  constructor(
+    readonly tree: RepoTree,
+    private readonly edited: ReadonlyMap<string, string> = new Map(),
+    private readonly memory = new Map<string, Remembered[]>(),
+  ) {}
+
+  with(path: string, text: string): View {
+    // What was worked out rests on the list of files too.
+    const memory = this.isFile(path) ? this.memory : undefined;
+    return new View(this.tree, new Map(this.edited).set(path, text), memory);
+  }
+
+  edits(): FileEdit[] {
+    return [...this.edited]
+      .map(([path, after]) => ({ path, before: this.tree.read(path) ?? null, after }))
+      .filter(({ before, after }) => before !== after);
+  }
+
+  /** A regular file's text. `path` must be one that `find` gave. */
+  text(path: string): string | undefined {
+    this.reading.at(-1)?.add(path);
+    return this.edited.get(path) ?? (this.isFile(path) ? this.tree.read(path) : undefined);
+  }
+
+  /** The paths directly in a directory, in order. */
+  children(directory: string): string[] {
+    const added = [...this.edited.keys()].filter((path) => parentOf(path) === directory);
+    return [...new Set([...(listingOf(this.tree).get(directory) ?? []), ...added])].sort();
+  }
+
+  /** What `relative` leads to from `directory`, with symlinks followed as long as they stay in the tree. */
+  find(directory: string, relative: string): Found {
+    const start = joinPath(directory, relative);
+    if (start === null) return { kind: "outside" };
+    const pending = start.split("/");
+    let path = "";
+    for (let links = 0, part = pending.shift(); part !== undefined; part = pending.shift()) {
+      const next = joinPath(path, part);
+      if (next === null) return { kind: "outside" };
+      if (this.tree.entries.get(next) !== "symlink") {
+        path = next;
+        continue;
+      }
+      const target = this.tree.read(next);
+      if (target === undefined || ++links > MOST_LINKS) return { kind: "missing" };
+      if (/^([/\\]|[a-z]:)/i.test(target)) return { kind: "outside" };
+      pending.unshift(...target.split("/"));
+    }
+    if (this.isFile(path)) return { kind: "file", path };
+    return listingOf(this.tree).has(path) ? { kind: "directory", path } : { kind: "missing" };
+  }
+
+  /** Works a thing out once, and again only where a file that it read has other text. */
+  remember<T>(key: string, work: () => T): T {
+    const earlier = this.memory.get(key) ?? [];
+    let found = earlier.find((entry) => this.agreesWith(entry));
+    if (!found) {
+      const reads = new Set<string>();
+      this.reading.push(reads);
+      found = { value: work(), reads, edited: this.edited };
+      this.reading.pop();
+      this.memory.set(key, [found, ...earlier.slice(0, 3)]);
+    }
+    const outer = this.reading.at(-1);
+    if (outer) for (const path of found.reads) outer.add(path);
+    return found.value as T;
+  }
+
+  private agreesWith({ reads, edited }: Remembered): boolean {
+    if (edited === this.edited) return true;
+    const suspects = reads.size < edited.size + this.edited.size ? reads : [...edited.keys(), ...this.edited.keys()];
+    for (const path of suspects) if (reads.has(path) && edited.get(path) !== this.edited.get(path)) return false;
+    return true;
+  }
+
+  private isFile(path: string): boolean {
+    return this.edited.has(path) || this.tree.entries.get(path) === "file";
+  }
+}

@@ -1,0 +1,92 @@
+import { applicationsOf } from "./application-set";
+import { identityOf, kindOf } from "./build/resource";
+import { isTemplate } from "./build/variables";
+import { mapStrings, put } from "./data";
+import { clusterIndex, findLive } from "./fleet";
+import { toLiveObject, type LiveApplier, type LiveObject, type ObjectRef } from "./live";
+import type { Scope } from "./scope";
+import { afterPostBuild, appliedAs, buildUnit, findInUnit, isExactly, mayBe, mentions } from "./unit";
+import type { Built, Unit } from "./unit";
+import { toUnit } from "./units";
+import type { View } from "./view";
+
+/** Everything that the repository is built into, in every cluster, at one state of the tree. */
+export interface World {
+  view: View;
+  scope: Scope;
+  /** The units that nothing else declares. They are settled once, so that two states can be compared. */
+  roots: readonly Unit[];
+  units: ReadonlyMap<string, Unit>;
+}
+
+export function worldOf(view: View, scope: Scope, roots: readonly Unit[]): World {
+  const units = new Map<string, Unit>();
+  for (const root of roots) addWithDescendants(view, scope, root, units);
+  return { view, scope, roots, units };
+}
+
+export function addWithDescendants(view: View, scope: Scope, unit: Unit, units: Map<string, Unit>): void {
+  if (units.has(unit.key)) return;
+  units.set(unit.key, unit);
+  if (!mentions(view, unit, "kustomize.toolkit.fluxcd.io/v") && !mentions(view, unit, "argoproj.io/v")) return;
+  for (const resource of buildUnit(view, unit).resources) {
+    if (!["Kustomization", "Application", "ApplicationSet"].includes(kindOf(resource))) continue;
+    for (const child of declaredBy(view, scope, { unit, resource })) addWithDescendants(view, scope, child, units);
+  }
+}
+
+/** A built object as the cluster will have it, as far as the tree tells. */
+export function asApplied(built: Built): unknown {
+  const value = mapStrings(built.resource.value, (text) => afterPostBuild(built.unit, text));
+  return put(value, ["metadata", "namespace"], appliedAs(built).namespace);
+}
+
+function isApplier(object: LiveObject | null | undefined): object is LiveApplier {
+  return object?.kind === "Kustomization" || object?.kind === "Application";
+}
+
+function declaredBy(view: View, scope: Scope, built: Built): Unit[] {
+  const home = built.unit.cluster;
+  const isSet = kindOf(built.resource) === "ApplicationSet";
+  const declared = (isSet ? applicationsOf(asApplied(built)) : [asApplied(built)]).map(toLiveObject).filter(isApplier);
+
+  return declared.flatMap((applier) => {
+    if (isSet && applier.name.includes("{{") && !scope.isPartial && hasLiveApplications(scope, built)) return [];
+    const live = liveTwin(scope, home, applier);
+    // What an ApplicationSet's template says, it says for all of its Applications.
+    const declaration = isSet ? null : built;
+    return toUnit(view, scope, { applier: live ?? applier, home, isLive: live !== undefined, declaration }) ?? [];
+  });
+}
+
+function hasLiveApplications({ fleet }: Scope, { resource }: Built): boolean {
+  const { name } = identityOf(resource);
+  return [...fleet.keys()].some((cluster) =>
+    clusterIndex(fleet, cluster).appliers.some((live) => live.kind === "Application" && live.applicationSet === name),
+  );
+}
+
+function liveTwin({ fleet }: Scope, home: string, declared: LiveApplier): LiveApplier | undefined {
+  const exact = findLive(fleet, home, declared);
+  if (isApplier(exact)) return exact;
+  if (declared.namespace !== "" && !isTemplate(declared.name + declared.namespace)) return undefined;
+  const possible = clusterIndex(fleet, home).appliers.filter(
+    (live) => live.kind === declared.kind && mayBe(declared, live),
+  );
+  return possible.length === 1 ? possible[0] : undefined;
+}
+
+export function unitsIn(world: World, cluster: string): Unit[] {
+  return [...world.units.values()].filter((unit) => unit.cluster === cluster);
+}
+
+/** The manifest of an object of a cluster, whichever unit builds it. Undefined unless there is just one. */
+export function findInCluster(world: World, cluster: string, ref: ObjectRef): Built | undefined {
+  // Without its first letter, "ConfigMap" also finds a `configMapGenerator`.
+  const found = unitsIn(world, cluster)
+    .filter((unit) => mentions(world.view, unit, ref.kind.slice(1)))
+    .flatMap((unit) => findInUnit(world.view, unit, ref));
+  const exact = found.filter((built) => isExactly(built, ref));
+  const best = exact.length > 0 ? exact : found;
+  return best.length === 1 ? best[0] : undefined;
+}

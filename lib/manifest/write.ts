@@ -1,0 +1,125 @@
+import { done, type Failure, type Outcome, type Snippet } from "@/lib/outcome";
+import { deciderOf, kindOf } from "./build/resource";
+import { isTemplate } from "./build/variables";
+import { patchEntries, removals, settings } from "./candidates";
+import { get, put, same, textAt, type Path } from "./data";
+import { checkDelivery } from "./delivery";
+import { idOf } from "./live";
+import { describe, isChangeTo, isOnTheWay, tryRewrites, type Rewrite, type Trial } from "./proof";
+import { refused, some } from "./refusal";
+import { appliedAs, buildUnit, manifestFile, writtenAt, type Built } from "./unit";
+import { blockYaml } from "./yaml/text";
+import type { World } from "./world";
+
+export function nameBuilt(built: Built): string {
+  return idOf({ kind: kindOf(built.resource), ...appliedAs(built) });
+}
+
+/** Gives one field of one object in one cluster a value (`undefined`: none), and changes nothing else anywhere. */
+export function writeField(world: World, built: Built, path: Path, value: unknown): Outcome<World> {
+  if (same(get(built.resource.value, ...path), value)) return done(world);
+  const current = textAt(built.resource.value, ...path);
+  if (isTemplate(current)) {
+    return refused(
+      "templated",
+      `${path.join(".")} of ${nameBuilt(built)} is the variable ${current}, and only approvePlan can be followed ` +
+        "to a marker. Change the variable yourself, or write the value into the manifest.",
+      fieldSnippet(writtenAt(built, path)?.file ?? null, path, value),
+    );
+  }
+  const rewrites = value === undefined ? removals(world.view, built, path) : settings(world.view, built, path, value);
+  return writeByOneOf(world, built, path, value, rewrites);
+}
+
+/** Takes the first of `rewrites` that the proof passes. */
+export function writeByOneOf(
+  world: World,
+  built: Built,
+  path: Path,
+  value: unknown,
+  rewrites: Iterable<Rewrite>,
+): Outcome<World> {
+  const obstacle = checkEditable(world, built);
+  if (obstacle) return obstacle;
+  const wanted = put(built.resource.value, path, value);
+  let bystanders: string[] = [];
+
+  for (const rewrite of rewrites) {
+    const trial = tryRewrites(world, [rewrite]);
+    const own = trial.changes.find((change) => isChangeTo(change, built));
+    if (trial.breaks || !same(own?.after?.value, wanted)) continue;
+    const others = trial.changes.filter((change) => change !== own && !isOnTheWay(change, built.unit));
+    if (others.length === 0) return deliver(trial);
+    if (bystanders.length === 0) bystanders = others.map(describe);
+  }
+  return explain(built, path, value, bystanders);
+}
+
+export function deliver({ world, changes }: Trial): Outcome<World> {
+  for (const { unit, before, paths } of changes) {
+    const obstacle = before && checkDelivery(world, { unit, resource: before }, paths);
+    if (obstacle) return obstacle;
+  }
+  return done(world);
+}
+
+export function checkEditable({ view }: World, built: Built): Failure | null {
+  const fatal = buildUnit(view, built.unit).gaps.find(({ hides }) => hides === "fatal");
+  if (fatal) {
+    return refused(
+      "cannot-prove",
+      `We can't work out what ${built.unit.label} builds, since ${fatal.what}. ` +
+        `Mend that, or let another kustomization apply ${nameBuilt(built)}.`,
+    );
+  }
+  if (get(built.resource.value, "sops") === undefined) return null;
+  return refused(
+    "encrypted",
+    `${nameBuilt(built)} is encrypted with SOPS in ${manifestFile(built)}, and an edit without the key would break ` +
+      "the file's checksum. Move its secrets to a Secret of their own, and keep this manifest in clear.",
+  );
+}
+
+export function fieldSnippet(file: string | null, path: Path, value: unknown): Snippet | undefined {
+  return value === undefined ? undefined : { file, lines: blockYaml(put({}, path, value)) };
+}
+
+function explain(built: Built, path: Path, value: unknown, bystanders: string[]): Failure {
+  const { unit, resource } = built;
+  const subject = `${path.join(".")} of ${nameBuilt(built)}`;
+  const file = writtenAt(built, path)?.file ?? manifestFile(built);
+
+  if (bystanders.length > 0) {
+    const level = resource.levels.at(-1);
+    const entry = level && value !== undefined ? patchEntries(built, level, path, value)[0] : undefined;
+    return refused(
+      "manifest-shared",
+      `${subject} comes from ${file}, and a change there would also reach ${some(bystanders)}. ` +
+        `Give ${unit.label} a directory of its own, with a kustomization.yaml that lists the shared one: ` +
+        "Countersign then keeps a patch there.",
+      entry && { file: null, lines: blockYaml({ resources: ["../<the shared directory>"], patches: [entry] }) },
+    );
+  }
+
+  const decider = deciderOf(resource, path);
+  if (decider?.place === null) {
+    return refused(
+      "cannot-prove",
+      `${subject} is copied from elsewhere by a replacement or a JSON patch, which would undo an edit. ` +
+        "Stop that from setting this field.",
+    );
+  }
+  if (decider?.place.file === null && writtenAt(built, path) === null) {
+    return refused(
+      "cannot-prove",
+      `${subject} is set by an inline patch of ${idOf(unit.applier)}, whose own manifest we can't find on this ` +
+        `branch. Take the field out of that patch, so that ${manifestFile(built)} decides it.`,
+    );
+  }
+  return refused(
+    "cannot-prove",
+    `No edit of ${file} changes ${subject} and nothing else: a later patch undoes it, or a YAML anchor shares it. ` +
+      "Write the field out in the object's own manifest.",
+    fieldSnippet(manifestFile(built), path, typeof value === "boolean" ? !value : value && ""),
+  );
+}
