@@ -1,4 +1,5 @@
 import type { Action, ChangeHead, PlanHead } from "@/lib/plan/model";
+import type { Entry } from "./entry";
 import { holdsData, touchesAccess } from "./resource-kinds";
 import { capitalised, counted, listed } from "./wording";
 
@@ -47,6 +48,13 @@ export function assessRisk(head: PlanHead): Risk {
   return { level, headline, ...figures };
 }
 
+/** The head knows only resource types. The plan's page has also looked at the attributes. */
+export function withFindings(risk: Risk, entries: Entry[]): Risk {
+  const count = entries.filter((entry) => entry.findings).length;
+  if (risk.level !== "routine" || count === 0) return risk;
+  return { ...risk, level: "caution", headline: `Loosens access or protection in ${counted(count, "resource")}` };
+}
+
 function verdict(
   head: PlanHead,
   { destroyed, replaced, holdingData, touchingAccess }: Omit<Risk, "level" | "headline">,
@@ -77,8 +85,7 @@ function verdict(
     ),
   );
   if (deeds !== "") return ["routine", `${deeds}; destroys nothing`];
-  const changesOutputs = head.outputs.some((output) => !("op" in output) || output.op !== "same");
-  return changesOutputs ? ["routine", "Changes only outputs"] : ["none", "No changes"];
+  return head.outputs.length > 0 ? ["routine", "Changes only outputs"] : ["none", "No changes"];
 }
 
 function sentence(parts: (string | false)[]): string {

@@ -1,0 +1,81 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { arrange, foldKey } from "./cards";
+import { entriesOf } from "./entries";
+import { hashOf, targetsIn, verbOf } from "./entry";
+import { filterParams, NO_FILTERS, passes, readFilters } from "./filters";
+import { change, head, recordedEntries } from "./testing/plans";
+
+test.each(["tofu.txt", "tofu.json"])("%s: 199 changes fold into one, and the odd one stands alone", (file) => {
+  const entries = recordedEntries(`many-alike/${file}`);
+  const cards = arrange(entries);
+  expect(cards.map(({ entry, members }) => [entry.address, members.length])).toEqual([
+    ["terraform_data.member[0]", 199],
+    ["terraform_data.member[137]", 1],
+  ]);
+  expect(arrange(entries, new Set(cards.map((card) => foldKey(card.entry))))).toHaveLength(200);
+});
+
+test("changes fold only if all that is said of them is the same", () => {
+  const alike = ["a", "b", "c"].map((name) => change("replace", "x_y", { name }));
+  const odd = [
+    change("update", "x_y", { name: "action" }),
+    change("replace", "x_z", { name: "type" }),
+    change("replace", "x_y", { name: "order", replaceOrder: "create-first" }),
+    change("replace", "x_y", { name: "moved", movedFrom: "x_y.old" }),
+    change("replace", "x_y", { name: "shape", shape: "other" }),
+  ];
+  const cards = arrange(entriesOf(head([...alike, ...odd], { outside: alike.slice(0, 1) })));
+  expect(cards.map((card) => card.members.length)).toEqual([3, 1, 1, 1, 1, 1, 1]);
+});
+
+test("the outline goes by module, with outputs and outside changes last", () => {
+  const groups = (path: string) => [...new Set(arrange(recordedEntries(path)).map((card) => card.group))];
+  expect(groups("every-action/tofu.txt")).toEqual([
+    "Root module",
+    'module.team["payments"].module.quota',
+    'module.team["search"].module.quota',
+    "Outputs",
+  ]);
+  expect(groups("changed-outside/tofu.txt")).toEqual(["Root module", "Outputs", "Changed outside, not by this plan"]);
+});
+
+test("an address that appears twice has two anchors", () => {
+  const invoke = change("invoke", "x_y", { mode: "action" });
+  const entries = entriesOf(
+    head([change("update", "a_b"), change("delete", "a_b", { deposed: "01" }), invoke, invoke]),
+  );
+  expect(entries.map((entry) => entry.anchor)).toEqual(["a_b.main", "a_b.main:deposed:01", "x_y.main", "x_y.main:2"]);
+  expect(new Set(entries.map((entry) => entry.mark)).size).toBe(4);
+});
+
+test("what was deleted outside is not a destroy", () => {
+  const entries = recordedEntries("changed-outside/tofu.txt");
+  expect(entries.map(verbOf)).toEqual(["Create", "Update", "Deleted outside"]);
+  expect(entries.filter((entry) => passes(entry, { ...NO_FILTERS, actions: ["delete"] }, new Set()))).toEqual([]);
+});
+
+test("filters survive the URL, and unknown values are dropped", () => {
+  const filters = readFilters(new URLSearchParams("action=replace,nonsense,delete&only=data&type=vault_mount&q=a%26b"));
+  expect(filters).toEqual({ actions: ["delete", "replace"], only: ["data"], type: "vault_mount", query: "a&b" });
+  expect(readFilters(new URLSearchParams(filterParams(filters)))).toEqual(filters);
+  const passing = recordedEntries("vault-destroy/tofu.txt").filter((entry) => passes(entry, filters, new Set()));
+  expect(passing.map((entry) => entry.address)).toEqual(["vault_mount.legacy", "vault_mount.transit"]);
+});
+
+test("any address survives a link, whether it was copied or typed", () => {
+  fc.assert(
+    fc.property(
+      fc.string({ unit: "grapheme" }),
+      fc.option(fc.integer({ min: 1, max: 1e6 }), { nil: undefined }),
+      (key, line) => {
+        const target = { anchor: `a.b[${JSON.stringify(key)}]`, line };
+        expect(targetsIn(new URL(hashOf(target), "http://localhost").hash)[0]).toEqual(target);
+      },
+    ),
+    { seed: 3 },
+  );
+  for (const anchor of ['a.b["größe 100%"]', 'a.b["x%2Fy"]', 'a.b["x:L1"]']) {
+    expect(targetsIn(new URL(`#${anchor}`, "http://localhost").hash)).toContainEqual({ anchor });
+  }
+});

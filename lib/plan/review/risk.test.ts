@@ -1,0 +1,95 @@
+import { expect, test } from "vitest";
+import { headOf } from "@/lib/plan/head";
+import { planOf } from "@/lib/plan/testing/plans";
+import { entriesOf } from "./entries";
+import { holdsData, touchesAccess } from "./resource-kinds";
+import { assessRisk, withFindings } from "./risk";
+import { change, head } from "./testing/plans";
+
+const words = (text: string) => text.trim().split(/\s+/);
+
+test.each([
+  ["every-action", "danger", "Destroys 3 resources and replaces 7"],
+  ["vault-destroy", "danger", "Destroys 2 resources and replaces 1; 3 hold data"],
+  ["grafana-update", "danger", "Destroys 1 resource"],
+  ["text-traps", "danger", "Destroys 1 resource and replaces 1"],
+  ["vault-policies", "caution", "Changes access in 3 resources"],
+  ["changed-outside", "routine", "Creates 1; destroys nothing"],
+  ["outputs-only", "routine", "Changes only outputs"],
+  ["no-changes", "none", "No changes"],
+])("%s gets one verdict from both tools, as text and as JSON", (name, level, headline) => {
+  for (const file of ["tofu.txt", "tofu.json", "terraform.txt", "terraform.json"]) {
+    expect(assessRisk(headOf(planOf(`${name}/${file}`))), file).toMatchObject({ level, headline });
+  }
+});
+
+test.each([
+  { plan: head([], { complete: false }), level: "danger", headline: "Incomplete plan: it may do more than is shown" },
+  {
+    plan: head([], { unparsed: [{ line: 1, lines: ["?"] }] }),
+    level: "caution",
+    headline: "Has text that was not understood",
+  },
+  {
+    plan: head([change("replace", "aws_db_instance")]),
+    level: "danger",
+    headline: "Replaces 1 resource; 1 holds data",
+  },
+  { plan: head([change("forget", "aws_db_instance")]), level: "caution", headline: "Stops managing 1 resource" },
+  {
+    plan: head([change("invoke", "aws_lambda_invoke", { mode: "action" })]),
+    level: "caution",
+    headline: "Invokes 1 action",
+  },
+  { plan: head([change("update", "aws_db_instance")]), level: "routine", headline: "Updates 1; destroys nothing" },
+  { plan: head([change("import", "aws_iam_role")]), level: "routine", headline: "Imports 1; destroys nothing" },
+  {
+    plan: head([change("read", "aws_iam_policy_document", { mode: "data" })]),
+    level: "routine",
+    headline: "Reads 1; destroys nothing",
+  },
+])("$headline is $level", ({ plan, level, headline }) => {
+  expect(assessRisk(plan)).toMatchObject({ level, headline });
+});
+
+test("a finding raises a routine verdict, and never lowers a grave one", () => {
+  const judge = (plan: ReturnType<typeof head>) =>
+    withFindings(
+      assessRisk(plan),
+      entriesOf(plan).map((entry) => ({ ...entry, findings: [{ about: "access", text: "Open to the public" }] })),
+    ).level;
+  expect(judge(head([change("update", "aws_db_instance")]))).toBe("caution");
+  expect(judge(head([change("replace", "aws_db_instance")]))).toBe("danger");
+});
+
+test("types that hold data", () => {
+  const holding = words(`aws_s3_bucket aws_db_instance aws_rds_cluster aws_dynamodb_table aws_ebs_volume aws_kms_key
+    aws_fsx_lustre_file_system aws_secretsmanager_secret aws_route53_zone google_sql_database_instance google_project
+    google_bigquery_dataset azurerm_storage_account azurerm_postgresql_flexible_server azurerm_resource_group
+    azurerm_postgresql_flexible_server_database azurerm_cosmosdb_sql_container vault_mount vault_kv_secret_v2
+    kubernetes_namespace_v1 kubernetes_persistent_volume_claim postgresql_database cloudflare_r2_bucket hcloud_volume
+    openstack_blockstorage_volume_v3 github_repository kafka_topic`);
+  const empty = words(`aws_s3_bucket_policy aws_s3_bucket_versioning aws_db_subnet_group aws_db_parameter_group
+    aws_rds_cluster_instance aws_volume_attachment aws_kms_alias aws_route53_record aws_batch_job_queue
+    google_storage_bucket_iam_member google_compute_attached_disk azurerm_key_vault_access_policy vault_policy
+    vault_database_secret_backend_role grafana_dashboard github_repository_file terraform_data hcloud_volume_attachment`);
+  expect(holding.filter((type) => !holdsData(type))).toEqual([]);
+  expect(empty.filter(holdsData)).toEqual([]);
+});
+
+test("types that touch access", () => {
+  const touching = words(`aws_iam_role aws_s3_bucket_policy aws_s3_bucket_public_access_block aws_security_group
+    aws_vpc_security_group_ingress_rule aws_network_acl_rule aws_lambda_permission aws_kms_grant aws_eks_access_entry
+    aws_ssoadmin_account_assignment aws_ram_resource_share google_project_iam_member google_compute_firewall
+    google_service_account_key google_sql_user azurerm_role_assignment azurerm_network_security_rule azuread_group
+    vault_policy vault_auth_backend vault_identity_group vault_token kubernetes_cluster_role_binding_v1
+    kubernetes_network_policy grafana_folder_permission grafana_team github_branch_protection github_team_membership
+    github_repository_deploy_key gitlab_group_membership postgresql_grant okta_group consul_acl_policy`);
+  const other =
+    words(`aws_autoscaling_policy aws_appautoscaling_policy aws_ecr_lifecycle_policy aws_cloudfront_cache_policy
+    aws_ses_domain_identity aws_db_subnet_group aws_lb_target_group google_monitoring_alert_policy
+    google_compute_resource_policy azurerm_backup_policy_vm grafana_notification_policy grafana_dashboard
+    pagerduty_escalation_policy openstack_lb_member_v2 vault_mount kubernetes_deployment terraform_data`);
+  expect(touching.filter((type) => !touchesAccess(type))).toEqual([]);
+  expect(other.filter(touchesAccess)).toEqual([]);
+});

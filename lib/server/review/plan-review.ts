@@ -1,0 +1,171 @@
+import type { User } from "@/lib/auth/user";
+import { done, fail, type Outcome } from "@/lib/outcome";
+import type { PlanHead } from "@/lib/plan/model";
+import { arrange } from "@/lib/plan/review/cards";
+import { compareEntries, markedSince } from "@/lib/plan/review/compare";
+import type { Entry } from "@/lib/plan/review/entry";
+import { excerptOf } from "@/lib/plan/review/excerpt";
+import { type Filters, passes } from "@/lib/plan/review/filters";
+import { planMarkdown } from "@/lib/plan/review/plan-markdown";
+import type { Excerpt, Span } from "@/lib/plan/review/row";
+import { type Hit, search } from "@/lib/plan/review/search";
+import type { Plans } from "@/lib/server/plans";
+import { stackKey } from "@/lib/stack/ref";
+import type { Standing } from "@/lib/stack/standing";
+import type { PlanRecord, PlanStore } from "@/lib/store/plans";
+import { type Sheet, Sheets } from "./sheets";
+
+/** A plan, or with `against`, how it differs from that other plan. */
+export interface Subject {
+  id: string;
+  against?: string;
+}
+
+export interface Listing {
+  entries: Entry[];
+  /** The lines of the first cards, by anchor, so that a page is readable as it arrives. */
+  excerpts: [anchor: string, excerpt: Excerpt][];
+}
+
+export interface PlanView extends Listing {
+  record: PlanRecord;
+  head: PlanHead;
+  standing: Standing;
+  /** The earlier plan of this stack that the user opened last, and how many of its entries are gone. */
+  lastLook: { record: PlanRecord; gone: number } | null;
+}
+
+export interface ComparedPlan {
+  record: PlanRecord;
+  head: PlanHead;
+}
+
+export interface ComparisonView extends Listing {
+  earlier: ComparedPlan;
+  later: ComparedPlan;
+  same: number;
+}
+
+export interface TextPage {
+  from: number;
+  lines: string[];
+  total: number;
+}
+
+export interface Download {
+  name: string;
+  text: string;
+}
+
+const FIRST_CARDS = 25;
+/** How many lines may be loaded for a page's first answer. The browser asks for the rest. */
+const FIRST_LINES = 3000;
+
+/** What the plan page and the comparison show, each after the access check. */
+export class PlanReview {
+  private readonly sheets: Sheets;
+
+  constructor(
+    private readonly plans: Plans,
+    private readonly store: PlanStore,
+  ) {
+    this.sheets = new Sheets(store);
+  }
+
+  /** Also notes that the user has looked at this plan. */
+  async view(user: User, id: string, filters: Filters): Promise<Outcome<PlanView>> {
+    const found = await this.plans.find(user, id);
+    if (!found.ok) return found;
+    const record = found.value;
+    const sheet = await this.sheets.plan(record);
+    const looked = await this.plans.lastLook(user, record);
+    await this.plans.noteLook(user, record);
+
+    // Text and JSON word one change differently, so everything would seem to differ.
+    const earlier = looked?.format === record.format ? (await this.sheets.plan(looked)).entries : null;
+    const entries = earlier ? markedSince(earlier, sheet.entries) : sheet.entries;
+    const gone = compareEntries(earlier ?? [], sheet.entries).entries.filter((entry) => entry.since === "gone").length;
+    return done({
+      record,
+      head: sheet.head,
+      standing: this.plans.standing(record),
+      lastLook: looked && earlier && { record: looked, gone },
+      ...(await this.listing({ ...sheet, entries }, filters)),
+    });
+  }
+
+  async compare(user: User, earlierId: string, laterId: string, filters: Filters): Promise<Outcome<ComparisonView>> {
+    const [earlier, later] = [await this.plans.find(user, earlierId), await this.plans.find(user, laterId)];
+    if (!earlier.ok) return earlier;
+    if (!later.ok) return later;
+    const sheet = await this.sheets.comparison(earlier.value, later.value);
+    return done({
+      earlier: { record: earlier.value, head: (await this.sheets.plan(earlier.value)).head },
+      later: { record: later.value, head: (await this.sheets.plan(later.value)).head },
+      same: sheet.same,
+      ...(await this.listing(sheet, filters)),
+    });
+  }
+
+  async lines(user: User, subject: Subject, anchor: string, unfold: Span[]): Promise<Outcome<Excerpt>> {
+    const sheet = await this.sheet(user, subject);
+    if (!sheet.ok) return sheet;
+    const entry = sheet.value.entries.find((candidate) => candidate.anchor === anchor);
+    if (!entry) return fail("not-found", "The plan has no such change. Reload the page.");
+    return done(excerptOf(await this.sheets.printout(sheet.value, entry), unfold));
+  }
+
+  async search(user: User, subject: Subject, query: string): Promise<Outcome<{ hits: Hit[] }>> {
+    const sheet = await this.sheet(user, subject);
+    return sheet.ok ? done({ hits: search(await this.sheets.searchable(sheet.value), query) }) : sheet;
+  }
+
+  /** `count` lines of the masked text, from line `from`. */
+  async text(user: User, id: string, from: number, count: number): Promise<Outcome<TextPage>> {
+    const found = await this.plans.find(user, id);
+    if (!found.ok) return found;
+    const lines = await this.sheets.textLines(found.value);
+    return done({ from, lines: lines.slice(from - 1, from - 1 + count), total: lines.length });
+  }
+
+  async download(user: User, id: string): Promise<Outcome<Download>> {
+    const found = await this.plans.find(user, id);
+    if (!found.ok) return found;
+    const { stack, name, format } = found.value;
+    const base = `${stack.name}-${name}`.replace(/[^\w.-]+/g, "-");
+    return done({ name: `${base}.${format === "json" ? "json" : "txt"}`, text: await this.store.text(id) });
+  }
+
+  async markdown(user: User, id: string, publicUrl: string): Promise<Outcome<{ markdown: string }>> {
+    const found = await this.plans.find(user, id);
+    if (!found.ok) return found;
+    const sheet = await this.sheets.plan(found.value);
+    const markdown = await planMarkdown({
+      head: sheet.head,
+      stack: stackKey(found.value.stack),
+      url: new URL(`/plans/${id}`, publicUrl).href,
+      cards: arrange(sheet.entries),
+      excerpt: async ({ entry }) => excerptOf(await sheet.print(entry)),
+    });
+    return done({ markdown });
+  }
+
+  private async sheet(user: User, { id, against }: Subject): Promise<Outcome<Sheet>> {
+    const plan = await this.plans.find(user, id);
+    if (!plan.ok) return plan;
+    if (against === undefined) return done(await this.sheets.plan(plan.value));
+    const other = await this.plans.find(user, against);
+    return other.ok ? done(await this.sheets.comparison(other.value, plan.value)) : other;
+  }
+
+  private async listing(sheet: Sheet, filters: Filters): Promise<Listing> {
+    const cards = arrange(sheet.entries.filter((entry) => passes(entry, filters, new Set())));
+    const excerpts: Listing["excerpts"] = [];
+    let room = FIRST_LINES;
+    for (const { entry } of cards.slice(0, FIRST_CARDS)) {
+      if ((room -= entry.size) < 0) break;
+      excerpts.push([entry.anchor, excerptOf(await this.sheets.printout(sheet, entry))]);
+    }
+    return { entries: sheet.entries, excerpts };
+  }
+}

@@ -1,0 +1,115 @@
+import { LRUCache } from "lru-cache";
+import type { Diff, PlanHead } from "@/lib/plan/model";
+import { compareEntries, diffPrintouts } from "@/lib/plan/review/compare";
+import { entriesOf } from "@/lib/plan/review/entries";
+import type { Entry } from "@/lib/plan/review/entry";
+import { canHaveFindings, findingsIn } from "@/lib/plan/review/findings";
+import { printAttributes } from "@/lib/plan/review/print";
+import type { Printout } from "@/lib/plan/review/row";
+import { searchableText } from "@/lib/plan/review/search";
+import type { PlanRecord, PlanStore } from "@/lib/store/plans";
+
+/** A list of entries whose lines can be printed: a plan, or how two plans differ. */
+export interface Sheet {
+  /** Changes whenever the content does. */
+  key: string;
+  entries: Entry[];
+  print(entry: Entry): Promise<Printout>;
+}
+
+export interface PlanSheet extends Sheet {
+  head: PlanHead;
+}
+
+export interface ComparisonSheet extends Sheet {
+  same: number;
+}
+
+const MILLION = 1_000_000;
+
+type Memo<T> = (key: string, load: () => Promise<T>) => Promise<T>;
+
+/** Bounded in size. Callers who ask at the same time share one load. */
+function memo<T extends object>(maxSize: number, sizeOf: (value: T) => number): Memo<T> {
+  const cache = new LRUCache<string, T, () => Promise<T>>({
+    maxSize,
+    sizeCalculation: (value) => Math.min(maxSize, sizeOf(value) + 1),
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context }) => context(),
+  });
+  return (key, load) => cache.forceFetch(key, { context: load });
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+/** Loads archived plans a change at a time, and keeps what was slow to work out. It checks no access. */
+export class Sheets {
+  private readonly plans = memo<PlanSheet>(50_000, (sheet) => sheet.entries.length + 100);
+  private readonly printouts = memo<Printout>(32 * MILLION, ({ rows }) =>
+    sum(rows.map((row) => 100 + row.value.length + (row.was?.length ?? 0))),
+  );
+  private readonly searchTexts = memo<Map<string, string>>(32 * MILLION, (texts) =>
+    sum([...texts.values()].map((text) => text.length)),
+  );
+  private readonly lines = memo<string[]>(
+    500_000,
+    (lines) => lines.length + sum(lines.map((line) => line.length >> 6)),
+  );
+
+  constructor(private readonly store: PlanStore) {}
+
+  plan(record: PlanRecord): Promise<PlanSheet> {
+    const key = keyOf(record);
+    return this.plans(key, async () => {
+      const head = await this.store.head(record.id);
+      const attributes = async ({ section, position }: Entry): Promise<Diff[]> =>
+        section === "outputs" ? head.outputs : (await this.store.attributes(record.id, section, [position])).flat();
+
+      const entries: Entry[] = [];
+      for (const entry of entriesOf(head)) {
+        const findings = canHaveFindings(entry) ? findingsIn(entry, await attributes(entry)) : [];
+        entries.push(findings.length > 0 ? { ...entry, findings } : entry);
+      }
+      return { key, head, entries, print: async (entry) => printAttributes(await attributes(entry)) };
+    });
+  }
+
+  async comparison(earlier: PlanRecord, later: PlanRecord): Promise<ComparisonSheet> {
+    const [old, next] = [await this.plan(earlier), await this.plan(later)];
+    const print = async ({ anchor }: Entry): Promise<Printout> => {
+      const [before, after] = await Promise.all(
+        [old, next].map(async (sheet) => {
+          const entry = sheet.entries.find((candidate) => candidate.anchor === anchor);
+          return entry && { entry, printout: await sheet.print(entry) };
+        }),
+      );
+      if (before && after) return diffPrintouts(before, after);
+      return (before ?? after)?.printout ?? { rows: [], gists: [] };
+    };
+    return { key: `${old.key} ${next.key}`, ...compareEntries(old.entries, next.entries), print };
+  }
+
+  printout(sheet: Sheet, entry: Entry): Promise<Printout> {
+    return this.printouts(`${sheet.key}#${entry.anchor}`, () => sheet.print(entry));
+  }
+
+  /** By anchor. Each change is unpacked off the main thread, so other requests get their turn meanwhile. */
+  searchable(sheet: Sheet): Promise<Map<string, string>> {
+    return this.searchTexts(sheet.key, async () => {
+      const texts = new Map<string, string>();
+      for (const entry of sheet.entries)
+        texts.set(entry.anchor, searchableText(entry, (await sheet.print(entry)).rows));
+      return texts;
+    });
+  }
+
+  textLines(record: PlanRecord): Promise<string[]> {
+    return this.lines(keyOf(record), async () => (await this.store.text(record.id)).replace(/\n$/, "").split("\n"));
+  }
+}
+
+function keyOf({ id, contentHash }: PlanRecord): string {
+  return `${id}@${contentHash}`;
+}
