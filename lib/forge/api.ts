@@ -106,7 +106,13 @@ export class Api {
     let text: string;
     try {
       const signal = AbortSignal.timeout(timeoutMs);
-      response = await fetch(root + path, { method, headers, body: JSON.stringify(body), redirect: "manual", signal });
+      response = await fetch(root + path, {
+        method,
+        headers,
+        body: body && asciiJson(body),
+        redirect: "manual",
+        signal,
+      });
       text = await response.text();
     } catch (error) {
       const cause = withoutCredentials(messageOf((error as Error).cause ?? error), [token]);
@@ -147,6 +153,12 @@ export class Api {
     const { name, root } = this.options;
     throw forgeError(`${root}${path} did not answer as ${name} does: ${fault}\nCheck \`forge\` and \`apiUrl\`.`);
   }
+}
+
+/** Gitea 1.25 garbles a character of several bytes that falls across two of its reads. */
+function asciiJson(value: object): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/[\u0080-\uffff]/g, escape);
 }
 
 function parseJson(text: string): unknown {

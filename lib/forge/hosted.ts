@@ -5,7 +5,7 @@ import { waiting, type Check, type Host, type HostedPull } from "./host";
 import { oneLine, shorten } from "./text";
 import type { Branches, Forge, MergeResult, PullRequest, PullRequestText } from "./types";
 
-const MAX_TITLE_LENGTH = 255;
+const MAX_TITLE_LENGTH = 250;
 const MAX_STATUS_LENGTH = 140;
 
 /** The rules that hold on every host. `settleMs` is how long checks must stay green, and the same, before a merge. */

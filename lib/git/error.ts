@@ -11,5 +11,5 @@ export function withoutCredentials(text: string, secrets: readonly string[]): st
   return secrets
     .filter((secret) => secret !== "")
     .reduce((cleaned, secret) => cleaned.replaceAll(secret, "***"), text)
-    .replace(/(https?:\/\/)[^/\s]*@/gi, "$1");
+    .replace(/(https?:\/\/|:\/\/(?=[^/\s@]*:))[^/\s]*@/gi, "$1");
 }

@@ -1,0 +1,204 @@
+import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { startGitea, type Gitea } from "@/e2e/harness/gitea";
+import { findProgram, missing } from "@/e2e/harness/programs";
+import { addFile } from "@/lib/git/testing/origin";
+import { openForge } from "./open";
+import { giteaProject } from "./testing/gitea-project";
+import { GitHubStandIn } from "./testing/github";
+import { GitLabStandIn } from "./testing/gitlab";
+import { plainProject } from "./testing/plain-project";
+import type { HostedProject, Project } from "./testing/project";
+import { openApproval, pushApproval } from "./testing/scene";
+
+interface Site<P extends Project> {
+  name: string;
+  needs: string[];
+  project(): Promise<P>;
+}
+
+const servers = new Map<string, Promise<Gitea>>();
+afterAll(() => Promise.all([...servers.values()].map(async (server) => (await server).stop())));
+
+function real(program: "gitea" | "forgejo"): Site<HostedProject> {
+  async function project() {
+    const server = servers.get(program) ?? startGitea({ program });
+    servers.set(program, server);
+    return giteaProject(await server, program);
+  }
+  return { name: `real ${program}`, needs: [program], project };
+}
+
+const hosts: Site<HostedProject>[] = [
+  real("gitea"),
+  // No package that `npm test` can install has Forgejo.
+  ...(findProgram("forgejo") ? [real("forgejo")] : []),
+  { name: "the GitHub stand-in", needs: [], project: () => new GitHubStandIn().start() },
+  { name: "the GitLab stand-in", needs: [], project: () => new GitLabStandIn().start() },
+];
+const plain: Site<Project> = { name: "plain Git", needs: [], project: async () => plainProject() };
+
+/** Gitea catches up with pushes in the background. */
+const soon = { timeout: 30_000, interval: 200 };
+
+function skipWithout(programs: string[]) {
+  beforeEach(({ skip }) => {
+    const reason = missing(...programs);
+    if (reason) skip(reason);
+  });
+}
+
+describe.each([...hosts, plain])("every forge: $name", (site) => {
+  skipWithout(site.needs);
+
+  test("opens once, and follows the merge, also after the branch is gone", async () => {
+    const project = await site.project();
+    const { forge, head, request } = await pushApproval(project);
+    expect(await forge.find({ ...request, branch: "countersign/other" })).toBeNull();
+    expect(await forge.isPublic()).toBe(false);
+
+    const [opened, ...again] = await Promise.all([forge.open(request), forge.open(request), forge.open(request)]);
+    expect(opened).toMatchObject({ state: "open", url: expect.stringMatching(/^http/), mergeCommit: null });
+    expect([...again, await forge.find(request)]).toEqual([opened, opened, opened]);
+    const read = () => forge.read({ ...request, number: opened.number, head });
+    expect(await read()).toEqual(opened);
+
+    await project.merge({ ...request, ...opened }, "merge");
+    await project.repository.fetch();
+    expect(await forge.open(request)).toMatchObject({ number: opened.number, state: "merged" });
+    await project.repository.deleteBranch(request.branch);
+    await forge.close(opened.number, "Too late.");
+    expect(await read()).toMatchObject({ number: opened.number, state: "merged" });
+  });
+
+  test("a withdrawn one is closed, and is not opened again", async () => {
+    const project = await site.project();
+    const { forge, head, request, number } = await openApproval(project);
+    await forge.close(number, "Superseded.");
+    await project.repository.deleteBranch(request.branch);
+    expect(await forge.read({ ...request, number, head })).toMatchObject({ state: "closed", mergeCommit: null });
+    expect(await forge.open(request)).toMatchObject({ number, state: "closed" });
+    expect(await forge.mergeIfGreen(number, head)).toMatchObject({ state: "waiting" });
+  });
+});
+
+describe.each(hosts)("every host: $name", (site) => {
+  skipWithout(site.needs);
+
+  test("fits, edits and comments, with no doubles from repeated calls", async () => {
+    const project = await site.project();
+    const { forge, head, request } = await pushApproval(project);
+    const long = { title: `Approve\n${"x".repeat(300)}`, body: "运😀".repeat(forge.maxBodyLength) };
+    const { number } = await forge.open({ ...request, ...long });
+    const fitted = {
+      title: `Approve ${"x".repeat(241)}…`,
+      body: `${long.body.slice(0, forge.maxBodyLength - 1)}…`,
+      comments: [],
+    };
+    expect(await project.pulls()).toEqual([fitted]);
+
+    for (const state of ["pending", "pending", "failure", "success", "success"] as const) {
+      await forge.setStatus(head, {
+        state,
+        description: "d".repeat(300),
+        url: "https://countersign.example.com/plans/1",
+      });
+    }
+    expect(await project.statusOf(head, "countersign")).toBe("success");
+
+    await forge.update(number, { title: "Approve again", body: "Renamed" });
+    await Promise.all([forge.close(number, "Superseded."), forge.close(number, "Superseded.")]);
+    expect(await project.pulls()).toEqual([{ title: "Approve again", body: "Renamed", comments: ["Superseded."] }]);
+
+    await project.makePublic();
+    expect(await forge.isPublic()).toBe(true);
+  });
+
+  test("a fork's branch of the same name is not ours", async () => {
+    const project = await site.project();
+    const { forge, request } = await pushApproval(project);
+    await project.openFromFork(request.branch);
+    expect(await forge.find(request)).toBeNull();
+    expect(await forge.open(request)).toMatchObject({ number: 2, state: "open" });
+  });
+
+  test.each(["squash", "rebase"] as const)("names the commit that a %s put on the base", async (style) => {
+    const project = await site.project();
+    const { forge, head, request, number } = await openApproval(project);
+    await project.advance();
+    await project.merge({ ...request, number }, style);
+    await project.repository.deleteBranch(request.branch);
+    await project.repository.fetch();
+    const merged = {
+      number,
+      state: "merged",
+      mergeCommit: await project.repository.head("main"),
+      mergedBy: "platform",
+    };
+    expect(await forge.read({ ...request, number, head })).toMatchObject(merged);
+    expect(await forge.find(request)).toMatchObject(merged);
+  });
+
+  test("merges only when all checks but ours have passed, by the one method allowed", async () => {
+    const project = await site.project();
+    await project.allowOnlySquash();
+    const { forge, head, number } = await openApproval(project);
+    await forge.setStatus(head, { state: "pending", description: "Waiting", url: "https://countersign.example.com" });
+    for (const name of ["lint", "format", "policy"]) await project.report(head, name, "success");
+
+    await project.report(head, "tests", "pending");
+    expect(await forge.mergeIfGreen(number, head)).toEqual({ state: "waiting", why: "Checks pending: tests." });
+    await project.report(head, "tests", "failure");
+    expect(await forge.mergeIfGreen(number, head)).toEqual({ state: "waiting", why: "Checks failed: tests." });
+    await project.report(head, "tests", "success");
+    await expect.poll(() => forge.mergeIfGreen(number, head), soon).toEqual({ state: "merged" });
+    expect(await forge.mergeIfGreen(number, head)).toEqual({ state: "merged" });
+
+    await project.repository.fetch();
+    expect(await project.repository.readFile("main", "approved.yaml")).toBe("x\n");
+    expect(await project.repository.isAncestor(head, "main")).toBe(false);
+  });
+
+  test("gives checks a minute to show up, and another after each new one", async ({ onTestFinished }) => {
+    const project = await site.project();
+    const { forge, head, number } = await openApproval(project, {});
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const after = (seconds: number) => {
+      vi.setSystemTime(Date.now() + seconds * 1000);
+      return forge.mergeIfGreen(number, head);
+    };
+    const early = { state: "waiting", why: "Giving checks time to start." };
+
+    expect([await after(0), await after(59)]).toEqual([early, early]);
+    await project.report(head, "lint", "success");
+    expect([await after(1), await after(59)]).toEqual([early, early]);
+    await expect.poll(() => after(1), soon).toEqual({ state: "merged" });
+  });
+
+  test("merges neither past a required review nor a commit that someone added", async () => {
+    const project = await site.project();
+    const { repository } = project;
+    const { forge, head, request, number } = await openApproval(project);
+    await project.requireReview();
+    const waitsFor = (why: RegExp) => ({ state: "waiting", why: expect.stringMatching(why) });
+    await expect.poll(() => forge.mergeIfGreen(number, head), soon).toEqual(waitsFor(/review|approv/));
+
+    await repository.push(await addFile(repository, head, "unreviewed.tf"), request.branch, head);
+    await expect.poll(() => forge.mergeIfGreen(number, head), soon).toEqual(waitsFor(/did not push/));
+  });
+
+  test("a bad token or address gives an error with the way out", async () => {
+    const { config, repository } = await site.project();
+    const branches = { branch: "a", base: "main" };
+    const failed = (text: string) => ({ code: "forge", message: expect.stringContaining(text) });
+    const wrongToken = openForge({ ...config, token: "wrong" }, repository);
+    await expect(wrongToken.find(branches)).rejects.toMatchObject(failed("Check that the token is valid"));
+    const wrongUrl = openForge({ ...config, url: config.url.replace("platform", "other") }, repository);
+    await expect(wrongUrl.find(branches)).rejects.toMatchObject(failed("Check `url`"));
+  });
+});
+
+test("plain Git links to the review page, with the branch encoded", async () => {
+  const { forge, request } = await pushApproval(plainProject());
+  expect((await forge.open(request)).url).toBe("https://git.example.com/compare/main...countersign/%C3%BC%2B%231");
+});

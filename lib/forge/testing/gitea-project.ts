@@ -1,0 +1,56 @@
+import { randomUUID } from "node:crypto";
+import type { Gitea } from "@/e2e/harness/gitea";
+import { until } from "@/e2e/harness/processes";
+import { openMirror, repositoryConfig } from "@/lib/git/testing/origin";
+import type { HostedProject } from "./project";
+
+export async function giteaProject(
+  gitea: Gitea,
+  forge: "gitea" | "forgejo",
+): Promise<HostedProject & { path: string }> {
+  const { api } = gitea;
+  const remote = await gitea.createRepository(randomUUID(), { "stack.yaml": "approvePlan: ''\n" });
+  const { path } = remote;
+  const config = repositoryConfig({ url: remote.url, forge, token: gitea.token });
+
+  return {
+    path,
+    config,
+    repository: openMirror(config),
+    advance: () => remote.commit({ notes: randomUUID() }),
+    merge: ({ number }, style) => remote.merge(number ?? 0, style),
+    async pulls() {
+      const commentsOf = (number: number) => api<{ body: string }[]>("GET", `${path}/issues/${number}/comments`);
+      const described = (await remote.pulls()).map(async ({ number, title, body }) => {
+        return { title, body, comments: (await commentsOf(number)).map((comment) => comment.body) };
+      });
+      return Promise.all(described);
+    },
+    report: (commit, context, state) => api("POST", `${path}/statuses/${commit}`, { context, state }),
+    async statusOf(commit, name) {
+      const reply = await api<{ statuses: { context: string; status: string }[] }>(
+        "GET",
+        `${path}/commits/${commit}/status`,
+      );
+      return reply.statuses.find(({ context }) => context === name)?.status;
+    },
+    async openFromFork(branch) {
+      const organization = `outsiders-${randomUUID().slice(0, 8)}`;
+      await api("POST", "/orgs", { username: organization });
+      await api("POST", `${path}/forks`, { organization });
+      const pull = { head: `${organization}:${branch}`, base: "main", title: "From a fork" };
+      await until("the fork", () => api("POST", `${path}/pulls`, pull).catch(() => null));
+    },
+    allowOnlySquash: () =>
+      api("PATCH", path, {
+        has_pull_requests: true,
+        allow_merge_commits: false,
+        allow_rebase: false,
+        allow_rebase_explicit: false,
+        allow_fast_forward_only_merge: false,
+        allow_squash_merge: true,
+      }),
+    requireReview: () => api("POST", `${path}/branch_protections`, { rule_name: "main", required_approvals: 1 }),
+    makePublic: () => api("PATCH", path, { private: false }),
+  };
+}

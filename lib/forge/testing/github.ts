@@ -1,0 +1,144 @@
+import { createHash } from "node:crypto";
+import type { components } from "@octokit/openapi-types";
+import type { RepositoryConfig } from "@/lib/config/schema";
+import { repositoryConfig } from "@/lib/git/testing/origin";
+import type { MergeStyle } from "./project";
+import { StandIn, type Answer, type Call, type StoredPull } from "./stand-in";
+
+/** A part of a reply in GitHub's OpenAPI description, so that the compiler checks each field's name and type. */
+type Reply<Name extends keyof components["schemas"]> = Part<components["schemas"][Name]>;
+type Part<T> = T extends object ? { [Key in keyof T]?: Part<T[Key]> } : T;
+
+const ROOT = "/api/v3/repos/platform/infra";
+
+/** The parts of GitHub Enterprise's REST API that Countersign uses. Like an administrator's token, it lets any merge in. */
+export class GitHubStandIn extends StandIn {
+  checkRuns: Reply<"check-run">[] = [];
+  checkSuites: Reply<"check-suite">[] = [];
+  mergeableState = "clean";
+  /** Forbidden by the branch's rules, though the repository's settings allow them. */
+  ruledOut: MergeStyle[] = [];
+  /** Answers that count against the rate limit. */
+  charged = 0;
+
+  protected config(): RepositoryConfig {
+    return repositoryConfig({ url: `${this.url}/platform/infra.git`, forge: "github", token: this.token });
+  }
+
+  protected answer(call: Call): Answer {
+    const answer = this.route(call, ROOT, [
+      ["GET", /^$/, () => ({ status: 200, body: this.repository() })],
+      ["GET", /^\/pulls$/, () => this.list(call)],
+      ["POST", /^\/pulls$/, () => this.create(call)],
+      ["GET", /^\/pulls\/(\d+)$/, (_, id) => ({ status: 200, body: this.whole(this.pull(id), call) })],
+      [
+        "PATCH",
+        /^\/pulls\/(\d+)$/,
+        (_, id) => ({ status: 200, body: this.whole(Object.assign(this.pull(id), call.body), call) }),
+      ],
+      ["PUT", /^\/pulls\/(\d+)\/merge$/, (_, id) => this.accept(this.pull(id), call)],
+      [
+        "GET",
+        /^\/issues\/(\d+)\/comments$/,
+        (_, id) =>
+          this.page(
+            call,
+            this.pull(id).comments.map((body): Reply<"issue-comment"> => ({ body })),
+          ),
+      ],
+      [
+        "POST",
+        /^\/issues\/(\d+)\/comments$/,
+        (_, id) => ({ status: 201, body: { id: this.pull(id).comments.push(call.body.body ?? "") } }),
+      ],
+      ["POST", /^\/statuses\/(\w+)$/, (_, commit) => this.setStatus(commit, call)],
+      ["GET", /^\/commits\/(\w+)\/status$/, (_, commit) => this.combinedStatus(commit, call)],
+      ["GET", /^\/commits\/\w+\/check-runs$/, () => this.page(call, this.checkRuns, (check_runs) => ({ check_runs }))],
+      [
+        "GET",
+        /^\/commits\/\w+\/check-suites$/,
+        () => this.page(call, this.checkSuites, (check_suites) => ({ check_suites })),
+      ],
+    ]);
+    const etag = `W/"${createHash("sha256").update(JSON.stringify(answer)).digest("hex")}"`;
+    if (call.headers["if-none-match"] === etag) return { status: 304 };
+    this.charged++;
+    return { ...answer, headers: { ...answer.headers, etag } };
+  }
+
+  private repository(): Reply<"full-repository"> {
+    return {
+      private: !this.isPublic,
+      allow_merge_commit: this.styles.includes("merge"),
+      allow_squash_merge: this.styles.includes("squash"),
+      allow_rebase_merge: this.styles.includes("rebase"),
+    };
+  }
+
+  private simple(pull: StoredPull, { headers }: Call): Reply<"pull-request-simple"> {
+    const mergeCommit = { merge_commit_sha: pull.mergeCommit ?? "7e57".repeat(10) };
+    return {
+      number: pull.number,
+      html_url: `${this.url}/platform/infra/pull/${pull.number}`,
+      state: pull.state === "open" ? "open" : "closed",
+      merged_at: pull.state === "merged" ? "2026-01-01T00:00:00Z" : null,
+      head: { ref: pull.branch, sha: pull.head, repo: { id: pull.fromFork ? 2 : 1 } },
+      base: { ref: pull.base, sha: this.origin.first, repo: { id: 1 } },
+      ...(headers["x-github-api-version"] === "2022-11-28" && mergeCommit),
+    };
+  }
+
+  private whole(pull: StoredPull, call: Call): object {
+    const more: Reply<"pull-request"> = {
+      merged_by: pull.state === "merged" ? { login: "platform" } : null,
+      mergeable_state: this.needsReview ? "blocked" : this.mergeableState,
+    };
+    return { ...this.simple(pull, call), ...more };
+  }
+
+  /** An organisation can own a fork of its own repository, so the owner in `head` rules no fork out. */
+  private list(call: Call): Answer {
+    const { state = "open", head, base } = Object.fromEntries(call.query);
+    const matches = this.pulls.filter(
+      (pull) => (state === "all" || pull.state === state) && head === `platform:${pull.branch}` && base === pull.base,
+    );
+    return this.page(
+      call,
+      matches.reverse().map((pull) => this.simple(pull, call)),
+    );
+  }
+
+  private create(call: Call): Answer {
+    const { head = "", base = "", title = "", body = "" } = call.body;
+    if (this.isOpen(head)) return invalid(`A pull request already exists for platform:${head}.`);
+    if (body.length > 65_536) return invalid("body is too long (maximum is 65536 characters)");
+    if (title.length > 256) return invalid("title is too long (maximum is 256 characters)");
+    return { status: 201, body: this.whole(this.add({ branch: head, base, title, body }), call) };
+  }
+
+  private accept(pull: StoredPull, { body }: Call): Answer {
+    const style = (body.merge_method ?? "merge") as MergeStyle;
+    if (body.sha !== pull.head) return { status: 409, body: { message: "Head branch was modified." } };
+    if (!this.styles.includes(style) || this.ruledOut.includes(style)) {
+      return { status: 405, body: { message: `${style} merges are not allowed on this repository.` } };
+    }
+    this.merge(pull, style);
+    return { status: 200, body: { merged: true } satisfies Reply<"pull-request-merge-result"> };
+  }
+
+  private setStatus(commit: string, { body }: Call): Answer {
+    if ((body.description ?? "").length > 140) return invalid("description is too long (maximum is 140 characters)");
+    this.statusesOf(commit).set(body.context ?? "default", body.state ?? "");
+    return { status: 201, body: { state: body.state } satisfies Reply<"status"> };
+  }
+
+  private combinedStatus(commit: string, call: Call): Answer {
+    const all = [...this.statusesOf(commit)].map(([context, state]) => ({ context, state }));
+    return this.page(call, all, (statuses): Reply<"combined-commit-status"> => ({ statuses, total_count: all.length }));
+  }
+}
+
+function invalid(message: string): Answer {
+  const body: Reply<"validation-error"> = { message: "Validation Failed", errors: [{ code: "custom", message }] };
+  return { status: 422, body };
+}

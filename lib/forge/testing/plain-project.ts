@@ -1,0 +1,26 @@
+import { randomUUID } from "node:crypto";
+import { git, Origin, repositoryConfig } from "@/lib/git/testing/origin";
+import type { MergeStyle, Project } from "./project";
+
+/** Merges in the developer's clone, and gives the new tip of main. */
+export function mergeWithGit(origin: Origin, branch: string, style: MergeStyle): string {
+  const theirs = `origin/${branch}`;
+  git(origin.clone, "fetch", "origin");
+  if (style === "merge") git(origin.clone, "merge", "--no-ff", "--no-edit", theirs);
+  if (style === "rebase") git(origin.clone, "cherry-pick", theirs);
+  if (style === "squash") {
+    git(origin.clone, "merge", "--squash", theirs);
+    git(origin.clone, "commit", "--message", "Squashed");
+  }
+  git(origin.clone, "push", "origin", "main");
+  return git(origin.clone, "rev-parse", "main");
+}
+
+export function plainProject(origin: Origin = new Origin()): Project {
+  return {
+    config: repositoryConfig({ url: origin.bare, reviewUrl: "https://git.example.com/compare/{base}...{branch}" }),
+    repository: origin.open(),
+    advance: async () => origin.commit({ notes: randomUUID() }),
+    merge: async ({ branch }, style) => void mergeWithGit(origin, branch, style),
+  };
+}

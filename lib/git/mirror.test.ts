@@ -1,0 +1,68 @@
+import { mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { runGit } from "./process";
+import { listen } from "./testing/listen";
+import { addFile, git, Origin, temporaryFolder } from "./testing/origin";
+
+const harms: Record<string, (mirror: string) => void> = {
+  "stale locks": (mirror) => {
+    for (const lock of ["refs/heads/main.lock", "refs/heads/topic.lock", "packed-refs.lock"])
+      writeFileSync(join(mirror, lock), "");
+  },
+  "a half-made repository": (mirror) => {
+    rmSync(mirror, { recursive: true });
+    mkdirSync(join(mirror, "objects"), { recursive: true });
+  },
+  "an empty ref": (mirror) => truncateSync(join(mirror, "refs/heads/main")),
+  "a cut pack": (mirror) => {
+    const packs = join(mirror, "objects/pack");
+    for (const name of readdirSync(packs).filter((file) => file.endsWith(".pack"))) {
+      rmSync(join(packs, name));
+      writeFileSync(join(packs, name), "PACK");
+    }
+  },
+  "a removed folder": (mirror) => rmSync(join(mirror, ".."), { recursive: true }),
+};
+
+test.each(Object.entries(harms).flatMap(([name, harm]) => [true, false].map((restart) => ({ name, harm, restart }))))(
+  "the mirror recovers from $name (after a restart: $restart)",
+  async ({ harm, restart }) => {
+    const origin = new Origin();
+    const directory = temporaryFolder();
+    const earlier = origin.open({ directory });
+    await earlier.fetch();
+    harm(join(directory, "mirror.git"));
+
+    const tip = origin.commit({ "new.yaml": "new" });
+    const repository = restart ? origin.open({ directory }) : earlier;
+    await repository.fetch();
+    expect(await repository.head("main")).toBe(tip);
+    expect((await repository.tree(tip)).read("stack.yaml")).toBe("approvePlan: ''\n");
+    const commit = await addFile(repository, tip, "more");
+    expect(await repository.push(commit, "topic", null)).toEqual({ ok: true });
+    expect([await repository.head("topic"), git(origin.bare, "rev-parse", "topic")]).toEqual([commit, commit]);
+  },
+);
+
+test("a restart keeps a sound mirror, and removes the keys that a kill left", async () => {
+  const origin = new Origin();
+  const directory = temporaryFolder();
+  const unpushed = await addFile(origin.open({ directory }), origin.first, "a");
+  writeFileSync(join(directory, "scratch", "key"), "secret");
+  expect(await origin.open({ directory }).has(unpushed)).toBe(true);
+  expect(readdirSync(join(directory, "scratch"))).toEqual([]);
+});
+
+test("git is ended when a host never answers", async () => {
+  const url = await listen(() => undefined);
+  const invocation = {
+    args: ["ls-remote", url],
+    cwd: temporaryFolder(),
+    env: { PATH: process.env.PATH },
+    maxBytes: 1000,
+  };
+  await expect(runGit({ ...invocation, timeoutMs: 200 })).rejects.toThrow(
+    "git ls-remote did not finish in 0.2 seconds.",
+  );
+});
