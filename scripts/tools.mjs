@@ -1,0 +1,86 @@
+// Finds or installs the programs that the tests run.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+const TOOLS = join(import.meta.dirname, "..", ".tools");
+const CONDA_CLIENTS = ["micromamba", "mamba", "conda"];
+const BROWSERS = ["chromium", "google-chrome", "chromium-browser"];
+
+/** Each program, and the conda-forge package that has it. */
+const PACKAGES = {
+  etcd: "etcd=3.4.16",
+  "kube-apiserver": "kubernetes-server=1.34.3",
+  gitea: "gitea=1.25.5",
+  tofu: "opentofu=1.11.5",
+  kustomize: "kustomize=5.8.1",
+  flux: "flux=2.8.8",
+};
+
+/** @param {string} name @returns {string | undefined} */
+function onPath(name) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+}
+
+/** @param {string} command @param {string[]} args @returns {boolean} */
+function succeeds(command, args) {
+  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+  return spawnSync(command, args, { env, stdio: ["ignore", "inherit", "inherit"] }).status === 0;
+}
+
+/** @returns {[program: string, condaPackage: string][]} */
+function absent() {
+  return Object.entries(PACKAGES).filter(([program]) => onPath(program) === undefined);
+}
+
+/** @param {string} client @param {string[]} packages @returns {boolean} */
+function condaInstall(client, packages) {
+  const verb = existsSync(join(TOOLS, "conda-meta")) ? "install" : "create";
+  const options = ["--yes", "--quiet", "--prefix", TOOLS, "--override-channels", "--channel", "conda-forge"];
+  return succeeds(client, [verb, ...options, ...packages]);
+}
+
+/**
+ * Installs what is missing into .tools/, and adds that to PATH.
+ * @returns {string[]} What is still missing, and how to get it.
+ */
+export function ensurePrograms() {
+  // Last, since it brings a git of its own.
+  process.env.PATH = [process.env.PATH, join(TOOLS, "bin")].join(delimiter);
+  const client = CONDA_CLIENTS.map(onPath).find(Boolean);
+  const wanted = absent().map(([, name]) => name);
+  if (client && wanted.length > 0) {
+    console.log(`Installing ${wanted.join(", ")} from conda-forge into .tools/.`);
+    // One package that this platform lacks must not keep the others away.
+    if (!condaInstall(client, wanted) && wanted.length > 1) wanted.forEach((name) => condaInstall(client, [name]));
+  }
+
+  const programs = absent().map(([program]) => program);
+  if (programs.length === 0) return [];
+  const way = client
+    ? "conda-forge did not deliver them (see above), so put them on PATH yourself"
+    : "Put them on PATH, or install micromamba, mamba or conda";
+  return [`Left out: the tests that need ${programs.join(", ")}. ${way}, and run \`npm test\` again.`];
+}
+
+/** @returns {Promise<string | undefined>} */
+async function findBrowser() {
+  const { chromium } = await import("@playwright/test");
+  return BROWSERS.map(onPath).find(Boolean) ?? [chromium.executablePath()].find((path) => existsSync(path));
+}
+
+/** @returns {Promise<string | undefined>} The path of a Chromium, installed if need be. */
+export async function ensureBrowser() {
+  const found = process.env.CHROMIUM_PATH || (await findBrowser());
+  if (found) return found;
+
+  console.log("Installing Chromium.");
+  const byApt =
+    process.getuid?.() === 0 &&
+    onPath("apt-get") !== undefined &&
+    succeeds("apt-get", ["update", "-qq"]) &&
+    succeeds("apt-get", ["install", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"]);
+  if (!byApt) succeeds("npx", ["playwright", "install", "--no-shell", "chromium"]);
+  return findBrowser();
+}
