@@ -1,0 +1,34 @@
+import { parseAllDocuments } from "yaml";
+import { done, fail, type Outcome } from "@/lib/outcome";
+import { isMapping, textAt, type Mapping } from "./data";
+import { parseValues } from "./yaml/parse";
+
+/** The objects in kubectl's output, however it was saved: YAML or JSON, Lists or documents, one call or several. */
+export function readSavedObjects(saved: string): Outcome<Mapping[]> {
+  const text = saved.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
+  // Output appended with `>>` has no `---` between its parts.
+  const parted = (): string => text.replace(/^(?=apiVersion:|\{)/gm, "---\n");
+  const documents = asJson(text) ?? parseValues(text) ?? parseValues(parted());
+  if (documents !== null) return done(documents.flatMap((document) => unpack(document, {})));
+
+  // Only the place is told, since the line itself may hold a secret.
+  const [error] = parseAllDocuments(text, { prettyErrors: false, logLevel: "silent" }).flatMap(({ errors }) => errors);
+  const where = error ? ` from line ${text.slice(0, error.pos[0]).split("\n").length} on` : "";
+  return fail("invalid", `is not valid YAML or JSON${where}`);
+}
+
+function asJson(text: string): unknown[] | null {
+  try {
+    return [JSON.parse(text)];
+  } catch {
+    return null;
+  }
+}
+
+function unpack(value: unknown, defaults: Mapping): Mapping[] {
+  if (Array.isArray(value)) return value.flatMap((item) => unpack(item, defaults));
+  if (!isMapping(value)) return [];
+  if (!Array.isArray(value.items)) return [{ ...defaults, ...value }];
+  // The API server leaves the kind off the items of a typed list.
+  return unpack(value.items, { apiVersion: value.apiVersion, kind: textAt(value, "kind").replace(/List$/, "") });
+}

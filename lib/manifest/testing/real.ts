@@ -1,0 +1,78 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { parseAllDocuments } from "yaml";
+import { requireProgram } from "@/e2e/harness/programs";
+import { differences, get, textAt } from "../data";
+import { appliedByFlux, yaml, type Raw } from "./objects";
+import type { Files } from "./scene";
+
+export function writeFiles(root: string, files: Files): void {
+  for (const [path, file] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    if (typeof file === "string") writeFileSync(join(root, path), file);
+    else symlinkSync(file.link, join(root, path));
+  }
+}
+
+function inCheckout<T>(files: Files, work: (root: string) => T): T {
+  const folder = mkdtempSync(join(tmpdir(), "countersign-manifest-"));
+  try {
+    writeFiles(join(folder, "repo"), files);
+    return work(join(folder, "repo"));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function run(program: string, args: string[]): Raw[] {
+  const output = execFileSync(requireProgram(program), args, { encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
+  return parseAllDocuments(output).flatMap((document) => document.toJS() ?? []);
+}
+
+export function kustomizeBuild(files: Files, path: string): Raw[] {
+  return inCheckout(files, (root) =>
+    run("kustomize", ["build", "--load-restrictor=LoadRestrictionsNone", join(root, path)]),
+  );
+}
+
+/** A cluster's objects, from the real `flux build` of a Kustomization and of those that it makes in turn. */
+export function fluxCluster(files: Files, top: Raw): Raw[] {
+  return inCheckout(files, (root) => {
+    const apply = (applier: Raw): Raw[] => {
+      const file = join(root, "..", "applier.yaml");
+      writeFileSync(file, yaml(applier));
+      const path = join(root, textAt(applier, "spec", "path"));
+      const flags = ["--path", path, "--kustomization-file", file, "--dry-run"];
+      const built = run("flux", ["build", "kustomization", applier.metadata.name, ...flags]);
+      const [self = applier, ...objects] = appliedByFlux(applier, built);
+      const isChild = (item: Raw) => item.kind === "Kustomization" && item.metadata.name !== applier.metadata.name;
+      return [
+        self,
+        ...objects.flatMap((item) => (isChild(item) ? apply(item) : item.kind === "Kustomization" ? [] : [item])),
+      ];
+    };
+    return apply(top);
+  });
+}
+
+/** Each field that differs between two builds, as `Kind namespace/name path=value`. */
+export function changesBetween(before: Raw[], after: Raw[]): string[] {
+  const byId = (objects: Raw[]) =>
+    Object.fromEntries(
+      objects.map((item) => [
+        `${item.kind} ${item.metadata.namespace}/${item.metadata.name}`,
+        { ...item, status: null },
+      ]),
+    );
+  const fresh = byId(after);
+  return differences(byId(before), fresh)
+    .map(([id = "", ...path]) => {
+      const value = get(fresh, id, ...path);
+      return path.length === 0
+        ? `${id} ${value ? "added" : "removed"}`
+        : `${id} ${path.join(".")}=${typeof value === "object" ? "…" : value}`;
+    })
+    .sort();
+}
