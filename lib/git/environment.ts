@@ -10,7 +10,7 @@ const FIXED_SETTINGS: Settings = {
   // Kept as one pack, a fetch that is killed leaves no commit without its files.
   "fetch.unpackLimit": "1",
   "gc.autoDetach": "false",
-  "maintenance.autoDetach": "false",
+  "maintenance.auto": "false",
   "http.lowSpeedLimit": "1",
   "http.lowSpeedTime": "60",
   "i18n.commitEncoding": "UTF-8",

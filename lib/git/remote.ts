@@ -7,7 +7,8 @@ import type { Finished } from "./process";
 import type { PushResult } from "./types";
 
 const TIMEOUT_MS = 120_000;
-const FIRST_FETCH_TIMEOUT_MS = 900_000;
+const LONG_TIMEOUT_MS = 900_000;
+const FETCHES_PER_CLEAN_UP = 50;
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-prune-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 const PUSH = ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
 const LOCKED = /\.lock': File exists/;
@@ -25,6 +26,7 @@ const REMEDIES: [RegExp, string][] = [
 export class Remote {
   private readonly turns = pLimit(1);
   private waitingFetch: Promise<void> | null = null;
+  private fetches = 0;
 
   constructor(
     private readonly mirror: Mirror,
@@ -85,7 +87,7 @@ export class Remote {
 
   private async fetchBranches(): Promise<void> {
     const fetchOnce = async (): Promise<Finished> => {
-      const timeoutMs = (await this.mirror.isFilled()) ? TIMEOUT_MS : FIRST_FETCH_TIMEOUT_MS;
+      const timeoutMs = (await this.mirror.isFilled()) ? TIMEOUT_MS : LONG_TIMEOUT_MS;
       return this.attempt([...FETCH, "--prune"], ["+refs/heads/*:refs/heads/*"], timeoutMs);
     };
     let fetched = await fetchOnce();
@@ -95,6 +97,10 @@ export class Remote {
     }
     if (fetched.status !== 0) throw this.failure(FETCH, fetched);
     await this.mirror.markFilled();
+    // Apart from the fetch, so that a slow or failed clean-up can't fail it.
+    if (++this.fetches % FETCHES_PER_CLEAN_UP === 0) {
+      await this.mirror.attempt(["gc", "--auto", "--quiet"], { timeoutMs: LONG_TIMEOUT_MS }).catch(() => undefined);
+    }
   }
 
   /** The remote has already changed, so a stale lock or an old branch in the way must not fail the call. */
