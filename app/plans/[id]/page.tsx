@@ -1,0 +1,60 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { pageUser, unwrap } from "@/app/_lib/page";
+import { server } from "@/app/_lib/server";
+import { filtersIn, pastPlans, type SearchParams } from "@/app/plans/page-data";
+import { ApprovalPanel } from "@/components/approval/approval-panel";
+import { Cause } from "@/components/plan/code";
+import { History } from "@/components/plan/history";
+import { NewerPlan, PlanHeading, SinceLastLook } from "@/components/plan/plan-heading";
+import { ReadingNotices, Warnings } from "@/components/plan/plan-notices";
+import { PlanWorkspace } from "@/components/plan/plan-workspace";
+import { Verdict } from "@/components/plan/verdict";
+import { Live } from "@/components/ui/live";
+import { visible } from "@/components/ui/visible-text";
+import { assessRisk, withFindings } from "@/lib/plan/review/risk";
+import { stackKey } from "@/lib/stack/ref";
+
+interface Props {
+  params: Promise<{ id: string }>;
+  searchParams: SearchParams;
+}
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  const found = await server().plans.find(await pageUser(), (await params).id);
+  return { title: found.ok ? `Plan for ${visible(stackKey(found.value.stack))}` : "Plan" };
+}
+
+export default async function PlanPage({ params, searchParams }: Props): Promise<ReactNode> {
+  const user = await pageUser();
+  const view = unwrap(await server().review.view(user, (await params).id, await filtersIn(searchParams)));
+  const { record, head, entries, excerpts } = view;
+  return (
+    <div key={record.id} className="mx-auto flex max-w-[110rem] flex-col gap-3 px-3 py-4 sm:px-4">
+      <Live stack={stackKey(record.stack)} />
+      <PlanHeading view={view} />
+      <NewerPlan view={view} />
+      <div className="grid grid-cols-1 items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
+        <div className="flex flex-col gap-3">
+          <Verdict risk={withFindings(assessRisk(head), entries)} summary={head.summary} entries={entries} />
+          <ReadingNotices head={head} />
+          <SinceLastLook view={view} />
+          <Warnings head={head} />
+        </div>
+        <div className="flex flex-col gap-3">
+          <Cause planId={record.id} revision={record.revision} />
+          <ApprovalPanel planId={record.id} />
+        </div>
+      </div>
+      <PlanWorkspace
+        source={{ planId: record.id, version: record.contentHash }}
+        entries={entries}
+        excerpts={excerpts}
+        revision={record.revision}
+        // After an apply, a change that comes back is news again.
+        viewedScope={[user.username, stackKey(record.stack), record.priorApplyAt].join(" ")}
+        history={<History plan={record} plans={await pastPlans(user, record.stack)} />}
+      />
+    </div>
+  );
+}

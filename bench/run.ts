@@ -1,0 +1,36 @@
+// `npm run bench [-- PART...]` prints a Markdown table. It fails if a ratio misses its target or can't be measured.
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { messageOf } from "@/lib/outcome";
+import { limitHolds } from "./limit";
+import { type Claim, holds, tableRow } from "./measure";
+import { pageIsQuick } from "./page";
+import { parsingBeatsPrinting, parsingScales } from "./parsing";
+
+const PARTS = new Map<string, () => Promise<Claim[]>>([
+  ["tofu", parsingBeatsPrinting],
+  ["scaling", parsingScales],
+  ["page", pageIsQuick],
+  ["limit", limitHolds],
+]);
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !PARTS.has(name));
+if (unknown !== undefined) {
+  console.error(`There is no part "${unknown}". The parts are ${[...PARTS.keys()].join(", ")}.`);
+  process.exit(2);
+}
+
+const memory = Math.round(totalmem() / 2 ** 30);
+console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, ${memory} GiB, Node ${process.versions.node}\n`);
+console.log("| claim | this | divided by | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |");
+for (const [name, measure] of PARTS) {
+  if (asked.length > 0 && !asked.includes(name)) continue;
+  try {
+    const claims = await measure();
+    for (const claim of claims) console.log(tableRow(claim));
+    if (!claims.every(holds)) process.exitCode = 1;
+  } catch (error) {
+    console.error(`Not measured: ${name}. ${messageOf(error)}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,133 @@
+"use client";
+
+import clsx from "clsx";
+import { ChevronDown, ChevronRight, Layers } from "lucide-react";
+import { memo, type ReactNode, useEffect, useRef } from "react";
+import { Badge } from "@/components/ui/badge";
+import { VisibleText, visible } from "@/components/ui/visible-text";
+import type { Card } from "@/lib/plan/review/cards";
+import { type Entry, hashOf, isDestructive, verbOf } from "@/lib/plan/review/entry";
+import { counted } from "@/lib/plan/review/wording";
+import { type BodyProps, ChangeBody } from "./change-body";
+import { ActionBadge, SinceBadge, TraitBadges } from "./entry-badges";
+import { MarkedText } from "./marked-text";
+
+export interface CardActions {
+  focus(card: Card): void;
+  setOpen(card: Card, open: boolean): void;
+  /** Absent where there is nothing to mark. */
+  setViewed?(card: Card, viewed: boolean): void;
+  separate(card: Card): void;
+}
+
+export interface CardProps extends Omit<BodyProps, "entry"> {
+  card: Card;
+  open: boolean;
+  viewed: boolean;
+  current: boolean;
+  actions: CardActions;
+}
+
+export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode {
+  const { card, open, viewed, current, actions, ...body } = props;
+  const { entry, members } = card;
+  const { jump } = body;
+  const article = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!jump || jump.inPlace) return;
+    // Someone who steps through matches from the search box goes on typing there.
+    if (!document.activeElement?.matches("[role=search] *")) article.current?.focus({ preventScroll: true });
+    if (!article.current?.querySelector("[data-target]")) article.current?.scrollIntoView({ block: "start" });
+  }, [jump]);
+
+  const name = visible(entry.address);
+  const Chevron = open ? ChevronDown : ChevronRight;
+  return (
+    <article
+      ref={article}
+      tabIndex={-1}
+      data-anchor={entry.anchor}
+      aria-label={`${verbOf(entry)} ${name}`}
+      aria-current={current || undefined}
+      onFocus={() => actions.focus(card)}
+      className={clsx(
+        "scroll-mt-[calc(var(--stuck)+0.25rem)] overflow-clip rounded-lg border bg-surface outline-none",
+        current ? "border-accent ring-1 ring-accent" : isDestructive(entry) && "border-danger/40",
+      )}
+    >
+      <div
+        className={clsx(
+          "top-(--stuck) z-10 flex items-start gap-1.5 bg-surface px-2 py-1.5 md:sticky",
+          open && "border-b",
+        )}
+      >
+        <button
+          type="button"
+          aria-expanded={open}
+          aria-label={`${open ? "Collapse" : "Expand"} ${name}`}
+          onClick={() => actions.setOpen(card, !open)}
+          className="grid size-6 shrink-0 place-items-center rounded text-muted hover:bg-sunken"
+        >
+          <Chevron aria-hidden className="size-4" />
+        </button>
+        <div className="flex min-h-6 min-w-0 flex-1 flex-wrap items-center gap-x-2 gap-y-1">
+          <SinceBadge entry={entry} />
+          <ActionBadge entry={entry} />
+          <h3 className="min-w-0 font-mono text-[0.8125rem] font-semibold whitespace-pre-wrap wrap-anywhere">
+            <a href={hashOf(entry)} className="hover:text-accent hover:underline">
+              <MarkedText text={entry.address} />
+            </a>
+          </h3>
+          {members.length > 1 && (
+            <Badge tone="accent">
+              <Layers aria-hidden className="size-3" /> and {(members.length - 1).toLocaleString("en")} alike
+            </Badge>
+          )}
+          <TraitBadges entry={entry} />
+          {entry.notes.length > 0 && (
+            <p className="min-w-0 text-xs wrap-anywhere text-muted">
+              <MarkedText text={entry.notes.join(" · ")} />
+            </p>
+          )}
+        </div>
+        {actions.setViewed && (
+          <label className="flex h-6 shrink-0 cursor-pointer items-center gap-1.5 rounded px-1.5 text-xs text-muted hover:bg-sunken">
+            <input
+              type="checkbox"
+              className="accent-accent"
+              checked={viewed}
+              onChange={(event) => actions.setViewed?.(card, event.target.checked)}
+            />
+            <span className="max-sm:sr-only">Viewed</span>
+          </label>
+        )}
+      </div>
+      {open && members.length > 1 && <Alike members={members} onSeparate={() => actions.separate(card)} />}
+      {open && <ChangeBody entry={entry} {...body} />}
+    </article>
+  );
+});
+
+const NAMED = 4;
+
+function Alike({ members, onSeparate }: { members: Entry[]; onSeparate(): void }): ReactNode {
+  const others = members.slice(1, 1 + NAMED);
+  const rest = members.length - 1 - others.length;
+  return (
+    <div className="border-b bg-page px-3 py-2 text-xs leading-5 wrap-anywhere">
+      <p>
+        The same change is shown for{" "}
+        <span className="font-mono">
+          <VisibleText text={others.map((member) => member.address).join(", ")} />
+        </span>
+        {rest > 0 && ` and ${counted(rest, "other")}`}.
+      </p>
+      <p className="text-muted">
+        Their unchanged values, such as ids, and any secrets can differ.{" "}
+        <button type="button" className="link" onClick={onSeparate}>
+          Show all {members.length.toLocaleString("en")} one by one
+        </button>
+      </p>
+    </div>
+  );
+}

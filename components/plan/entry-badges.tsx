@@ -1,0 +1,77 @@
+import clsx from "clsx";
+import { Database, KeyRound, ShieldOff } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge, type Tone } from "@/components/ui/badge";
+import type { Action } from "@/lib/plan/model";
+import { type Entry, SINCE_WORDS, verbOf } from "@/lib/plan/review/entry";
+import { ACTION_WORDS } from "@/lib/plan/review/wording";
+
+type Deed = Pick<Entry, "section" | "action" | "since">;
+
+const TONES: Record<Action, Tone> = {
+  delete: "danger",
+  replace: "danger",
+  update: "warn",
+  create: "good",
+  forget: "neutral",
+  invoke: "warn",
+  import: "accent",
+  move: "accent",
+  read: "neutral",
+};
+
+const INKS: Record<Tone, string> = {
+  danger: "text-danger",
+  warn: "text-warn",
+  good: "text-good",
+  accent: "text-accent",
+  neutral: "text-muted",
+};
+
+function toneOf({ section, action, since }: Deed): Tone {
+  return section === "outside" || since === "gone" ? "neutral" : TONES[action];
+}
+
+/** Decoration: a word always goes with it. */
+export function ActionSign({ entry }: { entry: Deed }): ReactNode {
+  return (
+    <span aria-hidden className={clsx("w-2.5 shrink-0 text-center font-mono font-bold", INKS[toneOf(entry)])}>
+      {ACTION_WORDS[entry.action].sign}
+    </span>
+  );
+}
+
+export function ActionBadge({ entry }: { entry: Deed }): ReactNode {
+  return (
+    <Badge tone={toneOf(entry)}>
+      <ActionSign entry={entry} />
+      {verbOf(entry)}
+    </Badge>
+  );
+}
+
+export function TraitBadges({ entry }: { entry: Entry }): ReactNode {
+  return (
+    <>
+      {entry.losesData && (
+        <Badge tone="danger">
+          <Database aria-hidden className="size-3" /> Holds data
+        </Badge>
+      )}
+      {entry.changesAccess && (
+        <Badge tone="warn">
+          <KeyRound aria-hidden className="size-3" /> Access
+        </Badge>
+      )}
+      {entry.findings?.map(({ text }) => (
+        <Badge key={text} tone="danger">
+          <ShieldOff aria-hidden className="size-3" /> {text}
+        </Badge>
+      ))}
+    </>
+  );
+}
+
+export function SinceBadge({ entry: { since } }: { entry: Entry }): ReactNode {
+  return since && <Badge tone="accent">{SINCE_WORDS[since]}</Badge>;
+}

@@ -1,0 +1,134 @@
+"use client";
+
+import clsx from "clsx";
+import { Check } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { visible } from "@/components/ui/visible-text";
+import { groupBy } from "@/lib/plan/review/cards";
+import { type Entry, isDestructive } from "@/lib/plan/review/entry";
+import { filterParams, type Filters, hasTrait, NO_FILTERS, readFilters, type Trait } from "@/lib/plan/review/filters";
+import { ACTION_WORDS, ACTIONS, counted } from "@/lib/plan/review/wording";
+import { ActionSign } from "./entry-badges";
+import { setParams } from "./url-state";
+
+const TRAIT_WORDS: Record<Trait, string> = {
+  data: "Holds data",
+  access: "Access",
+  since: "Since you last looked",
+  unviewed: "Not viewed",
+};
+
+/** Reads the URL itself, which a quick second click finds ahead of the page. */
+function change(update: (filters: Filters) => Partial<Filters>): void {
+  const filters = readFilters(new URLSearchParams(location.search));
+  setParams(filterParams({ ...filters, ...update(filters) }), "");
+}
+
+export function clearFilters(): void {
+  setParams(filterParams(NO_FILTERS));
+}
+
+function toggled<T>(values: T[], value: T): T[] {
+  return values.includes(value) ? values.filter((other) => other !== value) : [...values, value];
+}
+
+interface FilterBarProps {
+  entries: Entry[];
+  filters: Filters;
+  traits: Trait[];
+  viewed: ReadonlySet<string>;
+}
+
+export function FilterBar({ entries, filters, traits, viewed }: FilterBarProps): ReactNode {
+  const byAction = groupBy(entries, (entry) => entry.section === "changes" && entry.action);
+  const byType = groupBy(entries, (entry) => entry.type);
+  const types = [...new Set([...byType.keys(), filters.type])].filter((type) => type !== "").sort();
+  return (
+    <div role="group" aria-label="Filters" className="flex flex-wrap items-center gap-1.5">
+      {ACTIONS.map((action) => (
+        <Chip
+          key={action}
+          count={byAction.get(action)?.length ?? 0}
+          pressed={filters.actions.includes(action)}
+          onClick={() => change(({ actions }) => ({ actions: toggled(actions, action) }))}
+        >
+          <ActionSign entry={{ section: "changes", action }} />
+          {ACTION_WORDS[action].verb}
+        </Chip>
+      ))}
+      {traits.map((trait) => (
+        <Chip
+          key={trait}
+          count={entries.filter((entry) => hasTrait(entry, trait, viewed)).length}
+          pressed={filters.only.includes(trait)}
+          onClick={() => change(({ only }) => ({ only: toggled(only, trait) }))}
+        >
+          {TRAIT_WORDS[trait]}
+        </Chip>
+      ))}
+      {(types.length > 1 || filters.type !== "") && (
+        <select
+          aria-label="Resource type"
+          value={filters.type}
+          onChange={({ target }) => change(() => ({ type: target.value }))}
+          className="h-7 max-w-56 rounded-full border bg-surface px-2 text-xs"
+        >
+          <option value="">All types</option>
+          {types.map((type) => (
+            <option key={type} value={type}>
+              {`${visible(type)} (${byType.get(type)?.length ?? 0})`}
+            </option>
+          ))}
+        </select>
+      )}
+    </div>
+  );
+}
+
+interface ChipProps {
+  count: number;
+  pressed: boolean;
+  onClick(): void;
+  children: ReactNode;
+}
+
+function Chip({ count, pressed, onClick, children }: ChipProps): ReactNode {
+  if (count === 0 && !pressed) return null;
+  return (
+    <button
+      type="button"
+      aria-pressed={pressed}
+      onClick={onClick}
+      className={clsx(
+        "inline-flex h-7 items-center gap-1.5 rounded-full border px-2.5 text-xs font-medium",
+        pressed ? "border-accent bg-accent-soft" : "bg-surface hover:border-line-strong",
+      )}
+    >
+      {children} <span className="font-normal text-muted tabular-nums">{count.toLocaleString("en")}</span>
+      {pressed && <Check aria-hidden className="size-3 text-accent" />}
+    </button>
+  );
+}
+
+/** What the filters and the search leave out. */
+export function LeftOut({ entries, shown }: { entries: Entry[]; shown: Entry[] }): ReactNode {
+  const hidden = entries.length - shown.length;
+  if (hidden === 0) return null;
+  const destructive = entries.filter(isDestructive).length - shown.filter(isDestructive).length;
+  return (
+    <p data-left-out className="flex items-center justify-between gap-2 pb-1.5 text-xs">
+      <span>
+        Showing {shown.length.toLocaleString("en")} of {entries.length.toLocaleString("en")}. Filters hide{" "}
+        {counted(hidden, "change")}
+        {destructive > 0 && (
+          <strong className="font-semibold text-danger">, {destructive.toLocaleString("en")} destructive</strong>
+        )}
+        .
+      </span>
+      <Button size="small" onClick={clearFilters}>
+        Show all
+      </Button>
+    </p>
+  );
+}

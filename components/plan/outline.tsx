@@ -1,0 +1,107 @@
+"use client";
+
+import { useVirtualizer } from "@tanstack/react-virtual";
+import clsx from "clsx";
+import { Check, Database, KeyRound } from "lucide-react";
+import { type ReactNode, useEffect, useMemo, useRef } from "react";
+import { VisibleText, visible } from "@/components/ui/visible-text";
+import { type Card, groupBy, localAddress } from "@/lib/plan/review/cards";
+import { concernsAccess, hashOf, verbOf } from "@/lib/plan/review/entry";
+import { ActionSign } from "./entry-badges";
+
+const ROW_HEIGHT = 26;
+
+interface OutlineProps {
+  cards: Card[];
+  current: string | undefined;
+  isViewed(card: Card): boolean;
+  className: string;
+}
+
+type Heading = { group: string; count: number };
+
+export function Outline({ cards, current, isViewed, className }: OutlineProps): ReactNode {
+  const rows = useMemo(
+    () =>
+      [...groupBy(cards, (card) => card.group)].flatMap(([group, members]): (Heading | Card)[] => [
+        { group, count: members.reduce((sum, card) => sum + card.members.length, 0) },
+        ...members,
+      ]),
+    [cards],
+  );
+  const nav = useRef<HTMLElement>(null);
+  // eslint-disable-next-line react-hooks/incompatible-library -- nothing from it is passed to a memoized part
+  const virtualizer = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => nav.current,
+    estimateSize: () => ROW_HEIGHT,
+    initialRect: { width: 0, height: 500 },
+    overscan: 10,
+    useFlushSync: false,
+  });
+  const currentRow = rows.findIndex((row) => "entry" in row && row.entry.anchor === current);
+  useEffect(() => {
+    if (currentRow >= 0) virtualizer.scrollToIndex(currentRow);
+  }, [currentRow, virtualizer]);
+
+  return (
+    <nav ref={nav} aria-label="Outline" className={clsx("overflow-y-auto text-xs [overflow-anchor:none]", className)}>
+      <div className="relative" style={{ height: virtualizer.getTotalSize() }}>
+        {virtualizer.getVirtualItems().map(({ index, start }) => {
+          const row = rows[index];
+          return (
+            <div key={index} className="absolute inset-x-0" style={{ top: start, height: ROW_HEIGHT }}>
+              {row && "entry" in row ? (
+                <Item card={row} current={index === currentRow} viewed={isViewed(row)} />
+              ) : (
+                row && (
+                  <p title={visible(row.group)} className="flex h-full items-end gap-2 px-1.5 pb-0.5 font-semibold">
+                    <Clipped text={row.group} />
+                    <span className="font-normal text-muted">{row.count.toLocaleString("en")}</span>
+                  </p>
+                )
+              )}
+            </div>
+          );
+        })}
+      </div>
+    </nav>
+  );
+}
+
+/** Addresses differ at their ends, so it is the start that gives way. */
+function Clipped({ text }: { text: string }): ReactNode {
+  return (
+    <span dir="rtl" className="truncate">
+      <bdi dir="ltr">
+        <VisibleText text={text} />
+      </bdi>
+    </span>
+  );
+}
+
+function Item({ card, current, viewed }: { card: Card; current: boolean; viewed: boolean }): ReactNode {
+  const { entry, members } = card;
+  return (
+    <a
+      href={hashOf(entry)}
+      title={`${verbOf(entry)} ${visible(entry.address)}`}
+      aria-current={current || undefined}
+      className={clsx(
+        "flex h-full items-center gap-1.5 rounded px-1.5 font-mono -outline-offset-2",
+        current ? "bg-accent-soft font-semibold" : "hover:bg-sunken",
+        viewed && "text-muted",
+      )}
+    >
+      <ActionSign entry={entry} />
+      <span className="sr-only">{verbOf(entry)} </span>
+      <Clipped text={localAddress(entry)} />
+      <span className="ml-auto flex shrink-0 items-center gap-1 font-sans">
+        {members.length > 1 && <span className="text-accent">×{members.length.toLocaleString("en")}</span>}
+        {entry.losesData && <Database role="img" aria-label="holds data" className="size-3 text-danger" />}
+        {concernsAccess(entry) && <KeyRound role="img" aria-label="touches access" className="size-3 text-warn" />}
+        {viewed && <Check role="img" aria-label="viewed" className="size-3.5 text-good" />}
+      </span>
+    </a>
+  );
+}

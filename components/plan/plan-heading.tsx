@@ -1,0 +1,105 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Badge, type Tone } from "@/components/ui/badge";
+import { Notice } from "@/components/ui/notice";
+import { Time } from "@/components/ui/time";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { Entry } from "@/lib/plan/review/entry";
+import { listed } from "@/lib/plan/review/wording";
+import type { PlanView } from "@/lib/server/review/plan-review";
+import { type StackRef, stackPath } from "@/lib/stack/ref";
+import type { Standing } from "@/lib/stack/standing";
+
+const STATES: Record<Standing["state"], [label: string, tone: Tone]> = {
+  pending: ["Awaiting approval", "accent"],
+  stale: ["Stale", "warn"],
+  applying: ["Applying", "accent"],
+  applied: ["Applied", "good"],
+  failed: ["Apply failed", "danger"],
+  preview: ["Preview", "neutral"],
+  superseded: ["Superseded", "neutral"],
+};
+
+export function StateBadge({ state }: { state: Standing["state"] }): ReactNode {
+  const [label, tone] = STATES[state];
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+export function StackName({ stack }: { stack: StackRef }): ReactNode {
+  return (
+    <Link href={stackPath(stack)} prefetch={false} className="wrap-anywhere hover:underline">
+      <VisibleText text={stack.cluster} />
+      <span className="font-normal text-muted">
+        {" / "}
+        <VisibleText text={stack.namespace} />
+        {" / "}
+      </span>
+      <VisibleText text={stack.name} />
+    </Link>
+  );
+}
+
+export function PlanHeading({ view: { record, head, standing } }: { view: PlanView }): ReactNode {
+  return (
+    <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+      <h1 className="min-w-0 text-xl font-semibold tracking-tight">
+        <StackName stack={record.stack} />
+      </h1>
+      <StateBadge state={standing.state} />
+      <p className="min-w-0 text-xs wrap-anywhere text-muted lg:ml-auto">
+        <span className="font-mono">
+          <VisibleText text={record.name} />
+        </span>{" "}
+        · planned <Time at={record.plannedAt} /> · {head.tool ?? "stored as"} {head.format === "json" ? "JSON" : "text"}
+      </p>
+    </div>
+  );
+}
+
+export function NewerPlan({ view: { record, standing } }: { view: PlanView }): ReactNode {
+  if (!standing.newerPlanId) return null;
+  return (
+    <Notice tone="warn">
+      <p>
+        This is not the stack&apos;s latest plan.{" "}
+        <Link href={`/plans/${standing.newerPlanId}`} prefetch={false} className="link">
+          Open the latest
+        </Link>
+        , or{" "}
+        <Link href={`/plans/${record.id}/compare/${standing.newerPlanId}`} prefetch={false} className="link">
+          see how it differs
+        </Link>
+        .
+      </p>
+    </Notice>
+  );
+}
+
+export function sinceTally(entries: Entry[], gone: number): string {
+  const count = (since: Entry["since"]): number => entries.filter((entry) => entry.since === since).length;
+  const parts = [
+    [count("new"), "new"],
+    [count("differs"), "different"],
+    [gone, "no longer planned"],
+  ] as const;
+  return listed(
+    parts.filter(([number]) => number > 0).map(([number, word]) => `${number.toLocaleString("en")} ${word}`),
+  );
+}
+
+export function SinceLastLook({ view: { record, lastLook, entries } }: { view: PlanView }): ReactNode {
+  if (!lastLook) return null;
+  const tally = sinceTally(entries, lastLook.gone);
+  return (
+    <Notice tone="accent">
+      <p>
+        <strong className="font-semibold">Since the plan you last opened</strong> (planned{" "}
+        <Time at={lastLook.record.plannedAt} />
+        ): {tally || "the same changes, as far as a plan shows"}.{" "}
+        <Link href={`/plans/${lastLook.record.id}/compare/${record.id}`} prefetch={false} className="link">
+          Compare them
+        </Link>
+      </p>
+    </Notice>
+  );
+}

@@ -1,0 +1,119 @@
+"use client";
+
+import clsx from "clsx";
+import { ClipboardCopy, Download } from "lucide-react";
+import { useSearchParams } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { api } from "@/components/ui/api";
+import { Button, buttonClass } from "@/components/ui/button";
+import { Empty } from "@/components/ui/page";
+import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
+import { ChangeList, type Listing } from "./change-list";
+import { CodePane, toggleCode } from "./code";
+import { RawText } from "./raw-text";
+import { setParams, useFragment } from "./url-state";
+import { useKeys } from "./use-keys";
+import type { Jump } from "./use-navigation";
+import { useReview } from "./use-review";
+import { useToast } from "./use-toast";
+
+const VIEWS = { "": "Changes", text: "Raw text", history: "History" };
+type View = keyof typeof VIEWS;
+
+interface PlanWorkspaceProps extends Listing {
+  /** Viewed marks are shared by the plans of one scope. */
+  viewedScope: string;
+  revision: string | null;
+  history: ReactNode;
+}
+
+/** Everything below the verdict: the changes, the raw text and the history. */
+export function PlanWorkspace({ viewedScope, revision, history, ...listing }: PlanWorkspaceProps): ReactNode {
+  const { source, entries } = listing;
+  const params = useSearchParams();
+  const view = (["text", "history"] as const).find((name) => name === params.get("view")) ?? "";
+  const review = useReview(source, entries, viewedScope);
+  const toast = useToast();
+  const [textJump, setTextJump] = useState<Jump>();
+
+  useFragment((targets, onLine) => {
+    const [first] = targets;
+    if (first?.anchor === TEXT_ANCHOR) {
+      setParams({ view: "text" });
+      setTextJump({ ...first, inPlace: onLine });
+    } else if (review.follow(targets, onLine)) {
+      setParams({ view: "" });
+    } else {
+      toast.say("The link names a change that is not in this plan");
+    }
+  });
+
+  const show = (next: View): void => setParams({ view: next }, "");
+  const copyMarkdown = (): void => {
+    const answer = api<{ markdown: string }>(`/plans/${source.planId}/markdown`);
+    void toast.copy(
+      "the plan as Markdown",
+      answer.then(({ markdown }) => markdown),
+    );
+  };
+  useKeys({
+    r: () => show(view === "text" ? "" : "text"),
+    h: () => show(view === "history" ? "" : "history"),
+    c: toggleCode,
+    m: copyMarkdown,
+  });
+
+  const code = params.has("code") && <CodePane planId={source.planId} revision={revision} />;
+  return (
+    <div className="flex flex-col gap-3">
+      <div className="flex items-center gap-1 border-b">
+        <div role="group" aria-label="View" className="mr-auto flex">
+          {(Object.keys(VIEWS) as View[]).map((name) => (
+            <button
+              key={name}
+              type="button"
+              aria-pressed={view === name}
+              onClick={() => show(name)}
+              className={clsx(
+                "-mb-px border-b-2 px-2.5 py-2 font-medium whitespace-nowrap -outline-offset-2",
+                view === name ? "border-accent" : "border-transparent text-muted hover:text-ink",
+              )}
+            >
+              {VIEWS[name]}
+              {name === "" && (
+                <span className="ml-1.5 font-normal text-muted">{entries.length.toLocaleString("en")}</span>
+              )}
+            </button>
+          ))}
+        </div>
+        <Button size="small" variant="quiet" onClick={copyMarkdown}>
+          <ClipboardCopy aria-hidden className="size-4" />
+          <span className="max-sm:sr-only">Copy as Markdown</span>
+        </Button>
+        <a href={`/api/v1/plans/${source.planId}/download`} download className={buttonClass("quiet", "small")}>
+          <Download aria-hidden className="size-4" />
+          <span className="max-sm:sr-only">Download</span>
+        </a>
+      </div>
+      {view === "" && entries.length > 0 && <ChangeList {...listing} review={review} toast={toast} beside={code} />}
+      {view === "" && entries.length === 0 && (
+        <>
+          <Empty title="No changes to list">The raw text shows all that the tool printed.</Empty>
+          {code}
+        </>
+      )}
+      {view === "text" && (
+        <RawText
+          source={source}
+          jump={textJump}
+          onJump={(line) => {
+            setParams({}, hashOf({ anchor: TEXT_ANCHOR, line }));
+            setTextJump({ anchor: TEXT_ANCHOR, line });
+          }}
+        />
+      )}
+      {view === "history" && history}
+      {toast.element}
+    </div>
+  );
+}

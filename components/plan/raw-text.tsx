@@ -1,0 +1,109 @@
+"use client";
+
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { type CSSProperties, type ReactNode, useEffect, useRef } from "react";
+import { api } from "@/components/ui/api";
+import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import { TEXT_ANCHOR } from "@/lib/plan/review/entry";
+import type { TextPage } from "@/lib/server/review/plan-review";
+import { Chunks } from "./chunks";
+import { LineNumber } from "./line";
+import { MarkedText } from "./marked-text";
+import { type Source, sourcePath } from "./source";
+import type { Jump } from "./use-navigation";
+import "./lines.css";
+
+const PAGE_LINES = 2000;
+
+interface RawTextProps {
+  source: Source;
+  /** The line to show. The page is the one that holds it. */
+  jump: Jump | undefined;
+  onJump(line: number): void;
+}
+
+/** The masked text as it was stored, a page at a time. */
+export function RawText({ source, jump, onJump }: RawTextProps): ReactNode {
+  const from = Math.floor(((jump?.line ?? 1) - 1) / PAGE_LINES) * PAGE_LINES + 1;
+  const { data, error, refetch } = useQuery({
+    queryKey: ["plan-text", source, from],
+    queryFn: () => api<TextPage>(sourcePath(source, "text", { from: String(from), count: String(PAGE_LINES) })),
+    placeholderData: keepPreviousData,
+    staleTime: Infinity,
+  });
+  const body = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (!jump?.inPlace) body.current?.querySelector("[data-target]")?.scrollIntoView({ block: "center" });
+  }, [data, jump]);
+
+  if (error) {
+    return (
+      <Notice tone="danger" role="alert" title="The text could not be loaded">
+        {error.message}
+        <Button size="small" className="self-start" onClick={() => refetch()}>
+          Try again
+        </Button>
+      </Notice>
+    );
+  }
+  if (!data) return <p className="text-muted">Loading the text…</p>;
+
+  const lines = data.lines.map((text, index) => {
+    const line = data.from + index;
+    return (
+      <div key={line} className="line" data-target={line === jump?.line || undefined}>
+        <LineNumber anchor={TEXT_ANCHOR} line={line} />
+        <i />
+        <code>
+          <MarkedText text={text} />
+        </code>
+      </div>
+    );
+  });
+  const gutter = { "--gutter": `${String(data.total).length + 2}ch` } as CSSProperties;
+  return (
+    <section aria-label="Raw text" className="rounded-lg border bg-surface">
+      <h2 className="sr-only">Raw text</h2>
+      <Pager page={data} onJump={onJump} />
+      <div ref={body} className="lines py-1" style={gutter}>
+        <Chunks lines={lines} />
+      </div>
+    </section>
+  );
+}
+
+function Pager({ page: { from, lines, total }, onJump }: Pick<RawTextProps, "onJump"> & { page: TextPage }): ReactNode {
+  const last = from + lines.length - 1;
+  const [first, end, all] = [from, last, total].map((number) => number.toLocaleString("en"));
+  return (
+    <div className="sticky top-0 z-10 flex flex-wrap items-center gap-2 rounded-t-lg border-b bg-surface px-3 py-1.5 text-xs">
+      <p className="mr-auto text-muted">
+        {lines.length > 0 ? `Lines ${first} to ${end} of ${all}` : `The text has only ${all} lines`}, with secrets
+        masked
+      </p>
+      {lines.length < total && (
+        <>
+          <form action={(form) => onJump(Number(form.get("line")))}>
+            <input
+              name="line"
+              type="number"
+              min={1}
+              max={total}
+              required
+              aria-label="Go to line"
+              placeholder="Go to line"
+              className="field h-7! w-28"
+            />
+          </form>
+          <Button size="small" disabled={from === 1} onClick={() => onJump(Math.min(from - PAGE_LINES, total))}>
+            Previous
+          </Button>
+          <Button size="small" disabled={last >= total} onClick={() => onJump(last + 1)}>
+            Next
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}

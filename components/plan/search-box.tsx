@@ -1,0 +1,73 @@
+"use client";
+
+import { ChevronDown, ChevronUp, Search as Magnifier } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { MAX_QUERY_LENGTH } from "@/lib/plan/review/filters";
+import { setParams } from "./url-state";
+import { useKeys } from "./use-keys";
+
+const TYPING_PAUSE_MS = 150;
+
+interface SearchBoxProps {
+  query: string;
+  /** How the search stands, in words. */
+  status: string;
+  canStep: boolean;
+  onStep(by: 1 | -1): void;
+}
+
+export function SearchBox({ query, status, canStep, onStep }: SearchBoxProps): ReactNode {
+  const input = useRef<HTMLInputElement>(null);
+  // What is typed runs ahead of the URL, until the URL catches up.
+  const [draft, setDraft] = useState<string | null>(null);
+  if (draft === query) setDraft(null);
+  useEffect(() => {
+    if (draft === null) return undefined;
+    const timer = setTimeout(() => setParams({ q: draft }, ""), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [draft]);
+  useKeys({ "/": () => input.current?.select() });
+
+  function onKeyDown(event: KeyboardEvent<HTMLInputElement>): void {
+    if (event.key === "Enter" && draft === null) onStep(event.shiftKey ? -1 : 1);
+    if (event.key !== "Escape") return;
+    // The browser would clear the box. Leaving it as it is lets n and p go on through the matches.
+    event.preventDefault();
+    event.currentTarget.blur();
+  }
+
+  return (
+    <div role="search" className="flex min-w-0 flex-1 items-center gap-1">
+      <label className="relative min-w-24 flex-1 sm:max-w-80">
+        <Magnifier aria-hidden className="pointer-events-none absolute top-2 left-2 size-4 text-muted" />
+        <input
+          ref={input}
+          type="search"
+          aria-label="Search the plan"
+          placeholder="Search every line"
+          maxLength={MAX_QUERY_LENGTH}
+          spellCheck={false}
+          autoCapitalize="off"
+          value={draft ?? query}
+          onChange={(event) => setDraft(event.target.value)}
+          onKeyDown={onKeyDown}
+          className="field h-8! w-full pl-7!"
+        />
+      </label>
+      <span role="status" className="px-1 text-xs whitespace-nowrap text-muted tabular-nums">
+        {status}
+      </span>
+      {canStep && (
+        <>
+          <Button size="small" variant="quiet" aria-label="Previous match" onClick={() => onStep(-1)}>
+            <ChevronUp aria-hidden className="size-4" />
+          </Button>
+          <Button size="small" variant="quiet" aria-label="Next match" onClick={() => onStep(1)}>
+            <ChevronDown aria-hidden className="size-4" />
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}

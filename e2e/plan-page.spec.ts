@@ -1,0 +1,403 @@
+import { readFile } from "node:fs/promises";
+import AxeBuilder from "@axe-core/playwright";
+import { expect, type Locator, type Page, test as base } from "@playwright/test";
+import { type PlanServer, recordedPlan, servePlans, stackThatPlans } from "@/bench/plan-server";
+import { textUpdate } from "@/lib/plan/testing/plans";
+
+const policies = recordedPlan("vault-policies/tofu.txt");
+const policiesLater = policies.replace("86400", "7200").replaceAll("auditors", "inspectors");
+const RECORDED = ["every-action", "grafana-update", "vault-destroy", "text-traps", "many-alike", "secrets"];
+
+/** The tools escape these in strings, but print a heredoc's lines as they are. */
+const hostile = textUpdate(`
+      ~ note = <<-EOT
+          - <script>document.title = "run"</script>
+          + safe\u202egnp.exe \u0007 <b id="injected">bold</b>
+        EOT
+      ~ blob = "${"a".repeat(5000)}1${"z".repeat(5000)}" -> "${"a".repeat(5000)}2${"z".repeat(5000)}"`).replace(
+  "example_thing.main",
+  'example_thing.main["<img src=x>\u202e"]',
+);
+
+let server: PlanServer;
+
+base.beforeAll(async () => {
+  const destroy = recordedPlan("vault-destroy/tofu.txt");
+  server = await servePlans([
+    ...RECORDED.map((name) => stackThatPlans(name, recordedPlan(`${name}/tofu.txt`))),
+    stackThatPlans("policies", policies),
+    stackThatPlans("replanned", policies, policiesLater),
+    stackThatPlans("secrets-json", recordedPlan("secrets/tofu.json")),
+    stackThatPlans("large", recordedPlan("size-10mb/tofu.txt.gz")),
+    stackThatPlans("hostile", hostile),
+    stackThatPlans("cut-short", destroy.slice(0, destroy.indexOf("      - local "))),
+    stackThatPlans("unknown-text", destroy.replace("Plan: 1", "Something new will happen.\n\nPlan: 1")),
+  ]);
+});
+base.afterAll(() => server?.stop());
+
+const test = base.extend({
+  // Signing in has tests of its own. Any error that a page reports, a breach of its CSP included, fails the test.
+  page: async ({ page, context }, use) => {
+    await context.setExtraHTTPHeaders({ authorization: `Bearer ${server.tokens.approver}` });
+    await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+    const errors: string[] = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on("console", (message) => {
+      if (message.type() === "error" && !message.text().startsWith("Failed to load")) errors.push(message.text());
+    });
+    await use(page);
+    expect(errors).toEqual([]);
+  },
+});
+
+async function open(page: Page, stack: string, rest = ""): Promise<string> {
+  const id = await server.planId(stack);
+  await page.goto(`${server.url}/plans/${id}${rest}`);
+  // The commits are fetched by the browser, so the page is live once they show.
+  await expect(page.getByText(`Move ${stack} to version`).first()).toBeVisible();
+  return id;
+}
+
+const cards = (page: Page) => page.getByRole("article");
+const card = (page: Page, address: string) =>
+  cards(page).filter({ has: page.getByRole("heading", { name: address, exact: true }) });
+const current = (page: Page) => page.locator("article[aria-current]");
+const verdict = (page: Page) => page.getByRole("region", { name: "Verdict" });
+const chip = (page: Page, name: RegExp) => page.getByRole("group", { name: "Filters" }).getByRole("button", { name });
+const clipboard = (page: Page) => page.evaluate(() => navigator.clipboard.readText());
+const headings = (within: Page | Locator) => within.getByRole("heading", { level: 3 });
+
+test("the first screen says which stack, what is destroyed, why, and offers the approval", async ({ page }) => {
+  await open(page, "vault-destroy");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("production / platform / vault-destroy");
+  await expect(verdict(page).getByRole("heading")).toHaveText("Destroys 2 resources and replaces 1; 3 hold data");
+  await expect(verdict(page).getByRole("listitem")).toHaveText([
+    /vault_generic_secret\.billing_db.*Holds data/,
+    /vault_mount\.legacy.*Holds data/,
+    /vault_mount\.transit.*Holds data.*forced by type/,
+  ]);
+  await expect(page.getByText("Move vault-destroy to version 1")).toBeInViewport();
+  await expect(page.getByRole("button", { name: /^Approve/ })).toBeInViewport();
+
+  await verdict(page)
+    .getByRole("link", { name: /transit/ })
+    .click();
+  await expect(current(page).locator(".line", { hasText: "forces replacement" })).toHaveText(/type = "transit" → "kv"/);
+  await expect(headings(current(page))).toBeInViewport();
+});
+
+test("the keys move, collapse, mark, and switch views", async ({ page }) => {
+  const id = await open(page, "every-action");
+  for (const key of "jjjk") await page.keyboard.press(key);
+  await expect(headings(current(page))).toHaveText("random_integer.adopted");
+  await expect(current(page)).toBeFocused();
+  for (const key of "ddd") await page.keyboard.press(key);
+  await expect(headings(current(page))).toHaveText("terraform_data.deleted");
+  await expect(headings(current(page))).toBeInViewport();
+
+  await page.keyboard.press("o");
+  await expect(current(page).locator(".line")).toHaveCount(0);
+  await page.keyboard.press("y");
+  await expect.poll(() => clipboard(page)).toBe(`${server.url}/plans/${id}#terraform_data.deleted`);
+  await page.keyboard.press("v");
+  await expect(headings(current(page))).toHaveText("terraform_data.follower");
+  await expect(page.getByText("1 of 21 viewed")).toBeVisible();
+
+  await page.keyboard.press("s");
+  await expect(card(page, "random_pet.bucket").locator(".line-pair", { hasText: "length" }).locator("code")).toHaveText(
+    ["length = 2", /^length = 3/],
+  );
+  await page.keyboard.press("c");
+  await expect(page.getByRole("region", { name: "Code since the last apply" })).toContainText(
+    /version = 0.*version = 1/s,
+  );
+  await page.keyboard.press("r");
+  await expect(page.getByRole("region", { name: "Raw text" })).toContainText("Plan: 2 to import, 9 to add");
+  await page.keyboard.press("r");
+  await expect(cards(page)).toHaveCount(21);
+
+  await page.keyboard.press("?");
+  await page.getByLabel("Use these keys").uncheck();
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+  await page.keyboard.press("v");
+  await expect(page.getByText("1 of 21 viewed")).toBeVisible();
+});
+
+test("filters live in the URL, say what they hide, and give way to a link", async ({ page }) => {
+  await open(page, "every-action");
+  await chip(page, /Create/).click();
+  await chip(page, /Destroy/).click();
+  await expect(page).toHaveURL(/\?action=(create,delete|delete,create)$/);
+  await page.reload();
+  await expect(cards(page)).toHaveCount(5);
+  await expect(page.locator("[data-left-out]")).toContainText(
+    "Showing 5 of 21. Filters hide 16 changes, 7 destructive.",
+  );
+
+  await open(page, "every-action", "?type=random_pet");
+  await expect(headings(page)).toHaveText(["random_pet.bucket"]);
+  await verdict(page)
+    .getByRole("link", { name: /worker/ })
+    .click();
+  await expect(cards(page)).toHaveCount(21);
+  await expect(headings(card(page, "terraform_data.worker[1]"))).toBeInViewport();
+});
+
+test("a link reaches a resource, a folded line, and a line of the raw text", async ({ page }) => {
+  await open(page, "text-traps", '#terraform_data.odd["größe/東京"]');
+  await expect(headings(current(page))).toHaveText('terraform_data.odd["größe/東京"]');
+  await expect(headings(current(page))).toBeInViewport();
+  await current(page).locator(".line > a", { hasText: "2" }).click();
+  const link = page.url();
+  await page.goto("about:blank");
+  await page.goto(link);
+  await expect(page.locator("[data-target]")).toHaveText(/input = 1 → 2/);
+  await expect(page.locator("[data-target]")).toBeInViewport();
+
+  await open(page, "large", "#grafana_dashboard.tenant[200]:L1021");
+  await expect(current(page).locator("[data-target] > a")).toHaveText("1021");
+  await expect(headings(current(page))).toHaveText("grafana_dashboard.tenant[200]");
+  await expect(page.locator("[data-target]")).toBeInViewport();
+  expect(await cards(page).count()).toBeLessThan(20);
+
+  await page.evaluate(() => (location.hash = "#text:L251048"));
+  await expect(page.locator("[data-target]")).toContainText("Plan: 240 to add");
+  await expect(page.locator("[data-target]")).toBeInViewport();
+  await page.evaluate(() => (location.hash = "#no_such.thing"));
+  await expect(page.getByText("The link names a change that is not in this plan")).toBeVisible();
+});
+
+test("search reaches lines that the page has not loaded", async ({ page }) => {
+  await open(page, "large");
+  await page.keyboard.press("/");
+  await page.keyboard.type('m19{tenant="größe-東京-23');
+  await expect(page.getByRole("search")).toContainText("11 matches");
+  await expect(page.locator("[data-left-out]")).toContainText("Showing 11 of 240");
+  await page.keyboard.press("Enter");
+  await expect(page.locator("[data-target] mark")).toHaveText('m19{tenant=\\"größe-東京-23');
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("p");
+  await expect(page.getByRole("search")).toContainText("11 of 11");
+  await expect(page.locator("[data-target]")).toContainText("東京-239");
+  await expect(page.locator("[data-target]")).toBeInViewport();
+
+  await page.reload();
+  await expect(page.getByRole("search")).toContainText("11 matches");
+  await page.getByRole("searchbox").fill("nothing says this");
+  await expect(page.getByText("Nothing matches")).toBeVisible();
+  await page.getByRole("button", { name: "Show all" }).click();
+  await expect(page.getByRole("searchbox")).toHaveValue("");
+  await expect(headings(page).first()).toHaveText("grafana_dashboard.tenant[0]");
+});
+
+test("look-alike changes fold, the odd one stands alone, and a link opens the fold", async ({ page }) => {
+  await open(page, "many-alike");
+  await expect(headings(page)).toHaveText(["terraform_data.member[0]", "terraform_data.member[137]"]);
+  await expect(cards(page).first()).toContainText("and 198 alike");
+  await expect(cards(page).last()).toContainText('role = "viewer" → "admin"');
+  await cards(page).first().getByLabel("Viewed").check();
+  await expect(page.getByText("199 of 200 viewed")).toBeVisible();
+
+  await page.evaluate(() => (location.hash = "#terraform_data.member[150]"));
+  await expect(card(page, "terraform_data.member[150]").getByText("session_hours").first()).toBeInViewport();
+});
+
+test("a dashboard names its panels, and folded lines are counted and unfold", async ({ page }) => {
+  await open(page, "grafana-update");
+  const [updated, destroyed] = [cards(page).first(), cards(page).last()];
+  await expect(updated.getByRole("listitem")).toHaveText([
+    /changed\s*A panel whose title the text hides/,
+    /added\s*Latency p99 \(µs\)/,
+    /not sure\s*Latency p50/,
+    /changed\s*CPU/,
+    /removed\s*Queue depth/,
+    /not sure\s*Memory/,
+  ]);
+  await expect(updated.locator(".line b")).toHaveText(["5m", "2m"]);
+  await updated.getByRole("button", { name: "Show 51 unchanged lines" }).click();
+  await expect(updated.getByText('"Requests"')).toBeVisible();
+
+  await expect(destroyed.getByRole("button", { name: "Show 313 more lines, all changed" })).toBeVisible();
+  await destroyed.getByRole("link", { name: "Memory" }).click();
+  await expect(destroyed.locator("[data-target]")).toContainText("Memory");
+  await page.keyboard.press("e");
+  await expect(destroyed.locator(".line")).toHaveCount(328);
+});
+
+test("a policy says which paths gain and lose what", async ({ page }) => {
+  await open(page, "policies");
+  await expect(verdict(page)).toContainText(/Changes access in 3 resources.*vault_policy\.developers\s*Adds sudo/);
+  await expect(card(page, "vault_policy.developers").getByRole("listitem")).toHaveText([
+    /changed\s*apps\/data\/prod\/\*\s*gains\s*read\s*update/,
+    /added\s*sys\/policies\/acl\/\*\s*gains\s*read\s*update\s*sudo/,
+    /removed\s*sys\/health\s*loses\s*read/,
+  ]);
+});
+
+test("a later plan says what changed since the last look, and any two plans compare", async ({ page }) => {
+  const first = await open(page, "replanned");
+  for (const box of await page.getByRole("checkbox", { name: "Viewed" }).all()) await box.check();
+  await server.pushLateChanges();
+  const second = await server.planId("replanned", first);
+  await page.getByRole("link", { name: "Open the latest" }).click();
+
+  await expect(page.getByText("Since the plan you last opened").locator("..")).toContainText(
+    "1 new, 1 different and 1 no longer planned",
+  );
+  await expect(page.getByText("1 of 3 viewed")).toBeVisible();
+  await expect(card(page, "vault_policy.developers").getByLabel("Viewed")).toBeChecked();
+  await chip(page, /Since you last looked/).click();
+  await expect(headings(page)).toHaveText(["vault_approle_auth_backend_role.ci", "vault_policy.inspectors"]);
+
+  await page.getByRole("button", { name: "History" }).click();
+  await page.getByRole("link", { name: "Compare", exact: true }).click();
+  await expect(page).toHaveURL(`${server.url}/plans/${first}/compare/${second}`);
+  await expect(cards(page)).toHaveText([/Differs.*role\.ci/, /New.*inspectors/, /No longer planned.*auditors/]);
+  await expect(page.getByText("Left out: 1 change that is the same in both.")).toBeVisible();
+  await expect(cards(page).first().locator(".line", { hasText: "token_ttl" })).toHaveText([/−.*86400/, /\+.*7200/]);
+  expect(await violations(page)).toEqual([]);
+
+  await page.getByRole("searchbox").fill("7200");
+  await expect(cards(page)).toHaveCount(1);
+  await page.getByRole("link", { name: "Swap the two plans" }).click();
+  await expect(cards(page)).toHaveText([/Differs/, /New.*auditors/, /No longer planned.*inspectors/]);
+  await page.getByRole("combobox", { name: "To" }).selectOption(second);
+  await expect(page.getByText("These plans show the same changes")).toBeVisible();
+});
+
+test("markup, controls and direction overrides are shown as text", async ({ page }) => {
+  await open(page, "text-traps");
+  await expect(card(page, "terraform_data.strings")).toContainText("<img src=x onerror=alert(2)> @everyone");
+  await expect(cards(page)).toHaveCount(10);
+
+  for (const view of ["?view=text", ""]) {
+    await open(page, "hostile", view);
+    const main = page.getByRole("main");
+    await expect(main).toContainText('safeU+202Egnp.exe U+0007 <b id="injected">bold</b>');
+    await expect(main).toContainText('["<img src=x>U+202E"]');
+    await expect(main.locator("#injected, img, script")).toHaveCount(0);
+    expect(await main.innerText()).not.toContain("\u202e");
+  }
+  await expect(cards(page).locator(".line", { hasText: "blob" }).locator("b")).toHaveText(["1", "2"]);
+});
+
+test("a plan that is cut short, or has unknown text, says so above its changes", async ({ page }) => {
+  await open(page, "cut-short");
+  await expect(verdict(page)).toContainText("Incomplete plan");
+  await expect(page.getByText("This plan could not be read whole")).toBeInViewport();
+
+  await open(page, "unknown-text");
+  await expect(page.getByText("Something new will happen.")).toBeInViewport();
+  await page.getByRole("link", { name: /From line \d+ of the raw text/ }).click();
+  await expect(page.locator("[data-target]")).toContainText("Something new will happen.");
+});
+
+test("download gives the text, and the clipboard gets Markdown", async ({ page }) => {
+  await open(page, "policies");
+  const downloading = page.waitForEvent("download");
+  await page.getByRole("link", { name: "Download" }).click();
+  expect((await readFile(await (await downloading).path(), "utf8")).trim()).toBe(policies.trim());
+  await page.getByRole("button", { name: "Copy as Markdown" }).click();
+  await expect.poll(() => clipboard(page)).toContain("**Changes access in 3 resources.** 1 to add, 2 to change");
+});
+
+test("no secret reaches a page, an answer or the log", async ({ page }) => {
+  expect(recordedPlan("secrets/tofu.json")).toContain("CANARY");
+  for (const stack of ["secrets", "secrets-json"]) {
+    const id = await open(page, stack);
+    await expect(page.getByText("(sensitive value)").first()).toBeVisible();
+    const anchors = await cards(page).evaluateAll((all) => all.map((each) => each.dataset.anchor ?? ""));
+    const lines = anchors.map((anchor) => `/lines?${new URLSearchParams({ change: anchor, unfold: "1-5000" })}`);
+    const answers = ["", "/text", "/download", "/markdown", "/code", ...lines].map(
+      (path) => `/api/v1/plans/${id}${path}`,
+    );
+    for (const path of [`/plans/${id}`, `/plans/${await server.planId("policies")}/compare/${id}`, ...answers]) {
+      const answer = await page.request.get(server.url + path);
+      expect([path, answer.status(), (await answer.text()).includes("CANARY")]).toEqual([path, 200, false]);
+    }
+    expect(await (await page.request.get(`${server.url}/api/v1/plans/${id}/search?q=canary`)).json()).toEqual({
+      hits: [],
+    });
+  }
+  expect(server.log()).not.toContain("CANARY");
+});
+
+test("each route checks access and its input", async ({ request }) => {
+  const id = await server.planId("policies");
+  const status = async (path: string, token?: string) => {
+    const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+    return (await request.get(server.url + path, { headers })).status();
+  };
+  const { viewer, paymentsApprover } = server.tokens;
+  for (const route of ["lines?change=vault_policy.auditors", "search?q=a", "text", "download", "markdown", "code"]) {
+    const path = `/api/v1/plans/${id}/${route}`;
+    expect([route, await status(path), await status(path, paymentsApprover), await status(path, viewer)]).toEqual([
+      route,
+      401,
+      404,
+      200,
+    ]);
+  }
+  for (const path of [`/plans/${id}`, `/plans/${id}/compare/${id}`])
+    expect(await status(path, paymentsApprover)).toBe(404);
+  const bad = {
+    lines: 400,
+    "lines?change=outputs&unfold=1-9999": 400,
+    "lines?change=x": 404,
+    search: 400,
+    "search?q=a&against=x": 404,
+    "text?from=0": 400,
+  };
+  for (const [route, expected] of Object.entries(bad)) {
+    expect([route, await status(`/api/v1/plans/${id}/${route}`, viewer)]).toEqual([route, expected]);
+  }
+});
+
+async function violations(page: Page): Promise<string[]> {
+  const results = await new AxeBuilder({ page }).analyze();
+  return results.violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)}`));
+}
+
+const SCREENS: [stack: string, rest: string, shows: string][] = [
+  ["every-action", "", "forces replacement"],
+  ["grafana-update", "?code=1&q=cpu", "version = 1"],
+  ["policies", "?view=history", "This plan"],
+  ["policies", "", "gains"],
+  ["hostile", "", "U+202E"],
+  ["many-alike", "", "and 198 alike"],
+  ["unknown-text", "?view=text", "with secrets masked"],
+];
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`axe finds nothing in ${colorScheme}`, async ({ page }) => {
+    await page.emulateMedia({ colorScheme });
+    for (const [stack, rest, shows] of SCREENS) {
+      await open(page, stack, rest);
+      await expect(page.getByRole("main")).toContainText(shows);
+      expect(await violations(page), stack + rest).toEqual([]);
+    }
+  });
+}
+
+test("at 390 px nothing scrolls sideways, and the outline opens", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  for (const [stack, rest, shows] of [
+    ...SCREENS,
+    ["text-traps", "?q=version", "4 matches"],
+    ["every-action", "", "Viewed"],
+  ] as const) {
+    await open(page, stack, rest);
+    await expect(page.getByRole("main")).toContainText(shows);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth), stack + rest).toBe(390);
+  }
+  await expect(verdict(page).getByRole("heading")).toBeInViewport();
+  expect(await violations(page)).toEqual([]);
+  await page.getByRole("button", { name: "Outline" }).click();
+  await page
+    .getByRole("navigation", { name: "Outline" })
+    .getByRole("link", { name: /forgotten/ })
+    .click();
+  await expect(headings(card(page, "terraform_data.forgotten"))).toBeInViewport();
+});
