@@ -7,13 +7,14 @@ export interface Condition {
   lastTransitionTime: string;
 }
 
-/** As in Flux's library, the time moves when anything in the condition does, not only its status. */
+/** As in Flux's library, the time moves with the status, the reason or the message, but not with the generation. */
 export function withCondition(conditions: Condition[] = [], next: Condition): Condition[] {
-  const fields = ["type", "status", "reason", "message", "observedGeneration"] as const;
-  if (conditions.some((condition) => fields.every((field) => condition[field] === next[field]))) return conditions;
+  const old = findCondition(conditions, next.type);
+  const isSame = old?.status === next.status && old.reason === next.reason && old.message === next.message;
+  const condition = isSame ? { ...next, lastTransitionTime: old.lastTransitionTime } : next;
 
   const rank = ({ type }: Condition): string => ({ Stalled: "0", Reconciling: "1", Ready: "2" })[type] ?? type;
-  return [...withoutCondition(conditions, next.type), next].sort((a, b) => rank(a).localeCompare(rank(b)));
+  return [...withoutCondition(conditions, next.type), condition].sort((a, b) => rank(a).localeCompare(rank(b)));
 }
 
 export function withoutCondition(conditions: Condition[] = [], type: string): Condition[] {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { FluxContext } from "@/demo/flux/sources";
 import { filesUnder, type Files } from "@/demo/git";
 import { findCondition } from "@/demo/kube/conditions";
@@ -6,7 +7,7 @@ import { keyOf } from "@/demo/kube/objects";
 import { Report } from "./report";
 import type { PlanResult, Runner } from "./runner";
 import { storePlan } from "./stored-plans";
-import { appliesByItself, isApproved, milliseconds, planName, type Terraform } from "./terraform";
+import { appliesByItself, isApproved, milliseconds, planName, type Terraform, type TerraformStatus } from "./terraform";
 
 export interface TofuContext extends FluxContext {
   runner: Runner;
@@ -22,6 +23,7 @@ export interface Artifact {
 /** One pass of tofu-controller 0.16.5 over one stack, with the spec and the revision that it found at its start. */
 export class Pass {
   private readonly report: Report;
+  private saved: TerraformStatus;
   private code: Files = {};
 
   constructor(
@@ -30,6 +32,7 @@ export class Pass {
     private readonly artifact: Artifact | undefined,
   ) {
     this.report = new Report(stack, artifact?.revision ?? "", context.now);
+    this.saved = structuredClone(this.report.status);
   }
 
   /** Gives the time until the next pass, unless the spec or the revision changes first. */
@@ -55,18 +58,27 @@ export class Pass {
 
     report.progressing("Initializing");
     await this.save();
-    this.code = filesUnder(await this.context.origins.files(artifact.url, artifact.revision), spec.path ?? "");
-    await this.forceUnlock();
-    const succeeded = await this.work(artifact.revision);
+    const succeeded = (await this.download(artifact)) && (await this.work(artifact.revision));
     report.finished(succeeded);
     await this.save();
     if (!succeeded) return retry;
     return this.waits() ? Infinity : milliseconds(spec.interval, 3_600_000);
   }
 
+  private async download({ url, revision }: Artifact): Promise<boolean> {
+    try {
+      this.code = filesUnder(await this.context.origins.files(url, revision), this.stack.spec.path ?? "");
+      return true;
+    } catch (error) {
+      this.report.notReady("ArtifactFailed", (error as Error).message);
+      return false;
+    }
+  }
+
   private async work(revision: string): Promise<boolean> {
     const { report } = this;
     const { spec } = this.stack;
+    await this.forceUnlock();
     if (this.onlyChecksDrift(revision)) {
       const result = await this.runPlan("DriftDetectionFailed");
       if ("error" in result) return false;
@@ -115,7 +127,7 @@ export class Pass {
     const result = await this.context.runner.plan(this.stack, this.code);
     if ("error" in result) {
       if (result.lock) this.report.locked(result.lock);
-      this.report.notReady(failureReason, runnerError("Plan", result.error));
+      this.report.notReady(failureReason, runnerError("Plan", result));
     }
     return result;
   }
@@ -126,7 +138,7 @@ export class Pass {
     await sleep(this.context.pace.applyMs);
     const { error } = await this.context.runner.apply(this.stack, this.code);
     if (error !== undefined) {
-      this.report.applyFailed(runnerError("Apply", error));
+      this.report.applyFailed(runnerError("Apply", { error }));
       return false;
     }
     this.report.applied();
@@ -183,11 +195,16 @@ export class Pass {
     return undefined;
   }
 
-  private save(): Promise<void> {
-    return this.context.store.putStatus({ ...this.stack, status: this.report.status });
+  /** The real controller writes the conditions first and the other fields after, and a watcher sees both steps. */
+  private async save(): Promise<void> {
+    const status = structuredClone(this.report.status);
+    for (const next of [{ ...this.saved, conditions: status.conditions }, status]) {
+      if (!isDeepStrictEqual(next, this.saved)) await this.context.store.putStatus({ ...this.stack, status: next });
+      this.saved = next;
+    }
   }
 }
 
-function runnerError(step: string, output: string): string {
-  return `error running ${step}: rpc error: code = Internal desc = exit status 1\n${output}`;
+function runnerError(step: string, { error, lock }: { error: string; lock?: string }): string {
+  return `error running ${step}: rpc error: code = Internal desc = ${lock ? "" : "exit status 1\n"}${error}`;
 }

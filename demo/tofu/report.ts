@@ -13,7 +13,7 @@ export class Report {
     private readonly revision: string,
     private readonly now: Clock,
   ) {
-    this.status = { observedGeneration: -1, plan: {}, lock: {}, ...structuredClone(stack.status) };
+    this.status = { observedGeneration: -1, ...structuredClone(stack.status) };
   }
 
   get pending(): string | undefined {
@@ -42,7 +42,7 @@ export class Report {
   }
 
   dropPending(): void {
-    this.status.plan = { ...this.status.plan, pending: undefined };
+    delete this.status.plan?.pending;
   }
 
   planned(hasChanges: boolean): void {
@@ -129,7 +129,7 @@ export class Report {
 
   private lockGone(): void {
     this.remove("StateLocked");
-    this.status.lock = {};
+    this.status.lock &&= {};
   }
 
   private mark(type: string, status: Condition["status"], reason: string, text: string): void {

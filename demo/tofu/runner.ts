@@ -76,7 +76,7 @@ export function recordedRunner(scripts: Record<string, Script>, states: Record<s
       const { script, state, plan } = lookUp(stack, code);
       if (script.lock && script.lock !== state.releasedLock) {
         return {
-          error: `Error: Error acquiring the state lock\n\nLock Info:\n  ID:        ${script.lock}\n`,
+          error: `error acquiring the state lock: Lock Info:\n  ID:        ${script.lock}\n`,
           lock: script.lock,
         };
       }

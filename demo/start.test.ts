@@ -1,0 +1,114 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { openDataDir } from "./data-dir";
+import { git, readRefs } from "./git";
+import { findCondition } from "./kube/conditions";
+import { listen } from "./listen";
+import { sampleStacks } from "./platform/sample-stacks";
+import { startStandIn, type StandIn } from "./start";
+import { edit, plansFolder, scratch } from "./testing/scratch";
+import type { Terraform } from "./tofu/terraform";
+
+async function start(dir: string): Promise<StandIn> {
+  const standIn = await startStandIn({ dir, stacks: sampleStacks(plansFolder), port: 0 });
+  onTestFinished(standIn.stop);
+  await standIn.pushLateChanges();
+  return standIn;
+}
+
+async function stacksOf({ clusters }: StandIn): Promise<Record<string, Terraform>> {
+  const all: Record<string, Terraform> = {};
+  for (const { name, store } of clusters) {
+    for (const stack of (await store.list("Terraform")) as Terraform[]) {
+      all[`${name}/${stack.metadata.namespace}/${stack.metadata.name}`] = stack;
+    }
+  }
+  return all;
+}
+
+test("the sample platform shows each state, and its repositories hold no secret", async () => {
+  const standIn = await start(scratch());
+  const reasons = Object.entries(await stacksOf(standIn))
+    .map(([id, { status }]) => [id, findCondition(status?.conditions, "Ready")?.reason])
+    .filter(([, reason]) => reason !== "TerraformPlannedWithChanges");
+  expect(Object.fromEntries(reasons)).toEqual({
+    "production/access/vault-shared": "DriftDetected",
+    "production/network/load-balancer": "DependencyNotReady",
+    "production/network/resolvers": "DependencyNotReady",
+    "production/platform/backups": "TFExecPlanFailed",
+    "production/platform/log-retention": "NoDrift",
+    "staging/access/vault-policies": "TerraformPlannedNoChanges",
+    "staging/network/vpc": "TFExecPlanFailed",
+    "staging/platform/log-retention": "TerraformAppliedSucceed",
+  });
+  for (const repository of Object.values(standIn.repositories)) {
+    expect(await git(repository, "log", "--all", "--patch")).not.toContain("CANARY");
+  }
+});
+
+test("a push is noticed and applied, and a second start carries on from there", async () => {
+  const dir = scratch();
+  const id = "production/access/vault-policies";
+  const first = await start(dir);
+  const before = await stacksOf(first);
+  const pending = before[id]!.status!.plan!.pending!;
+  await edit(first.repositories.manifests, `clusters/${id}.yaml`, ['""', pending]);
+  await expect
+    .poll(async () => (await stacksOf(first))[id]?.status?.plan, { timeout: 30_000 })
+    .toEqual({ lastApplied: pending });
+  await first.stop();
+
+  const after = await stacksOf(first);
+  const renamed = Object.keys(after).filter(
+    (key) => after[key]?.status?.plan?.pending !== before[key]?.status?.plan?.pending,
+  );
+  expect(renamed).toEqual([id, "production/tooling/ci-runners", "production/tooling/image-registry"]);
+
+  const refs = await readRefs(first.repositories.code);
+  const second = await start(dir);
+  const essence = (stacks: Record<string, Terraform>) =>
+    Object.values(stacks).map(({ metadata, status }) => [metadata.uid, status?.plan]);
+  expect(essence(await stacksOf(second))).toEqual(essence(after));
+  expect([second.tokens, await readRefs(second.repositories.code)]).toEqual([first.tokens, refs]);
+});
+
+test("a data folder keeps the user's files, and loses only the last start's demo.json", async () => {
+  const root = scratch();
+  writeFileSync(join(root, "notes.txt"), "mine");
+  const first = await openDataDir(root);
+  writeFileSync(first.demoJson, JSON.stringify({ repo: join(first.own, "git") }));
+  (await openDataDir(root)).release();
+  expect(readdirSync(root).sort()).toEqual(["countersign-demo", "notes.txt"]);
+});
+
+test.each([
+  ["demo.json", "{}"],
+  ["demo.json", "mine"],
+  ["countersign-demo", "mine"],
+  ["countersign-demo/config.json", "mine"],
+])("a data folder with the user's own %s (%s) is refused", async (path, text) => {
+  const root = scratch();
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  writeFileSync(join(root, path), text);
+  await expect(openDataDir(root)).rejects.toMatchObject({
+    code: "refused",
+    message: expect.stringContaining("--data-dir"),
+  });
+  expect(readFileSync(join(root, path), "utf8")).toBe(text);
+});
+
+test("a data folder is refused while a demo runs in it", async () => {
+  const root = scratch();
+  const running = await listen(async () => undefined);
+  (await openDataDir(root)).claim(running.port);
+  await expect(openDataDir(root)).rejects.toThrow("already running");
+  await running.stop();
+  await expect(openDataDir(root)).resolves.toBeDefined();
+});
+
+test("a temporary data folder goes at the end", async () => {
+  const dir = await openDataDir();
+  dir.release();
+  expect(existsSync(dirname(dir.own))).toBe(false);
+});
