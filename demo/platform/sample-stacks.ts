@@ -41,7 +41,7 @@ export function sampleStacks(plans: string): StackDefinition[] {
       change("vault-policies", "Add an auditors policy, and widen developers' access"),
     ),
     stack("production/access/vault-shared", rarelyRetried, {
-      applied: readFolder(join(plans, "vault-drift/before")),
+      applied: readFolder(join(plans, "vault-policies/before")),
       drift: { text: readText(join(plans, "vault-drift/plan.txt")) },
     }),
     stack(
