@@ -25,6 +25,9 @@ const SAVE_THEM =
   "Save the objects with: kubectl get terraforms,kustomizations,gitrepositories -A -o yaml " +
   "(add helmreleases, ocirepositories, buckets or applications where you use them).";
 
+const TELL_APART =
+  "If several clusters have such an applier in this repository, give --cluster, or add its parent to the objects.";
+
 const CAUSES: Record<string, string> = {
   ENOENT: "it doesn't exist",
   EISDIR: "it is a folder",
@@ -129,9 +132,10 @@ function pendingPlan(object: Mapping, name: string): string {
 
 function valueOf<T>(outcome: Outcome<T>): T {
   if (outcome.ok) return outcome.value;
-  const { detail, snippet } = outcome.problem;
+  const { detail, reason, snippet } = outcome.problem;
+  const hint = reason === "manifest-shared" ? [TELL_APART] : [];
   const lines = snippet ? ["", ...(snippet.file ? [`# ${snippet.file}`] : []), ...snippet.lines.split("\n")] : [];
-  return refuse([detail, ...lines].map(harmless).join("\n"));
+  return refuse([detail, ...hint, ...lines].map(harmless).join("\n"));
 }
 
 /** Turns what the file system refuses into a refusal. */

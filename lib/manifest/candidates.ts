@@ -43,9 +43,22 @@ export function* settings(view: View, built: Built, path: Path, value: unknown):
 export function patchEntries({ resource }: Built, { name, namespace }: Level, path: Path, value: unknown): Mapping[] {
   const kind = kindOf(resource);
   const head = { apiVersion: textAt(resource.value, "apiVersion"), kind, metadata: { name } };
-  const patch = blockYaml(put(head, path, value));
+  // A strategic merge reads best, but kustomize makes it drop the object's empty fields.
+  const patch = blockYaml(
+    hasEmptyField(resource.value) ? [addOperation(resource.value, path, value)] : put(head, path, value),
+  );
   const strict = { kind, name: escapeRegExp(name), namespace: escapeRegExp(namespace || "default") };
   return [{ kind, name: isTemplate(name) ? strict.name : name }, strict].map((target) => ({ target, patch }));
+}
+
+function hasEmptyField(value: unknown): boolean {
+  return isMapping(value) && Object.values(value).some((field) => field === null || hasEmptyField(field));
+}
+
+function addOperation(object: unknown, path: Path, value: unknown): Mapping {
+  const parent = path.slice(0, -1);
+  if (parent.length === 0 || isMapping(get(object, ...parent))) return { op: "add", path: `/${path.join("/")}`, value };
+  return addOperation(object, parent, put({}, path.slice(-1), value));
 }
 
 function addPatch(view: View, { unit }: Built, { file, name }: Level, entry: Mapping): Rewrite[] {

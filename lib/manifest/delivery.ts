@@ -5,7 +5,7 @@ import { pointerPath, startsWith, type Path } from "./data";
 import { findLive, findLiveSource } from "./fleet";
 import { frozenBy, idOf } from "./live";
 import { refused } from "./refusal";
-import { appliedAs, buildUnit, manifestFile, type Built } from "./unit";
+import { appliedAs, buildUnit, manifestFile, type Built, type Unit } from "./unit";
 import { asApplied, type World } from "./world";
 
 /** Refuses a change of these fields that would never reach the cluster, and warns of one that has to wait. */
@@ -48,8 +48,19 @@ export function checkDelivery({ view, scope }: World, built: Built, paths: reado
     );
   }
 
+  for (const url of laterSourcesElsewhere(unit)) {
+    scope.warnings.add(`${idOf(applier)} also reads ${url}. If that has the same object, it wins over this edit.`);
+  }
   for (const gap of buildUnit(view, unit).gaps.filter(({ hides }) => hides === "changes")) {
     scope.warnings.add(`The check of this edit leaves out what we can't read: ${gap.what}.`);
   }
   return null;
+}
+
+/** Of an Application's sources the last one wins, and we see only those in this tree. */
+function laterSourcesElsewhere({ applier, recipes }: Unit): string[] {
+  if (applier.kind !== "Application") return [];
+  const last = recipes.at(-1);
+  const later = last?.tool === "argo" ? applier.sources.slice(Number(last.at[2] ?? 0) + 1) : [];
+  return later.filter(({ path }) => path !== null).map(({ url }) => url);
 }

@@ -4,9 +4,8 @@ import type { Intent } from "./intent";
 import { carryOut } from "./intents";
 import type { Fleet } from "./live";
 import { findOrigin } from "./origin";
-import { repositoryKey } from "./repo-url";
 import { discoverWorld } from "./roots";
-import type { Scope } from "./scope";
+import { isThisRepository, type Scope } from "./scope";
 import type { FileEdit, RepoTree } from "./tree";
 import { View } from "./view";
 
@@ -41,11 +40,10 @@ export interface TreeEdit {
 
 /** Carries out the requests one after another, each proved by building the tree again. One refusal refuses all. */
 export function editTree(requests: EditRequest[], context: EditContext): Outcome<TreeEdit> {
-  const repositoryKeys = new Set(context.urls.map(repositoryKey));
   const scope: Scope = {
     fleet: context.fleet,
-    repositoryKeys,
-    branch: context.branch ?? branchOf(requests[0], context.fleet, repositoryKeys),
+    urls: context.urls,
+    branch: context.branch ?? branchOf(requests[0], context),
     isPartial: context.isPartial ?? false,
     warnings: new Set(),
   };
@@ -64,9 +62,9 @@ export function editTree(requests: EditRequest[], context: EditContext): Outcome
   return done({ edits: world.view.edits(), warnings: [...scope.warnings], held });
 }
 
-function branchOf(request: EditRequest | undefined, fleet: Fleet, repositoryKeys: Set<string>): string | null {
-  const origin = request && findOrigin(request.stack, fleet);
+function branchOf(request: EditRequest | undefined, context: EditContext): string | null {
+  const origin = request && findOrigin(request.stack, context.fleet);
   if (!origin?.ok) return null;
   const locations = [origin.value, ...origin.value.alternatives];
-  return locations.find(({ url }) => repositoryKeys.has(repositoryKey(url)))?.branch ?? null;
+  return locations.find(({ url }) => isThisRepository(context, url))?.branch ?? null;
 }

@@ -103,7 +103,7 @@ const layouts: Layout[] = [
       "prod/a/kustomization.yaml": yaml({ resources: ["../../base"], namespace: "infra" }),
       "prod/b/kustomization.yaml": yaml({ resources: ["../../base"], namespace: "apps" }),
     },
-    edits: { "prod/kustomization.yaml": 13 },
+    edits: { "prod/kustomization.yaml": 12 },
   },
   {
     name: "a strategic patch in a file",

@@ -1,7 +1,7 @@
 import { done, type Failure, type Outcome } from "@/lib/outcome";
 import { isTemplate } from "./build/variables";
 import { findCodeInTree, findSource, otherUsers, type Code } from "./code-source";
-import { get, textAt } from "./data";
+import { get, mappingAt, textAt } from "./data";
 import { idOf, type LiveSource } from "./live";
 import { ownSourceSnippet } from "./own-source";
 import { refused, some } from "./refusal";
@@ -71,16 +71,11 @@ export function holdSource(world: World, site: Site, { planName, revision, previ
   if (source.suspended) scope.warnings.add(`${idOf(code.ref)} is suspended, so it stays at the revision that it has.`);
 
   // Alone, `commit` makes a revision without the branch's name, and so another plan name.
-  const isNamed = get(source.spec, "ref", "branch") ?? get(source.spec, "ref", "name");
-  const named = isNamed ? done(world) : writeField(world, code.built, ["spec", "ref", "branch"], branch);
-  if (!named.ok) return named;
-  const { built = code.built } = findSource(named.value, siteIn(named.value, site), code.ref);
-  const held = writeField(named.value, built, COMMIT, commit);
+  const isNamed = textAt(source.spec, "ref", "branch") !== "" || textAt(source.spec, "ref", "name") !== "";
+  const held = isNamed
+    ? writeField(world, code.built, COMMIT, commit)
+    : writeField(world, code.built, ["spec", "ref"], { branch, commit });
   return held.ok ? done({ world: held.value, commit }) : held;
-}
-
-function siteIn(world: World, site: Site): Site {
-  return { ...site, unit: world.units.get(site.unit.key) ?? site.unit };
 }
 
 /** Lifts a hold at `commit`. A source that has since been fixed to another commit is somebody else's doing. */
@@ -94,18 +89,16 @@ export function liftHold(world: World, site: Site, commit: string): Outcome<Worl
 /** Only the cluster knows what a variable from a Secret stands for. */
 function withLiveValues(written: LiveSource, live: LiveSource | undefined): LiveSource {
   if (!live) return written;
-  const ref = isTemplate(JSON.stringify(written.spec.ref ?? "").replaceAll("{{", ""))
-    ? fillRef(written, live)
-    : written.spec.ref;
-  return { ...written, url: live.url, revision: live.revision, spec: { ...written.spec, ref } };
-}
-
-function fillRef(written: LiveSource, live: LiveSource): unknown {
-  const entries = ["branch", "name", "tag", "semver", "commit"].map((key) => {
-    const value = textAt(written.spec, "ref", key);
-    return [key, (isTemplate(value) ? textAt(live.spec, "ref", key) : value) || undefined];
-  });
-  return Object.fromEntries(entries);
+  const ref = Object.entries(mappingAt(written.spec, "ref")).map(([key, value]) => [
+    key,
+    isTemplate(String(value)) ? get(live.spec, "ref", key) : value,
+  ]);
+  return {
+    ...written,
+    url: live.url,
+    revision: live.revision,
+    spec: { ...written.spec, ref: Object.fromEntries(ref) },
+  };
 }
 
 function isThisBranch(scope: Scope, { unit }: Site, branch: string, source: LiveSource): boolean {

@@ -10,7 +10,7 @@ import { idOf, type ObjectRef } from "./live";
 import { tryRewrites, type Rewrite } from "./proof";
 import { refused } from "./refusal";
 import { findSite, type Site } from "./site";
-import { appliedAs, isExactly, manifestFile, type Built } from "./unit";
+import { appliedAs, buildUnit, isExactly, manifestFile, type Built } from "./unit";
 import { joinPath, parentOf, type View } from "./view";
 import { findInCluster, type World } from "./world";
 import { checkEditable, writeField } from "./write";
@@ -44,21 +44,30 @@ export function giveOwnSource(world: World, site: Site): Outcome<World> {
       ownSourceSnippet(site, code),
     );
   if (manifest === null) return cannot(`A Helm chart makes ${idOf(site.live)}, so we can't change its sourceRef.`);
-  if (code.written.urlHadCredentials)
+  if (code.written.urlHadCredentials || code.live?.urlHadCredentials)
     return cannot(`The address in ${idOf(code.ref)} holds credentials, which we won't copy into Git.`);
   const obstacle = checkEditable(world, manifest);
   if (obstacle) return obstacle;
 
   const ref = freeRef(world, site, code);
-  for (const host of [manifest, site.unit.declaration, code.built]) {
-    if (!host || host.unit.cluster !== site.unit.cluster) continue;
+  // An applier that has objects in the namespace already is known to be allowed there.
+  const isAtHome = ({ unit }: Built): boolean =>
+    buildUnit(world.view, unit).resources.some((resource) => appliedAs({ unit, resource }).namespace === ref.namespace);
+  const hosts = [manifest, site.unit.declaration, code.built]
+    .filter((host): host is Built => host?.unit.cluster === site.unit.cluster)
+    .sort((a, b) => Number(isAtHome(b)) - Number(isAtHome(a)));
+
+  for (const host of hosts) {
     const object = copyOf(code, ref, host);
     for (const rewrites of placements(world.view, host, object, ref.name)) {
       const { world: after, changes, breaks } = tryRewrites(world, rewrites);
       const [change] = changes;
       if (breaks || changes.length !== 1 || change?.before !== null || change.after === null) continue;
       const added = { unit: change.unit, resource: change.after };
-      if (isFaithful(added, object, host, site, code)) return pointAt(after, site, added);
+      if (!isFaithful(added, object, host, site, code)) continue;
+      if (!isAtHome(host))
+        world.scope.warnings.add(`${host.unit.label} must be allowed to make objects in ${ref.namespace}.`);
+      return pointAt(after, site, added);
     }
   }
   return cannot(
@@ -95,11 +104,9 @@ function freeRef(world: World, site: Site, code: Code): ObjectRef {
 function copyOf({ built, live, written }: Code, { name, namespace }: ObjectRef, host: Built | null): Mapping {
   // Git's own words where they will mean the same, since a variable may stand for something that is kept out of Git.
   const inGit = built && mappingAt(built.resource.value, "spec");
-  const meansTheSame =
-    !written?.urlHadCredentials &&
-    (host === null || host.unit === built?.unit || !isTemplate(JSON.stringify(inGit ?? "").replaceAll("{{", "")));
+  const meansTheSame = host === null || host.unit === built?.unit || !isTemplate(JSON.stringify(inGit ?? ""));
   const source = live ?? written;
-  const spec = inGit && meansTheSame ? inGit : { url: source?.url, ...source?.spec };
+  const spec = inGit && meansTheSame && !written?.urlHadCredentials ? inGit : { url: source?.url, ...source?.spec };
   return {
     apiVersion: textAt(built?.resource.value, "apiVersion") || "source.toolkit.fluxcd.io/v1",
     kind: "GitRepository",

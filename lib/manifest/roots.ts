@@ -120,8 +120,8 @@ function familyOf(live: Unit, families: Family[]): Family | undefined {
     family.units.filter(({ applier }) => agree(applier, live.applier)).map((unit) => ({ family, unit })),
   );
   const tieBreakers: ((candidate: (typeof candidates)[number]) => boolean)[] = [
-    ({ unit }) => same(settingsOf(unit.applier), settingsOf(live.applier)),
     ({ family }) => family.path.split(/[/.]/).includes(live.home),
+    ({ unit }) => same(settingsOf(unit.applier), settingsOf(live.applier)),
   ];
   for (const isBetter of tieBreakers) {
     if (candidates.some(isBetter)) candidates = candidates.filter(isBetter);

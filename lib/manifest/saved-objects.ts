@@ -1,7 +1,6 @@
-import { parseAllDocuments } from "yaml";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import { isMapping, textAt, type Mapping } from "./data";
-import { parseValues } from "./yaml/parse";
+import { parseValues, whereItFails } from "./yaml/parse";
 
 /** The objects in kubectl's output, however it was saved: YAML or JSON, Lists or documents, one call or several. */
 export function readSavedObjects(saved: string): Outcome<Mapping[]> {
@@ -10,11 +9,7 @@ export function readSavedObjects(saved: string): Outcome<Mapping[]> {
   const parted = (): string => text.replace(/^(?=apiVersion:|\{)/gm, "---\n");
   const documents = asJson(text) ?? parseValues(text) ?? parseValues(parted());
   if (documents !== null) return done(documents.flatMap((document) => unpack(document, {})));
-
-  // Only the place is told, since the line itself may hold a secret.
-  const [error] = parseAllDocuments(text, { prettyErrors: false, logLevel: "silent" }).flatMap(({ errors }) => errors);
-  const where = error ? ` from line ${text.slice(0, error.pos[0]).split("\n").length} on` : "";
-  return fail("invalid", `is not valid YAML or JSON${where}`);
+  return fail("invalid", `is not valid YAML or JSON${whereItFails(text)}`);
 }
 
 function asJson(text: string): unknown[] | null {

@@ -1,10 +1,10 @@
 import type { Fleet } from "./live";
-import { repositoryKey } from "./repo-url";
+import { sameRepository } from "./repo-url";
 
 /** What stays the same through one edit: the live objects, and which repository and branch the tree is. */
 export interface Scope {
   fleet: Fleet;
-  repositoryKeys: ReadonlySet<string>;
+  urls: readonly string[];
   /** Null: the remote's default, whose name we weren't told. */
   branch: string | null;
   /** Whether the fleet may lack appliers that run beside those it has. */
@@ -12,8 +12,8 @@ export interface Scope {
   warnings: Set<string>;
 }
 
-export function isThisRepository(scope: Scope, url: string): boolean {
-  return url !== "" && scope.repositoryKeys.has(repositoryKey(url));
+export function isThisRepository({ urls }: Pick<Scope, "urls">, url: string): boolean {
+  return urls.some((own) => sameRepository(own, url));
 }
 
 /** A default branch of unknown name may be any: to take a unit for ours can only make us more careful. */

@@ -12,7 +12,7 @@ import type { Overlay } from "./live-specs";
 import { branchOfRef, branchOfTarget } from "./revision";
 import { isThisTree, type Scope } from "./scope";
 import { manifestFile, type Built, type Unit } from "./unit";
-import type { View } from "./view";
+import { nameOf, type View } from "./view";
 
 interface Placed {
   applier: LiveApplier;
@@ -79,7 +79,7 @@ function fluxRecipes(view: View, scope: Scope, applier: LiveKustomization, { hom
   if (ref?.kind !== "GitRepository" || isTemplate(applier.path)) return [];
   const near = declaration && manifestFile(declaration);
   const source =
-    findLiveSource(scope.fleet, home, ref) ?? (near === null ? undefined : nearestSource(view, ref.name, near));
+    findLiveSource(scope.fleet, home, ref) ?? (near === null ? undefined : nearestSource(view, scope, ref.name, near));
   if (!source && !declaration) return [];
   if (source && !followsTree(scope, source)) return [];
   const overlay = withPatchesInGit(applier.overlay, declaration, ["spec"]);
@@ -94,7 +94,7 @@ function followsTree(scope: Scope, { url, spec }: LiveSource): boolean {
 }
 
 /** For a cluster that we don't see: the GitRepository of that name which is written closest to `file`. */
-function nearestSource(view: View, name: string, file: string): LiveSource | undefined {
+function nearestSource(view: View, scope: Scope, name: string, file: string): LiveSource | undefined {
   const written = view.remember("sources", () =>
     filesMentioning(view, /kind["']?:\s*["']?GitRepository/).flatMap((path) =>
       loadFile(wholeTree(view), path)
@@ -108,7 +108,9 @@ function nearestSource(view: View, name: string, file: string): LiveSource | und
     .filter(({ resource }) => identityOf(resource).name === name)
     .sort((a, b) => closeness(b.path) - closeness(a.path));
   const source = toLiveObject(nearest?.resource.value);
-  return source?.kind === "GitRepository" ? source : undefined;
+  if (source?.kind !== "GitRepository") return undefined;
+  // `flux bootstrap` writes into the repository that it names, whatever address it knows it by.
+  return nameOf(nearest?.path ?? "") === "gotk-sync.yaml" ? { ...source, url: scope.urls[0] ?? "" } : source;
 }
 
 export function filesMentioning(view: View, pattern: RegExp): string[] {

@@ -89,7 +89,10 @@ export function scan(files: Files, root: string, { takes, directories }: Scan): 
   const visit = (directory: string): void => {
     for (const child of files.view.children(directory)) {
       const found = find(files, "", child);
-      if (found.kind === "file" && takes(child.slice(root === "" ? 0 : root.length + 1))) taken.add(found.path);
+      const isTaken = takes(child.slice(root === "" ? 0 : root.length + 1));
+      if (found.kind === "file" && isTaken) taken.add(found.path);
+      // The build can't follow it, and says so.
+      if (found.kind === "outside" && isTaken) taken.add(child);
       if (found.kind !== "directory" || directories === "skip") continue;
       if (directories === "unit" && kustomizationIn(files, found.path) !== null) taken.add(found.path);
       else if (found.path === child) visit(child);

@@ -1,4 +1,4 @@
-import { parseValues } from "../yaml/parse";
+import { parseValues, whereItFails } from "../yaml/parse";
 import type { Found } from "../view";
 import { find, type Files } from "./files";
 import { readResources, type Build, type Gap, type Place } from "./resource";
@@ -23,11 +23,12 @@ export function unreached(reference: string, found: Found, hides: Gap["hides"]):
 }
 
 export function loadFile({ view }: Files, file: string): Build {
+  if (view.find("", file).kind === "outside") return withGap(NOTHING, unreached(file, { kind: "outside" }, "objects"));
   return view.remember(`file ${file}`, () => {
     const text = view.text(file);
     const resources = text === undefined ? null : readResources(text, { file, steps: [] });
     if (resources) return { resources, gaps: [] };
-    const fault = text === undefined ? "is too large, or not UTF-8" : "is not valid YAML";
+    const fault = text === undefined ? "is too large, or not UTF-8" : `is not valid YAML${whereItFails(text)}`;
     return withGap(NOTHING, { hides: "objects", what: `${file} ${fault}` });
   });
 }

@@ -2,10 +2,11 @@ import { LRUCache } from "lru-cache";
 import { parseAllDocuments, type Document } from "yaml";
 
 export const BOM = "\uFEFF";
+const OPTIONS = { merge: true, prettyErrors: false, logLevel: "error" } as const;
 
 /** The syntax trees of a file's documents, or null if it isn't YAML. */
 export function parseNodes(text: string): Document.Parsed[] | null {
-  const documents = parseAllDocuments(text, { merge: true, prettyErrors: false, logLevel: "error" });
+  const documents = parseAllDocuments(text, OPTIONS);
   return documents.some((document) => document.errors.length > 0) ? null : [...documents];
 }
 
@@ -31,4 +32,10 @@ function readValues(text: string): unknown[] | null {
   } catch {
     return null;
   }
+}
+
+/** Where a text stops being YAML, to end a sentence with. Only the place: the line itself may hold a secret. */
+export function whereItFails(text: string): string {
+  const [error] = parseAllDocuments(text, OPTIONS).flatMap(({ errors }) => errors);
+  return error ? ` from line ${text.slice(0, error.pos[0]).split("\n").length} on` : "";
 }

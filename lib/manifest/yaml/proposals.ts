@@ -58,6 +58,7 @@ function replaceValue(text: string, node: ParsedNode, wanted: unknown): string[]
   const lastBreak = /(\r?\n)*$/.exec(text.slice(start, end))?.[0] ?? "";
   const spelled = (source: string): string => replaceRange(text, start, end, source + lastBreak);
   const quoted = spelled(JSON.stringify(wanted));
+  if (isAlias(node)) return [spelled(inlineYaml(wanted))];
   if (!isScalar(node) || typeof wanted !== "string") return [quoted];
 
   switch (node.type) {

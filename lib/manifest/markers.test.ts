@@ -1,0 +1,218 @@
+import { describe, expect, test } from "vitest";
+import { OTHER_URL, PLAN, SOURCES, URL, application, appliedByArgo, appliedByFlux } from "./testing/objects";
+import { fluxKustomization, object, terraform, under, yaml, type Raw } from "./testing/objects";
+import { APPROVE, edited, refusal, type Files } from "./testing/scene";
+
+const vault = terraform("infra/vault");
+const dns = terraform("infra/dns");
+const mark = (stack: string) => `# {"$approvePlan": "${stack}"}`;
+const MARK = mark("prod/infra/vault");
+const changesMarked = (key = "approvePlan") => [`-${key}: "" ${MARK}`, `+${key}: "${PLAN}" ${MARK}`];
+/** Turns each `@cluster/namespace/name` value into an empty one with that marker. */
+const marked = (...documents: unknown[]) =>
+  yaml(...documents).replace(/"@([\w/]+)"/g, (_, stack) => `"" ${mark(stack)}`);
+const VALUES = { vault: { approvePlan: "@prod/infra/vault" }, dns: { approvePlan: "@prod/infra/dns" } };
+
+describe("a HelmRelease", () => {
+  const release = (spec: Record<string, unknown>, name = "stacks") => object("HelmRelease", `infra/${name}`, spec);
+  const scene = (files: Files, stacks = [vault, dns]) => ({
+    files,
+    live: [...SOURCES, ...under(fluxKustomization("apps", "./prod"), appliedByFlux(release({}), stacks))],
+  });
+  const valuesFrom = [{ kind: "ConfigMap", name: "values" }];
+  const configMap = { ...object("ConfigMap", "infra/values"), data: { "values.yaml": marked(VALUES) } };
+
+  test("with two marked stacks changes the one line", () => {
+    const result = edited(scene({ "prod/release.yaml": marked(release({ values: VALUES })) }));
+    expect(result).toMatchObject({ diff: { "prod/release.yaml": changesMarked() }, warnings: [] });
+    expect(edited(result).diff).toEqual({});
+    const released = edited(result, { kind: "release", approvalId: "a1", planName: PLAN, held: null });
+    expect(released.diff["prod/release.yaml"]?.[1]).toBe(`+approvePlan: "done-a1" ${MARK}`);
+  });
+
+  test("takes the marker from a generated values file", () => {
+    const kustomization = {
+      namespace: "infra",
+      resources: ["release.yaml"],
+      configMapGenerator: [{ name: "values", files: ["values.yaml=helm/prod.yaml"] }],
+    };
+    const files = {
+      "prod/kustomization.yaml": yaml(kustomization),
+      "prod/release.yaml": yaml(release({ valuesFrom })),
+      "prod/helm/prod.yaml": marked(VALUES),
+    };
+    expect(edited(scene(files)).diff).toEqual({ "prod/helm/prod.yaml": changesMarked() });
+  });
+
+  test("takes it from a ConfigMap, unless another release reads that too", () => {
+    const files = { "prod/all.yaml": yaml(release({ valuesFrom }), configMap) };
+    expect(edited(scene(files)).diff).toEqual({ "prod/all.yaml": changesMarked() });
+    expect(refusal(scene({ ...files, "prod/more.yaml": yaml(release({ valuesFrom }, "more")) }))).toMatchObject({
+      reason: "marker-shared",
+      detail: expect.stringContaining("HelmRelease infra/more"),
+    });
+  });
+
+  test("warns of a stack of the same release that has no marker", () => {
+    const files = { "prod/release.yaml": marked(release({ values: VALUES.vault })) };
+    expect(edited(scene(files)).warnings).toEqual([expect.stringContaining("Terraform infra/dns")]);
+  });
+
+  test("without a marker is refused, with the lines to add", () => {
+    expect(refusal(scene({ "prod/release.yaml": yaml(release({ values: { approvePlan: "" } })) }))).toMatchObject({
+      reason: "marker-missing",
+      snippet: { file: "prod/release.yaml", lines: `spec:\n  values:\n    approvePlan: "" ${MARK}` },
+    });
+  });
+
+  test.each<[string, Files, string]>([
+    [
+      "of another cluster",
+      { "prod/a.yaml": marked(release({ values: { a: "@staging/infra/vault" } })) },
+      "marker-missing",
+    ],
+    [
+      "in another team's release",
+      { "prod/a.yaml": marked(release({}), release({ values: VALUES }, "theirs")) },
+      "marker-missing",
+    ],
+    [
+      "on another team's stack",
+      { "prod/a.yaml": marked(release({}), terraform("theirs/db", VALUES.vault)) },
+      "marker-missing",
+    ],
+    ["outside the values", { "prod/a.yaml": marked(release({ releaseName: "@prod/infra/vault" })) }, "marker-missing"],
+    [
+      "that later values override",
+      { "prod/a.yaml": yaml(release({ valuesFrom, values: { vault: { approvePlan: "" } } }), configMap) },
+      "marker-missing",
+    ],
+    [
+      "given twice",
+      { "prod/a.yaml": marked(release({ values: { a: VALUES.vault, b: VALUES.vault } })) },
+      "marker-shared",
+    ],
+    [
+      "in a base that another cluster builds",
+      {
+        "prod/a.yaml": marked(release({ values: VALUES })),
+        "staging/kustomization.yaml": yaml({ resources: ["../prod/a.yaml"] }),
+      },
+      "marker-shared",
+    ],
+  ])("a marker %s changes nothing", (_, files, reason) => {
+    expect(refusal(scene(files)).reason).toBe(reason);
+  });
+
+  test("is not approved while the chart says auto, and can't be suspended", () => {
+    const files = { "prod/release.yaml": marked(release({ values: VALUES })) };
+    expect(refusal(scene(files, [terraform("infra/vault", { approvePlan: "auto" })])).reason).toBe("not-manual");
+    expect(refusal(scene(files), { kind: "suspend" })).toMatchObject({
+      reason: "templated",
+      snippet: { lines: "spec:\n  suspend: true" },
+    });
+  });
+});
+
+describe("an Argo CD Helm application", () => {
+  const chart = { "chart/Chart.yaml": "name: stacks\n", "chart/templates/stack.yaml": "{{- range .Values }}\n" };
+  const app = (spec: Record<string, unknown>) => application("infra", spec);
+  const scene = (files: Files, spec: Record<string, unknown>, others: Raw[] = []) => ({
+    files,
+    live: [...SOURCES, ...others, ...appliedByArgo(app(spec), [vault, dns])],
+  });
+
+  test("has its marker in a values file", () => {
+    const source = { repoURL: URL, path: "chart", helm: { valueFiles: ["../envs/prod.yaml"] } };
+    expect(edited(scene({ ...chart, "envs/prod.yaml": marked(VALUES) }, { source })).diff).toEqual({
+      "envs/prod.yaml": changesMarked(),
+    });
+  });
+
+  test("has it in the chart's own values only if no other Application uses the chart", () => {
+    const spec = { source: { repoURL: URL, path: "chart" } };
+    const files = { ...chart, "chart/values.yaml": marked(VALUES) };
+    expect(edited(scene(files, spec)).diff).toEqual({ "chart/values.yaml": changesMarked() });
+    expect(refusal(scene(files, spec, [application("staging", spec)])).reason).toBe("marker-shared");
+  });
+
+  test("has it in a source of values, beside a chart from a registry", () => {
+    const sources = [
+      { repoURL: "https://charts.example", chart: "stacks", helm: { valueFiles: ["$git/prod.yaml"] } },
+      { repoURL: URL, ref: "git" },
+    ];
+    expect(edited(scene({ "prod.yaml": marked(VALUES) }, { sources })).diff).toEqual({ "prod.yaml": changesMarked() });
+  });
+
+  test.each([
+    { helm: { valuesObject: VALUES }, key: "approvePlan" },
+    { helm: { values: marked(VALUES) }, key: "approvePlan" },
+    { helm: { parameters: [{ name: "vault.approvePlan", value: "@prod/infra/vault" }] }, key: "value" },
+  ])("has it in the Application itself: $helm", ({ helm, key }) => {
+    const child = app({ source: { repoURL: OTHER_URL, chart: "stacks", helm } });
+    const root = application("root", { source: { repoURL: URL, path: "apps" } });
+    const live = [...SOURCES, ...under(root, appliedByArgo(child, [vault]))];
+    expect(edited({ files: { "apps/infra.yaml": marked(child) }, live }).diff).toEqual({
+      "apps/infra.yaml": changesMarked(key),
+    });
+  });
+
+  test("has it in the values of a chart that kustomize inflates", () => {
+    const files = { "prod/kustomization.yaml": marked({ helmCharts: [{ name: "stacks", valuesInline: VALUES }] }) };
+    expect(edited(scene(files, { source: { repoURL: URL, path: "prod" } })).diff).toEqual({
+      "prod/kustomization.yaml": changesMarked(),
+    });
+  });
+});
+
+describe("a postBuild variable", () => {
+  const apps = fluxKustomization("apps", "./prod", {
+    postBuild: { substituteFrom: [{ kind: "ConfigMap", name: "plans" }] },
+  });
+  const scene = (value: string, approvePlan = "${VAULT}", more: Files = {}) => ({
+    files: {
+      "prod/vault.yaml": yaml(terraform("infra/vault", { approvePlan })),
+      "cluster/apps.yaml": yaml(apps),
+      "cluster/plans.yaml": marked({ ...object("ConfigMap", "flux-system/plans"), data: { VAULT: value } }),
+      ...more,
+    },
+    live: [...SOURCES, ...under(fluxKustomization("root", "./cluster"), appliedByFlux(apps, [vault]))],
+  });
+  const own = "@prod/infra/vault";
+
+  test.each(["${VAULT}", "${VAULT:=}"])("%s is followed to the marked line of a ConfigMap", (template) => {
+    const result = edited(scene(own, template));
+    expect(result.diff).toEqual({ "cluster/plans.yaml": changesMarked("VAULT") });
+    expect(edited(result).diff).toEqual({});
+  });
+
+  test("without a marker is refused, with the line to write", () => {
+    expect(refusal(scene(""))).toMatchObject({
+      reason: "marker-missing",
+      snippet: { file: "cluster/plans.yaml", lines: `VAULT: "" ${MARK}` },
+    });
+  });
+
+  const elsewhere = {
+    "cluster/more.yaml": yaml({
+      ...apps,
+      metadata: { ...apps.metadata, name: "more" },
+      spec: { ...apps.spec, path: "./more" },
+    }),
+  };
+  const user = yaml(terraform("infra/dns", { approvePlan: "${VAULT}" }));
+  test.each([
+    ["marked for another team's stack", scene("@prod/theirs/db"), "marker-missing"],
+    ["that nothing in Git sets", scene(own, "${OTHER}"), "marker-missing"],
+    ["that is part of a longer value", scene(own, "plan-${VAULT}"), "templated"],
+    ["that falls back to auto", scene(own, "${VAULT:=auto}"), "not-manual"],
+    ["that another stack uses", scene(own, "${VAULT}", { "prod/dns.yaml": user }), "marker-shared"],
+    [
+      "that another Kustomization uses",
+      scene(own, "${VAULT}", { ...elsewhere, "more/dns.yaml": user }),
+      "marker-shared",
+    ],
+  ])("%s is refused", (_, input, reason) => {
+    expect(refusal(input, APPROVE).reason).toBe(reason);
+  });
+});
