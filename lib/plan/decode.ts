@@ -50,9 +50,10 @@ export function decode(bytes: Uint8Array): Outcome<Decoded> {
       reason: "binary-plan",
     });
   }
-  const encoding = encodingOf(unpacked.value);
-  return done({
-    text: new TextDecoder(encoding).decode(unpacked.value),
-    damaged: encoding === "utf-8" ? !isUtf8(unpacked.value) : unpacked.value.length % 2 === 1,
-  });
+  const { buffer, byteOffset, length } = unpacked.value;
+  const view = Buffer.from(buffer, byteOffset, length);
+  const encoding = encodingOf(view);
+  if (encoding !== "utf-8") return done({ text: new TextDecoder(encoding).decode(view), damaged: length % 2 === 1 });
+  const start = startsWith(view, 0xef, 0xbb, 0xbf) ? 3 : 0;
+  return done({ text: view.toString("utf8", start), damaged: !isUtf8(view) });
 }

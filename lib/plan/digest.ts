@@ -1,50 +1,97 @@
 import { createHash } from "node:crypto";
-import type { Diff, Scalar } from "./model";
+import type { ChangeHead, Diff, Scalar } from "./model";
 
 export function sha256(data: string | Uint8Array): string {
   return createHash("sha256").update(data).digest("hex");
 }
 
-/** Every free text carries its length, so that no two different trees read the same. */
-function counted(text: string | null): string {
-  return text === null ? "!" : `${text.length}:${text}`;
+// Digests are archived and name plans: these codes must never change.
+const KINDS = { value: 1, text: 2, object: 3, list: 4, block: 5, json: 6, unparsed: 7 };
+const OPS = { add: 1, remove: 2, change: 3, same: 4 };
+const SCALARS = { string: 1, literal: 2, unknown: 3, sensitive: 4 };
+const END = 0;
+const END_OF_TEXT = 0xff;
+const WIDE = 0xfe;
+
+/** Feeds a hash through a buffer: building a string of the tree first takes longer than parsing the plan did. */
+class Form {
+  private readonly hash = createHash("sha256");
+  private readonly buffer = Buffer.allocUnsafe(2048);
+  private length = 0;
+  /** Whether anything was written that a shape leaves out. */
+  hasContext = false;
+
+  code(code: number): void {
+    if (this.length === this.buffer.length) {
+      this.hash.update(this.buffer);
+      this.length = 0;
+    }
+    this.buffer[this.length++] = code;
+  }
+
+  text(text: string): void {
+    for (let at = 0; at < text.length; at++) {
+      const unit = text.charCodeAt(at);
+      if (unit >= WIDE) {
+        this.code(WIDE);
+        this.code(unit >> 8);
+      }
+      this.code(unit & 0xff);
+    }
+    this.code(END_OF_TEXT);
+  }
+
+  scalar(value: Scalar | undefined): void {
+    this.code(value ? SCALARS[value.type] : END);
+    if (value && "text" in value) this.text(value.text);
+  }
+
+  digest(): string {
+    return this.hash.update(this.buffer.subarray(0, this.length)).digest("hex");
+  }
 }
 
-function scalar(value: Scalar | undefined): string {
-  if (!value) return "!";
-  return "text" in value ? value.type + counted(value.text) : value.type;
+function isUnchanged(diff: Diff): boolean {
+  if (diff.kind === "hidden" || diff.kind === "unparsed") return diff.kind === "hidden";
+  if (diff.op !== "same" || diff.kind === "value") return diff.op === "same";
+  return diff.kind === "text" ? diff.lines.every((line) => line.op === "same") : diff.children.every(isUnchanged);
 }
 
 /** With `changesOnly`, unchanged values are left out, and so are old ones that give way to an unknown. */
-function canonical(diffs: Diff[], changesOnly: boolean): string {
-  let form = "";
+function write(form: Form, diffs: Diff[], changesOnly: boolean): Form {
   for (const diff of diffs) {
-    if (diff.kind === "hidden") continue;
+    if (diff.kind === "hidden" || (changesOnly && isUnchanged(diff))) continue;
+    form.code(KINDS[diff.kind]);
     if (diff.kind === "unparsed") {
-      form += `(unparsed${counted(diff.lines.join("\n"))})`;
+      form.text(diff.lines.join("\n"));
       continue;
     }
-    if (changesOnly && diff.op === "same" && diff.kind === "value") continue;
-
+    form.code(OPS[diff.op] + (diff.forcesReplacement ? 8 : 0) + (diff.key === null ? 16 : 0) + (diff.notes ? 32 : 0));
+    if (diff.key !== null) form.text(diff.key);
+    if (diff.notes) form.text(diff.notes.join("\n"));
     const next = diff.kind === "value" ? diff.after : diff.becomes;
-    let content = "";
-    if (changesOnly && next?.type === "unknown") content = "?";
-    else if (diff.kind === "value") content = scalar(diff.before);
-    else if (diff.kind !== "text") content = canonical(diff.children, changesOnly);
-    else for (const { op, text } of diff.lines) if (!changesOnly || op !== "same") content += op + counted(text);
-    if (changesOnly && diff.op === "same" && content === "") continue;
+    form.scalar(next);
 
-    const notes = diff.notes ? counted(diff.notes.join("\n")) : "";
-    const forces = diff.forcesReplacement ? "#" : "";
-    form += `(${diff.kind}${diff.op}${counted(diff.key)}${forces}${notes}<${content}>${scalar(next)})`;
+    const givesWay = diff.op === "change" && next?.type === "unknown";
+    if (givesWay || diff.op === "same" || diff.kind === "text") form.hasContext = true;
+    if (changesOnly && givesWay) continue;
+    if (diff.kind === "value") form.scalar(diff.before);
+    else if (diff.kind !== "text") write(form, diff.children, changesOnly);
+    else {
+      for (const line of diff.lines) {
+        if (changesOnly && line.op === "same") continue;
+        form.code(OPS[line.op]);
+        form.text(line.text);
+      }
+      form.code(END);
+    }
   }
+  form.code(END);
   return form;
 }
 
-export function fingerprintOf(diffs: Diff[]): string {
-  return sha256(canonical(diffs, false));
-}
-
-export function shapeOf(diffs: Diff[]): string {
-  return sha256(canonical(diffs, true));
+export function hashesOf(diffs: Diff[]): Pick<ChangeHead, "fingerprint" | "shape"> {
+  const form = write(new Form(), diffs, false);
+  const fingerprint = form.digest();
+  return { fingerprint, shape: form.hasContext ? write(new Form(), diffs, true).digest() : fingerprint };
 }

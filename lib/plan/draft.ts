@@ -1,4 +1,4 @@
-import { fingerprintOf, sha256, shapeOf } from "./digest";
+import { hashesOf, sha256 } from "./digest";
 import type { Change, Diff, Plan, Summary } from "./model";
 
 /** A change as a reader finds it, before what follows from its attributes is worked out. */
@@ -63,8 +63,7 @@ function finishChange(draft: DraftChange): Change {
   return {
     ...head,
     ...(draft.action === "replace" && { forcedBy: [...forcingPaths(attributes, "", new Set())] }),
-    fingerprint: fingerprintOf(attributes),
-    shape: shapeOf(attributes),
+    ...hashesOf(attributes),
     size: sizeOf(attributes),
     attributes,
   };
@@ -85,7 +84,7 @@ function digestOf(draft: Draft, changes: Change[]): string {
     whole,
     resources.sort(),
     invoked,
-    fingerprintOf(draft.outputs),
+    hashesOf(draft.outputs).fingerprint,
     draft.evidence.toSorted(),
   ];
   return sha256(JSON.stringify(parts));

@@ -12,6 +12,7 @@ import {
   WORKSPACE_LABEL,
   type StoredObject,
 } from "./stored";
+import { isLandmark } from "./text/clean";
 
 const strings = z.record(z.string(), z.coerce.string()).nullish();
 
@@ -35,27 +36,30 @@ type Printed = z.infer<typeof printedObject>;
 
 const FENCED = /^(?:`{3,}|~{3,})\w*\r?\n(.*?)^(?:`{3,}|~{3,})\s*$/ms;
 const YAML_START = /^(?:apiVersion|kind): /m;
-const JSON_START = /^\s*[{[]/;
+const JSON_START = /^\s*(?:\[\s*)?\{/;
 const JSON_KIND = /"kind":\s*"(?:ConfigMap|Secret|List|ConfigMapList|SecretList)"/;
+const JSON_PLAN = /"(?:format_version|resource_changes)":/;
 
 function invalid(detail: string, reason: string): Failure {
   return fail("invalid", detail, { reason });
 }
 
-/** The documents in the text, or null if it isn't what kubectl prints. Errors quote nothing: Secrets are in there. */
-function documentsIn(text: string): Outcome<unknown[]> | null {
-  const isJson = JSON_START.test(text);
-  if (isJson ? !JSON_KIND.test(text) || /^\s*\{\s*"format_version"/.test(text) : !YAML_START.test(text)) return null;
-  const damaged = invalid("kubectl's output is cut short or damaged. Save it again.", "bad-objects");
+/** A plan can hold Kubernetes objects, and a log can print one above its plan. */
+function isKubectlOutput(text: string): boolean {
+  if (JSON_START.test(text)) return JSON_KIND.test(text) && !JSON_PLAN.test(text);
+  return YAML_START.test(text) && !text.split(/\r?\n/).some(isLandmark);
+}
+
+/** Null if the text is damaged. The parsers' errors are dropped, since they quote it, Secrets and all. */
+function documentsIn(text: string): unknown[] | null {
   try {
-    if (isJson) return done([JSON.parse(text)].flat());
+    if (JSON_START.test(text)) return [JSON.parse(text)].flat();
     const documents = parseAllDocuments(text, { logLevel: "silent" });
-    if (documents.every(({ errors }) => errors.length === 0))
-      return done(documents.map((document): unknown => document.toJS()));
-    // A log can print a manifest above its plan.
-    return /^\s*(?:- )?(?:data:|tfplan:)/m.test(text) ? damaged : null;
+    return documents.some(({ errors }) => errors.length > 0)
+      ? null
+      : documents.map((document): unknown => document.toJS());
   } catch {
-    return /"(?:resource_changes|planned_values)"/.test(text) ? null : damaged;
+    return null;
   }
 }
 
@@ -130,9 +134,13 @@ function assemble(printed: Printed[]): Outcome<Uint8Array> {
 
 /** The plan in what `kubectl get -o yaml` or `-o json` printed, or null if the text is something else. */
 export function planInObjects(text: string): Outcome<Uint8Array> | null {
-  const documents = documentsIn((/^\s*[`~]{3}/.test(text) && FENCED.exec(text)?.[1]) || text);
-  if (!documents?.ok) return documents;
-  const objects = documents.value.flatMap(objectsIn);
+  const bare = (/^\s*[`~]{3}/.test(text) && FENCED.exec(text)?.[1]) || text;
+  if (!isKubectlOutput(bare)) return null;
+  const documents = documentsIn(bare);
+  if (!documents || (/\btfplan"?:/.test(bare) && !/\bmetadata"?:/.test(bare))) {
+    return invalid("kubectl's output is cut short or damaged. Save it again.", "bad-objects");
+  }
+  const objects = documents.flatMap(objectsIn);
   const plans = objects.filter(isReadablePlan);
   if (plans.length === 0) {
     const cause = objects.some((object) => "tfplan" in (object.data ?? {}))

@@ -5,18 +5,36 @@ const SECRET_FILE = String.raw`(?:\.tfvars(?:\.json)?|\.tfbackend|backend[\w.-]{
 const QUOTES_SECRET_FILE = new RegExp(String.raw`${SECRET_FILE} line \d+|line \d+, in (?:provider "|terraform:)`);
 const LOCATION = /(?:^|\s)on \S/;
 const SOURCE_LINE = /(?:^|[\s│])\d+: /;
-const VALUE_LINE = /(│ var\.\S{1,200} is )(?=["\d-]).*/s;
-const URL_CREDENTIALS = /(:\/\/)([^\s/"'<>]{1,2000})@/g;
+/** The values that a diagnostic lists below its quote, and OpenTofu's diff of them. They may come from a Secret. */
+const VALUE_LINE = /(│ (?:var|local|each)\.\S{1,200} is (?=["\d-])| {4}│ {3,20}(?=[^\s(])).*/s;
+const URL_CREDENTIALS = /(:\/\/)([^\s/"'<>]{1,2000}|[\w.%-]{1,100}:(?!\d+\/)[^\s@"'<>]{1,200})@/g;
+const AUTHORIZATION = /(authorization\W{1,6}(?:bearer|basic|token) )[\w.~+/=-]+/gi;
 const URL_TOKEN = /([?&](?:[\w-]{0,40}(?:token|secret|password|signature|credential|key)|sig)=)[^\s&"'<>\\]+/gi;
 const JSON_PLAN = /\{\\?"format_version\\?":.*/s;
+const LEFT_OUT = "(a JSON plan, left out)";
 const INSIDE_CHANGE = /^( {4}| {2}[-+~] )/;
 
 function maskLine(line: string): string {
   return line
     .replace(URL_CREDENTIALS, (all, scheme: string, user: string) => (user === "git" ? all : `${scheme}***@`))
     .replace(URL_TOKEN, "$1***")
+    .replace(AUTHORIZATION, "$1***")
     .replace(VALUE_LINE, `$1${MASK}`)
-    .replace(JSON_PLAN, "(a JSON plan, left out)");
+    .replace(JSON_PLAN, LEFT_OUT);
+}
+
+/** A log can print the JSON plan, secrets and all, beside the text. */
+function withoutIndentedJsonPlans(lines: string[]): string[] {
+  if (!lines.includes("{")) return lines;
+  let inside = false;
+  return lines.flatMap((line, index) => {
+    if (inside && (line.startsWith(" ") || line === "}")) {
+      inside = line !== "}";
+      return [];
+    }
+    inside = line === "{" && /^ +"format_version":/.test(lines[index + 1] ?? "");
+    return inside ? LEFT_OUT : line;
+  });
 }
 
 /**
@@ -25,13 +43,13 @@ function maskLine(line: string): string {
  */
 export function maskDiagnostics(lines: string[], { sparePlan = false } = {}): string[] {
   let quoting = false;
-  return lines.map((line) => {
+  return withoutIndentedJsonPlans(lines).map((line) => {
     if (quoting) {
       const source = SOURCE_LINE.exec(line);
       if (source) return line.slice(0, source.index + source[0].length) + MASK;
-      quoting = false;
+      quoting = line.replace("│", "").trim() === "";
     }
-    if (sparePlan && INSIDE_CHANGE.test(line) && !line.startsWith("    │")) return line;
+    if (sparePlan && INSIDE_CHANGE.test(line) && line[4] !== "│") return line;
 
     const location = LOCATION.test(line) ? QUOTES_SECRET_FILE.exec(line) : null;
     if (!location) return maskLine(line);
@@ -39,6 +57,7 @@ export function maskDiagnostics(lines: string[], { sparePlan = false } = {}): st
     // A message whose line ends were turned into spaces has the quote on this very line.
     const end = location.index + location[0].length;
     const source = SOURCE_LINE.exec(line.slice(end));
-    return source ? maskLine(line.slice(0, end + source.index + source[0].length)) + MASK : maskLine(line);
+    const quote = source ? end + source.index + source[0].length : -1;
+    return quote < 0 || line.startsWith(MASK, quote) ? maskLine(line) : maskLine(line.slice(0, quote)) + MASK;
   });
 }

@@ -10,7 +10,7 @@ export function endOfQuoted(text: string, start: number): number {
   return -1;
 }
 
-const ESCAPE = /\\(?:[abfnrtv\\"]|x[\da-f]{2}|u[\da-f]{4}|U00(?:0[\da-f]|10)[\da-f]{4})/g;
+const ESCAPE = /\\(?:[abfnrtv\\"]|x[\da-f]{2}|u[\da-fA-F]{4}|U00(?:0[\da-f]|10)[\da-f]{4})/g;
 const LETTERS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** Reads a string as Go quotes it. */

@@ -6,7 +6,7 @@ import { MAX_PLAN_PARTS, tooLarge } from "./limits";
 import { maskDiagnostics } from "./mask-diagnostics";
 import { maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
 import type { Plan } from "./model";
-import { cleanLines, hasLandmark, withoutPrefix } from "./text/clean";
+import { cleanLines, holdsPlan, lineEndOf, withoutPrefix } from "./text/clean";
 import { readTextPlan } from "./text/document";
 import { maskAttributeLines } from "./text/mask";
 
@@ -19,12 +19,12 @@ export interface ReadPlan {
 type Reading = Outcome<{ draft: Draft; text: string }>;
 
 const JSON_OBJECT = /^\s*\{\s*"/;
-const JSON_PLAN_START = /\{\s*"format_version"/;
 const GIVE_A_PLAN = "Give the output of `tofu show -no-color` or `tofu show -json` for a saved plan.";
 
 function hasTooManyLines(text: string): boolean {
+  const lineEnd = lineEndOf(text);
   let lines = 0;
-  for (let at = text.indexOf("\n"); at >= 0 && lines <= MAX_PLAN_PARTS; at = text.indexOf("\n", at + 1)) lines++;
+  for (let at = text.indexOf(lineEnd); at >= 0 && lines <= MAX_PLAN_PARTS; at = text.indexOf(lineEnd, at + 1)) lines++;
   return lines > MAX_PLAN_PARTS;
 }
 
@@ -42,13 +42,14 @@ function noPlan(lines: string[]): Failure {
 
 /** JSON with something above it or before its lines: a fence, the echoed command, timestamps. */
 function wrappedJson(lines: string[]): string | null {
-  const text = lines.join("\n");
-  const key = text.indexOf('"format_version"');
-  const brace = key < 0 ? -1 : text.lastIndexOf("{", key);
-  if (brace < 0) return null;
-  const lineStart = text.lastIndexOf("\n", brace) + 1;
-  const json = withoutPrefix(text.slice(lineStart).split("\n"), text.slice(lineStart, brace)).join("\n");
-  return json.search(JSON_PLAN_START) === 0 ? json : null;
+  const key = lines.findIndex((line) => line.includes('"format_version"'));
+  const above = lines.slice(0, key + 1);
+  const bare = above.findLastIndex((line) => /^\{\s*("|$)/.test(line));
+  const start = bare >= 0 ? bare : above.findLastIndex((line) => line.includes("{"));
+  const first = lines[start];
+  if (first === undefined) return null;
+  const json = withoutPrefix(lines.slice(start), first.slice(0, first.indexOf("{"))).join("\n");
+  return JSON_OBJECT.test(json) ? json : null;
 }
 
 function readAnyForm(text: string, rules: MaskRules): Reading {
@@ -57,7 +58,7 @@ function readAnyForm(text: string, rules: MaskRules): Reading {
   if (hasTooManyLines(text)) return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} lines`);
 
   const lines = cleanLines(text);
-  if (hasLandmark(lines)) {
+  if (holdsPlan(lines)) {
     const masked = maskDiagnostics(maskAttributeLines(lines, rules), { sparePlan: true });
     return done({ draft: readTextPlan(masked), text: masked.join("\n") });
   }

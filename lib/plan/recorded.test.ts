@@ -21,7 +21,7 @@ describe.each(recordedFiles(/\/(tofu|terraform)\.(txt|json|terminal\.log)(\.gz)?
     expect(plan.unparsed).toEqual([]);
     const stored = JSON.stringify(plan);
     expect(stored.includes('"kind":"unparsed"')).toBe(false);
-    expect((stored + text).match(/.{0,80}CANARY.{0,20}/)?.[0]).toBeUndefined();
+    expect((stored + text).match(/CANARY.{0,20}/)?.[0]).toBeUndefined();
   });
 
   test("reads the same from its masked text", () => {

@@ -3,7 +3,7 @@ import type { DraftChange } from "../draft";
 import type { Diff } from "../model";
 import { DEPOSED, KEEPS_OLD, reasonOfCode, TAINTED, triggerReason } from "../reasons";
 import { compareAttributes, compareOutput, type Path } from "./diff";
-import { marksAny, marksOf } from "./marks";
+import { marksOf } from "./marks";
 import { maskChange, type Masking, type Sides } from "./mask";
 import { field, isLeaf, items, objectOf, printJson, textField, type Json, type JsonObject } from "./syntax";
 
@@ -152,11 +152,6 @@ export function readOutput(name: string, change: Json, masking: Masking): Entry<
   const sides = maskChange(change, null, masking);
   const before = actions.join() === "create" ? undefined : sides.before;
   const read = compareOutput(name, before, actions.join() === "delete" ? undefined : sides.after);
-  // The tool says that it changes, and only its sensitivity is left to do so.
-  const [only] = read;
-  if (only?.kind === "value" && only.op === "same" && marksAny(marksOf(sides.after, "secret"))) {
-    read[0] = { ...only, op: "change", before: only.after };
-  }
   return { kept: objectOf({ actions, ...keptSides(sides) }), read };
 }
 

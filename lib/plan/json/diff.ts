@@ -2,7 +2,7 @@ import { MAX_DEPTH } from "../limits";
 import { endsHere, pathsInside } from "../mask-rules";
 import type { GroupDiff, Scalar, TextDiff, TextLine, ValueDiff } from "../model";
 import { walkAligned } from "./align";
-import { entries, field, isLeaf, parseJson, printJson, type Json, type JsonObject } from "./syntax";
+import { documentIn, entries, field, isLeaf, printJson, type Json, type JsonObject } from "./syntax";
 
 type Shown = ValueDiff | TextDiff | GroupDiff;
 
@@ -24,7 +24,8 @@ function numbering(): (value: Json) => number {
   const byValue = new Map<Json, number>();
   function formOf(value: Json): string {
     if (Array.isArray(value)) return `[${value.map(numberOf).join()}`;
-    if (!(value instanceof Map)) return isLeaf(value) ? value.leaf + value.text : `${typeof value} ${value}`;
+    if (!(value instanceof Map))
+      return isLeaf(value) ? `${value.leaf} ${value.unmarked} ${value.text}` : `${typeof value} ${value}`;
     return `{${[...value]
       .map(([key, item]) => `${numberOf(key)}:${numberOf(item)}`)
       .sort()
@@ -47,11 +48,8 @@ function inside(place: Place, key: string | null, step = key ?? ""): Place {
   return { key, depth: place.depth + 1, forcing: pathsInside(place.forcing, step), numberOf: place.numberOf };
 }
 
-/** The JSON object or list that a string holds. */
-function documentIn(value: Json, { depth }: Place): Json | undefined {
-  if (typeof value !== "string" || depth >= MAX_DEPTH || (value[0] !== "{" && value[0] !== "[")) return undefined;
-  const parsed = parseJson(value, MAX_DEPTH - depth);
-  return parsed.fault || value.slice(parsed.end).trim() ? undefined : parsed.value;
+function documentAt(value: Json, { depth }: Place): Json | undefined {
+  return documentIn(value, MAX_DEPTH - depth);
 }
 
 function scalarOf(value: Json): Scalar {
@@ -68,17 +66,14 @@ function linesOf(text: string): string[] {
 function whole(value: Json, op: TextLine["op"], place: Place): Shown {
   const { key } = place;
   if (value instanceof Map) {
-    return {
-      kind: "object",
-      key,
-      op,
-      children: [...value].map(([name, item]) => whole(item, op, inside(place, name))),
-    };
+    const children: Shown[] = [];
+    value.forEach((item, name) => children.push(whole(item, op, inside(place, name))));
+    return { kind: "object", key, op, children };
   }
   if (Array.isArray(value)) {
     return { kind: "list", key, op, children: value.map((item) => whole(item, op, inside(place, null))) };
   }
-  const document = documentIn(value, place);
+  const document = documentAt(value, place);
   if (document !== undefined) return { kind: "json", key, op, children: [whole(document, op, inside(place, null))] };
   if (typeof value === "string" && value.includes("\n")) {
     return { kind: "text", key, op, lines: linesOf(value).map((text) => ({ op, text })) };
@@ -142,13 +137,19 @@ function compareUnequal(before: Json, after: Json, place: Place): Shown[] {
     return [{ kind: "list", key, op, children: compareLists(before, after, place) }];
   }
   if (typeof before === "string" && typeof after === "string") {
-    const [old, fresh] = [documentIn(before, place), documentIn(after, place)];
+    const [old, fresh] = [documentAt(before, place), documentAt(after, place)];
     if (old !== undefined && fresh !== undefined) {
       const respaced = place.numberOf(old) === place.numberOf(fresh);
       const children = compare(old, fresh, inside(place, null));
       return [{ kind: "json", key, op, children, ...(respaced && { notes: ["whitespace changes"] }) }];
     }
     if (before.includes("\n") || after.includes("\n")) return [compareText(before, after, key)];
+  }
+  if (isLeaf(before) && isLeaf(after) && before.leaf === "secret" && before.text === after.text) {
+    const notes = [
+      `this value will ${after.unmarked ? "no longer " : ""}be marked as sensitive. The value is unchanged.`,
+    ];
+    return [{ kind: "value", key, op, before: scalarOf(before), after: scalarOf(after), notes }];
   }
   const [old, fresh] = [whole(before, "remove", place), whole(after, "add", place)];
   if (fresh.kind !== "value") return [old, fresh];

@@ -53,5 +53,5 @@ export function marksOf(value: Json, kind: Leaf["leaf"]): Json {
       .filter(([, mark]) => mark);
     return marks.length > 0 && new Map(marks);
   }
-  return isLeaf(value) && value.leaf === kind;
+  return isLeaf(value) && value.leaf === kind && !value.unmarked;
 }

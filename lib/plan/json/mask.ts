@@ -1,7 +1,8 @@
+import { MAX_DEPTH } from "../limits";
 import { COPIES, endsHere, pathsInside, type MaskRules } from "../mask-rules";
 import { marksAt, marksWhole, withUnknowns, type Marks } from "./marks";
-import { collectSecrets, type Scrubber } from "./secrets";
-import { field, isLeaf, printJson, type Json, type Leaf } from "./syntax";
+import { collectSecrets, PLACEHOLDER, type Scrubber } from "./secrets";
+import { documentIn, field, isLeaf, printJson, type Json, type Leaf } from "./syntax";
 
 export interface Masking {
   rules: MaskRules;
@@ -45,9 +46,12 @@ function placeInside(place: Place, value: Json, step: string | number): Place {
   };
 }
 
-function isSecret({ marks, other, otherMarks, paths }: Place, value: Json): boolean {
-  if (endsHere(paths) || marks.some((own) => marksWhole(own, value))) return true;
-  return otherMarks.some((theirs) => marksWhole(theirs, other ?? null));
+function isSecret({ marks, paths }: Place, value: Json): boolean {
+  return endsHere(paths) || marks.some((own) => marksWhole(own, value));
+}
+
+function isSecretOnOtherSide({ other = null, otherMarks }: Place, value: Json): boolean {
+  return otherMarks.some((theirs) => marksWhole(theirs, other) && marksWhole(theirs, value));
 }
 
 /** The marks of a resource, and those that its copying attribute should have had. */
@@ -61,10 +65,9 @@ function withCopies(type: string | null, marks: Marks): Marks[] {
  * changed secret still shows as changed.
  */
 export function maskChange(change: Json | undefined, type: string | null, { rules, scrub }: Masking): Sides {
-  const [before = null, known = null, beforeMarks, afterMarks, unknown] = [
-    ...["before", "after", "before_sensitive", "after_sensitive", "after_unknown"].map((key) => field(change, key)),
-  ];
-  const after = withUnknowns(known, unknown);
+  const [before = null, known = null] = [field(change, "before"), field(change, "after")];
+  const [beforeMarks, afterMarks] = [field(change, "before_sensitive"), field(change, "after_sensitive")];
+  const after = withUnknowns(known, field(change, "after_unknown"));
   const own = new Set<string>();
   collectSecrets(before, beforeMarks, own);
   collectSecrets(known, afterMarks, own);
@@ -84,21 +87,33 @@ export function maskChange(change: Json | undefined, type: string | null, { rule
   function mask(value: Json, place: Place, isResource = false): Json {
     if (value === null || (isLeaf(value) && value.leaf === "unknown")) return value;
     // A resource's own keys come from its schema, so they stay even when all of it is sensitive.
-    if (!(isResource && value instanceof Map) && isSecret(place, value)) return secret(value);
+    if (!(isResource && value instanceof Map)) {
+      if (isSecret(place, value)) return secret(value);
+      if (isSecretOnOtherSide(place, value)) {
+        const same = place.other !== undefined && printJson(place.other) === printJson(value);
+        return { ...secret(value), ...(same && { unmarked: true }) };
+      }
+    }
     if (typeof value === "boolean") return value;
     if (Array.isArray(value)) return value.map((item, index) => mask(item, placeInside(place, value, index)));
     if (value instanceof Map) {
       const keys = [...value.keys()].sort();
       return new Map(keys.map((key) => [key, mask(value.get(key) ?? null, placeInside(place, value, key))]));
     }
+    const document = place.paths.length > 0 ? documentIn(value, MAX_DEPTH) : undefined;
+    if (document !== undefined) {
+      const masked = printJson(mask(document, { marks: [], other: undefined, otherMarks: [], paths: place.paths }));
+      return masked === printJson(document) ? value : masked;
+    }
     const text = isLeaf(value) ? value.text : value;
     const masked = maskText(text);
     if (masked === text) return value;
-    return isLeaf(value) || /^\(sensitive value \d+\)$/.test(masked) ? secret(value) : masked;
+    return isLeaf(value) || PLACEHOLDER.test(masked) ? secret(value) : masked;
   }
 
   function maskSide(value: Json, marks: Marks, other: Json, otherMarks: Marks): Json {
-    const fitted = (all: Marks, side: Json): Marks[] => withCopies(type, marksWhole(all, side) || all);
+    const fitted = (all: Marks, side: Json): Marks[] =>
+      withCopies(type, (side !== null && marksWhole(all, side)) || all);
     const paths = rules.get(type ?? "") ?? [];
     return mask(
       value,

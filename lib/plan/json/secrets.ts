@@ -4,7 +4,7 @@ import { entries, field, isLeaf, items, type Json } from "./syntax";
 /** Shorter secrets, such as "true" or "admin", would match text that has nothing to do with them. */
 const SHORTEST_SEARCHED = 8;
 const FILTER_SIZE = 1 << 20;
-const PLACEHOLDER = /^\(sensitive value \d+\)$/;
+export const PLACEHOLDER = /^\(sensitive value \d+\)$/;
 
 /** Replaces each secret inside a text with what `placeholder` gives for it. */
 export type Scrubber = (text: string, placeholder: (secret: string) => string) => string;
@@ -19,6 +19,11 @@ export function collectSecrets(value: Json | undefined, marks: Marks, found: Set
     const text = isLeaf(value) ? value.text : value;
     if (!PLACEHOLDER.test(text)) found.add(text);
   }
+}
+
+/** An output that exports a whole resource must be sensitive for one attribute's sake. That makes no secrets of the rest. */
+function collectFromOutput(value: Json | undefined, marks: Marks, found: Set<string>): void {
+  if (typeof value === "string") collectSecrets(value, marks, found);
 }
 
 function collectFromModule(module: Json | undefined, found: Set<string>): void {
@@ -36,10 +41,13 @@ function secretsOf(plan: Json, whole: boolean): Set<string> {
     ...items(field(plan, "resource_drift")),
     ...items(field(plan, "deferred_changes")).map((deferred) => field(deferred, "resource_change")),
   ];
-  const outputs = entries(field(plan, "output_changes")).map(([, change]) => change);
-  for (const change of [...resources.map((resource) => field(resource, "change")), ...outputs]) {
+  for (const change of resources.map((resource) => field(resource, "change"))) {
     collectSecrets(field(change, "before"), field(change, "before_sensitive"), found);
     collectSecrets(field(change, "after"), field(change, "after_sensitive"), found);
+  }
+  for (const [, change] of entries(field(plan, "output_changes"))) {
+    collectFromOutput(field(change, "before"), field(change, "before_sensitive"), found);
+    collectFromOutput(field(change, "after"), field(change, "after_sensitive"), found);
   }
   for (const action of items(field(plan, "action_invocations"))) {
     collectSecrets(field(action, "config_values"), field(action, "config_sensitive"), found);
@@ -47,7 +55,7 @@ function secretsOf(plan: Json, whole: boolean): Set<string> {
   for (const values of [field(plan, "planned_values"), field(field(plan, "prior_state"), "values")]) {
     collectFromModule(field(values, "root_module"), found);
     for (const [, output] of entries(field(values, "outputs"))) {
-      collectSecrets(field(output, "value"), field(output, "sensitive"), found);
+      collectFromOutput(field(output, "value"), field(output, "sensitive"), found);
     }
   }
   const declared = field(field(field(plan, "configuration"), "root_module"), "variables");

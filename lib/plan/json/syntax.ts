@@ -12,6 +12,8 @@ export type JsonObject = Map<string, Json>;
 export interface Leaf {
   leaf: "literal" | "secret" | "unknown";
   text: string;
+  /** A secret only because the change's other side is one. */
+  unmarked?: true;
 }
 
 export interface Parsed {
@@ -25,6 +27,7 @@ export interface Parsed {
 }
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const PLAIN_REST = /[ !#-[\]-\uffff]{0,1000}"/y;
 const WORDS = [true, false, null];
 const LONGEST_CUT_TOKEN = "false".length;
 
@@ -73,6 +76,12 @@ export function parseJson(text: string, depthLeft = MAX_DEPTH): Parsed {
   }
 
   function restOfString(): string | null {
+    PLAIN_REST.lastIndex = at;
+    if (PLAIN_REST.test(text)) {
+      const start = at;
+      at = PLAIN_REST.lastIndex;
+      return text.slice(start, at - 1);
+    }
     const end = endOfQuoted(text, at - 1);
     if (end < 0) return stop("cut");
     try {
@@ -127,6 +136,13 @@ export function parseJson(text: string, depthLeft = MAX_DEPTH): Parsed {
   }
 
   return { value: value(depthLeft), end: at, fault, unfinished };
+}
+
+/** The JSON object or list that a string holds. */
+export function documentIn(value: Json, depthLeft: number): Json | undefined {
+  if (typeof value !== "string" || depthLeft <= 0 || (value[0] !== "{" && value[0] !== "[")) return undefined;
+  const parsed = parseJson(value, depthLeft);
+  return parsed.fault || value.slice(parsed.end).trim() ? undefined : parsed.value;
 }
 
 /** Indents the first `levels` levels. Past them it stays on one line, or deep values would swell the text. */

@@ -28,17 +28,25 @@ interface Entry {
   notes: string[];
 }
 
+interface Brackets {
+  open: string;
+  close: string;
+  kind: GroupDiff["kind"];
+}
+
 const UNKNOWN: Scalar = { type: "unknown" };
 const SENSITIVE: Scalar = { type: "sensitive" };
 const PLAIN = /^(?:-?\d[\d.e+-]*|true|false|null|\([a-z ,-]+\))/;
 const REMARK = /^ # (forces replacement|whitespace changes force replacement|whitespace changes)/;
 const HIDDEN = /^# \((\d+) unchanged (attribute|element|block)s? hidden\) *$/;
+/** Only empty documents fit on the line of their `jsonencode(`. */
+const EMPTY_DOCUMENTS = /^(\{\}|\[\])(?: -> (\{\}|\[\]))?\)/;
 const SENSITIVE_BLOCK = "At least one attribute in this block is (or was) sensitive";
-const BRACKETS = [
-  { open: "{", close: "}", kind: "object" },
-  { open: "[", close: "]", kind: "list" },
-  { open: "jsonencode(", close: ")", kind: "json" },
-] as const;
+const BRACKETS = new Map<string, Brackets>([
+  ["{", { open: "{", close: "}", kind: "object" }],
+  ["[", { open: "[", close: "]", kind: "list" }],
+  ["j", { open: "jsonencode(", close: ")", kind: "json" }],
+]);
 
 function take(entry: Entry, text: string): boolean {
   if (!entry.rest.startsWith(text)) return false;
@@ -100,7 +108,7 @@ function readHeredoc(entry: Entry, op: Op): TextDiff {
   return { kind: "text", key: entry.key, op, lines };
 }
 
-function readGroup(entry: Entry, op: Op, { close, kind }: (typeof BRACKETS)[number]): GroupDiff | null {
+function readGroup(entry: Entry, op: Op, { close, kind }: Brackets): GroupDiff | null {
   const group: GroupDiff = { kind: entry.isBlock ? "block" : kind, key: entry.key, op, children: [] };
   if (take(entry, close)) return group;
   takeRemarks(entry);
@@ -109,10 +117,13 @@ function readGroup(entry: Entry, op: Op, { close, kind }: (typeof BRACKETS)[numb
     takeClosing(entry, close);
     return group;
   }
-  // Only an empty document fits on the line: `jsonencode({})`.
-  const root = kind !== "json" ? null : take(entry, "{})") ? "object" : take(entry, "[])") ? "list" : null;
-  if (!root) return null;
-  group.children.push({ kind: root, key: null, op: op === "change" ? "same" : op, children: [] });
+  const empty = kind === "json" ? EMPTY_DOCUMENTS.exec(entry.rest) : null;
+  if (!empty) return null;
+  take(entry, empty[0]);
+  const root = (text: string | undefined, rootOp: Op): GroupDiff => {
+    return { kind: text === "{}" ? "object" : "list", key: null, op: rootOp, children: [] };
+  };
+  group.children = empty[2] ? [root(empty[1], "remove"), root(empty[2], "add")] : [root(empty[1], "same")];
   return group;
 }
 
@@ -122,8 +133,8 @@ function readSide(entry: Entry, op: Op): Side | null {
     takeRemarks(entry);
     side = atLineEnd(entry) ? readHeredoc(entry, op) : null;
   } else {
-    const brackets = BRACKETS.find(({ open }) => take(entry, open));
-    side = brackets ? readGroup(entry, op, brackets) : readScalar(entry);
+    const brackets = BRACKETS.get(entry.rest.charAt(0));
+    side = brackets && take(entry, brackets.open) ? readGroup(entry, op, brackets) : readScalar(entry);
   }
   takeRemarks(entry);
   return side;
@@ -229,7 +240,7 @@ export function readEntries(cursor: Cursor, parentColumn: number, depth = 0): Di
       cursor.at = Math.max(cursor.at, endOfValue(cursor.lines, start));
       addUnparsed(diffs, cursor.lines.slice(start, cursor.at));
     }
-    if (notes.length > 0 || shown) notes = [];
+    if (notes.length > 0) notes = [];
   }
   return diffs;
 }

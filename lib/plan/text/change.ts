@@ -50,8 +50,13 @@ const RESOURCE_COLUMN = 3;
 
 function readBody(cursor: Cursor, opening: string): Diff[] {
   cursor.at++;
-  if (opening.includes("{}")) return [];
+  const rest = opening
+    .slice(opening.indexOf("{") + 1)
+    .replace(" # forces replacement", "")
+    .trim();
+  if (rest === "}") return [];
   const attributes = readEntries(cursor, RESOURCE_COLUMN);
+  if (rest !== "") attributes.unshift({ kind: "unparsed", lines: [opening] });
   if (/^ {0,4}\} *$/.test(cursor.lines[cursor.at] ?? "")) cursor.at++;
   else cursor.cut = true;
   return attributes;
@@ -109,10 +114,10 @@ export function remarksAt(lines: string[], from: number): { remarks: string[]; e
 export function readChange(cursor: Cursor): PrintedChange | null {
   const { remarks, end } = remarksAt(cursor.lines, cursor.at);
   const opening = cursor.lines[end] ?? "";
-  const symbol = RESOURCE_OPENING.exec(opening)?.[1]?.trim();
+  const [, symbol, type] = RESOURCE_OPENING.exec(opening) ?? [];
   const heading = remarks.shift();
-  const printed = heading === undefined || symbol === undefined ? null : describe(heading, symbol);
-  if (!printed) return null;
+  const printed = heading === undefined || symbol === undefined ? null : describe(heading, symbol.trim());
+  if (!printed || printed.change.type !== type) return null;
 
   for (const remark of remarks) applyRemark(printed.change, remark);
   cursor.at = end;
@@ -125,7 +130,7 @@ function readAction(cursor: Cursor, from: number, known: { address?: string; mod
   const at = named === undefined ? from : from + 1;
   const opening = ACTION_OPENING.exec(cursor.lines[at] ?? "");
   if (!opening) return null;
-  // Terraform 1.14 and 1.15 print no address for a triggered action, which is in the module of its resource.
+  // Terraform 1.15 prints no address for a triggered action, which is in the module of its resource.
   const inModule = `${known.module && `${known.module}.`}action.${opening[1]}.${opening[2]}`;
   const identity = identify(named ?? known.address ?? inModule);
   if (!identity) return null;

@@ -29,8 +29,12 @@ function landmarkColumn(line: string): number {
   return line.length > LONGEST_PREFIX + LONGEST_LANDMARK ? -1 : line.search(LANDMARK);
 }
 
-export function hasLandmark(lines: string[]): boolean {
-  return lines.some((line) => RESOURCE_OPENING.test(line) || (line[0] !== " " && landmarkColumn(line) === 0));
+export function isLandmark(line: string): boolean {
+  return line[0] !== " " && landmarkColumn(line) === 0;
+}
+
+export function holdsPlan(lines: string[]): boolean {
+  return lines.some((line) => isLandmark(line) || RESOURCE_OPENING.test(line));
 }
 
 /** Takes off each line what looks like `sample`, with any digits in place of its own. */
@@ -45,9 +49,13 @@ export function withoutPrefix(lines: string[], sample: string): string[] {
   return lines.map((line) => line.replace(prefix, ""));
 }
 
+export function lineEndOf(text: string): string {
+  return text.includes("\n") ? "\n" : "\r";
+}
+
 /** The text's lines, without what a terminal, Windows or a log has added to them. */
 export function cleanLines(text: string): string[] {
-  let lines = text.split(text.includes("\n") ? "\n" : "\r");
+  let lines = text.split(lineEndOf(text));
   const outsideValues = lines.filter((line) => !line.startsWith(VALUE_INDENT));
   if (outsideValues.some((line) => line.includes("\x1b"))) lines = lines.map(withoutTerminalCodes);
 
@@ -58,7 +66,9 @@ export function cleanLines(text: string): string[] {
     break;
   }
 
-  if (hasLandmark(lines)) return lines;
-  const first = lines.find((line) => landmarkColumn(line) > 0);
+  if (lines.some(isLandmark)) return lines;
+  // In a plan that has lost both ends, a heredoc's line must not pass for an indented plan.
+  const candidates = holdsPlan(lines) ? lines.filter((line) => !line.startsWith(VALUE_INDENT)) : lines;
+  const first = candidates.find((line) => landmarkColumn(line) > 0);
   return first ? withoutPrefix(lines, first.slice(0, landmarkColumn(first))) : lines;
 }

@@ -18,7 +18,7 @@ export function countsOf(line: string): Counts | null {
 export function countProblems(stated: Counts, changes: DraftChange[]): string[] {
   const invoke = changes.filter((change) => change.action === "invoke").length;
   const found: Counts = new Map(Object.entries({ ...summarize(changes), invoke }));
-  // Terraform, and OpenTofu before 1.10, leave forgotten resources out of the line.
+  // Terraform and older OpenTofu leave forgotten resources out of the line.
   if (!stated.has("forget")) found.delete("forget");
 
   return [...new Set([...found.keys(), ...stated.keys()])].flatMap((verb) => {

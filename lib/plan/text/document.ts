@@ -7,11 +7,11 @@ import { proseAt } from "./prose";
 
 interface Reader extends Cursor {
   draft: Draft;
-  /** From the first planned change to the `Plan:` line. */
-  amongChanges: boolean;
+  /** `changes` runs from the first planned change to the `Plan:` line. */
+  section: "outside" | "changes" | null;
   counts: Counts | null;
-  /** How many times the text has said all that a plan does: with a `Plan:` line, or "No changes". */
-  verdicts: number;
+  /** The different `Plan:` and "No changes" lines. A pull request's comment may repeat one. */
+  verdicts: Set<string>;
   /** A sentence was met that ends a plan without resource changes. */
   ended: boolean;
 }
@@ -21,6 +21,7 @@ const OUTPUT_COLUMN = 4;
 const NO_CHANGES = /^No (current )?changes\. [A-Z][a-z -]+\. *$/;
 const FAILED = /^(Planning failed\.|(OpenTofu|Terraform) planned the following actions, but then encountered)/;
 const DIAGNOSTIC = /^(│ )?(Warning|Error): (.*)$/s;
+const STRAY_ATTRIBUTE = /^ {2,}[-+~] \S+ += /;
 const TOOL = /^(?:Note: Objects have changed outside of )?(OpenTofu|Terraform)\b|to the (OpenTofu|Terraform)\b/;
 
 function leaveUnparsed(reader: Reader, end: number): void {
@@ -31,7 +32,7 @@ function leaveUnparsed(reader: Reader, end: number): void {
   for (; reader.at < end; reader.at++) {
     const line = reader.lines[reader.at] ?? "";
     run.lines.push(line);
-    if (reader.amongChanges) evidence.push(`${evidence.length} ${line}`);
+    if (reader.section === "changes") evidence.push(`${evidence.length} ${line}`);
   }
 }
 
@@ -45,23 +46,15 @@ function takeChange(reader: Reader): boolean {
   if (role === "deferred") {
     const detail = reader.lines.slice(start, reader.at).join("\n");
     draft.warnings.push({ title: `${change.address} is deferred to a later plan`, detail });
-  } else if (
-    role === "outside" ||
-    (change.action === "move" && !reader.amongChanges && followsDriftNote(reader, start))
-  ) {
+  } else if (role === "outside" || (change.action === "move" && reader.section === "outside")) {
     draft.outside.push(change);
   } else {
-    reader.amongChanges = reader.verdicts === 0;
+    reader.section = reader.counts ? null : "changes";
     draft.changes.push(change);
     for (const action of readTriggeredActions(reader, change)) draft.changes.push(action);
   }
   if (reader.cut) draft.problems.push(`The text breaks off inside ${change.address}.`);
   return true;
-}
-
-/** A refresh-only plan lists moves among the changes made outside, in the words of a planned move. */
-function followsDriftNote({ lines, draft }: Reader, start: number): boolean {
-  return draft.outside.length > 0 || (lines[start - 2] ?? "").endsWith("this plan:");
 }
 
 /** Keeps what looks like a change, but can't be read as one, in view and out of the counts. */
@@ -71,14 +64,14 @@ function takeStrayChange(reader: Reader): boolean {
   const opens = RESOURCE_OPENING.test(lines[end] ?? "");
   if (!opens && end === at) return false;
   if (opens) for (end++; /^( {4}|\})/.test(lines[end] ?? "");) end++;
-  if (opens || reader.amongChanges) reader.draft.problems.push(`The change on line ${at + 1} can't be read.`);
+  if (opens || reader.section === "changes") reader.draft.problems.push(`The change on line ${at + 1} can't be read.`);
   leaveUnparsed(reader, end);
   return true;
 }
 
 function takeOutputs(reader: Reader): void {
   reader.at++;
-  reader.amongChanges = false;
+  reader.section = null;
   const outputs = readEntries(reader, OUTPUT_COLUMN - 1);
   const last = outputs.at(-1);
   const breaksOff = !last || (last.kind === "unparsed" && reader.at === reader.lines.length);
@@ -114,38 +107,47 @@ function takeVerdict(reader: Reader, line: string): boolean {
   const counts = countsOf(line);
   if (!counts && !NO_CHANGES.test(line)) return false;
   reader.counts ??= counts;
-  reader.verdicts++;
-  reader.amongChanges = false;
+  reader.verdicts.add(line.trimEnd());
+  reader.section = null;
   reader.at++;
   return true;
 }
 
+function takeProse(reader: Reader, line: string): boolean {
+  const prose = proseAt(reader.lines, reader.at);
+  if (!prose) return false;
+  const tool = TOOL.exec(reader.lines.slice(reader.at, prose.end).join(" "));
+  reader.draft.tool ??= (tool?.[1] ?? tool?.[2] ?? null) as Draft["tool"];
+  reader.ended ||= prose.endsPlan;
+  if (line.startsWith("Note: Objects have changed")) reader.section = "outside";
+  if (line.includes("will perform the following actions")) reader.section = "changes";
+  reader.at = prose.end;
+  return true;
+}
+
+function takeOther(reader: Reader, line: string): void {
+  const { problems } = reader.draft;
+  if (FAILED.test(line)) problems.push("Planning failed, so this is not all that would change.");
+  if (STRAY_ATTRIBUTE.test(line))
+    problems.push("Some attributes stand outside any change: lines are missing or out of place.");
+  leaveUnparsed(reader, reader.at + 1);
+}
+
 function takeNext(reader: Reader): void {
-  const { lines, draft, at } = reader;
-  const line = lines[at] ?? "";
+  const line = reader.lines[reader.at] ?? "";
+  const diagnostic = DIAGNOSTIC.exec(line);
   reader.cut = false;
   if (isBlank(line)) reader.at++;
+  else if (diagnostic) takeDiagnostic(reader, diagnostic);
   else if (line.trimEnd() === OUTPUTS) takeOutputs(reader);
-  else if (!takeChange(reader) && !takeStrayChange(reader) && !takeVerdict(reader, line)) {
-    const diagnostic = DIAGNOSTIC.exec(line);
-    const prose = diagnostic ? null : proseAt(lines, at);
-    if (diagnostic) takeDiagnostic(reader, diagnostic);
-    else if (prose) {
-      const tool = TOOL.exec(lines.slice(at, prose.end).join(" "));
-      draft.tool ??= (tool?.[1] ?? tool?.[2] ?? null) as Draft["tool"];
-      reader.ended ||= prose.endsPlan;
-      reader.amongChanges ||= line.includes("will perform the following actions");
-      reader.at = prose.end;
-    } else {
-      if (FAILED.test(line)) draft.problems.push("Planning failed, so this is not all that would change.");
-      leaveUnparsed(reader, at + 1);
-    }
+  else if (!takeChange(reader) && !takeStrayChange(reader) && !takeVerdict(reader, line) && !takeProse(reader, line)) {
+    takeOther(reader, line);
   }
 }
 
-function endProblems({ lines, draft, counts, verdicts, ended, amongChanges }: Reader): string[] {
-  if (verdicts > 1) return ["The text holds more than one plan. Give one at a time."];
-  if (!counts && (draft.changes.length > 0 || amongChanges || (verdicts === 0 && !ended))) {
+function endProblems({ lines, draft, counts, verdicts, ended, section }: Reader): string[] {
+  if (verdicts.size > 1) return ["The text holds more than one plan. Give one at a time."];
+  if (!counts && (draft.changes.length > 0 || section === "changes" || (verdicts.size === 0 && !ended))) {
     return ["The text ends before its Plan: line, so it is cut short."];
   }
   const last = lines.at(-1) ?? "";
@@ -161,9 +163,9 @@ export function readTextPlan(lines: string[]): Draft {
     at: 0,
     cut: false,
     draft,
-    amongChanges: false,
+    section: null,
     counts: null,
-    verdicts: 0,
+    verdicts: new Set(),
     ended: false,
   };
   while (reader.at < lines.length) takeNext(reader);

@@ -11,7 +11,11 @@ export interface Line {
   column: number;
 }
 
-const OPS: Record<string, Op> = { "+": "add", "-": "remove", "~": "change" };
+const OPS = new Map<string, Op>([
+  ["+", "add"],
+  ["-", "remove"],
+  ["~", "change"],
+]);
 const SPACE = 0x20;
 const NAME = /[^\s"=(){}[\],#]+/y;
 
@@ -20,7 +24,7 @@ export const RESOURCE_OPENING = /^ {0,2}([-+~./<=? ]{1,3}) (?:resource|data) "([
 
 export function skipSpaces(text: string, from: number): number {
   let at = from;
-  while (text.charCodeAt(at) === SPACE) at++;
+  while (at < text.length && text.charCodeAt(at) === SPACE) at++;
   return at;
 }
 
@@ -30,7 +34,7 @@ export function isBlank(text: string): boolean {
 
 export function lineOf(text: string): Line {
   const indent = skipSpaces(text, 0);
-  const op = text.charCodeAt(indent + 1) === SPACE ? OPS[text.charAt(indent)] : undefined;
+  const op = text.charCodeAt(indent + 1) === SPACE ? OPS.get(text.charAt(indent)) : undefined;
   return { text, indent, op: op ?? "same", column: op ? indent + 2 : indent };
 }
 

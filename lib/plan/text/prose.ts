@@ -10,6 +10,10 @@ const SENTENCES = [
   "TOOL has checked that the real remote objects still match the result of your most recent changes, and found no differences.",
   "Either you have not created any objects yet or the existing objects were already deleted outside of TOOL.",
   `Note: You didn't use the -out option to save this plan, so TOOL can't guarantee to take exactly these actions if you run "TOOL apply" now.`,
+  "TOOL has made some changes to the provider dependency selections recorded in the .TOOL.lock.hcl file. Review those changes and commit them to your version control system if they represent changes you intended to make.",
+  'TOOL has created a lock file .TOOL.lock.hcl to record the provider selections it made above. Include this file in your version control repository so that TOOL can guarantee to make the same selections by default when you run "TOOL init" in the future.',
+  'You may now begin working with TOOL. Try running "TOOL plan" to see any changes that are required for your infrastructure. All TOOL commands should now work.',
+  "If you ever set or change modules or backend configuration for TOOL, rerun this command to reinitialize your working directory. If you forget, other commands will detect it and remind you to do so if necessary.",
   "To perform exactly these actions, run the following command to apply:",
 ];
 
@@ -27,7 +31,8 @@ const ROUTINE = [
   /^(-\/\+ destroy and then create replacement|\+\/- create replacement and then destroy) *$/,
   /^ {0,2}\.\/\+ forget and then create replacement *$/,
   /^(─+|-{20,}|╷|╵|(`{3,}|~{3,})[\w-]*) *$/,
-  /^Initializing (the backend|provider plugins|modules)\.\.\. *$/,
+  /^Initializing (the backend|modules|provider plugins( found in the (configuration|state))?)\.\.\. *$/,
+  /^- \S+ is built in to (OpenTofu|Terraform) *$/,
   /^- (Finding|Installing|Installed|Reusing previous version of|Using previously-installed) /,
   /^(OpenTofu|Terraform) has been successfully initialized! *$/,
   /^(Acquiring|Releasing) state lock\. /,

@@ -1,0 +1,127 @@
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { MAX_PLAN_BYTES, MAX_PLAN_PARTS } from "./limits";
+import { readPlan } from "./read";
+import { jsonUpdate, planOf, read, recorded, textUpdate } from "./testing/plans";
+
+const prefixed = (prefix: (line: number) => string) => (text: string) =>
+  text
+    .split("\n")
+    .map((line, index) => prefix(index) + line)
+    .join("\n");
+const utf16 = (text: string) => Buffer.from(text, "utf16le");
+const crlf = (text: string) => text.replaceAll("\n", "\r\n");
+
+const SAVED: Record<string, (text: string) => string | Uint8Array> = {
+  "with CRLF": crlf,
+  "with a byte order mark": (text) => `\uFEFF${text}`,
+  "by PowerShell": (text) => utf16(`\uFEFF${crlf(text)}`),
+  "as UTF-16 without a mark": utf16,
+  "as big-endian UTF-16": (text) => utf16(`\uFEFF${text}`).swap16(),
+  packed: (text) => gzipSync(text),
+  trimmed: (text) => text.trim(),
+  "in a Markdown fence": (text) => `### Plan\n\n\`\`\`\`hcl\n${text}\n\`\`\`\`\n`,
+  "below its command": (text) => `[command]/usr/bin/tofu show plan\n${text}`,
+  "from GitHub Actions": prefixed((line) => `2026-01-02T03:04:${10 + (line % 50)}.${1000000 + line}Z `),
+  "from gh run view": prefixed((line) => `plan\tRun tofu\t2026-01-02T03:04:05.${line}Z `),
+  "from Jenkins": prefixed(() => "[2026-01-02T03:04:05.678Z] "),
+  "from GitLab": prefixed(() => "2026-01-02T03:04:05.123456Z 01O "),
+  "from Terragrunt": prefixed(() => "03:04:05.678 STDOUT tofu: "),
+  "quoted in Markdown": prefixed(() => "> "),
+  indented: prefixed(() => "  "),
+};
+
+describe.each([
+  { form: "text", source: recorded("text-traps/tofu.txt") },
+  { form: "outputs only", source: recorded("outputs-only/terraform.txt") },
+  { form: "no changes", source: recorded("no-changes/tofu.txt") },
+  { form: "a terminal's log", source: recorded("every-action/tofu.terminal.log") },
+  { form: "JSON", source: recorded("secrets/tofu.json") },
+  { form: "indented JSON", source: JSON.stringify(JSON.parse(recorded("secrets/tofu.json")), null, 2) },
+])("$form", ({ source }) => {
+  test.each(Object.keys(SAVED))("is the same plan %s", (how) => {
+    const saved = read(SAVED[how]!(source));
+    expect(saved.plan).toMatchObject({ problems: [], digest: read(source).plan.digest });
+    expect(JSON.stringify(saved)).not.toContain("CANARY");
+  });
+});
+
+test("a terminal's log and the stored text are one plan", () => {
+  expect(planOf("vault-policies/tofu.terminal.log").digest).toBe(planOf("vault-policies/tofu.txt").digest);
+});
+
+test("the controller's text is kept to the byte", () => {
+  const text = recorded("text-traps/terraform.txt");
+  expect(read(text).text).toBe(text);
+});
+
+test("bytes that are no characters make a plan incomplete", () => {
+  expect(read(Buffer.from(textUpdate('      + a = "größe"'), "latin1")).plan.problems).toEqual([
+    expect.stringContaining("UTF-8"),
+  ]);
+});
+
+test.each([
+  { input: "nothing", bytes: " \n", cause: "is empty" },
+  { input: "prose", bytes: "Hello\n", cause: "No plan was found" },
+  { input: "configuration", bytes: 'resource "a" "b" {\n}\n', cause: "No plan was found" },
+  {
+    input: "a failed run",
+    bytes: recorded("plan-error/tofu.error.txt"),
+    cause: "Reference to undeclared input variable",
+  },
+  { input: "a binary plan", bytes: "PK\x03\x04", cause: "binary plan" },
+  { input: "a state", bytes: '{"format_version":"1.0","values":{"a":"CANARY"}}', cause: "a state" },
+  { input: "an event log", bytes: '{"@level":"info"}\n{"@level":"info"}', cause: "event log" },
+  { input: "other JSON", bytes: '{"name":"CANARY"}', cause: "not a plan" },
+  { input: "broken JSON", bytes: '{"format_version":"1.2",CANARY CANARY}', cause: "not valid at character 25" },
+  { input: "two JSON plans", bytes: jsonUpdate({}).repeat(2), cause: "more than one" },
+  { input: "a newer format", bytes: jsonUpdate({}, "a", { format_version: "2.0" }), cause: "newer than 1.x" },
+  { input: "changes that are no list", bytes: jsonUpdate({}, "a", { resource_changes: {} }), cause: "not a list" },
+  { input: "gzip cut short", bytes: gzipSync(jsonUpdate({})).subarray(0, 40), cause: "cut short" },
+])("refuses $input, with the cause", ({ bytes, cause }) => {
+  const outcome = readPlan(Buffer.from(bytes));
+  expect(outcome).toMatchObject({ ok: false, problem: { code: "invalid", detail: expect.stringContaining(cause) } });
+  expect(JSON.stringify(outcome)).not.toContain("CANARY");
+});
+
+test.each([
+  { input: "too many bytes", bytes: () => Buffer.alloc(MAX_PLAN_BYTES + 1) },
+  { input: "a gzip bomb of 16 GiB", bytes: () => Buffer.concat(Array(1024).fill(gzipSync(Buffer.alloc(1 << 24)))) },
+  { input: "too many lines", bytes: () => Buffer.alloc(MAX_PLAN_PARTS + 1, "\n") },
+  { input: "too many values", bytes: () => Buffer.from(`{"a":[${'"",'.repeat(MAX_PLAN_PARTS)}""]}`) },
+])("refuses $input as too large", ({ bytes }) => {
+  expect(readPlan(bytes())).toMatchObject({ ok: false, problem: { code: "too-large" } });
+});
+
+describe("deep nesting is shown, not followed", () => {
+  const nested = (core: string) => `${"[".repeat(50_000)}${core}${"]".repeat(50_000)}`;
+
+  test("in text", () => {
+    const pads = Array.from({ length: 1000 }, (_, depth) => " ".repeat(6 + 4 * depth));
+    const body = [...pads.map((pad) => `${pad}+ a = {`), ...pads.toReversed().map((pad) => `${pad}  }`)];
+    const { plan } = read(textUpdate(body.join("\n")));
+    expect(plan.complete).toBe(true);
+    expect(JSON.stringify(plan)).toContain(body[999]);
+  });
+
+  test("in JSON, and in a document inside it", () => {
+    const { plan } = read(jsonUpdate({ after: { a: "deep", b: nested("77") } }).replace('"deep"', nested("66")));
+    expect(JSON.stringify(plan)).toMatch(/\[66\].*\[77\]/);
+  });
+
+  test("with its marks", () => {
+    const plan = jsonUpdate({ after: { a: "value" }, after_sensitive: { a: "marks" } });
+    expect(
+      JSON.stringify(read(plan.replace('"value"', nested('"CANARY"')).replace('"marks"', nested("true")))),
+    ).not.toContain("CANARY");
+  });
+});
+
+test("a string of megabytes is read", () => {
+  const value = '"\\'.repeat(1_000_000);
+  for (const plan of [textUpdate(`      + a = ${JSON.stringify(value)}`), jsonUpdate({ after: { a: value } })]) {
+    const [diff] = read(plan).plan.changes[0]!.attributes;
+    expect(diff?.kind === "value" && diff.after?.type === "string" && diff.after.text === value).toBe(true);
+  }
+});
