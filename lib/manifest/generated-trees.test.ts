@@ -171,9 +171,9 @@ test("in any generated tree, an approval and its release change one stack and it
         `${idOf(stack)} spec.approvePlan=done-a1`,
       ]);
     }),
-    { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 30), endOnFailure: true },
+    { seed: 4, numRuns: 30, endOnFailure: true },
   );
-}, 3_000_000);
+}, 180_000);
 
 test("twenty approvals, each made on the tree that the last one left, patch one overlay; one release lifts all", () => {
   const names = Array.from({ length: 20 }, (_, index) => `stack-${index}`);

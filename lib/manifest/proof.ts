@@ -1,9 +1,10 @@
 import { HELM_VALUES } from "./build/generators";
+import { keyOf } from "./build/recipe";
 import { identityOf, kindOf, type Resource } from "./build/resource";
 import { differences, same, type Path } from "./data";
 import { idOf } from "./live";
 import { appliedAs, buildUnit, reachOfUnit, type Built, type Unit } from "./unit";
-import { worldOf, type World } from "./world";
+import { mayDeclareUnits, worldOf, type World } from "./world";
 
 export interface Rewrite {
   file: string;
@@ -28,8 +29,11 @@ export interface Trial {
 /** Builds again, for every cluster, whatever reads the rewritten files, and says what comes out differently. */
 export function tryRewrites(before: World, rewrites: readonly Rewrite[]): Trial {
   const view = rewrites.reduce((current, { file, text }) => current.with(file, text), before.view);
-  const world = worldOf(view, before.scope, before.roots);
   const files = new Set(rewrites.map(({ file }) => file));
+  const readers = [...before.units.values()].filter((unit) => reachOfUnit(view, unit).some((file) => files.has(file)));
+  const world = readers.some((unit) => mayDeclareUnits(view, unit))
+    ? worldOf(view, before.scope, before.roots)
+    : { ...before, view };
   const changes: Change[] = [];
   let breaks = world.units.size !== before.units.size;
 
@@ -39,8 +43,8 @@ export function tryRewrites(before: World, rewrites: readonly Rewrite[]): Trial 
       breaks = true;
       continue;
     }
-    const isTouched = !same(earlier.recipes, unit.recipes) || reachOfUnit(view, unit).some((file) => files.has(file));
-    if (!isTouched) continue;
+    const isSame = earlier === unit || same(earlier.recipes.map(keyOf), unit.recipes.map(keyOf));
+    if (isSame && !readers.includes(earlier)) continue;
     const [old, fresh] = [buildUnit(before.view, earlier), buildUnit(view, unit)];
     breaks ||= fresh.gaps.length > old.gaps.length;
     changes.push(...compare(unit, old.resources, fresh.resources));

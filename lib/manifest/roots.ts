@@ -28,12 +28,13 @@ export function discoverWorld(view: View, scope: Scope): World {
   const live = liveRoots(view, scope);
   const seen = worldOf(view, scope, live);
   const families = unseenFamilies(seen);
+  if (families.length === 0) return seen;
 
   // A live applier whose parent we don't see is likely written in the tree as well, and must not be counted twice.
   const adopted = new Map<string, Unit>();
   const unseen = new Set(families);
   for (const unit of seen.units.values()) {
-    const family = families.length > 0 && mayBeDeclared(seen, unit) ? familyOf(unit, families) : undefined;
+    const family = mayBeDeclared(seen, unit) ? familyOf(unit, families) : undefined;
     if (!family) continue;
     const entry = entryUnit(family.path, unit.home);
     adopted.set(entry.key, entry);

@@ -46,9 +46,7 @@ export function reachOfUnit(view: View, unit: Unit): string[] {
 /** A cheap test that spares most units a build. */
 export function mentions(view: View, unit: Unit, word: string): boolean {
   return unit.recipes.some((recipe) =>
-    view.remember(`mentions ${word} ${JSON.stringify(recipe)}`, () =>
-      [...reachOfRecipe(view, recipe)].some((file) => view.text(file)?.includes(word)),
-    ),
+    [...reachOfRecipe(view, recipe)].some((file) => view.text(file)?.includes(word)),
   );
 }
 

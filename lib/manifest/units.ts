@@ -113,9 +113,12 @@ function nearestSource(view: View, scope: Scope, name: string, file: string): Li
   return nameOf(nearest?.path ?? "") === "gotk-sync.yaml" ? { ...source, url: scope.urls[0] ?? "" } : source;
 }
 
+/** Of the tree as it came: no edit of ours adds an applier, or a source that one reads. */
 export function filesMentioning(view: View, pattern: RegExp): string[] {
-  return [...view.tree.entries.keys()].filter(
-    (path) => /\.(ya?ml|json)$/.test(path) && pattern.test(view.text(path) ?? ""),
+  return view.remember(`files ${pattern.source}`, () =>
+    [...view.tree.entries.keys()].filter(
+      (path) => /\.(ya?ml|json)$/.test(path) && pattern.test(view.tree.read(path) ?? ""),
+    ),
   );
 }
 

@@ -8,7 +8,15 @@ interface Remembered {
   edited: ReadonlyMap<string, string>;
 }
 
+interface Memory {
+  /** What no edit went into. It serves every later edit of the same tree. */
+  lasting: Map<string, Remembered>;
+  passing: Map<string, Remembered[]>;
+}
+
 const MOST_LINKS = 40;
+const NO_EDITS: ReadonlyMap<string, string> = new Map();
+const memories = new WeakMap<RepoTree, Memory["lasting"]>();
 const listings = new WeakMap<RepoTree, Map<string, Set<string>>>();
 
 export function parentOf(path: string): string {
@@ -28,6 +36,12 @@ export function joinPath(directory: string, relative: string): string | null {
     if (part !== ".." && part !== "." && part !== "") parts.push(part);
   }
   return parts.join("/");
+}
+
+function lastingFor(tree: RepoTree): Memory["lasting"] {
+  const memory = memories.get(tree) ?? new Map<string, Remembered>();
+  memories.set(tree, memory);
+  return memory;
 }
 
 function listingOf(tree: RepoTree): Map<string, Set<string>> {
@@ -51,13 +65,13 @@ export class View {
 
   constructor(
     readonly tree: RepoTree,
-    private readonly edited: ReadonlyMap<string, string> = new Map(),
-    private readonly memory = new Map<string, Remembered[]>(),
+    private readonly edited: ReadonlyMap<string, string> = NO_EDITS,
+    private readonly memory: Memory = { lasting: lastingFor(tree), passing: new Map() },
   ) {}
 
   with(path: string, text: string): View {
     // What was worked out rests on the list of files too.
-    const memory = this.isFile(path) ? this.memory : undefined;
+    const memory = this.isFile(path) ? this.memory : { lasting: new Map(), passing: new Map() };
     return new View(this.tree, new Map(this.edited).set(path, text), memory);
   }
 
@@ -103,14 +117,17 @@ export class View {
 
   /** Works a thing out once, and again only where a file that it read has other text. */
   remember<T>(key: string, work: () => T): T {
-    const earlier = this.memory.get(key) ?? [];
-    let found = earlier.find((entry) => this.agreesWith(entry));
+    const { lasting, passing } = this.memory;
+    const earlier = passing.get(key) ?? [];
+    let found = [lasting.get(key), ...earlier].find((entry) => entry && this.agreesWith(entry));
     if (!found) {
       const reads = new Set<string>();
       this.reading.push(reads);
       found = { value: work(), reads, edited: this.edited };
       this.reading.pop();
-      this.memory.set(key, [found, ...earlier.slice(0, 3)]);
+      const unedited = { ...found, edited: NO_EDITS };
+      if (this.agreesWith(unedited)) lasting.set(key, unedited);
+      else passing.set(key, [found, ...earlier.slice(0, 2)]);
     }
     const outer = this.reading.at(-1);
     if (outer) for (const path of found.reads) outer.add(path);

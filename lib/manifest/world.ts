@@ -25,10 +25,14 @@ export function worldOf(view: View, scope: Scope, roots: readonly Unit[]): World
   return { view, scope, roots, units };
 }
 
+export function mayDeclareUnits(view: View, unit: Unit): boolean {
+  return mentions(view, unit, "kustomize.toolkit.fluxcd.io/v") || mentions(view, unit, "argoproj.io/v");
+}
+
 export function addWithDescendants(view: View, scope: Scope, unit: Unit, units: Map<string, Unit>): void {
   if (units.has(unit.key)) return;
   units.set(unit.key, unit);
-  if (!mentions(view, unit, "kustomize.toolkit.fluxcd.io/v") && !mentions(view, unit, "argoproj.io/v")) return;
+  if (!mayDeclareUnits(view, unit)) return;
   for (const resource of buildUnit(view, unit).resources) {
     if (!["Kustomization", "Application", "ApplicationSet"].includes(kindOf(resource))) continue;
     for (const child of declaredBy(view, scope, { unit, resource })) addWithDescendants(view, scope, child, units);

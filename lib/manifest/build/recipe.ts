@@ -28,12 +28,21 @@ interface Plan {
   build(): Build;
 }
 
+const keys = new WeakMap<Recipe, string>();
+
+/** Equal for recipes that build the same. */
+export function keyOf(recipe: Recipe): string {
+  const key = keys.get(recipe) ?? JSON.stringify(recipe);
+  keys.set(recipe, key);
+  return key;
+}
+
 export function buildRecipe(view: View, recipe: Recipe): Build {
-  return view.remember(`build ${JSON.stringify(recipe)}`, () => planOf(view, recipe).build());
+  return view.remember(`build ${keyOf(recipe)}`, () => planOf(view, recipe).build());
 }
 
 export function reachOfRecipe(view: View, recipe: Recipe): ReadonlySet<string> {
-  return view.remember(`inputs ${JSON.stringify(recipe)}`, () => {
+  return view.remember(`inputs ${keyOf(recipe)}`, () => {
     const files = filesOf(view, recipe);
     return new Set(planOf(view, recipe).inputs.flatMap((input) => [...reachOf(files, input)]));
   });
