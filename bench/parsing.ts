@@ -45,7 +45,7 @@ resource "terraform_data" "tenant" {
 export async function parsingBeatsPrinting(): Promise<Claim[]> {
   const program = requireProgram("tofu");
   const cwd = await makeFolder("tofu");
-  const tofu = (...args: string[]): Buffer => execFileSync(program, args, { cwd, maxBuffer: 1 << 27 });
+  const tofu = (...args: string[]): Buffer => execFileSync(program, args, { cwd, stdio: "pipe", maxBuffer: 1 << 27 });
   try {
     const recorded = JSON.parse(recordedPlan("size-1mb/tofu.json.gz")) as {
       resource_changes: { change: { after: { config_json: string } } }[];

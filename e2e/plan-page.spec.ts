@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import AxeBuilder from "@axe-core/playwright";
-import { expect, type Locator, type Page, test as base } from "@playwright/test";
+import { type Cookie, expect, type Locator, type Page, request, test as base } from "@playwright/test";
 import { type PlanServer, recordedPlan, servePlans, stackThatPlans } from "@/bench/plan-server";
+import { accounts } from "@/demo/platform/accounts";
 import { textUpdate } from "@/lib/plan/testing/plans";
 
 const policies = recordedPlan("vault-policies/tofu.txt");
@@ -20,6 +21,18 @@ const hostile = textUpdate(`
 );
 
 let server: PlanServer;
+let session: Cookie[];
+
+/** Through the real provider, without the pages: signing in has tests of its own. */
+async function signIn(): Promise<Cookie[]> {
+  const client = await request.newContext({ baseURL: server.url });
+  const { csrfToken } = await (await client.get("/api/auth/csrf")).json();
+  const chooser = await client.post("/api/auth/signin/oidc", { form: { csrfToken, callbackUrl: "/healthz" } });
+  await client.post(chooser.url(), { form: { account: accounts.approver.email } });
+  const { cookies } = await client.storageState();
+  await client.dispose();
+  return cookies;
+}
 
 base.beforeAll(async () => {
   const destroy = recordedPlan("vault-destroy/tofu.txt");
@@ -33,13 +46,14 @@ base.beforeAll(async () => {
     stackThatPlans("cut-short", destroy.slice(0, destroy.indexOf("      - local "))),
     stackThatPlans("unknown-text", destroy.replace("Plan: 1", "Something new will happen.\n\nPlan: 1")),
   ]);
+  session = await signIn();
 });
 base.afterAll(() => server?.stop());
 
 const test = base.extend({
-  // Signing in has tests of its own. Any error that a page reports, a breach of its CSP included, fails the test.
+  // Any error that a page reports, a breach of its CSP included, fails the test.
   page: async ({ page, context }, use) => {
-    await context.setExtraHTTPHeaders({ authorization: `Bearer ${server.tokens.approver}` });
+    await context.addCookies(session);
     await context.grantPermissions(["clipboard-read", "clipboard-write"]);
     const errors: string[] = [];
     page.on("pageerror", (error) => errors.push(error.message));
@@ -71,7 +85,9 @@ const headings = (within: Page | Locator) => within.getByRole("heading", { level
 test("the first screen says which stack, what is destroyed, why, and offers the approval", async ({ page }) => {
   await open(page, "vault-destroy");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("production / platform / vault-destroy");
-  await expect(verdict(page).getByRole("heading")).toHaveText("Destroys 2 resources and replaces 1; 3 hold data");
+  await expect(verdict(page).getByRole("heading")).toHaveText(
+    "Destroys 2 resources and replaces 1, of which 3 hold data",
+  );
   await expect(verdict(page).getByRole("listitem")).toHaveText([
     /vault_generic_secret\.billing_db.*Holds data/,
     /vault_mount\.legacy.*Holds data/,
@@ -196,7 +212,7 @@ test("look-alike changes fold, the odd one stands alone, and a link opens the fo
   await open(page, "many-alike");
   await expect(headings(page)).toHaveText(["terraform_data.member[0]", "terraform_data.member[137]"]);
   await expect(cards(page).first()).toContainText("and 198 alike");
-  await expect(cards(page).last()).toContainText('role = "viewer" → "admin"');
+  await expect(cards(page).last()).toContainText(/Unlike the other 199.*role = "viewer" → "admin"/);
   await cards(page).first().getByLabel("Viewed").check();
   await expect(page.getByText("199 of 200 viewed")).toBeVisible();
 
@@ -270,7 +286,7 @@ test("a later plan says what changed since the last look, and any two plans comp
 test("markup, controls and direction overrides are shown as text", async ({ page }) => {
   await open(page, "text-traps");
   await expect(card(page, "terraform_data.strings")).toContainText("<img src=x onerror=alert(2)> @everyone");
-  await expect(cards(page)).toHaveCount(10);
+  await expect(headings(page).filter({ hasText: /aws_db_instance|fake/ })).toHaveCount(0);
 
   for (const view of ["?view=text", ""]) {
     await open(page, "hostile", view);
@@ -324,11 +340,11 @@ test("no secret reaches a page, an answer or the log", async ({ page }) => {
   expect(server.log()).not.toContain("CANARY");
 });
 
-test("each route checks access and its input", async ({ request }) => {
+test("each route checks access and its input", async ({ request: client }) => {
   const id = await server.planId("policies");
   const status = async (path: string, token?: string) => {
     const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-    return (await request.get(server.url + path, { headers })).status();
+    return (await client.get(server.url + path, { headers })).status();
   };
   const { viewer, paymentsApprover } = server.tokens;
   for (const route of ["lines?change=vault_policy.auditors", "search?q=a", "text", "download", "markdown", "code"]) {
@@ -370,34 +386,28 @@ const SCREENS: [stack: string, rest: string, shows: string][] = [
   ["unknown-text", "?view=text", "with secrets masked"],
 ];
 
-for (const colorScheme of ["light", "dark"] as const) {
-  test(`axe finds nothing in ${colorScheme}`, async ({ page }) => {
-    await page.emulateMedia({ colorScheme });
-    for (const [stack, rest, shows] of SCREENS) {
-      await open(page, stack, rest);
-      await expect(page.getByRole("main")).toContainText(shows);
-      expect(await violations(page), stack + rest).toEqual([]);
-    }
+for (const [stack, rest, shows] of SCREENS) {
+  test(`${stack}${rest}: axe finds nothing in light or dark, and 390 px is wide enough`, async ({ page }) => {
+    await open(page, stack, rest);
+    await expect(page.getByRole("main")).toContainText(shows);
+    expect(await violations(page)).toEqual([]);
+    await page.emulateMedia({ colorScheme: "dark" });
+    expect(await violations(page)).toEqual([]);
+    await page.setViewportSize({ width: 390, height: 800 });
+    await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   });
 }
 
-test("at 390 px nothing scrolls sideways, and the outline opens", async ({ page }) => {
+test("on a phone the verdict comes first, and the outline opens", async ({ page }) => {
   await page.setViewportSize({ width: 390, height: 800 });
-  for (const [stack, rest, shows] of [
-    ...SCREENS,
-    ["text-traps", "?q=version", "4 matches"],
-    ["every-action", "", "Viewed"],
-  ] as const) {
-    await open(page, stack, rest);
-    await expect(page.getByRole("main")).toContainText(shows);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth), stack + rest).toBe(390);
-  }
-  await expect(verdict(page).getByRole("heading")).toBeInViewport();
-  expect(await violations(page)).toEqual([]);
+  await open(page, "text-traps");
+  await expect(verdict(page)).toBeInViewport({ ratio: 1 });
   await page.getByRole("button", { name: "Outline" }).click();
+  expect(await violations(page)).toEqual([]);
   await page
     .getByRole("navigation", { name: "Outline" })
-    .getByRole("link", { name: /forgotten/ })
+    .getByRole("link", { name: /strings/ })
     .click();
-  await expect(headings(card(page, "terraform_data.forgotten"))).toBeInViewport();
+  await expect(headings(card(page, "terraform_data.strings"))).toBeInViewport();
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
 });

@@ -11,7 +11,7 @@ import { counted } from "@/lib/plan/review/wording";
 import { DiffLines } from "./diff-lines";
 import { GistList } from "./gist-list";
 import { type Source, sourcePath } from "./source";
-import type { Jump } from "./use-navigation";
+import { isDue, type Jump } from "./use-navigation";
 
 /** How many of a change's matches are unfolded before anyone steps to them. */
 const FIRST_MATCHES = 5;
@@ -46,12 +46,9 @@ export function ChangeBody({ source, entry, first, unfolded, matches, jump, spli
   });
 
   const body = useRef<HTMLDivElement>(null);
-  const reached = useRef<Jump>(undefined);
   useEffect(() => {
     const line = body.current?.querySelector("[data-target]");
-    if (!line || reached.current === jump) return;
-    reached.current = jump;
-    if (!jump?.inPlace) line.scrollIntoView({ block: "center" });
+    if (line && isDue(jump, "line")) line.scrollIntoView({ block: "center" });
   }, [data, jump]);
 
   if (error) {

@@ -11,6 +11,7 @@ import { counted } from "@/lib/plan/review/wording";
 import { type BodyProps, ChangeBody } from "./change-body";
 import { ActionBadge, SinceBadge, TraitBadges } from "./entry-badges";
 import { MarkedText } from "./marked-text";
+import { isDue } from "./use-navigation";
 
 export interface CardActions {
   focus(card: Card): void;
@@ -34,7 +35,7 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
   const { jump } = body;
   const article = useRef<HTMLElement>(null);
   useEffect(() => {
-    if (!jump || jump.inPlace) return;
+    if (!isDue(jump, "card")) return;
     // Someone who steps through matches from the search box goes on typing there.
     if (!document.activeElement?.matches("[role=search] *")) article.current?.focus({ preventScroll: true });
     if (!article.current?.querySelector("[data-target]")) article.current?.scrollIntoView({ block: "start" });
@@ -52,6 +53,7 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
       onFocus={() => actions.focus(card)}
       className={clsx(
         "scroll-mt-[calc(var(--stuck)+0.25rem)] overflow-clip rounded-lg border bg-surface outline-none",
+        entry.since === "gone" && "border-dashed border-line-strong",
         current ? "border-accent ring-1 ring-accent" : isDestructive(entry) && "border-danger/40",
       )}
     >
@@ -83,6 +85,7 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
               <Layers aria-hidden className="size-3" /> and {(members.length - 1).toLocaleString("en")} alike
             </Badge>
           )}
+          {card.unlike && <Badge tone="warn">Unlike the other {card.unlike.toLocaleString("en")}</Badge>}
           <TraitBadges entry={entry} />
           {entry.notes.length > 0 && (
             <p className="min-w-0 text-xs wrap-anywhere text-muted">
@@ -116,7 +119,7 @@ function Alike({ members, onSeparate }: { members: Entry[]; onSeparate(): void }
   return (
     <div className="border-b bg-page px-3 py-2 text-xs leading-5 wrap-anywhere">
       <p>
-        The same change is shown for{" "}
+        The same goes for{" "}
         <span className="font-mono">
           <VisibleText text={others.map((member) => member.address).join(", ")} />
         </span>

@@ -92,7 +92,9 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
       <div
         className={clsx(
           "grid min-h-[50vh] grid-cols-1 content-start items-start gap-x-4 pt-0.5",
-          beside ? "lg:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]" : "lg:grid-cols-[18rem_minmax(0,1fr)]",
+          beside
+            ? "lg:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]"
+            : "lg:grid-cols-[clamp(16rem,22vw,24rem)_minmax(0,1fr)]",
         )}
       >
         {beside}

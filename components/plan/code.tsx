@@ -42,28 +42,29 @@ export function Cause(props: CodeProps): ReactNode {
   const code = query.data?.kind === "changes" ? query.data : undefined;
   const rest = (code?.commits.length ?? 0) - FIRST_COMMITS;
   return (
-    <section aria-label="Why this plan exists" className="rounded-lg border bg-surface px-3 py-2">
-      <div className="flex min-h-7 flex-wrap items-center gap-x-2">
-        <h2 className="font-semibold">Why</h2>
-        {props.revision && (
-          <span className="min-w-0 font-mono text-xs wrap-anywhere text-muted">
-            <VisibleText text={shortRevision(props.revision)} />
-          </span>
-        )}
-        {code && (
-          <Button size="small" className="ml-auto" onClick={toggleCode}>
-            <FileDiff aria-hidden className="size-3.5" /> Code diff
-          </Button>
-        )}
-      </div>
-      <div className="min-h-9">
+    <section
+      aria-label="Why this plan exists"
+      className="flex flex-wrap items-start gap-x-3 gap-y-1 rounded-lg border bg-surface px-3.5 py-2"
+    >
+      <h2 className="leading-7 font-semibold">Why</h2>
+      <div className="min-w-0 flex-1 py-1 max-sm:order-last max-sm:basis-full max-sm:pt-0">
         <Commits query={query} limit={FIRST_COMMITS} />
+        {rest > 0 && (
+          <p className="mt-1 text-xs text-muted">
+            And {code?.moreCommits && "over "}
+            {counted(rest, "earlier commit")}, listed with the diff.
+          </p>
+        )}
       </div>
-      {rest > 0 && (
-        <p className="text-xs text-muted">
-          And {code?.moreCommits && "over "}
-          {counted(rest, "earlier commit")}, listed with the diff.
-        </p>
+      {props.revision && (
+        <span title="Planned at this revision" className="min-w-0 font-mono text-xs leading-7 wrap-anywhere text-muted">
+          <VisibleText text={shortRevision(props.revision)} />
+        </span>
+      )}
+      {code && (
+        <Button size="small" className="ml-auto" onClick={toggleCode}>
+          <FileDiff aria-hidden className="size-3.5" /> Code diff
+        </Button>
       )}
     </section>
   );
@@ -85,7 +86,7 @@ function Commits({ query, limit }: { query: UseQueryResult<CodeSince>; limit?: n
     const why =
       data?.kind === "none" ? data.why : "No new commit touches the code: the source went back, or to another branch.";
     return (
-      <p className="text-xs wrap-anywhere text-muted">
+      <p className="text-xs leading-5 wrap-anywhere text-muted">
         <VisibleText text={data ? why : "Reading the commits…"} />
       </p>
     );
@@ -104,7 +105,7 @@ function Commit({ commit: { sha, subject, author, date, url } }: { commit: CodeC
   return (
     <li className="flex gap-2">
       <GitCommitHorizontal aria-hidden className="mt-0.5 size-4 shrink-0 text-muted" />
-      <div className="min-w-0 wrap-anywhere">
+      <div className="flex min-w-0 flex-wrap items-baseline gap-x-2 wrap-anywhere">
         <p>
           <VisibleText text={subject} />
         </p>

@@ -1,7 +1,7 @@
 import type { CSSProperties, ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { hashOf, type Target } from "@/lib/plan/review/entry";
-import { type NumberedRow, type Row, type RowOp, signOf, type Span } from "@/lib/plan/review/row";
+import { type NumberedRow, type Row, type RowOp, signOf, type Span, UNKNOWN_TEXT } from "@/lib/plan/review/row";
 import { MarkedText } from "./marked-text";
 
 /** An old and a new value that are longer than this together go on two lines. */
@@ -16,14 +16,15 @@ interface LineProps {
 
 /** Strings are quoted, so only our own placeholders, such as `(known after apply)`, start with a bracket. */
 function isPlaceholder(row: Row, text: string): boolean {
-  return !row.verbatim && text.startsWith("(");
+  return row.op === "hidden" || (!row.verbatim && text.startsWith("("));
 }
 
 export function UnifiedLine(props: LineProps): ReactNode {
   const { row } = props;
   if (row.was === undefined) return <SideLine {...props} side="after" />;
 
-  const sure = row.op === "change" && !isPlaceholder(row, row.value);
+  // Most values that become unknown are ids and the like, which would drown the changes that someone made.
+  const sure = row.op === "change" && row.value !== UNKNOWN_TEXT;
   if (sure && !row.bracket && row.was.length + row.value.length > INLINE_LENGTH) {
     return (
       <>
@@ -64,7 +65,13 @@ interface FrameProps extends LineProps {
 
 function Frame({ anchor, row, targetLine, op, sign, children }: FrameProps): ReactNode {
   return (
-    <div className="line" data-op={op} data-verbatim={row.verbatim} data-target={row.line === targetLine || undefined}>
+    <div
+      className="line"
+      data-op={op}
+      data-verbatim={row.verbatim}
+      data-outdated={row.outdated}
+      data-target={row.line === targetLine || undefined}
+    >
       <LineNumber anchor={anchor} line={row.line} />
       <i>{sign === "-" ? "−" : sign}</i>
       <code style={row.depth > 0 ? ({ "--depth": row.depth } as CSSProperties) : undefined}>

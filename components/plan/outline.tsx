@@ -6,7 +6,7 @@ import { Check, Database, KeyRound } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import { VisibleText, visible } from "@/components/ui/visible-text";
 import { type Card, groupBy, localAddress } from "@/lib/plan/review/cards";
-import { concernsAccess, hashOf, verbOf } from "@/lib/plan/review/entry";
+import { concernsAccess, hashOf, SINCE_WORDS, verbOf } from "@/lib/plan/review/entry";
 import { ActionSign } from "./entry-badges";
 
 const ROW_HEIGHT = 26;
@@ -91,10 +91,14 @@ function Item({ card, current, viewed }: { card: Card; current: boolean; viewed:
         "flex h-full items-center gap-1.5 rounded px-1.5 font-mono -outline-offset-2",
         current ? "bg-accent-soft font-semibold" : "hover:bg-sunken",
         viewed && "text-muted",
+        entry.since === "gone" && "text-muted line-through",
       )}
     >
       <ActionSign entry={entry} />
-      <span className="sr-only">{verbOf(entry)} </span>
+      <span className="sr-only">
+        {entry.since && `${SINCE_WORDS[entry.since]}: `}
+        {verbOf(entry)}{" "}
+      </span>
       <Clipped text={localAddress(entry)} />
       <span className="ml-auto flex shrink-0 items-center gap-1 font-sans">
         {members.length > 1 && <span className="text-accent">×{members.length.toLocaleString("en")}</span>}

@@ -50,7 +50,10 @@ export function PlanHeading({ view: { record, head, standing } }: { view: PlanVi
         <span className="font-mono">
           <VisibleText text={record.name} />
         </span>{" "}
-        · planned <Time at={record.plannedAt} /> · {head.tool ?? "stored as"} {head.format === "json" ? "JSON" : "text"}
+        · planned <Time at={record.plannedAt} /> ·{" "}
+        <span className="whitespace-nowrap">
+          {head.tool ?? "stored as"} {head.format === "json" ? "JSON" : "text"}
+        </span>
       </p>
     </div>
   );

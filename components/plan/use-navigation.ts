@@ -26,6 +26,15 @@ const AROUND_LINE = 6;
 /** The sticky toolbar, and a little more. */
 const COVERED = 64;
 
+const made = { card: new WeakSet<Jump>(), line: new WeakSet<Jump>() };
+
+/** True once for each jump, so that a card that leaves the page and comes back doesn't pull the reader to it again. */
+export function isDue(jump: Jump | undefined, step: keyof typeof made): boolean {
+  if (!jump || jump.inPlace || made[step].has(jump)) return false;
+  made[step].add(jump);
+  return true;
+}
+
 export function cardElement(anchor: string | undefined): HTMLElement | undefined {
   return cardElements().find((element) => element.dataset.anchor === anchor);
 }

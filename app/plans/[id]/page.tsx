@@ -40,11 +40,9 @@ export default async function PlanPage({ params, searchParams }: Props): Promise
           <ReadingNotices head={head} />
           <SinceLastLook view={view} />
           <Warnings head={head} />
-        </div>
-        <div className="flex flex-col gap-3">
           <Cause planId={record.id} revision={record.revision} />
-          <ApprovalPanel planId={record.id} />
         </div>
+        <ApprovalPanel planId={record.id} />
       </div>
       <PlanWorkspace
         source={{ planId: record.id, version: record.contentHash }}

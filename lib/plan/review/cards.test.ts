@@ -9,9 +9,9 @@ import { change, head, recordedEntries } from "./testing/plans";
 test.each(["tofu.txt", "tofu.json"])("%s: 199 changes fold into one, and the odd one stands alone", (file) => {
   const entries = recordedEntries(`many-alike/${file}`);
   const cards = arrange(entries);
-  expect(cards.map(({ entry, members }) => [entry.address, members.length])).toEqual([
-    ["terraform_data.member[0]", 199],
-    ["terraform_data.member[137]", 1],
+  expect(cards.map(({ entry, members, unlike }) => [entry.address, members.length, unlike])).toEqual([
+    ["terraform_data.member[0]", 199, undefined],
+    ["terraform_data.member[137]", 1, 199],
   ]);
   expect(arrange(entries, new Set(cards.map((card) => foldKey(card.entry))))).toHaveLength(200);
 });

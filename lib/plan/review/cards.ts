@@ -6,6 +6,8 @@ export interface Card {
   members: Entry[];
   /** The outline's heading for it. */
   group: string;
+  /** How many instances of the same resource fold into one, if this change is not like theirs. */
+  unlike?: number;
 }
 
 const SMALLEST_FOLD = 3;
@@ -27,8 +29,22 @@ export function arrange(entries: Entry[], unfolded: ReadonlySet<string> = new Se
   });
   const rank = ({ entry, group }: Card): number =>
     entry.section === "changes" ? Number(group !== ROOT) : entry.section === "outputs" ? 2 : 3;
-  const ranked = cards.toSorted((a, b) => rank(a) - rank(b));
+  const ranked = withOddOnes(cards).toSorted((a, b) => rank(a) - rank(b));
   return [...groupBy(ranked, (card) => card.group).values()].flat();
+}
+
+/** One instance that differs from many is the likeliest mistake in a long plan. */
+function withOddOnes(cards: Card[]): Card[] {
+  const resourceOf = ({ entry }: Card): string =>
+    `${entry.section} ${entry.module} ${localAddress(entry).split("[")[0]}`;
+  const folds = groupBy(
+    cards.filter((card) => card.members.length > 1),
+    resourceOf,
+  );
+  return cards.map((card) => {
+    const fold = card.members.length === 1 ? folds.get(resourceOf(card))?.[0] : undefined;
+    return fold?.entry.action === card.entry.action ? { ...card, unlike: fold.members.length } : card;
+  });
 }
 
 function groupOf(entry: Entry, members: Entry[]): string {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { headOf } from "@/lib/plan/head";
 import { read, recorded } from "@/lib/plan/testing/plans";
 import { arrange } from "./cards";
-import { compareEntries, diffPrintouts } from "./compare";
+import { compareEntries, diffRows } from "./compare";
 import { entriesOf } from "./entries";
 import { isChanged, plainText } from "./row";
 import { change, head, printEntry, recordedEntries } from "./testing/plans";
@@ -43,9 +43,9 @@ test("a change that differs shows only the lines that do", () => {
   const [earlier, later] = [text, text.replace("86400", "7200")].map((each) => {
     const { plan } = read(each);
     const entry = entriesOf(headOf(plan))[0]!;
-    return { entry, printout: printEntry(plan, entry) };
+    return { entry, rows: printEntry(plan, entry).rows };
   });
-  expect(diffPrintouts(earlier!, later!).rows.filter(isChanged).map(plainText)).toEqual([
+  expect(diffRows(earlier!, later!).filter(isChanged).map(plainText)).toEqual([
     "- ~ token_ttl = 3600 -> 86400",
     "+ ~ token_ttl = 3600 -> 7200",
   ]);

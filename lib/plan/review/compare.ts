@@ -1,5 +1,5 @@
 import { verbOf, type Entry } from "./entry";
-import { plainText, type Printout, type Row } from "./row";
+import { plainText, type Row } from "./row";
 import { diffLines } from "./values";
 
 export interface Comparison {
@@ -39,21 +39,20 @@ export function markedSince(earlier: Entry[], later: Entry[]): Entry[] {
 
 export interface Printed {
   entry: Entry;
-  printout: Printout;
+  rows: Row[];
 }
 
 /** A diff of two plans' lines for one address. Each line keeps its own plan's sign. */
-export function diffPrintouts(earlier: Printed, later: Printed): Printout {
-  const linesOf = ({ entry, printout }: Printed): string[] => [
+export function diffRows(earlier: Printed, later: Printed): Row[] {
+  const linesOf = ({ entry, rows }: Printed): string[] => [
     `# ${[verbOf(entry), ...entry.notes].join("; ")}`,
-    ...printout.rows.map(plainText),
+    ...rows.map(plainText),
   ];
-  const rows = diffLines(linesOf(earlier), linesOf(later)).map(({ op, text }): Row => ({
+  return diffLines(linesOf(earlier), linesOf(later)).map(({ op, text }): Row => ({
     op,
     depth: 0,
     label: "",
     value: text,
     verbatim: true,
   }));
-  return { rows, gists: [] };
 }

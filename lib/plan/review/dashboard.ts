@@ -23,6 +23,8 @@ interface Panel {
   item: KeyedDiff;
   value: Value;
   title: string | undefined;
+  /** Equal for equal panels. Undefined where the text hides a part. */
+  content: string | undefined;
 }
 
 /** Where panels are kept: in a dashboard, in a collapsed row, in the old schema's rows, and in the API's wrapper. */
@@ -83,7 +85,9 @@ function canRearrange(list: GroupDiff): boolean {
 function panelsOn(items: Diff[], side: Side): Panel[] {
   return items.filter(isKeyed).flatMap((item) => {
     const value = sideOf(item, side);
-    return value ? [{ item, value, title: stringOf(memberOf(value, "title")) }] : [];
+    if (!value) return [];
+    const content = isPartial(value) ? undefined : JSON.stringify(value);
+    return [{ item, value, content, title: stringOf(memberOf(value, "title")) }];
   });
 }
 
@@ -94,7 +98,7 @@ function pairUp(before: Panel[], after: Panel[]): Map<Panel, Panel> {
   const queries = (panel: Panel): string => JSON.stringify(memberOf(panel.value, "targets"));
   const rules: ((old: Panel, next: Panel) => boolean)[] = [
     (old, next) => old.item === next.item && old.item.op === "same",
-    (old, next) => old.title !== undefined && old.title === next.title && sameValue(old, next),
+    (old, next) => old.content !== undefined && old.content === next.content,
     (old, next) => old.item === next.item && old.title === next.title,
     (old, next) => Boolean(old.title) && old.title === next.title,
     // A new title over the same queries is the same panel.
@@ -113,10 +117,6 @@ function pairUp(before: Panel[], after: Panel[]): Map<Panel, Panel> {
   return pairs;
 }
 
-function sameValue(old: Panel, next: Panel): boolean {
-  return !isPartial(old.value) && JSON.stringify(old.value) === JSON.stringify(next.value);
-}
-
 const MATCHED_IN_PART = "matched by title; the text hides other attributes, which may differ";
 const SHOWN_IN_PART = "the text shows only part of it";
 const MOVED = "moved in the list";
@@ -127,7 +127,7 @@ function matchByTitle(items: Diff[]): Diff[] {
   const kept = new Set(pairs.values());
   const runs = diffArrays(
     before.filter((panel) => kept.has(panel)),
-    [...after.flatMap((panel) => pairs.get(panel) ?? [])],
+    after.flatMap((panel) => pairs.get(panel) ?? []),
   );
   const moved = new Set(runs.flatMap((run) => (run.added ? run.value : [])));
   const alone = (panel: Panel, side: Side): KeyedDiff[] =>

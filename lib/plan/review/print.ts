@@ -2,7 +2,7 @@ import type { Diff, GroupDiff, Scalar, TextDiff, ValueDiff } from "@/lib/plan/mo
 import { readDashboard } from "./dashboard";
 import { readPolicy } from "./policy";
 import type { Reading } from "./reading";
-import type { Gist, Printout, Row } from "./row";
+import { type Gist, type Printout, type Row, UNKNOWN_TEXT } from "./row";
 import { isKeyed, isUnsure, joinPath, withInheritedOps, type KeyedDiff } from "./values";
 import { counted, escapeInvisible } from "./wording";
 import { readYaml } from "./yaml-keys";
@@ -19,22 +19,33 @@ interface Place {
   giving: boolean;
 }
 
+type Reader = (diff: KeyedDiff) => Reading | undefined;
+
 /** Every line of a change's attributes, and the gist of each document among them. */
 export function printAttributes(attributes: Diff[]): Printout {
-  const printer = new Printer();
+  return printWith((diff) => readDashboard(diff) ?? readPolicy(diff) ?? readYaml(diff), attributes);
+}
+
+/** The same lines, sooner: only a dashboard's reading changes them. */
+export function printRows(attributes: Diff[]): Row[] {
+  return printWith(readDashboard, attributes).rows;
+}
+
+function printWith(read: Reader, attributes: Diff[]): Printout {
+  const printer = new Printer(read);
   const top = { depth: 0, path: "", inJson: false, giving: false };
   for (const attribute of attributes) printer.print(withInheritedOps(attribute), top);
   return { rows: printer.rows, gists: printer.gists };
 }
 
-export function scalarText(scalar: Scalar | undefined): string {
+function scalarText(scalar: Scalar | undefined): string {
   switch (scalar?.type) {
     case "string":
       return quoted(scalar.text);
     case "literal":
       return scalar.text;
     case "unknown":
-      return "(known after apply)";
+      return UNKNOWN_TEXT;
     case "sensitive":
       return "(sensitive value)";
     case undefined:
@@ -67,6 +78,8 @@ class Printer {
   readonly gists: Gist[] = [];
   private readonly notedLines = new Map<KeyedDiff, number>();
 
+  constructor(private readonly read: Reader) {}
+
   print(diff: Diff, place: Place): void {
     const { depth } = place;
     if (diff.kind === "hidden") {
@@ -84,8 +97,7 @@ class Printer {
   private document(diff: KeyedDiff, place: Place): void {
     const start = this.rows.length;
     const gives = place.giving || (diff.kind !== "value" && diff.becomes !== undefined);
-    const reading =
-      diff.op === "same" || gives ? undefined : (readDashboard(diff) ?? readPolicy(diff) ?? readYaml(diff));
+    const reading = diff.op === "same" || gives ? undefined : this.read(diff);
     this.keyed(reading?.diff ?? diff, place);
     if (reading?.observations.length) this.gists.push(this.gist(reading, joinPath(place.path, diff.key), start));
 
@@ -143,7 +155,7 @@ class Printer {
     }
 
     Object.assign(row, { value: open, bracket: "open" });
-    const depth = place.depth + 1;
+    const [start, depth] = [this.rows.length, place.depth + 1];
     if (diff.kind === "text") {
       for (const { op, text } of diff.lines) this.rows.push({ op, depth, label: "", value: text, verbatim: true });
     }
@@ -154,6 +166,7 @@ class Printer {
       giving: place.giving || becomes !== undefined,
     };
     for (const child of children) this.print(child, inside);
+    if (diff.becomes?.type === "unknown") for (const part of this.rows.slice(start)) part.outdated = true;
     const end = becomes ? { was: close, value: becomes } : { value: close };
     this.rows.push({ op: diff.op, depth: place.depth, label: "", bracket: "close", ...end });
   }

@@ -10,7 +10,7 @@ const words = (text: string) => text.trim().split(/\s+/);
 
 test.each([
   ["every-action", "danger", "Destroys 3 resources and replaces 7"],
-  ["vault-destroy", "danger", "Destroys 2 resources and replaces 1; 3 hold data"],
+  ["vault-destroy", "danger", "Destroys 2 resources and replaces 1, of which 3 hold data"],
   ["grafana-update", "danger", "Destroys 1 resource"],
   ["text-traps", "danger", "Destroys 1 resource and replaces 1"],
   ["vault-policies", "caution", "Changes access in 3 resources"],
@@ -33,7 +33,7 @@ test.each([
   {
     plan: head([change("replace", "aws_db_instance")]),
     level: "danger",
-    headline: "Replaces 1 resource; 1 holds data",
+    headline: "Replaces 1 resource, which holds data",
   },
   { plan: head([change("forget", "aws_db_instance")]), level: "caution", headline: "Stops managing 1 resource" },
   {

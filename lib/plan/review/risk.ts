@@ -67,8 +67,9 @@ function verdict(
       destroyed > 0 && `destroys ${counted(destroyed, "resource")}`,
       replaced > 0 && `replaces ${destroyed > 0 ? replaced.toLocaleString("en") : counted(replaced, "resource")}`,
     ];
-    const data = holdingData > 0 ? `; ${counted(holdingData, "holds", "hold")} data` : "";
-    return ["danger", sentence(deeds) + data];
+    const data =
+      destroyed + replaced === 1 ? ", which holds data" : `, of which ${counted(holdingData, "holds", "hold")} data`;
+    return ["danger", sentence(deeds) + (holdingData > 0 ? data : "")];
   }
 
   const cautions = sentence([

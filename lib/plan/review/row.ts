@@ -21,6 +21,8 @@ export interface Row {
   bracket?: "open" | "close";
   /** A line of a document, as it came. */
   verbatim?: true;
+  /** Part of an old value that is only replaced by one known after apply. */
+  outdated?: true;
   /** Deep in a long document that is added or removed whole. */
   bulk?: true;
 }
@@ -66,6 +68,8 @@ export interface Excerpt {
   parts: (NumberedRow | Gap)[];
   gists: Gist[];
 }
+
+export const UNKNOWN_TEXT = "(known after apply)";
 
 export function isGap(part: object): part is Gap {
   return "count" in part;

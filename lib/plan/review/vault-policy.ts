@@ -17,7 +17,9 @@ const SHORTHANDS = new Map([
   ["sudo", ["create", "read", "update", "delete", "list", "sudo"]],
 ]);
 
-const TOKEN = /\s+|#.*|\/\/.*|\/\*[^]*?(?:\*\/|$)|("(?:[^"\\\n]|\\.)*"|[\w.-]+|\S)/g;
+const MAX_LENGTH = 1_000_000;
+/** A string need not be closed, or each of its escaped quotes would start another search for its end. */
+const TOKEN = /\s+|#.*|\/\/.*|\/\*[^]*?(?:\*\/|$)|("(?:[^"\\\n]|\\.)*"?|[\w.-]+|\S)/g;
 
 /** Rules for one path add up, as they do in Vault. */
 export function addGrant(grants: Grants, path: string, capabilities: string[], rest: string): void {
@@ -28,7 +30,9 @@ export function addGrant(grants: Grants, path: string, capabilities: string[], r
 
 /** Undefined unless the whole text is a Vault policy: half a reading would mislead. */
 export function grantsInHcl(text: string): Grants | undefined {
+  if (text.length > MAX_LENGTH) return undefined;
   const tokens = [...text.matchAll(TOKEN)].flatMap((match) => match[1] ?? []).reverse();
+  if (tokens.some((token) => token.startsWith('"') && !token.slice(1).endsWith('"'))) return undefined;
   const grants: Grants = new Map();
   while (tokens.length > 0) {
     const [keyword, path, brace] = [unquoted(tokens.pop()), tokens.pop(), tokens.pop()];

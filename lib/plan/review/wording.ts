@@ -20,7 +20,7 @@ export const ACTION_WORDS: Record<Action, { sign: string; verb: string }> = {
   create: { sign: "+", verb: "Create" },
   forget: { sign: "·", verb: "Forget" },
   invoke: { sign: "!", verb: "Invoke" },
-  import: { sign: "↓", verb: "Import" },
+  import: { sign: "←", verb: "Import" },
   move: { sign: "→", verb: "Move" },
   read: { sign: "<", verb: "Read" },
 };

@@ -81,8 +81,9 @@ export class PlanReview {
     const looked = await this.plans.lastLook(user, record);
     await this.plans.noteLook(user, record);
 
-    // Text and JSON word one change differently, so everything would seem to differ.
-    const earlier = looked?.format === record.format ? (await this.sheets.plan(looked)).entries : null;
+    // After an apply everything is new, and between text and JSON everything would seem to differ.
+    const earlier =
+      looked?.format === record.format && !looked.apply?.succeeded ? (await this.sheets.plan(looked)).entries : null;
     const entries = earlier ? markedSince(earlier, sheet.entries) : sheet.entries;
     const gone = compareEntries(earlier ?? [], sheet.entries).entries.filter((entry) => entry.since === "gone").length;
     return done({
@@ -145,7 +146,7 @@ export class PlanReview {
       stack: stackKey(found.value.stack),
       url: new URL(`/plans/${id}`, publicUrl).href,
       cards: arrange(sheet.entries),
-      excerpt: async ({ entry }) => excerptOf(await sheet.print(entry)),
+      excerpt: async ({ entry }) => excerptOf({ rows: await sheet.rows(entry), gists: [] }),
     });
     return done({ markdown });
   }

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import type { Diff, PlanHead } from "@/lib/plan/model";
-import { compareEntries, diffPrintouts } from "@/lib/plan/review/compare";
+import { compareEntries, diffRows } from "@/lib/plan/review/compare";
 import { entriesOf } from "@/lib/plan/review/entries";
 import type { Entry } from "@/lib/plan/review/entry";
 import { canHaveFindings, findingsIn } from "@/lib/plan/review/findings";
-import { printAttributes } from "@/lib/plan/review/print";
-import type { Printout } from "@/lib/plan/review/row";
+import { printAttributes, printRows } from "@/lib/plan/review/print";
+import type { Printout, Row } from "@/lib/plan/review/row";
 import { searchableText } from "@/lib/plan/review/search";
 import type { PlanRecord, PlanStore } from "@/lib/store/plans";
 
@@ -15,6 +15,7 @@ export interface Sheet {
   key: string;
   entries: Entry[];
   print(entry: Entry): Promise<Printout>;
+  rows(entry: Entry): Promise<Row[]>;
 }
 
 export interface PlanSheet extends Sheet {
@@ -72,23 +73,29 @@ export class Sheets {
         const findings = canHaveFindings(entry) ? findingsIn(entry, await attributes(entry)) : [];
         entries.push(findings.length > 0 ? { ...entry, findings } : entry);
       }
-      return { key, head, entries, print: async (entry) => printAttributes(await attributes(entry)) };
+      return {
+        key,
+        head,
+        entries,
+        print: async (entry) => printAttributes(await attributes(entry)),
+        rows: async (entry) => printRows(await attributes(entry)),
+      };
     });
   }
 
   async comparison(earlier: PlanRecord, later: PlanRecord): Promise<ComparisonSheet> {
     const [old, next] = [await this.plan(earlier), await this.plan(later)];
-    const print = async ({ anchor }: Entry): Promise<Printout> => {
-      const [before, after] = await Promise.all(
-        [old, next].map(async (sheet) => {
-          const entry = sheet.entries.find((candidate) => candidate.anchor === anchor);
-          return entry && { entry, printout: await sheet.print(entry) };
-        }),
-      );
-      if (before && after) return diffPrintouts(before, after);
-      return (before ?? after)?.printout ?? { rows: [], gists: [] };
+    const earlierEntries = new Map(old.entries.map((entry) => [entry.anchor, entry]));
+    const laterEntries = new Map(next.entries.map((entry) => [entry.anchor, entry]));
+    const only = ({ since }: Entry): Sheet => (since === "gone" ? old : next);
+    const rows = async (entry: Entry): Promise<Row[]> => {
+      const [before, after] = [earlierEntries.get(entry.anchor), laterEntries.get(entry.anchor)];
+      if (!before || !after) return only(entry).rows(entry);
+      return diffRows({ entry: before, rows: await old.rows(before) }, { entry: after, rows: await next.rows(after) });
     };
-    return { key: `${old.key} ${next.key}`, ...compareEntries(old.entries, next.entries), print };
+    const print = async (entry: Entry): Promise<Printout> =>
+      entry.since === "differs" ? { rows: await rows(entry), gists: [] } : only(entry).print(entry);
+    return { key: `${old.key} ${next.key}`, ...compareEntries(old.entries, next.entries), rows, print };
   }
 
   printout(sheet: Sheet, entry: Entry): Promise<Printout> {
@@ -99,8 +106,7 @@ export class Sheets {
   searchable(sheet: Sheet): Promise<Map<string, string>> {
     return this.searchTexts(sheet.key, async () => {
       const texts = new Map<string, string>();
-      for (const entry of sheet.entries)
-        texts.set(entry.anchor, searchableText(entry, (await sheet.print(entry)).rows));
+      for (const entry of sheet.entries) texts.set(entry.anchor, searchableText(entry, await sheet.rows(entry)));
       return texts;
     });
   }
