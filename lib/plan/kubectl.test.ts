@@ -30,6 +30,13 @@ test.each([
       .join("---\n"),
     plan: TEXT,
   },
+  {
+    form: "objects appended to one file",
+    text: printed(store(TEXT, QUERY, [999]))
+      .items.map((item) => stringify(item))
+      .join(""),
+    plan: TEXT,
+  },
   { form: "YAML with CRLF", text: stringify(printed(store(TEXT))).replaceAll("\n", "\r\n"), plan: TEXT },
   { form: "YAML in a fence", text: `\`\`\`yaml\n${stringify(printed(store(TEXT)))}\`\`\`\n`, plan: TEXT },
   {

@@ -54,7 +54,9 @@ function isKubectlOutput(text: string): boolean {
 function documentsIn(text: string): unknown[] | null {
   try {
     if (JSON_START.test(text)) return [JSON.parse(text)].flat();
-    const documents = parseAllDocuments(text, { logLevel: "silent" });
+    // Objects that were appended to one file have no `---` between them.
+    const parts = text.startsWith("apiVersion: ") ? text.split(/^(?=apiVersion: )/m) : [text];
+    const documents = parts.flatMap((part) => [...parseAllDocuments(part, { logLevel: "silent" })]);
     return documents.some(({ errors }) => errors.length > 0)
       ? null
       : documents.map((document): unknown => document.toJS());

@@ -88,6 +88,12 @@ describe("JSON", () => {
     expect(outlineOf(jsonUpdate({ after: { v: value } }, "a", sensitiveVariable(secret))).at(-1)).toBe(shown);
   });
 
+  test("finds each of several secrets that start alike, and the longest that fits", () => {
+    const secrets = ["CANARY-one", "CANARY-one-a", "CANARY-one-more"];
+    const plan = jsonUpdate({ after: { a: secrets, b: "CANARY-one-b CANARY-one-more" }, after_sensitive: { a: true } });
+    expect(outlineOf(plan).at(-1)).toBe('+ b: "(sensitive value 2)-b (sensitive value 3)"');
+  });
+
   test("keeps nothing of the parts that it doesn't show", () => {
     const plan = jsonUpdate(
       { importing: { id: "CANARY-token", identity: "CANARY" }, generated_config: "CANARY" },

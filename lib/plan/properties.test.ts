@@ -89,7 +89,7 @@ test("every line is shown or accounted for: a word added to any line, or between
       edited.slice(Math.max(0, index - 1), index + 2).join("\n"),
     ).toBe(true);
   });
-  fc.assert(isShown, { seed: 7, numRuns: 1500 });
+  fc.assert(isShown, { seed: 7, numRuns: 2500 });
 });
 
 test.each(TEXTS.filter((path) => !path.startsWith("no-changes")))(

@@ -46,6 +46,11 @@ describe.each([
   });
 });
 
+test("text copied from a web page, with no-break spaces, is the same plan", () => {
+  const text = recorded("every-action/tofu.txt");
+  expect(read(text.replaceAll("  ", "\u00a0 ")).plan.digest).toBe(read(text).plan.digest);
+});
+
 test("a terminal's log and the stored text are one plan", () => {
   expect(planOf("vault-policies/tofu.terminal.log").digest).toBe(planOf("vault-policies/tofu.txt").digest);
 });
@@ -75,6 +80,7 @@ test.each([
   { input: "an event log", bytes: '{"@level":"info"}\n{"@level":"info"}', cause: "event log" },
   { input: "other JSON", bytes: '{"name":"CANARY"}', cause: "not a plan" },
   { input: "broken JSON", bytes: '{"format_version":"1.2",CANARY CANARY}', cause: "not valid at character 25" },
+  { input: "a trailing comma", bytes: jsonUpdate({}).replace(/\}$/, ",}"), cause: "not valid" },
   { input: "two JSON plans", bytes: jsonUpdate({}).repeat(2), cause: "more than one" },
   { input: "a newer format", bytes: jsonUpdate({}, "a", { format_version: "2.0" }), cause: "newer than 1.x" },
   { input: "changes that are no list", bytes: jsonUpdate({}, "a", { resource_changes: {} }), cause: "not a list" },

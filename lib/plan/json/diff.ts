@@ -1,5 +1,5 @@
 import { MAX_DEPTH } from "../limits";
-import { endsHere, pathsInside } from "../mask-rules";
+
 import type { GroupDiff, Scalar, TextDiff, TextLine, ValueDiff } from "../model";
 import { walkAligned } from "./align";
 import { documentIn, entries, field, isLeaf, printJson, type Json, type JsonObject } from "./syntax";
@@ -9,11 +9,16 @@ type Shown = ValueDiff | TextDiff | GroupDiff;
 /** Steps into a value. List positions are written as digits. */
 export type Path = string[];
 
+/** The paths inside a value that force a replacement, as a tree. */
+interface Forcing {
+  ends: boolean;
+  inside: Map<string, Forcing>;
+}
+
 interface Place {
   key: string | null;
   depth: number;
-  /** The paths inside this value that force a replacement. */
-  forcing: Path[];
+  forcing: Forcing | undefined;
   /** Equal values have equal numbers. */
   numberOf: (value: Json) => number;
 }
@@ -45,7 +50,7 @@ function numbering(): (value: Json) => number {
 }
 
 function inside(place: Place, key: string | null, step = key ?? ""): Place {
-  return { key, depth: place.depth + 1, forcing: pathsInside(place.forcing, step), numberOf: place.numberOf };
+  return { key, depth: place.depth + 1, forcing: place.forcing?.inside.get(step), numberOf: place.numberOf };
 }
 
 function documentAt(value: Json, { depth }: Place): Json | undefined {
@@ -168,15 +173,34 @@ function compare(before: Json | undefined, after: Json | undefined, place: Place
   else if (place.numberOf(before) === place.numberOf(after)) diffs = [whole(after, "same", place)];
   else diffs = compareUnequal(before, after, place);
 
-  if (place.forcing.length > 0 && (endsHere(place.forcing) || !diffs.some(forces))) {
+  if (place.forcing && (place.forcing.ends || !diffs.some(forces))) {
     for (const diff of diffs) diff.forcesReplacement = true;
   }
   return diffs;
 }
 
+function forcingTree(paths: Path[]): Forcing {
+  const root: Forcing = { ends: false, inside: new Map() };
+  for (const path of paths) {
+    let node = root;
+    for (const step of path) {
+      const next = node.inside.get(step) ?? { ends: false, inside: new Map() };
+      node.inside.set(step, next);
+      node = next;
+    }
+    node.ends = true;
+  }
+  return root;
+}
+
 /** At this level, null means that an attribute is not set. */
 export function compareAttributes(before: Json, after: Json, forcing: Path[] = []): Shown[] {
-  const place: Place = { key: null, depth: 0, forcing, numberOf: numbering() };
+  const place: Place = {
+    key: null,
+    depth: 0,
+    forcing: forcing.length > 0 ? forcingTree(forcing) : undefined,
+    numberOf: numbering(),
+  };
   const isObject = (side: Json): boolean => side === null || side instanceof Map;
   if (!isObject(before) || !isObject(after)) return compare(before ?? undefined, after ?? undefined, place);
   const set = (side: Json): JsonObject => new Map(entries(side).filter(([key]) => field(side, key) !== null));
@@ -184,5 +208,5 @@ export function compareAttributes(before: Json, after: Json, forcing: Path[] = [
 }
 
 export function compareOutput(name: string, before: Json | undefined, after: Json | undefined): Shown[] {
-  return compare(before, after, { key: name, depth: 0, forcing: [], numberOf: numbering() });
+  return compare(before, after, { key: name, depth: 0, forcing: undefined, numberOf: numbering() });
 }

@@ -85,32 +85,41 @@ function hashAt(text: string, start: number): number {
   return hash & (FILTER_SIZE - 1);
 }
 
+function lastUpTo(sorted: string[], text: string): string | undefined {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] ?? "") <= text) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low - 1];
+}
+
+/** A secret that starts the text sorts before it, and also starts every secret that sorts between the two. */
+function longestPrefix(sorted: string[], text: string): string | undefined {
+  for (let rest = text; rest.length >= SHORTEST_SEARCHED;) {
+    const nearest = lastUpTo(sorted, rest);
+    if (nearest === undefined || rest.startsWith(nearest)) return nearest;
+    let common = 0;
+    while (nearest[common] === rest[common]) common++;
+    rest = rest.slice(0, common);
+  }
+  return undefined;
+}
+
 /** Finds the plan's secrets where they are repeated without a mark, in one pass over a text however many they are. */
 export function scrubberFor(plan: Json, whole: boolean): Scrubber {
   const searched = [...secretsOf(plan, whole)].filter((secret) => secret.trim().length >= SHORTEST_SEARCHED);
-  const secrets = new Set(searched.flatMap(spellings));
-  if (secrets.size === 0) return (text) => text;
-
+  const secrets = [...new Set(searched.flatMap(spellings))].sort();
+  if (secrets.length === 0) return (text) => text;
   const filter = new Uint8Array(FILTER_SIZE);
-  const lengths = new Map<string, Set<number>>();
-  for (const secret of [...secrets].sort((a, b) => b.length - a.length)) {
-    const start = secret.slice(0, SHORTEST_SEARCHED);
-    filter[hashAt(secret, 0)] = 1;
-    lengths.set(start, (lengths.get(start) ?? new Set<number>()).add(secret.length));
-  }
-
-  function secretAt(text: string, at: number): string | undefined {
-    for (const length of lengths.get(text.slice(at, at + SHORTEST_SEARCHED)) ?? []) {
-      if (at + length <= text.length && secrets.has(text.slice(at, at + length))) return text.slice(at, at + length);
-    }
-    return undefined;
-  }
+  for (const secret of secrets) filter[hashAt(secret, 0)] = 1;
 
   return (text, placeholder) => {
     let scrubbed = "";
     let from = 0;
     for (let at = 0; at + SHORTEST_SEARCHED <= text.length; at++) {
-      const secret = filter[hashAt(text, at)] ? secretAt(text, at) : undefined;
+      const secret = filter[hashAt(text, at)] ? longestPrefix(secrets, text.slice(at)) : undefined;
       if (secret === undefined) continue;
       scrubbed += text.slice(from, at) + placeholder(secret);
       from = at + secret.length;

@@ -29,7 +29,8 @@ export interface Parsed {
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const PLAIN_REST = /[ !#-[\]-\uffff]{0,1000}"/y;
 const WORDS = [true, false, null];
-const LONGEST_CUT_TOKEN = "false".length;
+/** What can follow the last whole value of a cut file: part of a word or a number, and the end of a Markdown fence. */
+const CUT_TOKEN = /^[a-z.+-]{0,4}\s*`*$/i;
 
 export function isLeaf(value: Json | undefined): value is Leaf {
   return typeof value === "object" && value !== null && "leaf" in value;
@@ -64,7 +65,7 @@ export function parseJson(text: string, depthLeft = MAX_DEPTH): Parsed {
   let parts = 0;
 
   function stop(cause?: Parsed["fault"]): null {
-    fault ??= cause ?? (text.trimEnd().length - at < LONGEST_CUT_TOKEN ? "cut" : "syntax");
+    fault ??= cause ?? (CUT_TOKEN.test(text.slice(at).trim()) ? "cut" : "syntax");
     return null;
   }
 

@@ -41,7 +41,8 @@ const REMARK = /^ # (forces replacement|whitespace changes force replacement|whi
 const HIDDEN = /^# \((\d+) unchanged (attribute|element|block)s? hidden\) *$/;
 /** Only empty documents fit on the line of their `jsonencode(`. */
 const EMPTY_DOCUMENTS = /^(\{\}|\[\])(?: -> (\{\}|\[\]))?\)/;
-const SENSITIVE_BLOCK = "At least one attribute in this block is (or was) sensitive";
+const SENSITIVE_BLOCK =
+  "# At least one attribute in this block is (or was) sensitive, # so its contents will not be displayed.";
 const BRACKETS = new Map<string, Brackets>([
   ["{", { open: "{", close: "}", kind: "object" }],
   ["[", { open: "[", close: "]", kind: "list" }],
@@ -192,7 +193,7 @@ function readEntry(cursor: Cursor, line: Line, depth: number, notes: string[]): 
 /** A sensitive block holds two lines of comment in place of its attributes. */
 function withheldBlock(side: Side): Side {
   const only = "children" in side && side.children.length === 1 ? side.children[0] : undefined;
-  const withheld = only?.kind === "unparsed" && only.lines.length === 2 && only.lines[0]?.includes(SENSITIVE_BLOCK);
+  const withheld = only?.kind === "unparsed" && only.lines.map((line) => line.trim()).join(" ") === SENSITIVE_BLOCK;
   return withheld ? SENSITIVE : side;
 }
 

@@ -30,8 +30,9 @@ const VERBS: [RegExp, Action][] = [
   [/^(will be updated in-place|has changed|has been changed)$/, "update"],
   [/^(will be destroyed|has been deleted)$/, "delete"],
   [/^will be read during apply$/, "read"],
-  [/^(is tainted, so (it )?must|must|will) be replaced/, "replace"],
-  [/^will (be removed from|no longer be managed by) .* will not be destroyed$/, "forget"],
+  [/^(is tainted, so (it )?)?must be replaced$/, "replace"],
+  [/^will be replaced(, as requested| due to changes in replace_triggered_by)$/, "replace"],
+  [/^will (be removed from|no longer be managed by) [\w ]{1,30},? but will not be destroyed$/, "forget"],
   [/^will be imported$/, "import"],
   [/^has moved to /, "move"],
 ];
@@ -40,6 +41,8 @@ const VERBS: [RegExp, Action][] = [
 export const HEADING = /^ {1,2}# (.+)$/s;
 const BARE_REMARK = /^ (\(because .*)$/;
 const DEPOSED_KEY = /^\(deposed object (\w+)\) /;
+const KEEPS_OLD_SUFFIX =
+  /( - older instance will not be destroyed \(lifecycle\.destroy = false\)|, but the existing object will not be destroyed)$/;
 const OUTSIDE = /^has (changed|been changed|been deleted)$/;
 const TRIGGERED = /^ {4}# Actions to be invoked (before|after) this change in order: *$/;
 const ACTION_ADDRESS = /^ {4}# (\S.*)$/s;
@@ -83,7 +86,7 @@ function splitHeading(heading: string): { address: string; deposed?: string; ver
 
 function describe(heading: string, symbol: string): PrintedChange | null {
   const { address, deposed, verb } = splitHeading(heading);
-  const said = VERBS.find(([pattern]) => pattern.test(verb))?.[1];
+  const said = VERBS.find(([pattern]) => pattern.test(verb.replace(KEEPS_OLD_SUFFIX, "")))?.[1];
   const drawn = symbol === "" && (said === "import" || said === "move") ? { action: said } : EFFECTS[symbol];
   const identity = identify(said === "move" ? verb.slice("has moved to ".length) : address);
   // The words and the symbol must agree: we don't pick the one to believe.
@@ -161,7 +164,7 @@ export function readTriggeredActions(cursor: Cursor, trigger: DraftChange): Draf
 /** Reads an action asked for with `-invoke`, whose heading is at the cursor. */
 export function readInvokedAction(cursor: Cursor): DraftChange | null {
   const { address, verb } = splitHeading(HEADING.exec(cursor.lines[cursor.at] ?? "")?.[1] ?? "");
-  const action = verb.startsWith("will be invoked") ? readAction(cursor, cursor.at + 1, { address, module: "" }) : null;
-  const caller = /\((called from .*)\)/s.exec(verb)?.[1];
-  return action && { ...action, reasons: [caller ?? "as requested"] };
+  const asked = /^will be invoked(?: \((called from .*)\))? *$/s.exec(verb);
+  const action = asked && readAction(cursor, cursor.at + 1, { address, module: "" });
+  return action && { ...action, reasons: [asked?.[1] ?? "as requested"] };
 }

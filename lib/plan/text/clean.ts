@@ -15,6 +15,7 @@ const LANDMARK = new RegExp(
 
 // eslint-disable-next-line no-control-regex
 const TERMINAL_CODE = /\x1b(?:\[[\d;?]{0,40}[A-Za-z]|[\]_][^\x07\x1b]{0,200}(?:\x07|\x1b\\))/g;
+const NO_BREAK_INDENT = /^ ?\u00a0[ \u00a0]?[-+~#][ \u00a0]/;
 const LONGEST_PREFIX = 200;
 const LONGEST_LANDMARK = 200;
 
@@ -58,6 +59,10 @@ export function cleanLines(text: string): string[] {
   let lines = text.split(lineEndOf(text));
   const outsideValues = lines.filter((line) => !line.startsWith(VALUE_INDENT));
   if (outsideValues.some((line) => line.includes("\x1b"))) lines = lines.map(withoutTerminalCodes);
+
+  // Copied from a web page, the indentation is made of no-break spaces.
+  if (outsideValues.some((line) => NO_BREAK_INDENT.test(line)))
+    lines = lines.map((line) => line.replaceAll("\u00a0", " "));
 
   // A terminal inside a Windows pipe doubles the carriage return.
   for (const ending of ["\r\r", "\r"]) {

@@ -9,6 +9,7 @@ interface Scope {
 
 const BECOMES_UNKNOWN = " -> (known after apply)";
 const FORCES = " # forces replacement";
+const OPENS = /([{[(]|<<-EOT)( #[a-z ]{1,50})? *$/;
 const WITHHELD = /^\((known after apply|sensitive value)\)( -> null)?( # forces replacement)?,? *$/;
 
 /** Nothing that a resource holds stands this far left, so such a line is either past it or foreign to it. */
@@ -50,7 +51,7 @@ function maskBody(body: string[], paths: string[][], masked: string[]): void {
     if (hiding && line.indent === hiding.first.column && isClosing(line)) {
       masked[hiding.slot] = maskedLine(hiding.first, text);
       // A change of type opens the new value on this line.
-      if (!/([{[(]|<<-EOT)( #.*)?$/.test(text.trimEnd())) hiding = null;
+      if (!OPENS.test(text)) hiding = null;
       continue;
     }
     if (isEmpty || line.column < OUTSIDE_COLUMN) {
