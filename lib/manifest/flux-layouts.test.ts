@@ -35,6 +35,7 @@ const bootstrap = (cluster: string, ...objects: Raw[]): Files => ({
   [`clusters/${cluster}/flux-system/gotk-sync.yaml`]: yaml(root(cluster)),
   [`clusters/${cluster}/apps.yaml`]: yaml(...objects),
 });
+const patchedApps = apps("./prod", { patches: [{ target: { kind: "Terraform", name: "vault" }, patch: setOp("") }] });
 const twoOverlays = { prod: apps("./prod"), staging: apps("./staging") };
 const twoRoots = { prod: root("prod"), staging: root("staging") };
 
@@ -223,6 +224,13 @@ const layouts: Layout[] = [
     },
     tops: { prod: root("prod") },
     edits: { "clusters/prod/apps.yaml": 2 },
+    also: ["Kustomization flux-system/apps spec.patches.0.patch"],
+  },
+  {
+    name: "an inline patch of a Kustomization that applies itself",
+    files: { "prod/all.yaml": yaml(vault, patchedApps) },
+    tops: { prod: patchedApps },
+    edits: { "prod/all.yaml": 2 },
     also: ["Kustomization flux-system/apps spec.patches.0.patch"],
   },
   {

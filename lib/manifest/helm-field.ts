@@ -1,26 +1,18 @@
 import { done, type Failure, type Outcome } from "@/lib/outcome";
 import type { ApprovalField } from "./approval-field";
-import { HELM_VALUES } from "./build/generators";
-import { firstDocument } from "./build/load";
-import { identityOf, kindOf } from "./build/resource";
 import { rewriteAt } from "./candidates";
-import { differences, get, listAt, mappingAt, merge, put, textAt } from "./data";
+import { differences } from "./data";
 import { clusterIndex } from "./fleet";
+import { helmInput, otherReleases, type HelmInput } from "./helm-input";
 import { idOf } from "./live";
-import { describe, isChangeTo, isOnTheWay, tryRewrites, type Trial } from "./proof";
+import { describe, isChangeTo, isOnTheWay, tryRewrites, type Change, type Trial } from "./proof";
 import { refused, some } from "./refusal";
 import { findSite, isMarkedFor, markedName, type Site } from "./site";
-import { appliedAs, buildUnit, manifestFile, type Built, type FilePlace } from "./unit";
-import { findInCluster, type World } from "./world";
+import { manifestFile, type Built, type FilePlace } from "./unit";
+import type { World } from "./world";
 import { checkEditable, deliver, nameBuilt } from "./write";
 import { findMarkers, markerFor } from "./yaml/markers";
 import { valueAt } from "./yaml/steps";
-
-/** The values that a stack's chart gets, and the objects that bring them. */
-interface HelmInput {
-  values: unknown;
-  carriers: Built[];
-}
 
 const PROBE = "countersign-probe";
 
@@ -30,7 +22,7 @@ const PROBE = "countersign-probe";
  */
 export function helmField(world: World, site: Site): Outcome<ApprovalField> {
   const input = helmInput(world, site);
-  const markers = filesOf(input.carriers).flatMap((file) =>
+  const markers = [...new Set([...input.chartFiles, ...filesOf(input.carriers)])].flatMap((file) =>
     findMarkers(world.view.text(file) ?? "").map((marker) => ({ file, ...marker })),
   );
   const attempt = (place: FilePlace, value: string): Trial => tryRewrites(world, rewriteAt(world.view, place, value));
@@ -52,12 +44,11 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
   }
 
   const carrier = input.carriers.find((built) => trial.changes.some((change) => isChangeTo(change, built)));
-  if (!carrier) return unmarked(site, input, place.file);
+  const isExpected = (change: Change): boolean =>
+    carrier !== undefined && (isChangeTo(change, carrier) || isOnTheWay(change, carrier.unit));
   const bystanders = [
-    ...trial.changes
-      .filter((change) => !isChangeTo(change, carrier) && !isOnTheWay(change, carrier.unit))
-      .map(describe),
-    ...otherReleases(world, site, carrier),
+    ...trial.changes.filter((change) => !isExpected(change)).map(describe),
+    ...otherReleases(world, site, carrier ?? place.file),
   ];
   if (bystanders.length > 0) {
     return refused(
@@ -65,6 +56,18 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
       `The line marked for this stack in ${place.file} also reaches ${some(bystanders)}. ` +
         "Move it to values that this release alone reads.",
       { file: null, lines: markedLine(site) },
+    );
+  }
+
+  if (!carrier && site.release && !site.release.live.followsRevision) {
+    return refused(
+      "never-arrives",
+      `The line marked in ${place.file} is packed with the chart, which ${idOf(site.release.live)} takes anew only ` +
+        "when its version changes. Let it follow every commit, or mark a line in its spec.values.",
+      {
+        file: manifestFile(site.release.built),
+        lines: "spec:\n  chart:\n    spec:\n      reconcileStrategy: Revision",
+      },
     );
   }
 
@@ -76,42 +79,9 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
       carrier,
       markers.map(({ stack }) => stack),
     );
-    return checkEditable(world, carrier) ?? deliver(attempt(place, next));
+    return (carrier && checkEditable(world, carrier)) ?? deliver(attempt(place, next));
   };
   return done({ value: typeof value === "string" ? value : "", write });
-}
-
-function helmInput(world: World, { unit, release }: Site): HelmInput {
-  if (release === null) {
-    const charts = buildUnit(world.view, unit).resources.filter((resource) => kindOf(resource) === HELM_VALUES);
-    return { values: charts.map(({ value }) => value), carriers: charts.map((resource) => ({ unit, resource })) };
-  }
-
-  const spec = get(release.built.resource.value, "spec");
-  const carriers = [release.built];
-  let values: unknown = {};
-  let targeted: unknown = {};
-  for (const from of listAt(spec, "valuesFrom")) {
-    const built = findValuesObject(world, release.built, from);
-    if (!built) continue;
-    carriers.push(built);
-    const key = textAt(from, "valuesKey") || "values.yaml";
-    const text = textAt(built.resource.value, kindOf(built.resource) === "Secret" ? "stringData" : "data", key);
-    const targetPath = textAt(from, "targetPath");
-    if (targetPath === "") values = merge(values, mappingAt(firstDocument(text)));
-    else targeted = put(targeted, targetPath.split("."), text);
-  }
-  return { values: merge(merge(values, mappingAt(spec, "values")), targeted), carriers };
-}
-
-function findValuesObject(world: World, release: Built, from: unknown): Built | undefined {
-  const { unit } = release;
-  const ref = { kind: textAt(from, "kind"), name: textAt(from, "name"), namespace: appliedAs(release).namespace };
-  // Where kustomize renames the ConfigMap, it renames the reference along with it.
-  const renamed = buildUnit(world.view, unit).resources.find(
-    (resource) => kindOf(resource) === ref.kind && resource.formerly.some(({ name }) => name === ref.name),
-  );
-  return findInCluster(world, unit.cluster, ref) ?? (renamed && { unit, resource: renamed });
 }
 
 /** The files that the carriers are written in, those of their appliers' inline values and patches included. */
@@ -123,32 +93,15 @@ function filesOf(carriers: Built[]): string[] {
   return [...new Set(files)];
 }
 
-/** Other HelmReleases that take their values from the same ConfigMap or Secret. */
-function otherReleases(world: World, { stack, release }: Site, carrier: Built): string[] {
-  if (release === null || carrier === release.built) return [];
-  const inGit = buildUnit(world.view, release.built.unit)
-    .resources.filter((resource) => kindOf(resource) === "HelmRelease" && resource !== release.built.resource)
-    .map((resource) => ({ unit: release.built.unit, resource }))
-    .filter((other) =>
-      listAt(other.resource.value, "spec", "valuesFrom").some(
-        (from) => findValuesObject(world, other, from)?.resource === carrier.resource,
-      ),
-    );
-  const name = identityOf(carrier.resource).name;
-  const live = [...clusterIndex(world.scope.fleet, stack.cluster).byId.values()].filter(
-    (other) =>
-      other.kind === "HelmRelease" &&
-      other !== release.live &&
-      other.namespace === release.live.namespace &&
-      other.valuesFrom.some((from) => from.kind === kindOf(carrier.resource) && from.name === name),
-  );
-  return [...inGit.map(nameBuilt), ...live.map(idOf)];
-}
-
-function warn({ scope }: World, { stack, live, unit, release }: Site, carrier: Built, marked: string[]): void {
+function warn(
+  { scope }: World,
+  { stack, live, unit, release }: Site,
+  carrier: Built | undefined,
+  marked: string[],
+): void {
   if (release?.live.suspended)
     scope.warnings.add(`${idOf(release.live)} is suspended: the change arrives once it is resumed.`);
-  if (release && carrier !== release.built && carrier.resource.layers[0]?.place) {
+  if (release && carrier && carrier !== release.built && carrier.resource.layers[0]?.place) {
     scope.warnings.add(`${idOf(release.live)} may read ${nameBuilt(carrier)} again only at its next interval.`);
   }
 

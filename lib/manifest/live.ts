@@ -93,7 +93,11 @@ export interface LiveSource extends Common {
 
 export interface LiveHelmRelease extends Common {
   kind: "HelmRelease";
-  valuesFrom: { kind: string; name: string; key: string; targetPath: string }[];
+  valuesFrom: { kind: string; name: string }[];
+  /** The chart's default values, as paths in its source. */
+  valuesFiles: string[];
+  /** Whether each commit of the source makes a new chart, and not only a new version. */
+  followsRevision: boolean;
   /** Null from a controller too old to keep one. */
   inventory: string[] | null;
 }
@@ -161,17 +165,7 @@ export function toLiveObject(raw: unknown): LiveObject | null {
     case "Bucket":
       return { ...common, kind, ...readSource(raw) };
     case "HelmRelease":
-      return {
-        ...common,
-        kind,
-        valuesFrom: listAt(spec, "valuesFrom").map((from) => ({
-          kind: textAt(from, "kind"),
-          name: textAt(from, "name"),
-          key: textAt(from, "valuesKey") || "values.yaml",
-          targetPath: textAt(from, "targetPath"),
-        })),
-        inventory: get(raw, "status", "inventory") ? readInventory(raw) : null,
-      };
+      return { ...common, kind, ...readHelmRelease(raw) };
     case "Application":
       return { ...common, kind, ...readApplication(raw) };
     case "HelmChart":
@@ -256,6 +250,20 @@ function readSource(raw: unknown): Omit<LiveSource, keyof Common> {
     spec: pick(spec, COPIED_FIELDS),
     revision: textAt(artifact, "revision"),
     builtFrom: withoutCredentials(textAt(artifact, "metadata", "org.opencontainers.image.source")),
+  };
+}
+
+function readHelmRelease(raw: unknown): Omit<LiveHelmRelease, keyof Common> {
+  const chart = get(raw, "spec", "chart", "spec");
+  const valuesFiles = textsAt(chart, "valuesFiles");
+  return {
+    valuesFrom: listAt(raw, "spec", "valuesFrom").map((from) => ({
+      kind: textAt(from, "kind"),
+      name: textAt(from, "name"),
+    })),
+    valuesFiles: valuesFiles.length > 0 ? valuesFiles : [`${textAt(chart, "chart")}/values.yaml`],
+    followsRevision: textAt(chart, "reconcileStrategy") === "Revision",
+    inventory: get(raw, "status", "inventory") ? readInventory(raw) : null,
   };
 }
 

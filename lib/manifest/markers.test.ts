@@ -53,6 +53,28 @@ describe("a HelmRelease", () => {
     });
   });
 
+  test("takes it from the files of a chart in this repository, if that is packed anew for this release alone", () => {
+    const fromGit = (more: object, others: Files = {}) => {
+      const sourceRef = { kind: "GitRepository", name: "flux-system", namespace: "flux-system" };
+      const own = release({ chart: { spec: { chart: "./chart", sourceRef, ...more } } });
+      const files = {
+        "prod/release.yaml": yaml(own),
+        "chart/values.yaml": marked(VALUES),
+        "chart/prod.yaml": marked(VALUES),
+        ...others,
+      };
+      return { files, live: [...SOURCES, ...under(fluxKustomization("apps", "./prod"), appliedByFlux(own, [vault]))] };
+    };
+    const everyCommit = { reconcileStrategy: "Revision" };
+    expect(edited(fromGit(everyCommit)).diff).toEqual({ "chart/values.yaml": changesMarked() });
+    expect(edited(fromGit({ ...everyCommit, valuesFiles: ["chart/prod.yaml"] })).diff).toEqual({
+      "chart/prod.yaml": changesMarked(),
+    });
+    expect(refusal(fromGit({})).reason).toBe("never-arrives");
+    const staging = { "staging/kustomization.yaml": yaml({ resources: ["../prod/release.yaml"] }) };
+    expect(refusal(fromGit(everyCommit, staging)).reason).toBe("marker-shared");
+  });
+
   test("warns of a stack of the same release that has no marker", () => {
     const files = { "prod/release.yaml": marked(release({ values: VALUES.vault })) };
     expect(edited(scene(files)).warnings).toEqual([expect.stringContaining("Terraform infra/dns")]);
@@ -184,6 +206,17 @@ describe("a postBuild variable", () => {
     const result = edited(scene(own, template));
     expect(result.diff).toEqual({ "cluster/plans.yaml": changesMarked("VAULT") });
     expect(edited(result).diff).toEqual({});
+  });
+
+  test("is followed into a Kustomization that applies itself", () => {
+    const root = fluxKustomization("root", "./prod", { postBuild: { substitute: { VAULT: own } } });
+    const files = {
+      "prod/root.yaml": marked(root),
+      "prod/vault.yaml": yaml(terraform("infra/vault", { approvePlan: "${VAULT}" })),
+    };
+    expect(edited({ files, live: [...SOURCES, ...appliedByFlux(root, [vault])] }).diff).toEqual({
+      "prod/root.yaml": changesMarked("VAULT"),
+    });
   });
 
   test("without a marker is refused, with the line to write", () => {

@@ -33,10 +33,20 @@ export function addWithDescendants(view: View, scope: Scope, unit: Unit, units: 
   if (units.has(unit.key)) return;
   units.set(unit.key, unit);
   if (!mayDeclareUnits(view, unit)) return;
-  for (const resource of buildUnit(view, unit).resources) {
-    if (!["Kustomization", "Application", "ApplicationSet"].includes(kindOf(resource))) continue;
-    for (const child of declaredBy(view, scope, { unit, resource })) addWithDescendants(view, scope, child, units);
+  let children = childrenOf(view, scope, unit);
+  // An applier that applies its own manifest, as Flux's first Kustomization does.
+  const self = unit.declaration === null ? children.find(({ key }) => key === unit.key) : undefined;
+  if (self) {
+    units.set(unit.key, self);
+    children = childrenOf(view, scope, self);
   }
+  for (const child of children) addWithDescendants(view, scope, child, units);
+}
+
+function childrenOf(view: View, scope: Scope, unit: Unit): Unit[] {
+  return buildUnit(view, unit)
+    .resources.filter((resource) => ["Kustomization", "Application", "ApplicationSet"].includes(kindOf(resource)))
+    .flatMap((resource) => declaredBy(view, scope, { unit, resource }));
 }
 
 /** A built object as the cluster will have it, as far as the tree tells. */

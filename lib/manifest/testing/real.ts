@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { requireProgram } from "@/e2e/harness/programs";
-import { differences, get, textAt } from "../data";
+import { differences, get, same, textAt } from "../data";
 import { appliedByFlux, yaml, type Raw } from "./objects";
 import type { Files } from "./scene";
 
@@ -46,12 +46,14 @@ export function fluxCluster(files: Files, top: Raw): Raw[] {
       const path = join(root, textAt(applier, "spec", "path"));
       const flags = ["--path", path, "--kustomization-file", file, "--dry-run"];
       const built = run("flux", ["build", "kustomization", applier.metadata.name, ...flags]);
-      const [self = applier, ...objects] = appliedByFlux(applier, built);
-      const isChild = (item: Raw) => item.kind === "Kustomization" && item.metadata.name !== applier.metadata.name;
-      return [
-        self,
-        ...objects.flatMap((item) => (isChild(item) ? apply(item) : item.kind === "Kustomization" ? [] : [item])),
-      ];
+      const isSelf = (item: Raw) => item.kind === "Kustomization" && item.metadata.name === applier.metadata.name;
+      const [self = applier, ...objects] = appliedByFlux(built.find(isSelf) ?? applier, built);
+      const rest = objects.filter((item) => !isSelf(item));
+      // Flux goes on to apply the Kustomization that it has just updated.
+      const isUpdated = !same(self.spec, applier.spec);
+      return isUpdated
+        ? apply(self)
+        : [self, ...rest.flatMap((item) => (item.kind === "Kustomization" ? apply(item) : [item]))];
     };
     return apply(top);
   });
