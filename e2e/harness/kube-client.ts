@@ -34,7 +34,11 @@ export class KubeClient {
 
   /** Any call, whatever its status. */
   request(method: string, path: string, body?: unknown, contentType: string = "application/json"): Promise<KubeReply> {
-    const headers = { authorization: `Bearer ${this.token}`, "content-type": contentType };
+    const headers = {
+      authorization: `Bearer ${this.token}`,
+      accept: "application/json, */*",
+      "content-type": contentType,
+    };
     return new Promise((resolve, reject) => {
       httpsRequest(this.url + path, { method, headers, ca: this.ca, agent: false }, (response) => {
         const isJson = response.headers["content-type"]?.startsWith("application/json");
@@ -43,7 +47,7 @@ export class KubeClient {
           .then(resolve, reject);
       })
         .on("error", reject)
-        .end(body === undefined ? undefined : JSON.stringify(body));
+        .end(body instanceof Uint8Array ? body : JSON.stringify(body));
     });
   }
 

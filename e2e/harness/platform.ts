@@ -1,0 +1,153 @@
+import { randomUUID } from "node:crypto";
+import { Controllers } from "@/demo/controllers";
+import { Origins } from "@/demo/flux/origins";
+import { movedTo, type Files } from "@/demo/git";
+import { accounts } from "@/demo/platform/accounts";
+import { addresses, codePath, type CodeChange, type StackDefinition } from "@/demo/platform/definition";
+import { bootstrapObjects, manifestFiles } from "@/demo/platform/manifests";
+import { recordedRunner } from "@/demo/tofu/runner";
+import { startOidc } from "@/demo/web/oidc";
+import { startCountersign, type Countersign } from "./countersign";
+import { missingRealCrd } from "./crds";
+import { startGitea, type Gitea, type GiteaRepository } from "./gitea";
+import { KUBE_PROGRAMS, startKube, type Kube, type Rule } from "./kube";
+import { realObjectStore } from "./object-store";
+import { freePort } from "./processes";
+
+export const PLATFORM_PROGRAMS = [...KUBE_PROGRAMS, "gitea"];
+export const CLUSTER = "prod";
+export const NAMESPACE = "apps";
+export const SERVICE_ACCOUNT = "system:serviceaccount:countersign:countersign";
+
+export type Stack = Omit<StackDefinition, "cluster" | "namespace"> & { changes: CodeChange[] };
+
+export interface Platform {
+  kube: Kube;
+  gitea: Gitea;
+  manifests: GiteaRepository;
+  server: Countersign;
+  /** Every credential that Countersign was given. */
+  secrets: string[];
+  /** Lets Flux and the controller act on what is in Git. They do nothing otherwise. */
+  reconcile(): Promise<void>;
+  /** Commits a stack's code, and reconciles. */
+  changeCode(stack: string, code: Files): Promise<void>;
+  stop(): Promise<void>;
+}
+
+const READ = ["get", "list", "watch"];
+const stackRule = (...verbs: string[]): Rule => ({
+  apiGroups: ["infra.contrib.fluxcd.io"],
+  resources: ["terraforms"],
+  verbs,
+});
+
+/** All that Countersign may do in the cluster. */
+const SERVER_RULES: Rule[] = [
+  stackRule(...READ),
+  { apiGroups: [""], resources: ["configmaps"], verbs: READ },
+  { apiGroups: ["kustomize.toolkit.fluxcd.io"], resources: ["kustomizations"], verbs: READ },
+  { apiGroups: ["source.toolkit.fluxcd.io"], resources: ["gitrepositories", "ocirepositories"], verbs: READ },
+  { apiGroups: ["authentication.k8s.io"], resources: ["tokenreviews"], verbs: ["create"] },
+  { apiGroups: ["authorization.k8s.io"], resources: ["subjectaccessreviews"], verbs: ["create"] },
+];
+
+/**
+ * The built product among real servers: etcd, kube-apiserver, Gitea and an OIDC provider. The demo's stand-ins play Flux
+ * and tofu-controller. Each stack's first change is committed and planned. The demo's accounts can sign in, and each has
+ * a Kubernetes token under its email.
+ */
+export async function startPlatform(given: Stack[]): Promise<Platform> {
+  const stacks = given.map((stack) => ({ ...stack, cluster: CLUSTER, namespace: NAMESPACE }));
+  const started: { stop(): Promise<unknown> }[] = [];
+  async function stop(): Promise<void> {
+    for (const part of started.splice(0).reverse()) await part.stop();
+  }
+  async function keep<T extends (typeof started)[number]>(starting: Promise<T>): Promise<T> {
+    const part = await starting;
+    started.push(part);
+    return part;
+  }
+
+  try {
+    const users = Object.fromEntries(Object.values(accounts).map(({ email, groups }) => [email, groups]));
+    const kube = await keep(startKube({ users, terraform: missingRealCrd() ? undefined : "real" }));
+    const gitea = await keep(startGitea());
+    const folderOf = (name: string): string => codePath({ cluster: CLUSTER, namespace: NAMESPACE, name });
+    const firstCode = stacks.flatMap(({ name, changes }) =>
+      Object.entries(movedTo(folderOf(name), changes[0]?.code ?? {})),
+    );
+    const code = await gitea.createRepository("infrastructure", Object.fromEntries(firstCode));
+    const manifests = await gitea.createRepository("clusters", manifestFiles(stacks));
+
+    const controllers = await playControllers(kube, stacks, {
+      [addresses.manifests]: manifests.bare,
+      [addresses.code]: code.bare,
+    });
+    const serverToken = await grantAccess(kube);
+
+    const port = await freePort();
+    const env = { SESSION_SECRET: randomUUID(), CLIENT_SECRET: randomUUID(), GITEA_TOKEN: gitea.token };
+    const client = {
+      id: "countersign",
+      secret: env.CLIENT_SECRET,
+      redirectUri: `http://127.0.0.1:${port}/api/auth/callback/oidc`,
+    };
+    const oidc = await keep(startOidc({ accounts: Object.values(accounts), client }));
+    const onGitea = { forge: "gitea", token: { env: "GITEA_TOKEN" } };
+    const config = {
+      logLevel: "debug",
+      auth: {
+        sessionSecret: { env: "SESSION_SECRET" },
+        tokenCluster: CLUSTER,
+        oidc: { issuer: oidc.url, clientId: client.id, clientSecret: { env: "CLIENT_SECRET" } },
+      },
+      clusters: [{ name: CLUSTER, kubeconfig: await kube.writeKubeconfig({ token: serverToken }) }],
+      repositories: [
+        { ...onGitea, url: manifests.url, aliases: [addresses.manifests] },
+        { ...onGitea, url: code.url, aliases: [addresses.code] },
+      ],
+      git: { pollSeconds: 1 },
+    };
+    return {
+      kube,
+      gitea,
+      manifests,
+      server: await keep(startCountersign({ port, config, env })),
+      secrets: [...Object.values(env), serverToken],
+      reconcile: () => controllers.settle(),
+      async changeCode(name, files) {
+        await code.commit(movedTo(folderOf(name), files));
+        await controllers.settle();
+      },
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function playControllers(
+  kube: Kube,
+  stacks: Stack[],
+  repositories: Record<string, string>,
+): Promise<Controllers> {
+  const planOf = (name: string): string => stacks.find((stack) => stack.name === name)?.changes[0]?.plan.text ?? "";
+  const store = realObjectStore(kube.admin, planOf);
+  for (const namespace of ["flux-system", NAMESPACE]) await kube.admin.createNamespace(namespace);
+  for (const object of bootstrapObjects(CLUSTER)) await store.put(object);
+
+  const runner = recordedRunner(Object.fromEntries(stacks.map((stack) => [`${NAMESPACE}/${stack.name}`, stack])));
+  const controllers = new Controllers({ store, runner, origins: new Origins({ repositories, mirrors: kube.folder }) });
+  await controllers.settle();
+  return controllers;
+}
+
+/** Gives the token of Countersign's service account. */
+async function grantAccess(kube: Kube): Promise<string> {
+  await kube.grant({ kind: "Group", name: "viewers" }, [stackRule("get")]);
+  await kube.grant({ kind: "Group", name: "approvers" }, [stackRule("get", "approve")], NAMESPACE);
+  await kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, SERVER_RULES);
+  return kube.serviceAccountToken("countersign", "countersign");
+}
