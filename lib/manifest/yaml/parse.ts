@@ -1,13 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { parseAllDocuments, type Document } from "yaml";
+import type { Document } from "yaml";
+import { parseLeniently } from "./lenient";
 
 export const BOM = "\uFEFF";
-const OPTIONS = { merge: true, prettyErrors: false, logLevel: "error" } as const;
 
 /** The syntax trees of a file's documents, or null if it isn't YAML. */
 export function parseNodes(text: string): Document.Parsed[] | null {
-  const documents = parseAllDocuments(text, OPTIONS);
-  return documents.some((document) => document.errors.length > 0) ? null : [...documents];
+  const { documents, error } = parseLeniently(text);
+  return error ? null : documents;
 }
 
 // Keyed by the text itself, since most files are the same from one commit to the next.
@@ -36,6 +36,6 @@ function readValues(text: string): unknown[] | null {
 
 /** Where a text stops being YAML, to end a sentence with. Only the place: the line itself may hold a secret. */
 export function whereItFails(text: string): string {
-  const [error] = parseAllDocuments(text, OPTIONS).flatMap(({ errors }) => errors);
+  const { error } = parseLeniently(text);
   return error ? ` from line ${text.slice(0, error.pos[0]).split("\n").length} on` : "";
 }

@@ -4,6 +4,7 @@ import { parseAllDocuments, stringify } from "yaml";
 import { put } from "../data";
 import { linesOf } from "../testing/scene";
 import { findMarkers } from "./markers";
+import { parseValues } from "./parse";
 import { splice } from "./splice";
 
 const first = { document: 0 };
@@ -58,6 +59,17 @@ describe("setting a value", () => {
     expect(splice(before, PLAN, "new")).toBe(after);
   });
 
+  test.each([
+    ["a flow list without indentation", "  a: [ # it's\r\n\r\n  x,\r\n  'y #z',\r\n]\r\n", ["x", "y #z"]],
+    ["a flow map without indentation", '  a: {"x": 1,\n"y": 2}\n', { x: 1, y: 2 }],
+    ["quoted text without indentation", '  a: "one\n  two\nthree"\n', expect.stringMatching(/^one\s+two\s+three$/)],
+    ["a comment with no space before it", '  a: "x"#c\n', "x"],
+  ])("beside %s, which kustomize accepts", (_, lines, value) => {
+    const after = splice(`spec:\n${lines}  plan: old\n`, PLAN, "new") ?? "";
+    expect(after).toBe(`spec:\n${lines}  plan: new\n`);
+    expect(parseValues(after)).toEqual([{ spec: { a: value, plan: "new" } }]);
+  });
+
   test.each(["yes", "1234567890", "12345e6789", "0o17", "", "a: b", "null", "2024-01-01"])("quotes %j", (value) => {
     expect(splice("spec:\n  plan: old\n", PLAN, value)).toBe(`spec:\n  plan: ${JSON.stringify(value)}\n`);
     expect(splice("spec:\n  a: 1\n", PLAN, value)).toBe(`spec:\n  a: 1\n  plan: ${JSON.stringify(value)}\n`);
@@ -75,6 +87,8 @@ describe("setting a value", () => {
 
   test.each([
     ["text that isn't YAML", "spec: [\n"],
+    ["a list that is never closed", "a: [x,\nspec:\n  plan: old\n"],
+    ["a quote that is never closed", 'a: "x\nspec:\n  plan: old\n'],
     ["a key given twice", "spec:\n  plan: a\n  plan: b\n"],
     ["an alias inside its own anchor", "spec: &x\n  a: *x\n"],
     ["a new key that an alias would get too", "spec: &x\n  a: 1\nb: *x\n"],
