@@ -3,6 +3,43 @@ import { z } from "zod";
 const webUrl = z.url({ protocol: /^https?$/ });
 const text = z.string().min(1);
 
+const tuning = z.object({
+  git: z
+    .strictObject({
+      committer: z
+        .strictObject({ name: text.default("Countersign"), email: text.default("countersign@noreply.invalid") })
+        .prefault({}),
+      pollSeconds: z.number().min(0.2).default(15),
+    })
+    .prefault({}),
+  approvals: z
+    .strictObject({
+      /** How long the controller may sit idle on an approval before it counts as stalled. */
+      stallSeconds: z.number().positive().default(120),
+    })
+    .prefault({}),
+  plans: z
+    .strictObject({
+      /** `type.attribute` pairs to mask although the provider doesn't mark them, besides the built-in ones. */
+      maskAttributes: z.array(z.string().regex(/^[^.\s]+\.\S+$/, "write it as type.attribute")).default([]),
+    })
+    .prefault({}),
+});
+
+const repositoryPolicy = z.object({
+  /** Other addresses under which a cluster knows this repository. */
+  aliases: z.array(text).default([]),
+  delivery: z.enum(["pull-request", "auto-merge", "direct"]).default("pull-request"),
+  releaseDelivery: z.enum(["pull-request", "auto-merge", "direct"]).optional(),
+  /** Before we merge, checks must have been green this long: a check can register late. */
+  checksSettleSeconds: z.number().min(0).default(60),
+  holds: z.boolean().default(true),
+  publishPlanDetails: z.boolean().default(false),
+});
+
+export const DEFAULTS: z.output<typeof tuning> = tuning.parse({});
+export const REPOSITORY_DEFAULTS: z.output<typeof repositoryPolicy> = repositoryPolicy.parse({});
+
 export interface SecretSource {
   env?: string;
   file?: string;
@@ -46,8 +83,6 @@ export function configSchema(readers: Readers) {
   const repository = z
     .strictObject({
       url: text,
-      /** Other addresses under which a cluster knows this repository. */
-      aliases: z.array(text).default([]),
       forge: z.enum(["github", "gitlab", "gitea", "forgejo", "git"]),
       apiUrl: webUrl.optional(),
       username: text.optional(),
@@ -56,10 +91,7 @@ export function configSchema(readers: Readers) {
       ssh: z.strictObject({ privateKey: secret, knownHosts: path }).optional(),
       /** An SSH private key that signs our commits. */
       signingKey: secret.optional(),
-      delivery: z.enum(["pull-request", "auto-merge", "direct"]).default("pull-request"),
-      releaseDelivery: z.enum(["pull-request", "auto-merge", "direct"]).optional(),
-      holds: z.boolean().default(true),
-      publishPlanDetails: z.boolean().default(false),
+      ...repositoryPolicy.shape,
       /** For plain Git: the page on which a pushed branch is merged. `{branch}` and `{base}` are filled in. */
       reviewUrl: text.optional(),
     })
@@ -108,20 +140,7 @@ export function configSchema(readers: Readers) {
       }),
       clusters: z.array(cluster).min(1),
       repositories: z.array(repository).default([]),
-      git: z
-        .strictObject({
-          committer: z
-            .strictObject({ name: text.default("Countersign"), email: text.default("countersign@noreply.invalid") })
-            .prefault({}),
-          pollSeconds: z.number().min(0.2).default(15),
-        })
-        .prefault({}),
-      plans: z
-        .strictObject({
-          /** `type.attribute` pairs to mask although the provider doesn't mark them, besides the built-in ones. */
-          maskAttributes: z.array(z.string().regex(/^[^.\s]+\.\S+$/, "write it as type.attribute")).default([]),
-        })
-        .prefault({}),
+      ...tuning.shape,
     })
     .superRefine(({ clusters, auth }, context) => {
       const names = clusters.map((entry) => entry.name);

@@ -1,7 +1,8 @@
+import { visiblePlan } from "@/lib/approval/authority";
 import type { Access } from "@/lib/auth/access";
 import type { User } from "@/lib/auth/user";
 import type { Fleet } from "@/lib/cluster/fleet";
-import { done, fail, type Outcome } from "@/lib/outcome";
+import { done, type Outcome } from "@/lib/outcome";
 import type { PlanHead } from "@/lib/plan/model";
 import { publicPlan } from "@/lib/plan/public";
 import type { StackRef } from "@/lib/stack/ref";
@@ -30,10 +31,8 @@ export class Plans {
   ) {}
 
   /** The access check and the record, without loading any of the plan. */
-  async find(user: User, id: string): Promise<Outcome<PlanRecord>> {
-    const record = await this.store.record(id);
-    if (record && (await this.access.allows(user, "get", record.stack))) return done(record);
-    return fail("not-found", "There is no such plan, or it is not yours to see.");
+  find(user: User, id: string): Promise<Outcome<PlanRecord>> {
+    return visiblePlan({ plans: this.store, access: this.access }, user, id);
   }
 
   async open(user: User, id: string): Promise<Outcome<OpenedPlan>> {

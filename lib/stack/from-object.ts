@@ -51,10 +51,18 @@ type Terraform = z.output<typeof terraform>;
 type Condition = z.output<typeof condition>;
 
 const BLOCKED = ["DependencyNotReady", "DeletionBlockedByDependantsReason"];
+const APPLY_ENDINGS = ["TerraformAppliedSucceed", "TFExecApplyFailed"];
 const RETRIED: Phase[] = ["drifted", "failed", "locked"];
 
 function conditionOf({ status }: Terraform, type: string): Condition | undefined {
   return status.conditions.find((entry) => entry.type === type);
+}
+
+/** The controller writes its conditions first and the rest of the status after. Between the two, an apply is not over. */
+function isEndingApply(object: Terraform): boolean {
+  const reason = conditionOf(object, "Ready")?.reason ?? "";
+  const appliedAt = conditionOf(object, "Apply")?.lastTransitionTime ?? "";
+  return object.status.plan.pending !== "" && APPLY_ENDINGS.includes(reason) && appliedAt >= object.status.lastPlanAt;
 }
 
 function modeOf({ spec }: Terraform): Mode {
@@ -69,6 +77,7 @@ function phaseOf(object: Terraform, mode: Mode): Phase {
   const ready = conditionOf(object, "Ready");
   if (metadata.deletionTimestamp) return "deleting";
   if (spec.suspend) return "suspended";
+  if (isEndingApply(object)) return "applying";
   if (ready?.status === "False") {
     if (conditionOf(object, "StateLocked")?.status === "True") return "locked";
     if (ready.reason === "DriftDetected") return "drifted";
@@ -92,6 +101,7 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
   const ready = conditionOf(object, "Ready");
   const apply = conditionOf(object, "Apply");
   const mode = modeOf(object);
+  const isApplying = apply?.status === "Unknown" || isEndingApply(object);
   return {
     cluster,
     namespace,
@@ -120,9 +130,9 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
     plannedGeneration: status.lastPlannedGeneration || null,
     lastApplied: status.plan.lastApplied || null,
     appliedRevision: status.lastAppliedRevision || null,
-    lastApply:
-      apply && apply.status !== "Unknown" ? { succeeded: apply.status === "True", at: apply.lastTransitionTime } : null,
-    isApplying: apply?.status === "Unknown",
+    lastApply: apply && !isApplying ? { succeeded: apply.status === "True", at: apply.lastTransitionTime } : null,
+    applyError: apply?.status === "False" ? mask(apply.message) : null,
+    isApplying,
     lockId: status.lock.pending || null,
   };
 }

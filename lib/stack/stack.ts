@@ -57,6 +57,8 @@ export interface Stack extends StackRef {
   appliedRevision: string | null;
   /** Null if there has been no apply, and while one runs. */
   lastApply: ApplyResult | null;
+  /** Why the last apply failed. One retry later the controller reports only the drift that it left. */
+  applyError: string | null;
   isApplying: boolean;
   lockId: string | null;
 }

@@ -61,6 +61,7 @@ async function createTables({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn("data", "text", (column) => column.notNull())
     .addUniqueConstraint("approvals_one_per_attempt", ["plan_id", "attempt"])
     .execute();
+  await schema.createIndex("approvals_by_stack").on("approvals").column("stack").execute();
   await schema.createIndex("approvals_by_settled").on("approvals").column("settled").execute();
   await schema
     .createTable("proposals")

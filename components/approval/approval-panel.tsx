@@ -1,0 +1,66 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api, type ApiError } from "@/components/ui/api";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { LIVE } from "@/components/ui/live";
+import { ProblemNotice } from "@/components/ui/problem-notice";
+import { Time } from "@/components/ui/time";
+import type { PlanStatus } from "@/lib/server/plan-status";
+import { ApprovalBadge } from "./approval-badge";
+import { ApprovalProgress, OtherPlanApplied } from "./approval-progress";
+import { Decision, Reopen } from "./decision";
+import { Timeline } from "./timeline";
+
+function WithoutApproval({ plan: { standing, apply, mode } }: { plan: PlanStatus }): ReactNode {
+  if (!apply?.succeeded) return <p>{standing.detail}</p>;
+  return (
+    <p>
+      Applied <Time at={apply.at} />,{" "}
+      {mode === "manual" ? "with no approval of it in Countersign." : "by itself: the stack needs no approval."}
+    </p>
+  );
+}
+
+function Body({ plan }: { plan: PlanStatus }): ReactNode {
+  const { approval, rejection, standing, mayApprove, timeline, approvedPlanId } = plan;
+  const isUnderWay = approval !== null && !approval.hasEnded && approval.state !== "stalled";
+  const wasMerged = approval !== null && approval.change.state === "merged";
+  const isOpenToDecision = !isUnderWay && (standing.state === "pending" || standing.state === "stale");
+  return (
+    <>
+      {approvedPlanId && <OtherPlanApplied approved={approvedPlanId} applied={plan.id} />}
+      {approval && (isUnderWay || wasMerged) && <ApprovalProgress approval={approval} mayApprove={mayApprove} />}
+      {isOpenToDecision && !rejection && <Decision plan={plan} />}
+      {!isOpenToDecision && !isUnderWay && !wasMerged && <WithoutApproval plan={plan} />}
+      {timeline.length > 0 && <Timeline events={timeline} approval={approval} />}
+      {isOpenToDecision && rejection && mayApprove && <Reopen planId={plan.id} />}
+    </>
+  );
+}
+
+/** The decision on a plan, and then its progress, live. */
+export function ApprovalPanel({ planId }: { planId: string }): ReactNode {
+  const { data: plan, error } = useQuery<PlanStatus, ApiError>({
+    queryKey: [LIVE, "approval", planId],
+    queryFn: () => api(`/plans/${planId}/approval`),
+  });
+  return (
+    <Card role="region" aria-label="Approval" className="flex min-h-32 flex-col gap-3 p-3">
+      <div className="flex items-center justify-between gap-2">
+        <h2 className="font-semibold">Approval</h2>
+        <span role="status">
+          {plan?.rejection ? (
+            <Badge tone="danger">Rejected</Badge>
+          ) : (
+            plan?.approval && <ApprovalBadge state={plan.approval.state} />
+          )}
+        </span>
+      </div>
+      {error && <ProblemNotice problem={error.problem} />}
+      {plan ? <Body plan={plan} /> : !error && <p className="text-muted">Loading…</p>}
+    </Card>
+  );
+}

@@ -1,0 +1,68 @@
+import dynamic from "next/dynamic";
+import type { ReactNode } from "react";
+import { Notice } from "@/components/ui/notice";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { Preview } from "@/lib/approval/preview";
+
+const GitDiff = dynamic(() => import("@/components/ui/git-diff").then((module) => module.GitDiff), {
+  loading: () => <p className="text-muted">Loading the change…</p>,
+});
+
+/** `org/fleet` */
+export function repositoryName(url: string): string {
+  return url
+    .replace(/(\.git)?\/?$/, "")
+    .split(/[/:]/)
+    .slice(-2)
+    .join("/");
+}
+
+/** The label of the button that makes the change. */
+export function deed({ delivery, noun, base }: Preview): string {
+  if (delivery === "direct") return `commit to ${base}`;
+  return noun === "branch" ? "push a branch" : `open a ${noun}`;
+}
+
+export function WhatHappens({ preview }: { preview: Preview }): ReactNode {
+  const { delivery, noun, base, repository } = preview;
+  const place = (
+    <span title={repository} className="font-medium wrap-anywhere text-ink">
+      <VisibleText text={repositoryName(repository)} />
+    </span>
+  );
+  if (delivery === "direct") {
+    return (
+      <>
+        Commits straight to {base} in {place}, with no further review.
+      </>
+    );
+  }
+  return (
+    <>
+      {noun === "branch" ? "Pushes a branch" : `Opens a ${noun}`} for {base} in {place}.{" "}
+      {delivery === "auto-merge" ? "It is merged once its checks pass." : "Nothing changes until it is merged."}
+    </>
+  );
+}
+
+export function ChangePreview({ preview }: { preview: Preview }): ReactNode {
+  return (
+    <div className="flex min-w-0 flex-col gap-2">
+      <p className="text-muted">
+        <WhatHappens preview={preview} />
+      </p>
+      <GitDiff patch={preview.patch} />
+      {preview.held !== null && (
+        <Notice title="This also holds the stack's source">
+          The code is on the same branch as the manifest, so the merge would rename the plan. The source stays at the
+          reviewed commit until the apply, and Countersign then releases it.
+        </Notice>
+      )}
+      {preview.warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          <VisibleText text={warning} />
+        </Notice>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { useQuery } from "@tanstack/react-query";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { api, type ApiError } from "@/components/ui/api";
+import { Button } from "@/components/ui/button";
+import { LIVE } from "@/components/ui/live";
+import { ProblemNotice } from "@/components/ui/problem-notice";
+import type { Preview } from "@/lib/approval/preview";
+import type { PlanStatus } from "@/lib/server/plan-status";
+import { stackPath } from "@/lib/stack/ref";
+import { ApproveDialog } from "./approve-dialog";
+import { WhatHappens } from "./change-preview";
+import { ReasonDialog } from "./reason-dialog";
+import { useSend } from "./use-send";
+
+/** Much that stands in the way (Git, a dependency, a source) changes with no event for this stack. */
+const RECHECK_MS = 5000;
+
+/** Approve or reject. It says what the button will do, or why it can't, before anyone clicks. */
+export function Decision({ plan }: { plan: PlanStatus }): ReactNode {
+  const isPending = plan.standing.state === "pending";
+  const preview = useQuery<Preview, ApiError>({
+    queryKey: [LIVE, "preview", plan.id],
+    queryFn: () => api(`/plans/${plan.id}/approval/preview`),
+    enabled: isPending,
+    refetchInterval: ({ state }) => (state.error ? RECHECK_MS : false),
+  });
+  const problem = isPending ? preview.error?.problem : undefined;
+  const ready = isPending && !problem ? preview.data : undefined;
+
+  return (
+    <>
+      {!isPending && <p>{plan.standing.detail}</p>}
+      {problem && (
+        <ProblemNotice title="This can't be approved yet" problem={problem}>
+          {problem.reason === "source-shared" && (
+            <Link className="link" href={stackPath(plan.stack)}>
+              Give the stack a source of its own
+            </Link>
+          )}
+        </ProblemNotice>
+      )}
+      {isPending && !problem && (
+        <p className="text-muted">{ready ? <WhatHappens preview={ready} /> : "Finding the line in Git…"}</p>
+      )}
+      {plan.mayApprove ? (
+        <div className="flex gap-2">
+          <ApproveDialog plan={plan} preview={ready} />
+          {isPending && (
+            <ReasonDialog
+              label="Reject"
+              title="Reject the plan"
+              description="Nothing changes in Git or in the cluster. The plan can't be approved here until someone reopens it."
+              method="POST"
+              path={`/plans/${plan.id}/rejection`}
+              isRequired
+            />
+          )}
+        </div>
+      ) : (
+        <p className="text-muted">
+          You can read this plan. Approving it takes the verb <code className="font-mono text-xs">approve</code> on the
+          stack in Kubernetes RBAC.
+        </p>
+      )}
+    </>
+  );
+}
+
+export function Reopen({ planId }: { planId: string }): ReactNode {
+  const reopen = useSend("DELETE", `/plans/${planId}/rejection`);
+  return (
+    <>
+      <Button disabled={reopen.isPending} onClick={() => reopen.mutate({})}>
+        Reopen
+      </Button>
+      {reopen.error && <ProblemNotice tone="danger" problem={reopen.error.problem} />}
+    </>
+  );
+}

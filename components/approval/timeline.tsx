@@ -1,0 +1,82 @@
+import clsx from "clsx";
+import { Check, Circle, type LucideIcon, Minus, TriangleAlert, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { Time } from "@/components/ui/time";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { ApprovalView } from "@/lib/approval/views";
+import type { ApprovalState, PlanEvent } from "@/lib/store/records";
+
+const GOOD = [Check, "text-good"] as const;
+const PLAIN = [Minus, "text-muted"] as const;
+const BAD = [X, "text-danger"] as const;
+
+const EVENTS: Record<PlanEvent["kind"], readonly [label: string, Icon: LucideIcon, colour: string]> = {
+  approved: ["Approved", ...GOOD],
+  open: ["Waiting for the merge", ...PLAIN],
+  renamed: ["Renamed, with the same changes and code", ...PLAIN],
+  merged: ["Merged", ...GOOD],
+  synced: ["Synced to the cluster", ...GOOD],
+  applying: ["Apply started", ...GOOD],
+  applied: ["Applied", ...GOOD],
+  "no-changes": ["Planned again, with nothing left to apply", ...PLAIN],
+  stalled: ["Stalled", TriangleAlert, "text-warn"],
+  failed: ["Failed", ...BAD],
+  superseded: ["Superseded", ...PLAIN],
+  closed: ["Closed", ...PLAIN],
+  withdrawn: ["Withdrawn", ...PLAIN],
+  rejected: ["Rejected", ...BAD],
+  reopened: ["Reopened", ...PLAIN],
+  releasing: ["Release asked for again", ...PLAIN],
+  released: ["Released in Git", ...GOOD],
+};
+
+const AHEAD: Partial<Record<ApprovalState, string[]>> = {
+  open: ["Merge", "Sync to the cluster", "Apply"],
+  merged: ["Sync to the cluster", "Apply"],
+  synced: ["Apply"],
+  applying: ["End of the apply"],
+};
+
+/** What has happened to a plan, and the steps that are still ahead. */
+export function Timeline({ events, approval }: { events: PlanEvent[]; approval: ApprovalView | null }): ReactNode {
+  const ahead = approval && !approval.withdrawn ? (AHEAD[approval.state] ?? []) : [];
+  return (
+    <ol aria-label="Timeline" className="flex flex-col gap-1.5">
+      {events.map(({ kind, at, by, detail }, index) => {
+        const [label, Icon, colour] = EVENTS[kind];
+        return (
+          <li key={index} className="flex gap-2">
+            <Icon aria-hidden className={clsx("mt-0.5 size-4 shrink-0", colour)} />
+            <div className="min-w-0 flex-1 wrap-anywhere">
+              <div className="flex flex-wrap items-baseline justify-between gap-x-2">
+                <span>
+                  {label}
+                  {by && <VisibleText text={` by ${by}`} />}
+                </span>
+                <Time at={at} className="text-xs text-muted" />
+              </div>
+              {detail && (
+                <p className="line-clamp-6 text-xs whitespace-pre-wrap text-muted" title={detail}>
+                  <VisibleText text={detail} />
+                </p>
+              )}
+            </div>
+          </li>
+        );
+      })}
+      {ahead.map((label, index) => (
+        <li key={label} className="flex gap-2 text-muted">
+          <Circle
+            aria-hidden
+            className={clsx(
+              "m-0.5 mt-1 size-3 shrink-0",
+              index === 0 && "fill-accent text-accent motion-safe:animate-pulse",
+            )}
+          />
+          {index === 0 ? "Next: " : <span className="sr-only">Then: </span>}
+          {label}
+        </li>
+      ))}
+    </ol>
+  );
+}

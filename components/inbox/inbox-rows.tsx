@@ -1,0 +1,115 @@
+import { Ban, CircleCheck, CircleDot, EyeOff, GitPullRequest, OctagonAlert, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { ApprovalBadge } from "@/components/approval/approval-badge";
+import { ChangeLink } from "@/components/approval/change-link";
+import { PhaseBadge } from "@/components/stack/phase-badge";
+import { Badge } from "@/components/ui/badge";
+import { SummaryCounts } from "@/components/ui/summary-counts";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { RiskLevel } from "@/lib/plan/review/risk";
+import type { AppliedPlan, Inbox } from "@/lib/server/inbox";
+import type { StackItem } from "@/lib/server/stack-items";
+import { stackPath } from "@/lib/stack/ref";
+import { Row } from "./row";
+
+const RISK_ICONS: Record<RiskLevel, ReactNode> = {
+  danger: <OctagonAlert className="text-danger" />,
+  caution: <TriangleAlert className="text-warn" />,
+  routine: <CircleDot className="text-accent" />,
+  none: <CircleDot className="text-muted" />,
+};
+
+export function WaitingRow({ stack }: { stack: StackItem }): ReactNode {
+  const plan = stack.pendingPlan;
+  if (!plan?.id || !plan.risk || !plan.summary) {
+    return (
+      <Row
+        stack={stack}
+        href={stackPath(stack)}
+        at={plan?.plannedAt}
+        icon={<EyeOff className="text-muted" />}
+        aside={<Badge>No readable plan</Badge>}
+      >
+        {plan?.unreadable?.detail}
+      </Row>
+    );
+  }
+  const { rejection } = plan;
+  const aside = (
+    <>
+      {!stack.live && <Badge tone="warn">Last known</Badge>}
+      {plan.stale && <Badge tone="warn">Stale</Badge>}
+      <SummaryCounts summary={plan.summary} />
+    </>
+  );
+  const icon = rejection ? <Ban className="text-muted" /> : RISK_ICONS[plan.risk.level];
+  return (
+    <Row stack={stack} href={`/plans/${plan.id}`} at={plan.plannedAt} icon={icon} aside={aside}>
+      {rejection ? <VisibleText text={`${rejection.by.name}: ${rejection.reason}`} /> : plan.risk.headline}
+    </Row>
+  );
+}
+
+export function UnderWayRow({ stack }: { stack: StackItem }): ReactNode {
+  const { approval } = stack;
+  if (!approval) return null;
+  const change = approval.hasEnded ? approval.release.change : approval.change;
+  const aside = (
+    <>
+      {change?.state === "open" && <ChangeLink change={change} />}
+      <ApprovalBadge state={approval.state} />
+    </>
+  );
+  return (
+    <Row
+      stack={stack}
+      href={`/plans/${approval.planId}`}
+      at={approval.createdAt}
+      icon={<GitPullRequest className="text-accent" />}
+      aside={aside}
+    >
+      <VisibleText text={`Approved by ${approval.by.name}. `} />
+      {approval.hasEnded && `It stays armed${approval.held === null ? "" : " and held"} until its release is merged. `}
+      {change?.note && <VisibleText text={change.note} />}
+    </Row>
+  );
+}
+
+/** The line of the controller's message that says most. */
+function gist({ phase, message }: StackItem): string {
+  if (phase === "drifted") return "The real resources differ from the code.";
+  return /Error: .*/.exec(message)?.[0] ?? message.trim().split("\n")[0] ?? "";
+}
+
+export function AttentionRow({ stack }: { stack: Inbox["attention"][number] }): ReactNode {
+  const { approval, armed, held, phase } = stack;
+  const isTrouble = ["failed", "locked", "drifted"].includes(phase);
+  const aside = (
+    <>
+      {armed && <Badge tone="warn">Armed</Badge>}
+      {held && <Badge tone="warn">Held</Badge>}
+      {approval?.state === "stalled" ? <ApprovalBadge state="stalled" /> : <PhaseBadge phase={phase} />}
+    </>
+  );
+  const otherCause = approval?.hasEnded
+    ? `Its approval is not released. ${approval.release.note ?? ""}`
+    : (approval?.detail ?? "An approval is left in its spec, and would apply any later plan at that revision unseen.");
+  const isDanger = phase === "failed" || phase === "locked";
+  return (
+    <Row stack={stack} href={stackPath(stack)} icon={RISK_ICONS[isDanger ? "danger" : "caution"]} aside={aside}>
+      <VisibleText text={isTrouble ? gist(stack) : otherCause} />
+    </Row>
+  );
+}
+
+export function AppliedRow({ applied: { plan, differsFromApproved } }: { applied: AppliedPlan }): ReactNode {
+  const aside = (
+    <>
+      {differsFromApproved && <Badge tone="danger">Not what was approved</Badge>}
+      {plan.mode !== "manual" && <Badge>Auto</Badge>}
+      <SummaryCounts summary={plan.summary} />
+    </>
+  );
+  const icon = differsFromApproved ? RISK_ICONS.danger : <CircleCheck className="text-good" />;
+  return <Row stack={plan.stack} href={`/plans/${plan.id}`} at={plan.apply?.at} icon={icon} aside={aside} />;
+}

@@ -1,0 +1,81 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Notice } from "@/components/ui/notice";
+import { Empty } from "@/components/ui/page";
+import type { Inbox } from "@/lib/server/inbox";
+import { stackKey } from "@/lib/stack/ref";
+import { AppliedRow, AttentionRow, UnderWayRow, WaitingRow } from "./inbox-rows";
+import { Rows } from "./row";
+
+function NothingWaits({ inbox: { stackCount, manualCount, clusters } }: { inbox: Inbox }): ReactNode {
+  const isWhole = clusters.every(({ state, accessError }) => state === "live" && accessError === null);
+  if (stackCount === 0) {
+    return (
+      <Empty title="No stacks to show">
+        You see a stack if Kubernetes RBAC lets you <code>get</code> its Terraform object.{" "}
+        {isWhole ? "If you expect some, ask whoever manages the cluster." : "See also the notice above."}
+      </Empty>
+    );
+  }
+  if (manualCount === 0) {
+    return (
+      <Empty title="No stack asks for approval">
+        All of them apply by themselves or never. To review a stack&apos;s plans before they are applied, open it from{" "}
+        <Link href="/stacks?mode=auto" className="link">
+          the stacks on auto
+        </Link>{" "}
+        and choose Require approval.
+      </Empty>
+    );
+  }
+  return (
+    <Empty title={isWhole ? "Nothing waits for review" : "Nothing is known to wait for review"}>
+      A new plan appears here as soon as the controller has made it.
+    </Empty>
+  );
+}
+
+export function InboxView({ inbox }: { inbox: Inbox }): ReactNode {
+  const { waiting, underWay, attention, rejected, applied, toSetUpCount } = inbox;
+  return (
+    <>
+      {waiting.length === 0 && <NothingWaits inbox={inbox} />}
+      <Rows title="Waiting for review">
+        {waiting.map((stack) => (
+          <WaitingRow key={stackKey(stack)} stack={stack} />
+        ))}
+      </Rows>
+      <Rows title="Approved, on the way">
+        {underWay.map((stack) => (
+          <UnderWayRow key={stackKey(stack)} stack={stack} />
+        ))}
+      </Rows>
+      <Rows title="Needs attention">
+        {attention.map((stack) => (
+          <AttentionRow key={stackKey(stack)} stack={stack} />
+        ))}
+      </Rows>
+      {toSetUpCount > 0 && (
+        <Notice tone="accent">
+          <p>
+            {toSetUpCount === 1 ? "1 stack needs" : `${toSetUpCount} stacks need`} a small change in Git before{" "}
+            {toSetUpCount === 1 ? "its" : "their"} plans can be read or approved here.{" "}
+            <Link href="/set-up" className="link">
+              Set up
+            </Link>
+          </p>
+        </Notice>
+      )}
+      <Rows title="Rejected">
+        {rejected.map((stack) => (
+          <WaitingRow key={stackKey(stack)} stack={stack} />
+        ))}
+      </Rows>
+      <Rows title="Recently applied">
+        {applied.map((one) => (
+          <AppliedRow key={one.plan.id} applied={one} />
+        ))}
+      </Rows>
+    </>
+  );
+}

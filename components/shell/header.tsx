@@ -1,0 +1,87 @@
+"use client";
+
+import clsx from "clsx";
+import { LogOut, SunMoon } from "lucide-react";
+import { signOut } from "next-auth/react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { Logo } from "./logo";
+
+const YEAR_SECONDS = 365 * 86_400;
+const PLACES = [
+  { href: "/", label: "Inbox" },
+  { href: "/stacks", label: "Stacks" },
+];
+
+/** The choice is a cookie, so that the server draws the next page in it with no flash. */
+function switchTheme(): void {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+  document.cookie = `countersign.theme=${dataset.theme}; path=/; max-age=${YEAR_SECONDS}; samesite=lax`;
+}
+
+export function Header({
+  name,
+  username,
+  canSignOut,
+}: {
+  name: string;
+  username: string;
+  canSignOut: boolean;
+}): ReactNode {
+  const path = usePathname();
+  return (
+    <header className="flex h-12 items-center gap-1 border-b bg-surface px-4">
+      <Link href="/" prefetch={false} className="mr-2 flex items-center gap-2 font-semibold tracking-tight sm:mr-4">
+        <Logo className="size-6" />
+        <span className="max-[360px]:sr-only">Countersign</span>
+      </Link>
+      <nav aria-label="Main" className="flex gap-1">
+        {PLACES.map(({ href, label }) => {
+          const isHere = href === "/" ? path === href : path.startsWith(href);
+          return (
+            <Link
+              key={href}
+              href={href}
+              prefetch={false}
+              aria-current={isHere ? "page" : undefined}
+              className={clsx(
+                "rounded-md px-2.5 py-1.5 font-medium",
+                isHere ? "bg-sunken" : "text-muted hover:text-ink",
+              )}
+            >
+              {label}
+            </Link>
+          );
+        })}
+      </nav>
+      <span className="flex-1" />
+      <span title={username} className="mr-1 truncate text-muted max-sm:hidden">
+        {name}
+      </span>
+      <Button
+        variant="quiet"
+        size="small"
+        aria-label="Switch between light and dark"
+        title="Light or dark"
+        onClick={switchTheme}
+      >
+        <SunMoon aria-hidden className="size-4" />
+      </Button>
+      {canSignOut && (
+        <Button
+          variant="quiet"
+          size="small"
+          aria-label="Sign out"
+          title={`Sign out ${username}`}
+          onClick={() => signOut({ callbackUrl: "/signin" })}
+        >
+          <LogOut aria-hidden className="size-4" />
+        </Button>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,53 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Badge, type Tone } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Empty } from "@/components/ui/page";
+import { SummaryCounts } from "@/components/ui/summary-counts";
+import { Time } from "@/components/ui/time";
+import type { Standing } from "@/lib/stack/standing";
+import type { PlanRecord } from "@/lib/store/plans";
+
+const LOOKS: Record<Standing["state"], [label: string, tone: Tone]> = {
+  pending: ["Pending", "accent"],
+  stale: ["Stale", "warn"],
+  applying: ["Applying", "accent"],
+  applied: ["Applied", "good"],
+  failed: ["Apply failed", "danger"],
+  preview: ["Preview", "neutral"],
+  superseded: ["Not applied", "neutral"],
+};
+
+/** `plans` is newest first. */
+export function PlanHistory({ plans }: { plans: (PlanRecord & { standing: Standing })[] }): ReactNode {
+  if (plans.length === 0) {
+    return <Empty title="No plans yet">Each readable plan with changes is kept here from the moment it is seen.</Empty>;
+  }
+  return (
+    <Card>
+      <ul className="divide-y">
+        {plans.map((plan, index) => {
+          const [label, tone] = LOOKS[plan.standing.state];
+          const earlier = plans[index + 1];
+          return (
+            <li key={plan.id} className="flex flex-wrap items-center gap-x-3 gap-y-1.5 px-3 py-2.5">
+              <Link href={`/plans/${plan.id}`} prefetch={false} className="link font-mono text-xs wrap-anywhere">
+                {plan.name}
+              </Link>
+              <Badge tone={tone}>{label}</Badge>
+              <SummaryCounts summary={plan.summary} />
+              <span className="ml-auto flex gap-3 text-xs text-muted">
+                {earlier && (
+                  <Link href={`/plans/${earlier.id}/compare/${plan.id}`} prefetch={false} className="link">
+                    Compare with the one before
+                  </Link>
+                )}
+                <Time at={plan.plannedAt} />
+              </span>
+            </li>
+          );
+        })}
+      </ul>
+    </Card>
+  );
+}

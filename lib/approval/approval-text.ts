@@ -1,0 +1,27 @@
+import type { Approval, Proposal } from "@/lib/store/records";
+import type { Context } from "./context";
+import { type Remote, remoteFailure } from "./remotes";
+import { approvalText, permalink } from "./texts";
+
+async function mayShowDetails({ config, forge }: Remote): Promise<boolean> {
+  if (config.publishPlanDetails) return true;
+  // If the forge can't say, the repository counts as public.
+  const isPublic = await forge.isPublic().catch(remoteFailure);
+  return isPublic === false;
+}
+
+/** The parts of an approval's proposal that follow from the plan and its name. */
+export async function describeApproval(
+  { url, plans }: Context,
+  remote: Remote,
+  approval: Approval,
+  held: string | null,
+): Promise<Pick<Proposal, "text" | "status">> {
+  const plan = await plans.record(approval.planId);
+  if (!plan) throw new Error(`Approval ${approval.id} has no plan.`);
+  const changes = (await mayShowDetails(remote)) ? (await plans.head(plan.id)).changes : null;
+  return {
+    text: approvalText({ url, approval, plan, changes, held }),
+    status: { description: "The plan was approved in Countersign", url: permalink(url, plan.id) },
+  };
+}

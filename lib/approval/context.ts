@@ -1,0 +1,33 @@
+import type { Logger } from "pino";
+import type { Access } from "@/lib/auth/access";
+import type { Fleet } from "@/lib/cluster/fleet";
+import type { Identity } from "@/lib/git/types";
+import type { Outcome } from "@/lib/outcome";
+import type { StackRef } from "@/lib/stack/ref";
+import type { Stack } from "@/lib/stack/stack";
+import type { Sighting } from "@/lib/stack/standing";
+import type { PlanStore } from "@/lib/store/plans";
+import type { Ledger } from "./ledger";
+import type { Remotes } from "./remotes";
+
+export interface Sightings {
+  sighting(stack: StackRef): Sighting;
+  /** Asks the cluster itself whether the stack and its stored plan are still what we saw. */
+  confirm(stack: StackRef): Promise<Outcome<{ stack: Stack | undefined; sighting: Sighting }>>;
+}
+
+/** What the parts of an approval's life work with. */
+export interface Context {
+  /** Our own address, for permalinks. */
+  url: string;
+  committer: Identity;
+  pollMs: number;
+  stallMs: number;
+  access: Access;
+  fleet: Fleet;
+  sightings: Sightings;
+  remotes: Remotes;
+  plans: PlanStore;
+  ledger: Ledger;
+  log: Logger;
+}

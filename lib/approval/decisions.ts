@@ -1,0 +1,123 @@
+import type { User } from "@/lib/auth/user";
+import { done, fail, type Outcome } from "@/lib/outcome";
+import { stackKey } from "@/lib/stack/ref";
+import { standingOf } from "@/lib/stack/standing";
+import type { PlanRecord } from "@/lib/store/plans";
+import type { Approval } from "@/lib/store/records";
+import { approvablePlan } from "./authority";
+import type { Context } from "./context";
+import { personOf } from "./draft";
+import type { Follower } from "./follower";
+import { hasEnded } from "./life";
+import { remoteFailure } from "./remotes";
+import type { Turns } from "./turns";
+
+/** What an approver can decide besides a yes: take it back, say no, reopen, and ask again for a release. */
+export class Decisions {
+  constructor(
+    private readonly context: Context,
+    private readonly follower: Follower,
+    private readonly turns: Turns,
+  ) {}
+
+  withdraw(user: User, planId: string, reason: string | undefined): Promise<Outcome<null>> {
+    return this.decide(user, planId, async (_, approval) => {
+      if (!approval || hasEnded(approval)) return fail("stale", "This plan has no approval to withdraw.");
+      return this.takeBack(user, approval, reason?.trim() || null);
+    });
+  }
+
+  reject(user: User, planId: string, reason: string): Promise<Outcome<null>> {
+    const { ledger, fleet, sightings } = this.context;
+    return this.decide(user, planId, async (plan, approval) => {
+      if (await ledger.read.rejection(planId)) return done(null);
+      const standing = standingOf(plan, fleet.stack(plan.stack), sightings.sighting(plan.stack));
+      if (standing.state !== "pending") return fail("stale", standing.detail, { reason: standing.state });
+      const takenBack = approval && !hasEnded(approval) ? await this.takeBack(user, approval, reason) : done(null);
+      if (!takenBack.ok) return takenBack;
+      await ledger.enter({
+        stack: plan.stack,
+        rejection: { planId, rejection: { by: personOf(user), reason, at: new Date().toISOString() } },
+        events: [{ planId, kind: "rejected", by: user.name, detail: reason }],
+      });
+      return done(null);
+    });
+  }
+
+  reopen(user: User, planId: string): Promise<Outcome<null>> {
+    const { ledger } = this.context;
+    return this.decide(user, planId, async ({ stack }) => {
+      if (!(await ledger.read.rejection(planId))) return done(null);
+      const events = [{ planId, kind: "reopened" as const, by: user.name }];
+      await ledger.enter({ stack, rejection: { planId, rejection: null }, events });
+      return done(null);
+    });
+  }
+
+  /** For a release whose pull request was closed, or whose push was declined. */
+  release(user: User, planId: string): Promise<Outcome<null>> {
+    const { ledger } = this.context;
+    return this.decide(user, planId, async (plan) => {
+      const declined = (await ledger.unsettledOf(plan.stack)).filter(
+        (approval) => approval.planId === planId && approval.release.state === "declined",
+      );
+      if (declined.length === 0) return fail("stale", "This plan has no release to try again.");
+      await ledger.enter({
+        approvals: declined.map((approval) => ({
+          ...approval,
+          release: { state: "due", proposalId: null, note: null },
+        })),
+        events: [{ planId, kind: "releasing", by: user.name }],
+      });
+      this.follower.wake();
+      return done(null);
+    });
+  }
+
+  /** Before the merge this closes the pull request. After it, it sends the release early, to race the controller. */
+  async takeBack(user: User, { id, planId }: Approval, reason: string | null): Promise<Outcome<null>> {
+    const { ledger, remotes } = this.context;
+    const found = remotes.find((await ledger.read.proposal(id)).repository);
+    if (!found.ok) return found;
+    const remote = found.value;
+    const marked = await remote.inTurn(async () => {
+      const approval = await ledger.read.approval(id);
+      const proposal = await ledger.read.proposal(id);
+      if (hasEnded(approval) || approval.state === "applying") {
+        return fail("stale", `It is too late to withdraw: the approval is ${approval.state}.`, {
+          reason: approval.state,
+        });
+      }
+      if (approval.withdrawn || proposal.closing?.cause === "withdrawn") return done(proposal);
+      const events = [{ planId, kind: "withdrawn" as const, by: user.name, detail: reason }];
+      if (approval.state === "open") {
+        const closing = {
+          cause: "withdrawn" as const,
+          reason: `Withdrawn by ${user.name}${reason ? `: ${reason}` : "."}`,
+        };
+        await ledger.enter({ proposal: { ...proposal, closing }, events });
+      } else {
+        const release = { ...approval.release, state: "due" as const };
+        await ledger.enter({ approvals: [{ ...approval, withdrawn: true, release }], events });
+      }
+      return done(proposal);
+    });
+    if (!marked.ok) return marked;
+    const failure = await remote.fetch().catch(remoteFailure);
+    await this.follower.step(remote, marked.value, !failure);
+    this.follower.wake();
+    return done(null);
+  }
+
+  private async decide(
+    user: User,
+    planId: string,
+    decision: (plan: PlanRecord, latest: Approval | undefined) => Promise<Outcome<null>>,
+  ): Promise<Outcome<null>> {
+    const plan = await approvablePlan(this.context, user, planId);
+    if (!plan.ok) return plan;
+    return this.turns.take(stackKey(plan.value.stack), async () =>
+      decision(plan.value, await this.context.ledger.read.latestApproval(planId)),
+    );
+  }
+}

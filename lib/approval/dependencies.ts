@@ -1,0 +1,47 @@
+import { findCode } from "@/lib/manifest/origin";
+import { sameRepository } from "@/lib/manifest/repo-url";
+import { fail, type Failure } from "@/lib/outcome";
+import { stackKey } from "@/lib/stack/ref";
+import { commitOf } from "@/lib/stack/revision";
+import type { Stack } from "@/lib/stack/stack";
+import { isStale } from "@/lib/stack/standing";
+import type { Context } from "./context";
+import { remoteFailure } from "./remotes";
+import { changedCode, codeRepository } from "./stack-code";
+
+/** With sources of their own the controller no longer waits for a dependency to reach the same revision. We do. */
+async function isBehind(context: Context, stack: Stack, dependency: Stack): Promise<boolean> {
+  const [ours, theirs] = [stack, dependency].map((one) => findCode(one, context.fleet.objects));
+  if (!ours || !theirs) return false;
+  const isSameBranch = sameRepository(ours.url, theirs.url) && ours.branch === theirs.branch;
+  const from = commitOf(dependency.plannedRevision);
+  const to = commitOf(isSameBranch ? stack.plannedRevision : theirs.revision);
+  if (!from || !to) return theirs.revision !== null && theirs.revision !== dependency.plannedRevision;
+  if (from === to) return false;
+  const git = await codeRepository(context, dependency, [from, to]);
+  if (!git) return true;
+  return !(await git.isAncestor(to, from)) && (await changedCode(git, from, to, dependency.path)).length > 0;
+}
+
+/** Why the stack must wait for one that it depends on, or null. */
+export async function waitingForDependency(context: Context, stack: Stack): Promise<Failure | null> {
+  for (const ref of stack.dependsOn) {
+    const dependency = context.fleet.stack(ref);
+    const waits = (state: string): Failure =>
+      fail("refused", `This stack depends on ${stackKey(ref)}, which ${state}`, { reason: "dependency-not-ready" });
+    if (!dependency) return waits("Countersign can't see. Check that it exists, in a namespace that is watched.");
+    if (dependency.pendingPlan !== null) return waits("has a plan of its own. Approve and apply that first.");
+    if (["failed", "locked", "drifted", "blocked"].includes(dependency.phase)) {
+      return waits(`is ${dependency.phase}. The controller applies nothing here until that is mended.`);
+    }
+    try {
+      const isReplanning = dependency.phase === "planning" && (isStale(dependency) || dependency.plannedAt === null);
+      if (isReplanning || (await isBehind(context, stack, dependency))) {
+        return waits("has not planned its newest code yet. Wait for that plan.");
+      }
+    } catch (error) {
+      return remoteFailure(error);
+    }
+  }
+  return null;
+}

@@ -1,0 +1,139 @@
+import { randomBytes } from "node:crypto";
+import type { User } from "@/lib/auth/user";
+import { editTree } from "@/lib/manifest/edit";
+import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
+import type { FileEdit } from "@/lib/manifest/tree";
+import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
+import type { EditRequest, Person, Proposal } from "@/lib/store/records";
+import type { Context } from "./context";
+import { type Remote, remoteFailure } from "./remotes";
+
+export interface Edits {
+  edits: FileEdit[];
+  warnings: string[];
+  held: string | null;
+}
+
+/** An edit that has been worked out and proved, and not made. */
+export interface Draft extends Edits {
+  requests: EditRequest[];
+  remote: Remote;
+  base: string;
+}
+
+export async function editsAt(
+  { fleet }: Context,
+  remote: Remote,
+  { base, commit }: { base: string; commit: string },
+  requests: EditRequest[],
+): Promise<Outcome<Edits>> {
+  const tree = await remote.git.tree(commit);
+  return editTree(requests, {
+    fleet: fleet.objects,
+    tree,
+    urls: remote.urls,
+    branch: base,
+    holds: remote.config.holds,
+  });
+}
+
+async function draftAt(
+  context: Context,
+  { url, branch }: GitLocation,
+  requests: EditRequest[],
+  maxAgeMs: number,
+): Promise<Outcome<Draft>> {
+  const found = context.remotes.find(url);
+  if (!found.ok) return found;
+  const remote = found.value;
+  try {
+    await remote.fetch(maxAgeMs);
+    const base = branch ?? (await remote.git.defaultBranch());
+    const tip = base === null ? null : await remote.git.head(base);
+    if (base === null || tip === null) {
+      return fail("refused", `${remote.config.url} has no branch ${base ?? "at all"}.`, { reason: "branch-missing" });
+    }
+    const edits = await editsAt(context, remote, { base, commit: tip }, requests);
+    return edits.ok ? done({ ...edits.value, requests, remote, base }) : edits;
+  } catch (error) {
+    return remoteFailure(error);
+  }
+}
+
+/**
+ * Finds the repository from the first request's stack, and edits its newest tree.
+ * A mirror younger than `maxAgeMs` will do for a preview.
+ */
+export async function draft(
+  context: Context,
+  requests: [EditRequest, ...EditRequest[]],
+  maxAgeMs: number,
+): Promise<Outcome<Draft>> {
+  const [{ stack }] = requests;
+  if (!context.fleet.isCurrent(stack.cluster)) return clusterAway(stack.cluster);
+  const forbidden = context.fleet.clusters.get(stack.cluster)?.forbiddenKinds ?? [];
+  const blindSpot = `Countersign's own account may not list and watch ${forbidden.join(", ")} in cluster ${stack.cluster}.`;
+
+  const origin = findOrigin(stack, context.fleet.objects);
+  if (!origin.ok) {
+    const { problem } = origin;
+    return forbidden.length > 0
+      ? { ok: false, problem: { ...problem, detail: `${problem.detail} ${blindSpot}` } }
+      : origin;
+  }
+  let result = await draftAt(context, origin.value, requests, maxAgeMs);
+  for (const alternative of origin.value.alternatives) {
+    if (result.ok) break;
+    const other = await draftAt(context, alternative, requests, maxAgeMs);
+    if (other.ok) result = other;
+  }
+  if (result.ok && result.value.held !== null && forbidden.length > 0) {
+    result.value.warnings.push(`${blindSpot} If one of those reads the held source, it is held too.`);
+  }
+  return result;
+}
+
+export function clusterAway(cluster: string): Failure {
+  const detail = `Cluster ${cluster} can't be read at the moment, so nothing is changed for it. Try again when it is back.`;
+  return fail("unavailable", detail, { reason: "cluster-away" });
+}
+
+export function personOf({ username, name }: User): Person {
+  return { username, name };
+}
+
+type ProposalParts = Pick<Proposal, "kind" | "text"> & Partial<Pick<Proposal, "id" | "status">>;
+
+/** `user` is null for what Countersign does by itself. */
+export function newProposal(
+  context: Context,
+  { requests, remote, base, held }: Pick<Draft, "requests" | "remote" | "base" | "held">,
+  user: User | null,
+  { kind, text, id = randomBytes(6).toString("hex"), status = null }: ProposalParts,
+): Proposal {
+  const { url, forge, delivery } = remote.config;
+  // A release only disarms, and nothing new is planned under its hold, so we merge it where the forge lets us.
+  const { releaseDelivery = forge !== "git" && delivery === "pull-request" ? "auto-merge" : delivery } = remote.config;
+  return {
+    id,
+    kind,
+    requests,
+    by: user && personOf(user),
+    author: user ? { name: user.name, email: user.email ?? context.committer.email } : context.committer,
+    text,
+    status,
+    repository: url,
+    base,
+    branch: `countersign/${kind}-${id}`,
+    delivery: kind === "release" ? releaseDelivery : delivery,
+    state: "pending",
+    createdAt: new Date().toISOString(),
+    commit: null,
+    held,
+    pullRequest: null,
+    closing: null,
+    landedAt: null,
+    mergedBy: null,
+    note: null,
+  };
+}

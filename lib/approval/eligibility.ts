@@ -1,0 +1,63 @@
+import { findCode } from "@/lib/manifest/origin";
+import { fail, type Failure, type Outcome } from "@/lib/outcome";
+import type { Stack } from "@/lib/stack/stack";
+import { type Sighting, standingOf } from "@/lib/stack/standing";
+import type { PlanRecord } from "@/lib/store/plans";
+import type { Context } from "./context";
+import { waitingForDependency } from "./dependencies";
+import { type Draft, draft } from "./draft";
+import { hasEnded } from "./life";
+
+/** Two approvals of one stack can't be in Git at once. */
+async function otherApprovalInTheWay({ ledger }: Context, stack: Stack): Promise<Failure | null> {
+  for (const other of await ledger.unsettledOf(stack)) {
+    const isHeld = (await ledger.read.proposal(other.id)).held !== null;
+    const reason = "approval-under-way";
+    if (!hasEnded(other) && other.state !== "stalled") {
+      return fail("stale", `The approval of ${other.planName} for this stack is still under way.`, { reason });
+    }
+    if (isHeld && other.release.state !== "done") {
+      return fail("stale", `The approval of ${other.planName} still holds this stack's source. Release it first.`, {
+        reason,
+      });
+    }
+  }
+  return null;
+}
+
+/** Every rule for giving an approval, and then its edit. The preview and the click both go through here. */
+export async function draftApproval(
+  context: Context,
+  plan: PlanRecord,
+  { stack, sighting }: { stack: Stack | undefined; sighting: Sighting },
+  maxAgeMs: number,
+): Promise<Outcome<Draft>> {
+  const standing = standingOf(plan, stack, sighting);
+  if (standing.state !== "pending" || !stack?.pendingPlan) {
+    return fail("stale", standing.detail, { reason: standing.state });
+  }
+  if (!plan.complete) {
+    const detail = "This plan can't be read whole, so it can't be approved here. Plan again.";
+    return fail("refused", detail, { reason: "incomplete" });
+  }
+  const rejection = await context.ledger.read.rejection(plan.id);
+  if (rejection) {
+    return fail("stale", `${rejection.by.name} has rejected this plan. Reopen it first.`, { reason: "rejected" });
+  }
+  const obstacle = (await otherApprovalInTheWay(context, stack)) ?? (await waitingForDependency(context, stack));
+  if (obstacle) return obstacle;
+
+  const intent = { kind: "approve" as const, planName: stack.pendingPlan, revision: stack.plannedRevision ?? "" };
+  const drafted = await draft(context, [{ stack: plan.stack, intent }], maxAgeMs);
+  if (!drafted.ok) return drafted;
+  if (drafted.value.edits.length === 0) {
+    return fail("stale", "Git already approves this plan. It is applied once that is synced.", { reason: "in-git" });
+  }
+  // Older controllers, which report no planned generation, keep a plan when its source moves.
+  const sourceRevision = findCode(stack, context.fleet.objects)?.revision ?? intent.revision;
+  if (drafted.value.held === null && stack.plannedGeneration !== null && sourceRevision !== intent.revision) {
+    const detail = "The stack's source has moved since this plan was made. Wait for the next plan, or plan again.";
+    return fail("stale", detail, { reason: "source-moved" });
+  }
+  return drafted;
+}

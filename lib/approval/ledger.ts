@@ -1,0 +1,38 @@
+import { EventEmitter } from "node:events";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
+import type { ApprovalStore, Writes } from "@/lib/store/approvals";
+import type { Approval, Proposal } from "@/lib/store/records";
+import { isSettled } from "./life";
+
+type Entry = Omit<Writes, "approvals"> & { approvals?: Approval[]; stack?: StackRef };
+
+/** The one way in which approvals are written, so that no change goes unannounced. */
+export class Ledger extends EventEmitter<{ changed: [StackRef] }> {
+  constructor(private readonly store: ApprovalStore) {
+    super();
+  }
+
+  get read(): Omit<ApprovalStore, "write"> {
+    return this.store;
+  }
+
+  /** `stack` is needed only where no approval or proposal names it. */
+  async enter({ approvals = [], stack, ...rest }: Entry): Promise<void> {
+    await this.store.write({
+      ...rest,
+      approvals: approvals.map((approval) => ({ approval, settled: isSettled(approval) })),
+    });
+    const concerned = [...approvals, ...(rest.proposal?.requests ?? []), ...(stack ? [{ stack }] : [])];
+    for (const one of concerned) this.emit("changed", one.stack);
+  }
+
+  async update(proposal: Proposal, change: Partial<Proposal>): Promise<Proposal> {
+    const next = { ...proposal, ...change };
+    if (JSON.stringify(next) !== JSON.stringify(proposal)) await this.enter({ proposal: next });
+    return next;
+  }
+
+  async unsettledOf(stack: StackRef): Promise<Approval[]> {
+    return (await this.read.unsettledApprovals()).filter((approval) => stackKey(approval.stack) === stackKey(stack));
+  }
+}

@@ -1,0 +1,47 @@
+import { formatPatch, structuredPatch } from "diff";
+import type { FileEdit } from "@/lib/manifest/tree";
+import type { Proposal } from "@/lib/store/records";
+import type { Draft } from "./draft";
+
+/** What a click would do, in Git's terms. */
+export interface Preview {
+  repository: string;
+  base: string;
+  delivery: Proposal["delivery"];
+  /** What the host calls a pull request. */
+  noun: string;
+  patch: string;
+  held: string | null;
+  warnings: string[];
+}
+
+const CONTEXT_LINES = 3;
+const HARMLESS_KEYS =
+  "apiVersion|kind|name|namespace|interval|retryInterval|path|branch|tag|commit|approvePlan|storeReadablePlan|suspend|workspace|op";
+const HARMLESS_LINE = new RegExp(
+  `^[\\s-]*("?[\\w./-]+"?:\\s*[|>{[]?-?|"?(${HARMLESS_KEYS})"?:\\s*[^,{[#]*,?|[\\w./-]+\\.ya?ml|[\\]},]*)\\s*$`,
+);
+
+/** The lines around an edit can be variables or backend settings, which hold secrets in clear. */
+function maskContext(line: string): string {
+  if (!line.startsWith(" ") || HARMLESS_LINE.test(line)) return line;
+  return `${/^[\s-]*("?[\w./-]+"?: |# ?)?/.exec(line)?.[0]}…`;
+}
+
+export function patchOf(edits: FileEdit[]): string {
+  return edits
+    .map(({ path, before, after }) => {
+      const names = [before === null ? "/dev/null" : `a/${path}`, after === null ? "/dev/null" : `b/${path}`] as const;
+      const patch = structuredPatch(...names, before ?? "", after ?? "", undefined, undefined, {
+        context: CONTEXT_LINES,
+      });
+      const hunks = patch.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.map(maskContext) }));
+      return formatPatch({ ...patch, hunks });
+    })
+    .join("");
+}
+
+export function previewOf({ remote, base, edits, held, warnings }: Draft): Preview {
+  const { url, delivery } = remote.config;
+  return { repository: url, base, delivery, noun: remote.forge.noun, patch: patchOf(edits), held, warnings };
+}

@@ -1,0 +1,163 @@
+import type { ChangeHead, Summary } from "@/lib/plan/model";
+import { fence, inlineCode } from "@/lib/plan/review/markdown";
+import { destroys } from "@/lib/plan/review/risk";
+import { stackKey, stackPath } from "@/lib/stack/ref";
+import type { PlanRecord } from "@/lib/store/plans";
+import type { Approval, EditRequest, Person, Proposal, ProposalText } from "@/lib/store/records";
+
+// What we write into commits and pull requests. Other people's text goes only into code fences and code spans, where
+// no forge reads mentions, closing words or quick actions.
+
+/** These keep a body under every forge's limit, of which GitHub's 65,536 characters is the lowest. */
+const MAX_LISTED = 100;
+const MAX_LINE = 300;
+
+function oneLine(text: string): string {
+  const line = text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]+/gu, " ");
+  return line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line;
+}
+
+function code(text: string): string {
+  return inlineCode(oneLine(text));
+}
+
+/** A JSON string on one line. A commit message has no fences, so what a forge would act on is escaped too. */
+function quoted(text: string): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(text)
+    .replace(/[#@[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|!(?=\d)|(?<=\bGH)-/giu, (found) => found.split("").map(escape).join(""))
+    .replaceAll("://", ":\\/\\/");
+}
+
+function listed(lines: string[]): string[] {
+  const more = lines.length - MAX_LISTED;
+  return [...lines.slice(0, MAX_LISTED).map(oneLine), ...(more > 0 ? [`… and ${more} more`] : [])];
+}
+
+function who({ name, username }: Person): string {
+  return name === username ? code(name) : `${code(name)} (${code(username)})`;
+}
+
+function paragraphs(...parts: (string | false | null)[]): string {
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+function counts(summary: Summary): string {
+  const always = ["add", "change", "destroy"];
+  return Object.entries(summary)
+    .filter(([key, count]) => count > 0 || always.includes(key))
+    .map(([key, count]) => `${count} to ${key}`)
+    .join(", ");
+}
+
+export function permalink(url: string, planId: string): string {
+  return `${url}/plans/${planId}`;
+}
+
+export interface ApprovalFacts {
+  url: string;
+  approval: Approval;
+  plan: PlanRecord;
+  /** Null where the repository is public, and plan details must stay out of it. */
+  changes: ChangeHead[] | null;
+  held: string | null;
+}
+
+export function approvalText({ url, approval, plan, changes, held }: ApprovalFacts): ProposalText {
+  const stack = stackKey(approval.stack);
+  const link = permalink(url, plan.id);
+  const title = oneLine(`Approve ${approval.planName} for ${stack}`);
+  const trailers = [
+    `Countersign-Stack: ${stack}`,
+    `Countersign-Plan: ${oneLine(approval.planName)}`,
+    `Countersign-Digest: ${plan.digest}`,
+    `Countersign-Permalink: ${link}`,
+    `Countersign-Approval: ${approval.id}`,
+    `Countersign-Approver: ${oneLine(approval.by.username)}`,
+  ];
+  const destructive = (changes ?? [])
+    .filter(({ action }) => destroys(action))
+    .map(
+      ({ action, address, deposed }) =>
+        `${action === "delete" ? "destroy" : "replace"}  ${address}${deposed ? ` (deposed ${deposed})` : ""}`,
+    );
+  return {
+    title,
+    message: paragraphs(title, approval.comment && `Comment: ${quoted(approval.comment)}`, trailers.join("\n")),
+    body: paragraphs(
+      `${who(approval.by)} approved ${code(approval.planName)} for ${code(stack)}. **Merging this applies the plan.**`,
+      `[Read the plan in Countersign](${link})`,
+      changes
+        ? `**${counts(plan.summary)}.**`
+        : "What it changes is left out here, since this repository may be public.",
+      destructive.length > 0 && `It destroys or replaces:\n\n${fence(listed(destructive).join("\n"), "text")}`,
+      approval.comment && `The approver's comment:\n\n${fence(approval.comment, "text")}`,
+      held !== null &&
+        `This also holds the stack's source at ${code(held)}, since the merge would otherwise rename the plan. Countersign lifts the hold after the apply.`,
+      `Digest: ${code(plan.digest)}`,
+    ),
+  };
+}
+
+type OtherKind = Exclude<Proposal["kind"], "approve">;
+
+const WORDING: Record<OtherKind, { title: (stacks: string) => string; why: string }> = {
+  release: {
+    title: (stacks) => `Release the approval of ${stacks}`,
+    why: "An approval left in Git would apply any later plan at the same revision unseen, and a held source plans no new code. This disarms the one and lifts the other. It applies nothing.",
+  },
+  replan: {
+    title: (stacks) => `Plan ${stacks} again`,
+    why: "This change of the spec makes the controller plan again. It approves nothing.",
+  },
+  suspend: {
+    title: (stacks) => `Suspend ${stacks}`,
+    why: "The controller stops planning, applying and checking for drift.",
+  },
+  resume: {
+    title: (stacks) => `Resume ${stacks}`,
+    why: "The controller goes back to planning and checking for drift.",
+  },
+  unlock: {
+    title: (stacks) => `Release the state lock of ${stacks}`,
+    why: "The controller breaks this one lock. Make sure that whatever took it is no longer running.",
+  },
+  "store-readable-plan": {
+    title: (stacks) => `Store readable plans for ${stacks}`,
+    why: "The controller keeps each plan as text in a ConfigMap, so that it can be reviewed.",
+  },
+  "leave-auto": {
+    title: (stacks) => `Require approval for ${stacks}`,
+    why: "Plans wait for an approval, and are no longer applied by themselves.",
+  },
+  "own-source": {
+    title: (stacks) => `Give ${stacks} a source of its own`,
+    why: "An approval holds the stack's source at the reviewed commit, which is safe only if nothing else reads that source.",
+  },
+  "set-up": {
+    title: (stacks) => `Set up ${stacks} for review`,
+    why: "Readable plans can be reviewed, and a source that only one stack reads can be held while its approval is applied.",
+  },
+};
+
+export function changeText(url: string, kind: OtherKind, requests: EditRequest[], by: Person | null): ProposalText {
+  const stacks = new Map(requests.map(({ stack }) => [stackKey(stack), stack]));
+  const keys = [...stacks.keys()];
+  const { title: titleFor, why } = WORDING[kind];
+  const title = oneLine(titleFor(keys.length === 1 ? keys.join() : `${keys.length} stacks`));
+  const links = [...stacks].slice(0, MAX_LISTED).map(([key, stack]) => `- [${code(key)}](${url}${stackPath(stack)})`);
+  return {
+    title,
+    message: paragraphs(title, why, keys.map((key) => `Countersign-Stack: ${key}`).join("\n")),
+    body: paragraphs(
+      why,
+      links.join("\n"),
+      keys.length > MAX_LISTED && `… and ${keys.length - MAX_LISTED} more.`,
+      by && `Asked for by ${who(by)} in Countersign.`,
+    ),
+  };
+}
+
+export function closingComment(reason: string): string {
+  return paragraphs("Countersign has closed this. Don't merge it.", fence(reason, "text"));
+}

@@ -1,0 +1,53 @@
+import type { Approval, Proposal } from "@/lib/store/records";
+import type { Context } from "./context";
+import { hasEnded } from "./life";
+
+export interface ProposalView extends Pick<
+  Proposal,
+  "id" | "kind" | "state" | "base" | "delivery" | "note" | "createdAt"
+> {
+  /** The base branch itself, where commits go straight there. */
+  branch: string;
+  /** The pull request, if there is one. */
+  url: string | null;
+  number: number | null;
+  noun: string;
+  by: string | null;
+}
+
+export interface ApprovalView
+  extends
+    Pick<Approval, "id" | "planId" | "planName" | "stack" | "state" | "detail" | "by" | "comment" | "createdAt">,
+    Pick<Approval, "withdrawn" | "appliedPlanId">,
+    Pick<ProposalView, "branch" | "url"> {
+  hasEnded: boolean;
+  held: string | null;
+  change: ProposalView;
+  release: Pick<Approval["release"], "state" | "note"> & { change: ProposalView | null };
+}
+
+export function viewProposal({ remotes }: Context, proposal: Proposal): ProposalView {
+  const { id, kind, state, base, delivery, note, createdAt, pullRequest } = proposal;
+  const remote = remotes.find(proposal.repository);
+  return {
+    ...{ id, kind, state, base, delivery, note, createdAt },
+    branch: delivery === "direct" ? base : proposal.branch,
+    url: pullRequest?.url ?? null,
+    number: pullRequest?.number ?? null,
+    noun: delivery === "direct" ? "commit" : remote.ok ? remote.value.forge.noun : "pull request",
+    by: proposal.by?.name ?? null,
+  };
+}
+
+export async function viewApproval(context: Context, approval: Approval): Promise<ApprovalView> {
+  const { id, planId, planName, stack, state, detail, by, comment, createdAt, withdrawn, appliedPlanId } = approval;
+  const { read } = context.ledger;
+  const proposal = await read.proposal(id);
+  const change = viewProposal(context, proposal);
+  const { proposalId, ...release } = approval.release;
+  return {
+    ...{ id, state, branch: change.branch, url: change.url, detail, planId, planName, stack },
+    ...{ by, comment, createdAt, withdrawn, appliedPlanId, hasEnded: hasEnded(approval), held: proposal.held, change },
+    release: { ...release, change: proposalId ? viewProposal(context, await read.proposal(proposalId)) : null },
+  };
+}

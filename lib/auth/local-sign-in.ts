@@ -1,0 +1,44 @@
+import { createHash, randomBytes } from "node:crypto";
+import { parse, serialize } from "cookie";
+import type { User } from "./user";
+
+export const LOCAL_SIGN_IN_PATH = "/signin/local";
+
+const newSecret = (): string => randomBytes(32).toString("base64url");
+/** Secrets are compared by their hashes, so that the time taken says nothing about them. */
+const hashOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+
+/** Without a config, whoever can read the terminal is the user: a link printed there signs in one browser. */
+export class LocalSignIn {
+  readonly kind = "local";
+  private ticket = newSecret();
+  private readonly sessions = new Set<string>();
+  private readonly cookieName: string;
+
+  constructor(
+    private readonly url: string,
+    private readonly user: User,
+    private readonly onNewLink: (link: string) => void,
+  ) {
+    // Cookies don't tell ports apart.
+    this.cookieName = `countersign.local-${new URL(url).port}`;
+  }
+
+  get link(): string {
+    return `${this.url}${LOCAL_SIGN_IN_PATH}?ticket=${this.ticket}`;
+  }
+
+  /** Spends the ticket, and gives the session's Set-Cookie value. */
+  redeem(ticket: string): string | null {
+    if (hashOf(ticket) !== hashOf(this.ticket)) return null;
+    this.ticket = newSecret();
+    this.onNewLink(this.link);
+    const session = newSecret();
+    this.sessions.add(hashOf(session));
+    return serialize(this.cookieName, session, { httpOnly: true, sameSite: "lax", path: "/" });
+  }
+
+  async userOf(cookieHeader: string): Promise<User | null> {
+    return this.sessions.has(hashOf(parse(cookieHeader)[this.cookieName] ?? "")) ? this.user : null;
+  }
+}

@@ -1,0 +1,152 @@
+import { setMaxListeners } from "node:events";
+import { isDeepStrictEqual } from "node:util";
+import type { ClusterConfig } from "@/lib/config/schema";
+import { type LiveObject, toLiveObject, WATCHED_KINDS } from "@/lib/manifest/live";
+import { steady, toStack } from "@/lib/stack/from-object";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
+import type { Stack } from "@/lib/stack/stack";
+import { KubeClient } from "./client";
+import type { Credentials } from "./credentials";
+import { type Kind, Watch, type WatchState } from "./watch";
+
+export const TERRAFORM: Kind = {
+  group: "infra.contrib.fluxcd.io",
+  kind: "Terraform",
+  plural: "terraforms",
+  versions: ["v1alpha2", "v1alpha1"],
+};
+
+export interface ClusterHealth {
+  name: string;
+  state: WatchState["state"];
+  error: string | null;
+  /** While it is not live: when we last heard from it, or null if we never did. */
+  knownAt: string | null;
+}
+
+export interface ClusterListener {
+  stackChanged(ref: StackRef): void;
+  healthChanged(health: ClusterHealth): void;
+}
+
+interface Kept {
+  stack: Stack;
+  live: LiveObject | null;
+}
+
+const WORST_FIRST: WatchState["state"][] = ["unreachable", "forbidden", "absent", "connecting", "live"];
+
+/** What we know of one cluster: its stacks, and the Flux and Argo CD objects that lead from them to Git. */
+export class Cluster {
+  readonly client: KubeClient;
+  readonly stacks = new Map<string, Stack>();
+  private readonly stopper = new AbortController();
+  private readonly stackWatches: Watch<Kept>[];
+  private readonly objectWatches: Watch<LiveObject>[];
+  private objectList: LiveObject[] | undefined;
+
+  constructor(
+    readonly config: ClusterConfig,
+    credentials: Credentials,
+    mask: (message: string) => string,
+    private readonly listener: ClusterListener,
+  ) {
+    setMaxListeners(0, this.stopper.signal);
+    this.client = new KubeClient(credentials, this.stopper.signal);
+
+    const reduce = (raw: unknown): Kept | null => {
+      const stack = toStack(config.name, raw, mask);
+      return stack && { stack, live: toLiveObject(raw) };
+    };
+    this.stackWatches = (config.namespaces ?? [null]).map(
+      (namespace) =>
+        new Watch(this.client, TERRAFORM, namespace, {
+          reduce,
+          changed: (before, after) => this.stackChanged(before, after),
+          stateChanged: () => listener.healthChanged(this.health),
+        }),
+    );
+
+    const syncNamespaces = config.namespaces ? [...new Set([...config.namespaces, "flux-system"])] : [null];
+    this.objectWatches = WATCHED_KINDS.flatMap((kind) =>
+      syncNamespaces.map(
+        (namespace) =>
+          new Watch(this.client, kind, namespace, {
+            reduce: toLiveObject,
+            changed: (before, after) => this.objectChanged(before, after),
+          }),
+      ),
+    );
+  }
+
+  get health(): ClusterHealth {
+    const rank = (watch: Watch<Kept>): number => WORST_FIRST.indexOf(watch.status.state);
+    const { status, heardAt } = this.stackWatches.reduce((worst, watch) => (rank(watch) < rank(worst) ? watch : worst));
+    return {
+      name: this.config.name,
+      state: status.state,
+      error: "error" in status ? status.error : null,
+      knownAt: status.state === "live" ? null : (heardAt?.toISOString() ?? null),
+    };
+  }
+
+  /** Whether a stack that we don't know of can be taken to be gone. */
+  get hasListed(): boolean {
+    return this.stackWatches.every((watch) => watch.heardAt !== null);
+  }
+
+  /** Whether every watch has had its first answer, good or bad. */
+  get hasTried(): boolean {
+    return [...this.stackWatches, ...this.objectWatches].every((watch) => watch.status.state !== "connecting");
+  }
+
+  /** Whether all that we hold is up to date, so that an edit can rest on it. */
+  get isCurrent(): boolean {
+    const lags = ({ status }: Watch<LiveObject>): boolean => ["connecting", "unreachable"].includes(status.state);
+    return this.health.state === "live" && !this.objectWatches.some(lags);
+  }
+
+  /** The installed kinds that Countersign's own account may not read, as RBAC names them. */
+  get forbiddenKinds(): string[] {
+    const forbidden = this.objectWatches.filter((watch) => watch.status.state === "forbidden");
+    return [...new Set(forbidden.map(({ kind }) => `${kind.plural}.${kind.group}`))];
+  }
+
+  get objects(): readonly LiveObject[] {
+    this.objectList ??= [
+      ...this.stackWatches.flatMap((watch) => [...watch.values()].flatMap(({ live }) => live ?? [])),
+      ...this.objectWatches.flatMap((watch) => [...watch.values()]),
+    ];
+    return this.objectList;
+  }
+
+  async freshStack({ namespace, name }: StackRef): Promise<Stack | undefined> {
+    const watch = this.stackWatches.find((one) => one.namespace === null || one.namespace === namespace);
+    return (await watch?.fresh(namespace, name))?.stack;
+  }
+
+  start(): void {
+    for (const watch of [...this.stackWatches, ...this.objectWatches]) void watch.run(this.stopper.signal);
+  }
+
+  stop(): void {
+    this.stopper.abort();
+  }
+
+  private stackChanged(before: Kept | undefined, after: Kept | undefined): void {
+    const either = (after ?? before)?.stack;
+    if (!either) return;
+    const key = stackKey(either);
+    const previous = this.stacks.get(key);
+    if (after) this.stacks.set(key, steady(previous, after.stack));
+    else this.stacks.delete(key);
+
+    const isLiveSame = isDeepStrictEqual(before?.live, after?.live);
+    if (!isLiveSame) this.objectList = undefined;
+    if (!isLiveSame || !isDeepStrictEqual(previous, this.stacks.get(key))) this.listener.stackChanged(either);
+  }
+
+  private objectChanged(before: LiveObject | undefined, after: LiveObject | undefined): void {
+    if (!isDeepStrictEqual(before, after)) this.objectList = undefined;
+  }
+}

@@ -1,0 +1,120 @@
+import { existsSync, readFileSync } from "node:fs";
+import type { Agent } from "node:http";
+import type { RequestOptions } from "node:https";
+import { homedir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { KubeConfig } from "@kubernetes/client-node";
+import { parse } from "yaml";
+import { z } from "zod";
+import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
+
+/** `files` is empty for the cluster that we run in. */
+export interface KubeconfigSource {
+  files: string[];
+  context: string | undefined;
+}
+
+interface Loaded {
+  config: KubeConfig;
+  server: string;
+  tokenFile: string | undefined;
+}
+
+const tokenFiles = z.object({
+  users: z.array(z.object({ name: z.string(), user: z.object({ tokenFile: z.string().optional() }).catch({}) })),
+});
+
+/** The files that kubectl would read. */
+export function ownKubeconfigs(): string[] {
+  const named = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+  return (named.length > 0 ? named : [join(homedir(), ".kube", "config")]).filter((file) => existsSync(file));
+}
+
+/** The library drops a user's `tokenFile`, which is how a rotated token usually reaches a kubeconfig. */
+function tokenFileOf(files: string[], userName: string | undefined): string | undefined {
+  for (const file of files) {
+    const users = tokenFiles.safeParse(parse(readFileSync(file, "utf8"))).data?.users ?? [];
+    const user = users.find(({ name }) => name === userName)?.user;
+    if (user) return user.tokenFile && resolve(dirname(file), user.tokenFile);
+  }
+  return undefined;
+}
+
+/** As in kubectl, the first file that has a name wins. The library's own merge throws on such twins. */
+function merge(files: string[]): KubeConfig {
+  const parts = files.map((file) => {
+    const part = new KubeConfig();
+    try {
+      part.loadFromFile(file, { onInvalidEntry: "filter" });
+    } catch (error) {
+      // A YAML error goes on to quote the file, credentials included.
+      throw new Error(`can't read the kubeconfig ${file}: ${messageOf(error).split("\n")[0]}`);
+    }
+    return part;
+  });
+  const config = new KubeConfig();
+  config.loadFromOptions({
+    clusters: parts.flatMap((part) => part.clusters),
+    users: parts.flatMap((part) => part.users),
+    contexts: parts.flatMap((part) => part.contexts),
+    currentContext: parts.find((part) => part.currentContext)?.currentContext,
+  });
+  return config;
+}
+
+function load({ files, context }: KubeconfigSource): Loaded {
+  if (files.length === 0 && !process.env.KUBERNETES_SERVICE_HOST) {
+    throw new Error("it has no `kubeconfig`, and Countersign is not running in a cluster");
+  }
+  const config = merge(files);
+  if (files.length === 0) config.loadFromCluster();
+  else if (context !== undefined) config.setCurrentContext(context);
+  const server = config.getCurrentCluster()?.server;
+  if (!server || !URL.canParse(server)) {
+    const known = config.contexts.map(({ name }) => name).join(", ") || "none";
+    throw new Error(`the kubeconfig has no usable context "${config.currentContext ?? ""}" (it has: ${known})`);
+  }
+  return { config, server, tokenFile: tokenFileOf(files, config.getCurrentUser()?.name) };
+}
+
+/** How to reach one API server, and as whom. */
+export class Credentials {
+  private agent: { identity: string; agent: Agent } | undefined;
+
+  private constructor(
+    private readonly source: KubeconfigSource,
+    private loaded: Loaded,
+  ) {}
+
+  static open(source: KubeconfigSource): Outcome<Credentials> {
+    try {
+      return done(new Credentials(source, load(source)));
+    } catch (error) {
+      return fail("invalid", messageOf(error));
+    }
+  }
+
+  get context(): string {
+    return this.loaded.config.currentContext;
+  }
+
+  /** Reads the files again, and forgets what a credential plugin gave. */
+  reload(): void {
+    this.loaded = load({ ...this.source, context: this.context });
+  }
+
+  async request(path: string): Promise<{ url: URL; options: RequestOptions }> {
+    const { config, server, tokenFile } = this.loaded;
+    const options: RequestOptions & { headers: Record<string, string> } = { headers: {} };
+    await config.applyToHTTPSOptions(options);
+    if (tokenFile) options.headers.Authorization = `Bearer ${readFileSync(tokenFile, "utf8")}`;
+    if (options.headers.Authorization) options.headers.Authorization = options.headers.Authorization.trim();
+
+    // The library makes an agent for each call. Keeping one saves a TLS handshake on every access review.
+    const identity = [server, options.ca, options.cert, options.key].join("\n");
+    if (this.agent?.identity !== identity) {
+      this.agent = { identity, agent: Object.assign(options.agent as Agent, { keepAlive: true }) };
+    }
+    return { url: new URL(server.replace(/\/$/, "") + path), options: { ...options, agent: this.agent.agent } };
+  }
+}

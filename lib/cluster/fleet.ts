@@ -1,0 +1,80 @@
+import { EventEmitter } from "node:events";
+import type { ClusterConfig } from "@/lib/config/schema";
+import type { Fleet as FleetObjects } from "@/lib/manifest/live";
+import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import type { Stack } from "@/lib/stack/stack";
+import { Cluster, type ClusterHealth } from "./cluster";
+import type { Credentials } from "./credentials";
+
+export interface ClusterSetup {
+  config: ClusterConfig;
+  credentials: Credentials;
+}
+
+interface FleetEvents {
+  stack: [StackRef];
+  health: [ClusterHealth];
+}
+
+/** Every cluster that we watch. Pages read from here, so they cost the API servers nothing. */
+export class Fleet extends EventEmitter<FleetEvents> {
+  readonly clusters = new Map<string, Cluster>();
+  private sorted: Stack[] | undefined;
+  private objectsByCluster: FleetObjects = new Map();
+
+  constructor(setups: ClusterSetup[], mask: (message: string) => string) {
+    super();
+    for (const { config, credentials } of setups) {
+      const cluster = new Cluster(config, credentials, mask, {
+        stackChanged: (ref) => {
+          this.sorted = undefined;
+          this.emit("stack", refOf(ref));
+        },
+        healthChanged: (health) => this.emit("health", health),
+      });
+      this.clusters.set(config.name, cluster);
+    }
+  }
+
+  stack(ref: StackRef): Stack | undefined {
+    return this.clusters.get(ref.cluster)?.stacks.get(stackKey(ref));
+  }
+
+  /** In the order of their keys. */
+  get stacks(): readonly Stack[] {
+    this.sorted ??= [...this.clusters.values()]
+      .flatMap((cluster) => [...cluster.stacks])
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, stack]) => stack);
+    return this.sorted;
+  }
+
+  /** The same map until something in it changes, so that indexes built on it last. */
+  get objects(): FleetObjects {
+    const clusters = [...this.clusters];
+    if (clusters.some(([name, cluster]) => this.objectsByCluster.get(name) !== cluster.objects)) {
+      this.objectsByCluster = new Map(clusters.map(([name, cluster]) => [name, cluster.objects]));
+    }
+    return this.objectsByCluster;
+  }
+
+  get health(): ClusterHealth[] {
+    return [...this.clusters.values()].map((cluster) => cluster.health);
+  }
+
+  hasListed(cluster: string): boolean {
+    return this.clusters.get(cluster)?.hasListed ?? false;
+  }
+
+  isCurrent(cluster: string): boolean {
+    return this.clusters.get(cluster)?.isCurrent ?? false;
+  }
+
+  start(): void {
+    for (const cluster of this.clusters.values()) cluster.start();
+  }
+
+  stop(): void {
+    for (const cluster of this.clusters.values()) cluster.stop();
+  }
+}

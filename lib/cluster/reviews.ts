@@ -1,0 +1,37 @@
+import { z } from "zod";
+import type { KubeClient } from "./client";
+import { TERRAFORM } from "./cluster";
+
+export interface Subject {
+  user: string;
+  groups: string[];
+}
+
+/** With no name it is about every stack in the namespace, and with no namespace about all. */
+export interface Question {
+  verb: string;
+  namespace?: string;
+  name?: string;
+}
+
+const accessAnswer = z.object({ status: z.object({ allowed: z.boolean().catch(false) }) });
+const tokenAnswer = z.object({
+  status: z.object({
+    authenticated: z.literal(true),
+    user: z.object({ username: z.string().min(1), groups: z.array(z.string()).default([]) }),
+  }),
+});
+
+/** Asks RBAC. A null subject is the owner of our own credentials. */
+export async function reviewAccess(client: KubeClient, subject: Subject | null, question: Question): Promise<boolean> {
+  const resourceAttributes = { group: TERRAFORM.group, resource: TERRAFORM.plural, ...question };
+  const answer = await (subject
+    ? client.review("SubjectAccessReview", { ...subject, resourceAttributes })
+    : client.review("SelfSubjectAccessReview", { resourceAttributes }));
+  return accessAnswer.parse(answer).status.allowed;
+}
+
+export async function reviewToken(client: KubeClient, token: string): Promise<Subject | null> {
+  const user = tokenAnswer.safeParse(await client.review("TokenReview", { token })).data?.status.user;
+  return user ? { user: user.username, groups: user.groups } : null;
+}

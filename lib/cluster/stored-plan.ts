@@ -1,0 +1,111 @@
+import { readFile, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
+import { MAX_PLAN_BYTES } from "@/lib/plan/limits";
+import { assemblePlan, type StoredObject, type StoredQuery, storedNames } from "@/lib/plan/stored";
+import type { Stack } from "@/lib/stack/stack";
+import { type KubeClient, type Query, statusOf } from "./client";
+import type { Cluster } from "./cluster";
+import { decodeConfigMaps } from "./config-map-protobuf";
+
+export interface StoredPlan {
+  planName: string;
+  bytes: Uint8Array;
+}
+
+const PROTOBUF = "application/vnd.kubernetes.protobuf";
+const CHUNK_BYTES = 1024 * 1024;
+/** One more than a plan within the limit can have, so that a larger one is noticed and not read to its end. */
+const MAX_CHUNKS = MAX_PLAN_BYTES / CHUNK_BYTES + 1;
+
+const strings = z.record(z.string(), z.string()).catch({});
+const object = z.object({
+  metadata: z.object({
+    name: z.string(),
+    labels: strings,
+    annotations: strings,
+    ownerReferences: z.array(z.object({ uid: z.string() })).catch([]),
+  }),
+  data: strings,
+});
+const answer = z.union([
+  z.object({ items: z.array(object) }).transform(({ items }) => items),
+  object.transform((one) => [one]),
+]);
+
+async function fetchObjects(
+  client: KubeClient,
+  kind: StoredObject["kind"],
+  path: string,
+  query: Query,
+): Promise<StoredObject[]> {
+  const accept = kind === "ConfigMap" ? `${PROTOBUF}, application/json` : "application/json";
+  const { bytes, type } = await client.getBytes(path, query, accept);
+  if (type.startsWith(PROTOBUF)) return decodeConfigMaps(bytes);
+  const encoding = kind === "Secret" ? "base64" : "utf8";
+  return answer.parse(JSON.parse(bytes.toString())).map(({ metadata, data }) => ({
+    kind,
+    name: metadata.name,
+    labels: metadata.labels,
+    annotations: metadata.annotations,
+    ownerUids: metadata.ownerReferences.map(({ uid }) => uid),
+    data: Object.fromEntries(Object.entries(data).map(([key, value]) => [key, Buffer.from(value, encoding)])),
+  }));
+}
+
+async function findObjects(client: KubeClient, query: StoredQuery): Promise<Outcome<StoredObject[]>> {
+  const kind = query.form === "json" ? "Secret" : "ConfigMap";
+  const plural = `${kind.toLowerCase()}s`;
+  const path = `/api/v1/namespaces/${query.namespace}/${plural}`;
+  const { labelSelector, legacyName } = storedNames(query);
+  try {
+    const labelled = await fetchObjects(client, kind, path, { labelSelector, limit: MAX_CHUNKS });
+    if (labelled.length > 0) return done(labelled);
+    return done(await fetchObjects(client, kind, `${path}/${encodeURIComponent(legacyName)}`, {}));
+  } catch (error) {
+    if (statusOf(error) === 404) return done([]);
+    const cause =
+      statusOf(error) === 403
+        ? `Countersign's own account needs get and list on ${plural} in ${query.namespace}`
+        : messageOf(error);
+    return fail("unavailable", `The plan can't be fetched: ${cause}.`);
+  }
+}
+
+async function readFromVolume(volume: string | undefined, path: string): Promise<Outcome<Uint8Array>> {
+  if (volume === undefined) {
+    const detail = `The plan is on the controller's volume, at ${path}. Mount that volume into Countersign, and name the mount as the cluster's \`planVolume\`.`;
+    return fail("refused", detail, { reason: "volume-not-mounted" });
+  }
+  try {
+    const file = join(await realpath(volume), path);
+    if ((await realpath(file)) !== file)
+      return fail("refused", `${path} on the plan volume is a link, and is not read.`);
+    const stats = await stat(file);
+    if (!stats.isFile()) return fail("refused", `${path} on the plan volume is not a file.`);
+    if (stats.size > MAX_PLAN_BYTES) return fail("too-large", `The plan is over ${MAX_PLAN_BYTES / CHUNK_BYTES} MiB.`);
+    return done(await readFile(file));
+  } catch (error) {
+    return fail("unavailable", `The plan can't be read from its volume: ${messageOf(error)}`);
+  }
+}
+
+/** The readable plan that the cluster holds for the stack, whichever plan that is. */
+export async function fetchStoredPlan(cluster: Cluster, stack: Stack): Promise<Outcome<StoredPlan>> {
+  const { namespace, name, workspace, uid } = stack;
+  const query: StoredQuery = {
+    namespace,
+    name,
+    workspace,
+    uid,
+    form: stack.readablePlan === "json" ? "json" : "human",
+  };
+  const objects = await findObjects(cluster.client, query);
+  if (!objects.ok) return objects;
+  const assembled = assemblePlan(objects.value, query);
+  if (!assembled.ok) return assembled;
+  if ("bytes" in assembled.value) return done(assembled.value);
+  const bytes = await readFromVolume(cluster.config.planVolume, assembled.value.volumePath);
+  return bytes.ok ? done({ planName: assembled.value.planName, bytes: bytes.value }) : bytes;
+}

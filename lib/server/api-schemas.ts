@@ -1,0 +1,28 @@
+import { z } from "zod";
+
+const MAX_TEXT = 2000;
+const MAX_SET_UP = 1000;
+
+const optionalText = z
+  .string()
+  .max(MAX_TEXT)
+  .nullish()
+  .transform((text) => text ?? undefined);
+
+export const approvalInput = z.object({
+  comment: optionalText.describe("Goes into the pull request and the commit"),
+  confirm: optionalText.describe("The stack's name, needed when the plan destroys"),
+  name: optionalText.describe("The plan name that was read. If the plan has been renamed since, the answer is 409"),
+});
+
+export const withdrawalInput = z.object({ reason: optionalText });
+
+export const rejectionInput = z.object({ reason: z.string().trim().min(1, "say why").max(MAX_TEXT) });
+
+export const setUpInput = z.object({
+  stacks: z
+    .array(z.object({ cluster: z.string(), namespace: z.string(), name: z.string() }))
+    .min(1)
+    .max(MAX_SET_UP),
+  preview: z.boolean().default(false).describe("Show the changes, and make none"),
+});

@@ -1,0 +1,83 @@
+import type { Context } from "@/lib/approval/context";
+import type { StackActions } from "@/lib/approval/stack-actions";
+import type { User } from "@/lib/auth/user";
+import { findCode } from "@/lib/manifest/origin";
+import { stackKey } from "@/lib/stack/ref";
+import type { Stack } from "@/lib/stack/stack";
+import { isArmed } from "@/lib/stack/warnings";
+import type { PlanRecord } from "@/lib/store/plans";
+import { type StackItem, toItems } from "./stack-items";
+import type { ClusterView, Stacks } from "./stacks";
+
+export interface AppliedPlan {
+  plan: PlanRecord;
+  /** An approval of another plan led to this apply. */
+  differsFromApproved: boolean;
+}
+
+export interface Inbox {
+  /** Oldest first. */
+  waiting: StackItem[];
+  underWay: StackItem[];
+  attention: (StackItem & { armed: boolean; held: boolean })[];
+  rejected: StackItem[];
+  applied: AppliedPlan[];
+  stackCount: number;
+  manualCount: number;
+  toSetUpCount: number;
+  clusters: ClusterView[];
+}
+
+const TROUBLE: Stack["phase"][] = ["failed", "locked", "drifted"];
+const APPLIED_SHOWN = 8;
+const APPLIED_SEARCHED = 300;
+
+async function recentlyApplied({ plans, access, ledger }: Context, user: User): Promise<AppliedPlan[]> {
+  const applied = (await plans.newest(APPLIED_SEARCHED)).filter(({ apply }) => apply?.succeeded);
+  const visible = await access.visible(user, applied, ({ stack }) => stack);
+  const newest = visible.sort((a, b) => (b.apply?.at ?? "").localeCompare(a.apply?.at ?? "")).slice(0, APPLIED_SHOWN);
+  return Promise.all(
+    newest.map(async (plan) => ({ plan, differsFromApproved: (await ledger.read.approvalBehind(plan)) !== undefined })),
+  );
+}
+
+/** What needs this user, most pressing first. */
+export async function inboxOf(context: Context, stacks: Stacks, actions: StackActions, user: User): Promise<Inbox> {
+  const visible = (await stacks.visible(user)).filter((stack) => !stack.isPreview);
+  const followed = new Set((await context.ledger.read.unsettledApprovals()).map(({ stack }) => stackKey(stack)));
+  const armed = new Set(visible.filter(isArmed).map(stackKey));
+  const concerning = visible.filter(
+    (stack) =>
+      stack.phase === "awaiting-approval" ||
+      TROUBLE.includes(stack.phase) ||
+      followed.has(stackKey(stack)) ||
+      armed.has(stackKey(stack)),
+  );
+
+  const inbox: Inbox = {
+    ...{ waiting: [], underWay: [], attention: [], rejected: [] },
+    applied: await recentlyApplied(context, user),
+    stackCount: visible.length,
+    manualCount: visible.filter(({ mode }) => mode === "manual").length,
+    toSetUpCount: visible.filter((stack) => actions.setUpOf(stack).length > 0).length,
+    clusters: stacks.clusters(),
+  };
+  for (const item of await toItems(context, concerning)) {
+    const { approval, pendingPlan, phase } = item;
+    const isArmedNow = armed.has(stackKey(item));
+    const isUnderWay = approval !== null && !approval.hasEnded && approval.state !== "stalled";
+    const isWaiting = phase === "awaiting-approval" && !isUnderWay;
+    const isReleasing = approval?.hasEnded === true && approval.release.state !== "declined" && !approval.release.note;
+    if (isWaiting) (pendingPlan?.rejection ? inbox.rejected : inbox.waiting).push(item);
+    if (isUnderWay || isReleasing) inbox.underWay.push(item);
+    if (
+      !isUnderWay &&
+      (TROUBLE.includes(phase) || (!isReleasing && (approval !== null || (isArmedNow && !isWaiting))))
+    ) {
+      const held = approval?.held != null && findCode(item, context.fleet.objects)?.heldAt != null;
+      inbox.attention.push({ ...item, armed: isArmedNow, held });
+    }
+  }
+  inbox.waiting.sort((a, b) => (a.pendingPlan?.plannedAt ?? "").localeCompare(b.pendingPlan?.plannedAt ?? ""));
+  return inbox;
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { STACK_ACTIONS } from "@/lib/stack/actions";
+import { stackQuery } from "@/lib/stack/filter";
+import { approvalInput, rejectionInput, setUpInput, withdrawalInput } from "./api-schemas";
+
+interface Operation {
+  method: "get" | "post" | "delete";
+  path: string;
+  summary: string;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+}
+
+const STACK = "/stacks/{cluster}/{namespace}/{name}";
+
+/** The routes that scripts may rely on. Those that only our own pages use are left out. */
+const OPERATIONS: Operation[] = [
+  { method: "get", path: "/stacks", summary: "List the stacks that you may see", query: stackQuery },
+  { method: "get", path: STACK, summary: "Read a stack" },
+  { method: "get", path: `${STACK}/actions/{action}`, summary: "Preview an action's change to Git" },
+  { method: "post", path: `${STACK}/actions/{action}`, summary: "Take an action, as a change to Git" },
+  {
+    method: "post",
+    path: "/set-up",
+    summary: "Set up stacks for review, in one change for each repository",
+    body: setUpInput,
+  },
+  { method: "get", path: "/plans/{id}", summary: "Read a plan, masked" },
+  { method: "post", path: "/plans/{id}/approvals", summary: "Approve a plan", body: approvalInput },
+  { method: "get", path: "/plans/{id}/approval", summary: "Read a plan's standing, approval and timeline" },
+  { method: "delete", path: "/plans/{id}/approval", summary: "Withdraw the approval", body: withdrawalInput },
+  { method: "get", path: "/plans/{id}/approval/preview", summary: "Preview the approval's change to Git" },
+  { method: "post", path: "/plans/{id}/approval/release", summary: "Propose a declined release again" },
+  { method: "post", path: "/plans/{id}/rejection", summary: "Reject a plan", body: rejectionInput },
+  { method: "delete", path: "/plans/{id}/rejection", summary: "Reopen a rejected plan" },
+  { method: "get", path: "/events", summary: "Follow which stacks change, as server-sent events" },
+];
+
+const inputSchema = (schema: z.ZodType): object => z.toJSONSchema(schema, { io: "input" });
+
+function describe({ path, summary, query, body }: Operation): object {
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+    name,
+    in: "path",
+    required: true,
+    schema: { type: "string", ...(name === "action" && { enum: STACK_ACTIONS }) },
+  }));
+  const inQuery = Object.entries(query?.shape ?? {}).map(([name, schema]) => ({
+    name,
+    in: "query",
+    schema: inputSchema(schema),
+  }));
+  return {
+    summary,
+    parameters: [...inPath, ...inQuery],
+    ...(body && { requestBody: { content: { "application/json": { schema: inputSchema(body) } } } }),
+    responses: {
+      200: { description: "Done" },
+      default: { description: "An RFC 9457 problem document", content: { "application/problem+json": {} } },
+    },
+  };
+}
+
+export function openApiDocument(url: string): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const operation of OPERATIONS)
+    (paths[`/api/v1${operation.path}`] ??= {})[operation.method] = describe(operation);
+  return {
+    openapi: "3.1.0",
+    info: { title: "Countersign", version: "1" },
+    servers: [{ url }],
+    security: [{ kubernetesToken: [] }],
+    components: { securitySchemes: { kubernetesToken: { type: "http", scheme: "bearer" } } },
+    paths,
+  };
+}

@@ -1,0 +1,45 @@
+import type { Context } from "@/lib/approval/context";
+import { type ApprovalView, viewApproval } from "@/lib/approval/views";
+import type { User } from "@/lib/auth/user";
+import { done, type Outcome } from "@/lib/outcome";
+import type { Standing } from "@/lib/stack/standing";
+import type { PlanRecord } from "@/lib/store/plans";
+import type { PlanEvent, Rejection } from "@/lib/store/records";
+import type { Plans } from "./plans";
+
+/** All that has been decided about a plan, and what can be decided next. */
+export interface PlanStatus extends Pick<
+  PlanRecord,
+  "id" | "name" | "stack" | "summary" | "risk" | "mode" | "plannedAt" | "apply"
+> {
+  standing: Standing;
+  mayApprove: boolean;
+  /** The latest. */
+  approval: ApprovalView | null;
+  rejection: Rejection | null;
+  /** Set if this plan was applied under an approval of other changes. */
+  approvedPlanId: string | null;
+  timeline: PlanEvent[];
+}
+
+export async function planStatusOf(
+  context: Context,
+  plans: Plans,
+  user: User,
+  planId: string,
+): Promise<Outcome<PlanStatus>> {
+  const found = await plans.find(user, planId);
+  if (!found.ok) return found;
+  const { id, name, stack, summary, risk, mode, plannedAt, apply } = found.value;
+  const { read } = context.ledger;
+  const approval = await read.latestApproval(id);
+  return done({
+    ...{ id, name, stack, summary, risk, mode, plannedAt, apply },
+    standing: plans.standing(found.value),
+    mayApprove: await context.access.allows(user, "approve", stack),
+    approval: approval ? await viewApproval(context, approval) : null,
+    rejection: await read.rejection(id),
+    approvedPlanId: (await read.approvalBehind(found.value))?.planId ?? null,
+    timeline: await read.events(id),
+  });
+}

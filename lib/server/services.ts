@@ -1,0 +1,147 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import { Approvals } from "@/lib/approval/approvals";
+import type { Context } from "@/lib/approval/context";
+import { Decisions } from "@/lib/approval/decisions";
+import { Follower } from "@/lib/approval/follower";
+import { Ledger } from "@/lib/approval/ledger";
+import { Remotes } from "@/lib/approval/remotes";
+import { StackActions } from "@/lib/approval/stack-actions";
+import { Turns } from "@/lib/approval/turns";
+import { Access } from "@/lib/auth/access";
+import { Gate } from "@/lib/auth/gate";
+import type { User } from "@/lib/auth/user";
+import { Fleet } from "@/lib/cluster/fleet";
+import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
+import { maskMessage } from "@/lib/plan/mask-message";
+import { ApprovalStore } from "@/lib/store/approvals";
+import { openDatabase } from "@/lib/store/database";
+import type { PackPlan } from "@/lib/store/packed-plan";
+import { PlanStore } from "@/lib/store/plans";
+import { Archiver } from "./archiver";
+import { CodeChanges } from "./code-changes";
+import { EventStream } from "./http/event-stream";
+import { type Inbox, inboxOf } from "./inbox";
+import { createMetrics } from "./metrics";
+import { type PlanStatus, planStatusOf } from "./plan-status";
+import { Plans } from "./plans";
+import { PlanReview } from "./review/plan-review";
+import type { Settings } from "./settings";
+import { Stacks } from "./stacks";
+
+/** All that pages and handlers can call. */
+export interface Services {
+  url: string;
+  notice: string | null;
+  log: Logger;
+  gate: Gate;
+  events: EventStream;
+  metrics: Registry;
+  stacks: Stacks;
+  plans: Plans;
+  review: PlanReview;
+  code: CodeChanges;
+  approvals: Approvals;
+  decisions: Decisions;
+  actions: StackActions;
+  inbox(user: User): Promise<Inbox>;
+  planStatus(user: User, planId: string): Promise<Outcome<PlanStatus>>;
+  /** Every cluster has answered or failed once, and the plans found then are archived. */
+  isReady(): boolean;
+  stop(): Promise<void>;
+}
+
+declare global {
+  var countersign: Services | undefined;
+}
+
+export interface Surroundings {
+  dataDir: string;
+  log: Logger;
+  pack: PackPlan;
+}
+
+/** Wires the parts together and starts the background work. */
+export async function startServices(
+  settings: Settings,
+  { dataDir, log, pack }: Surroundings,
+): Promise<Outcome<Services>> {
+  const { url, git, signIn, tokenCluster } = settings;
+  let remotes: Remotes;
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    const directory = join(dataDir, "mirrors");
+    remotes = new Remotes({
+      allowed: settings.repositories,
+      own: settings.ownRepository,
+      directory,
+      committer: git.committer,
+    });
+  } catch (error) {
+    return fail("invalid", `Can't start: ${messageOf(error)}`);
+  }
+  const database = await openDatabase(join(dataDir, "countersign.db"));
+  if (!database.ok) return database;
+
+  const stores = { plans: new PlanStore(database.value), approvals: new ApprovalStore(database.value) };
+  const fleet = new Fleet(settings.clusters, (message) => maskMessage(message, settings.plans));
+  const access = new Access(fleet, log);
+  const archiver = new Archiver(fleet, stores, pack, log);
+  const ledger = new Ledger(stores.approvals);
+  const context: Context = {
+    ...{ url, access, fleet, remotes, ledger, log },
+    committer: git.committer,
+    pollMs: git.pollSeconds * 1000,
+    stallMs: settings.approvals.stallSeconds * 1000,
+    sightings: archiver,
+    plans: stores.plans,
+  };
+  const follower = new Follower(context);
+  const turns = new Turns();
+  const events = new EventStream(access, log);
+  const actions = new StackActions(context, follower, turns);
+  const stacks = new Stacks(context, actions);
+  const plans = new Plans(stores.plans, access, fleet, archiver);
+
+  const stackChanged: typeof events.stackChanged = (stack) => {
+    events.stackChanged(stack);
+    follower.stackChanged(stack);
+  };
+  fleet.on("stack", stackChanged);
+  archiver.on("seen", stackChanged);
+  ledger.on("changed", (stack) => events.stackChanged(stack));
+  fleet.on("health", ({ name, state, error }) => {
+    log[state === "live" ? "info" : "warn"](
+      { cluster: name, state, cause: error ?? undefined },
+      "cluster state changed",
+    );
+    events.anythingChanged();
+    follower.wake();
+  });
+  fleet.start();
+  follower.start();
+
+  let wasReady = false;
+  return done({
+    ...{ url, log, events, stacks, plans, actions },
+    notice: settings.notice ?? null,
+    gate: new Gate(signIn, url, tokenCluster === undefined ? undefined : fleet.clusters.get(tokenCluster)),
+    metrics: createMetrics(fleet, events),
+    review: new PlanReview(plans, stores.plans),
+    code: new CodeChanges(plans, stores.plans, remotes, fleet),
+    approvals: new Approvals(context, follower, turns),
+    decisions: new Decisions(context, follower, turns),
+    inbox: (user) => inboxOf(context, stacks, actions, user),
+    planStatus: (user, planId) => planStatusOf(context, plans, user, planId),
+    isReady: () => (wasReady ||= archiver.isIdle && [...fleet.clusters.values()].every((cluster) => cluster.hasTried)),
+    stop: async () => {
+      events.close();
+      archiver.stop();
+      await follower.stop();
+      fleet.stop();
+      await database.value.destroy();
+    },
+  });
+}

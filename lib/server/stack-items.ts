@@ -1,0 +1,89 @@
+import type { Context } from "@/lib/approval/context";
+import { hasEnded } from "@/lib/approval/life";
+import { type ApprovalView, viewApproval } from "@/lib/approval/views";
+import type { Problem } from "@/lib/outcome";
+import type { Summary } from "@/lib/plan/model";
+import type { Risk } from "@/lib/plan/review/risk";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
+import type { Mode, Phase, Stack } from "@/lib/stack/stack";
+import { isStale } from "@/lib/stack/standing";
+import type { Rejection } from "@/lib/store/records";
+
+export interface PendingPlan {
+  /** Null if the plan can't be read; `unreadable` says why. */
+  id: string | null;
+  name: string;
+  plannedAt: string | null;
+  summary: Summary | null;
+  risk: Risk | null;
+  unreadable: Problem | null;
+  /** The spec has changed since. */
+  stale: boolean;
+  rejection: Rejection | null;
+}
+
+/** A stack as lists show it, and as the API gives it. */
+export interface StackItem extends StackRef {
+  phase: Phase;
+  mode: Mode;
+  reason: string | null;
+  /** The start of the controller's message. */
+  message: string;
+  pendingPlan: PendingPlan | null;
+  lastApplied: string | null;
+  lastAppliedAt: string | null;
+  /** The one that is under way, or not released yet. */
+  approval: ApprovalView | null;
+  /** False while its cluster can't be reached: this is then what we last knew. */
+  live: boolean;
+}
+
+const MESSAGE_LENGTH = 400;
+
+/** A plan counts as waiting once it has been read, so that whoever sees the phase can open the plan. */
+export function shownPhase({ sightings }: Context, stack: Stack): Phase {
+  const isBeingRead = stack.phase === "awaiting-approval" && sightings.sighting(stack).state === "reading";
+  return isBeingRead ? "planning" : stack.phase;
+}
+
+async function pendingPlanOf(context: Context, stack: Stack): Promise<PendingPlan | null> {
+  const sighting = context.sightings.sighting(stack);
+  if (stack.pendingPlan === null || sighting.state === "reading") return null;
+  const record = sighting.state === "archived" ? await context.plans.record(sighting.planId) : undefined;
+  return {
+    id: record?.id ?? null,
+    name: stack.pendingPlan,
+    plannedAt: record?.plannedAt ?? stack.plannedAt,
+    summary: record?.summary ?? null,
+    risk: record?.risk ?? null,
+    unreadable: sighting.state === "unreadable" ? sighting.problem : null,
+    stale: stack.phase === "awaiting-approval" && isStale(stack),
+    rejection: record ? await context.ledger.read.rejection(record.id) : null,
+  };
+}
+
+export async function toItems(context: Context, stacks: readonly Stack[]): Promise<StackItem[]> {
+  const unsettled = await context.ledger.read.unsettledApprovals();
+  // One that is under way beats one that only waits for its release.
+  const ordered = [...unsettled.filter(hasEnded), ...unsettled.filter((approval) => !hasEnded(approval))];
+  const approvals = new Map(ordered.map((approval) => [stackKey(approval.stack), approval]));
+  const live = new Set(context.fleet.health.flatMap(({ name, state }) => (state === "live" ? name : [])));
+
+  return Promise.all(
+    stacks.map(async (given) => {
+      // The stack may have changed while the caller waited for access reviews.
+      const stack = context.fleet.stack(given) ?? given;
+      const { cluster, namespace, name, mode, reason, lastApplied, lastApply } = stack;
+      const approval = approvals.get(stackKey(stack));
+      return {
+        ...{ cluster, namespace, name, phase: shownPhase(context, stack), mode, reason },
+        message: stack.message.slice(0, MESSAGE_LENGTH),
+        pendingPlan: await pendingPlanOf(context, stack),
+        lastApplied,
+        lastAppliedAt: lastApply?.succeeded ? lastApply.at : null,
+        approval: approval ? await viewApproval(context, approval) : null,
+        live: live.has(cluster),
+      };
+    }),
+  );
+}

@@ -1,0 +1,150 @@
+import type { Context } from "@/lib/approval/context";
+import type { StackActions } from "@/lib/approval/stack-actions";
+import { type ProposalView, viewProposal } from "@/lib/approval/views";
+import type { User } from "@/lib/auth/user";
+import type { ClusterHealth } from "@/lib/cluster/cluster";
+import type { ObjectRef } from "@/lib/manifest/live";
+import { type CodeSource, findCode, findOrigin } from "@/lib/manifest/origin";
+import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
+import type { StackAction } from "@/lib/stack/actions";
+import { matcher, pageOf, type StackQuery } from "@/lib/stack/filter";
+import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import type { Phase, Stack } from "@/lib/stack/stack";
+import { type StackWarning, warningsOf, whyUnreadable } from "@/lib/stack/warnings";
+import { shownPhase, type StackItem, toItems } from "./stack-items";
+
+export interface ClusterView extends ClusterHealth {
+  /** Why the cluster can't say who may see what, if it can't. */
+  accessError: string | null;
+}
+
+export interface StackPage {
+  items: StackItem[];
+  next: string | null;
+  /** How many match, on all pages. */
+  total: number;
+  /** The namespaces in which the user sees a stack. */
+  namespaces: string[];
+  clusters: ClusterView[];
+}
+
+export interface StackDetail
+  extends StackItem, Pick<Stack, "path" | "workspace" | "approvePlan" | "readablePlan" | "lockId"> {
+  applyError: string | null;
+  plannedRevision: string | null;
+  appliedRevision: string | null;
+  warnings: StackWarning[];
+  /** Why its plans can't be read, whether or not one is pending. */
+  unreadable: Problem | null;
+  code: CodeSource | null;
+  manifest: Outcome<{ applier: ObjectRef; url: string; branch: string | null; path: string }>;
+  /** `phase` is null for a stack that the user can't see. */
+  dependsOn: (StackRef & { phase: Phase | null })[];
+  dependants: (StackRef & { phase: Phase })[];
+  mayApprove: boolean;
+  actions: StackAction[];
+  /** Changes to Git that are under way, approvals aside. */
+  changes: ProposalView[];
+}
+
+export interface SetUpItem extends StackRef {
+  needs: StackAction[];
+  mayApprove: boolean;
+  change: ProposalView | null;
+}
+
+/** Stacks, from memory, for those who may see them. */
+export class Stacks {
+  constructor(
+    private readonly context: Context,
+    private readonly actions: StackActions,
+  ) {}
+
+  visible(user: User): Promise<Stack[]> {
+    return this.context.access.visible(user, this.context.fleet.stacks, (stack) => stack);
+  }
+
+  clusters(): ClusterView[] {
+    const { fleet, access } = this.context;
+    return fleet.health.map((health) => ({ ...health, accessError: access.failureIn(health.name) }));
+  }
+
+  async list(user: User, query: StackQuery): Promise<StackPage> {
+    const visible = await this.visible(user);
+    const matches = matcher(query);
+    const matching = visible.filter((stack) =>
+      matches(query.phase ? { ...stack, phase: shownPhase(this.context, stack) } : stack),
+    );
+    const { items, next } = pageOf(matching, query);
+    return {
+      items: await toItems(this.context, items),
+      next,
+      total: matching.length,
+      namespaces: [...new Set(visible.map(({ namespace }) => namespace))].sort(),
+      clusters: this.clusters(),
+    };
+  }
+
+  async detail(user: User, ref: StackRef): Promise<Outcome<StackDetail>> {
+    const { fleet, access } = this.context;
+    const stack = (await access.allows(user, "get", ref)) ? fleet.stack(ref) : undefined;
+    const [item] = stack ? await toItems(this.context, [stack]) : [];
+    if (!stack || !item) return fail("not-found", "There is no such stack, or it is not yours to see.");
+
+    const { message, path, workspace, approvePlan, readablePlan, lockId, plannedRevision, appliedRevision } = stack;
+    const code = findCode(stack, fleet.objects);
+    const origin = findOrigin(stack, fleet.objects);
+    const key = stackKey(stack);
+    const dependants = fleet.stacks.filter((other) => other.dependsOn.some((one) => stackKey(one) === key));
+    const phaseFor = async (other: StackRef): Promise<Phase | null> =>
+      (await access.allows(user, "get", other)) ? (fleet.stack(other)?.phase ?? null) : null;
+    return done({
+      ...item,
+      ...{ message, path, workspace, approvePlan, readablePlan, lockId, plannedRevision, appliedRevision },
+      applyError: stack.applyError,
+      warnings: warningsOf(stack, code?.heldAt ?? null),
+      unreadable: whyUnreadable(stack, fleet.clusters.get(stack.cluster)?.config.readSecrets ?? false),
+      // Who else reads the source may be none of this user's business.
+      code: code && { ...code, sharedWith: [] },
+      manifest: origin,
+      dependsOn: await Promise.all(stack.dependsOn.map(async (other) => ({ ...other, phase: await phaseFor(other) }))),
+      dependants: (await access.visible(user, dependants, refOf)).map((other) => ({
+        ...refOf(other),
+        phase: other.phase,
+      })),
+      mayApprove: await access.allows(user, "approve", stack),
+      actions: this.actions.available(stack),
+      changes: (await this.changesByStack()).get(key) ?? [],
+    });
+  }
+
+  /** The stacks whose plans can't be read or approved until their manifests change. */
+  async toSetUp(user: User): Promise<SetUpItem[]> {
+    const changes = await this.changesByStack();
+    const lacking = (await this.visible(user))
+      .map((stack) => ({ ...refOf(stack), needs: this.actions.setUpOf(stack) }))
+      .filter(({ needs }) => needs.length > 0);
+    return Promise.all(
+      lacking.map(async (item) => ({
+        ...item,
+        mayApprove: await this.context.access.allows(user, "approve", item),
+        change:
+          changes
+            .get(stackKey(item))
+            ?.find(({ kind }) => kind === "set-up" || item.needs.some((need) => need === kind)) ?? null,
+      })),
+    );
+  }
+
+  private async changesByStack(): Promise<Map<string, ProposalView[]>> {
+    const byStack = new Map<string, ProposalView[]>();
+    for (const proposal of await this.context.ledger.read.unsettledProposals()) {
+      if (proposal.kind === "approve" || proposal.kind === "release") continue;
+      const view = viewProposal(this.context, proposal);
+      for (const key of new Set(proposal.requests.map(({ stack }) => stackKey(stack)))) {
+        byStack.set(key, [...(byStack.get(key) ?? []), view]);
+      }
+    }
+    return byStack;
+  }
+}

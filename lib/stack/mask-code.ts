@@ -1,0 +1,93 @@
+import { posix } from "node:path";
+
+// Code has no marks for its secrets, so this goes by names. It masks more than it must, and keeps every line in place.
+
+const MASK = "(masked)";
+const SECRET_FILE =
+  /\.(tfvars|tfstate|backup|tfbackend|env|pem|key|p12|pfx)(\.json)?$|^\.env\b|^id_\w+$|secret|credential/i;
+const CODE_FILE = /\.(tf|tofu)$/;
+const SECRET_NAME =
+  /passw|passphrase|pwd|secret|token$|credential|(private|access|api|account|client|license)[_-]?key|^auth$|authorization|^dsn$|connection_string|^data_json$/i;
+const ASSIGNMENT = /"?([\w.-]+)"?\s*(?:=(?![=>])|:(?=\s|"))\s*/g;
+const STRING = /"(?:[^"\\]|\\.)*"/g;
+const HEREDOC = /<<-?(\w+)\s*$/;
+const URL_PASSWORD = /(:\/\/[^\s/:@"]+:)(?!\$\{)[^\s/@"]+@/g;
+
+const indentOf = (line: string): string => /^\s*/.exec(line)?.[0] ?? "";
+const blank = (line: string): string => (line.trim() === "" ? line : indentOf(line) + MASK);
+
+function depthChange(code: string): number {
+  const bare = code.replace(STRING, "");
+  return (bare.match(/[{[(]/g)?.length ?? 0) - (bare.match(/[}\])]/g)?.length ?? 0);
+}
+
+/** In Terraform code a value with no quotes is a reference or a number, and says what changed without giving it away. */
+function maskValue(value: string, isCode: boolean): string {
+  if (isCode) return value.replace(STRING, `"${MASK}"`);
+  return /^([{[]|[|>][+-]?)?\s*$/.test(value) ? value : MASK;
+}
+
+/** Lines of the blocks that say of themselves that they hold a secret. */
+function sensitiveBlockLines(lines: string[]): Set<number> {
+  const found = new Set<number>();
+  let start = 0;
+  lines.forEach((line, index) => {
+    if (/^(variable|output)\b/.test(line)) start = index;
+    const isEnd = /^\}|^(variable|output)\b.*\}\s*$/.test(line);
+    if (!isEnd || !/^(variable|output)\b/.test(lines[start] ?? "")) return;
+    const block = lines.slice(start, index + 1);
+    const isSecret =
+      /\b(sensitive|ephemeral)\s*=\s*true/.test(block.join("\n")) || SECRET_NAME.test(block[0]?.split('"')[1] ?? "");
+    if (isSecret) block.forEach((_, offset) => found.add(start + offset));
+    start = index;
+  });
+  return found;
+}
+
+/** A file's lines with its likely secrets masked. `sensitiveNames` are the attributes that the plan itself hides. */
+export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet<string>): string[] {
+  const lines = text.split("\n");
+  const isCode = CODE_FILE.test(path);
+  if (!isCode && SECRET_FILE.test(posix.basename(path))) {
+    return lines.map((line) => (/^\s*"?[\w.-]+"?\s*[=:]\s/.exec(line)?.[0] ?? indentOf(line)) + (line.trim() && MASK));
+  }
+  const inSensitiveBlock = isCode ? sensitiveBlockLines(lines) : new Set<number>();
+  let until: { heredoc: string } | { depth: number } | { indent: number } | { keyEnd: true } | null = null;
+
+  return lines.map((line, index) => {
+    if (until && "indent" in until && line.trim() !== "" && indentOf(line).length <= until.indent) until = null;
+    if (until && "heredoc" in until && line.trim() === until.heredoc) {
+      until = null;
+      return line;
+    }
+    if (until) {
+      if ("keyEnd" in until && line.includes("-----END")) until = null;
+      else if ("depth" in until) {
+        until = until.depth + depthChange(line) > 0 ? { depth: until.depth + depthChange(line) } : null;
+        if (/^[\s}\]),]*$/.test(line)) return line;
+      }
+      return blank(line);
+    }
+    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(line)) {
+      until = line.includes("-----END") ? null : { keyEnd: true };
+      return blank(line);
+    }
+
+    const isSecret = (name: string): boolean =>
+      SECRET_NAME.test(name) ||
+      sensitiveNames.has(name) ||
+      (inSensitiveBlock.has(index) && /^(default|value)$/.test(name));
+    const assignment = [...line.matchAll(ASSIGNMENT)].find(([, name = ""]) => isSecret(name));
+    const start = assignment ? assignment.index + assignment[0].length : line.search(/\bsensitive\(/);
+    if (start < 0) return line.replace(URL_PASSWORD, `$1${MASK}@`);
+
+    const value = line.slice(start);
+    const heredoc = HEREDOC.exec(value)?.[1];
+    if (heredoc) until = { heredoc };
+    else if (depthChange(value) > 0) until = { depth: depthChange(value) };
+    else if (!isCode) until = { indent: indentOf(line).length };
+    // An assignment inside a string, such as escaped JSON, leaves the quotes out of step.
+    const isInString = line.slice(0, start).replace(STRING, "").includes('"');
+    return line.slice(0, start).replace(URL_PASSWORD, `$1${MASK}@`) + maskValue(value, isCode && !isInString);
+  });
+}

@@ -1,0 +1,39 @@
+import { createHash } from "node:crypto";
+import type { ApplyResult, Stack } from "./stack";
+
+/** The plan that a stack's status speaks of: the pending one, or else the one that the last apply was made from. */
+export interface StatusPlan {
+  /** Null after a failed apply, when the status no longer has it. */
+  name: string | null;
+  apply: ApplyResult | null;
+  /** Changes whenever the controller has stored another plan. */
+  marker: string;
+}
+
+export function statusPlanOf(stack: Stack): StatusPlan | null {
+  const { uid, plannedAt, plannedRevision, plannedGeneration, readablePlan, workspace, lastApply } = stack;
+  const marker = JSON.stringify([uid, plannedAt, plannedRevision, plannedGeneration, readablePlan, workspace]);
+  if (stack.pendingPlan !== null) return { name: stack.pendingPlan, apply: null, marker };
+  if (!stack.planHasChanges || lastApply === null || lastApply.at < (plannedAt ?? "")) return null;
+  return { name: lastApply.succeeded ? stack.lastApplied : null, apply: lastApply, marker };
+}
+
+/** The controller stores a plan before it sets the status, so while it plans the two may not match. */
+export function isWritingPlan(stack: Stack): boolean {
+  if (stack.reason === "TerraformPlannedWithChanges") return stack.pendingPlan === null;
+  return stack.reason === "Progressing" && stack.message === "Terraform Planning";
+}
+
+/** A renamed plan keeps its id, and the same changes after another apply get a new one. */
+export function planId(
+  { cluster, uid }: Pick<Stack, "cluster" | "uid">,
+  plan: { digest: string; complete: boolean },
+  priorApplyAt: string | null,
+): string {
+  // A plan cut just before its last line has the digest of the whole one.
+  const content = plan.complete ? plan.digest : `incomplete ${plan.digest}`;
+  return createHash("sha256")
+    .update([cluster, uid, content, priorApplyAt ?? ""].join("\n"))
+    .digest("hex")
+    .slice(0, 32);
+}

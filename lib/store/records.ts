@@ -1,0 +1,101 @@
+import type { RepositoryConfig } from "@/lib/config/schema";
+import type { Identity } from "@/lib/git/types";
+import type { Intent } from "@/lib/manifest/intent";
+import type { StackRef } from "@/lib/stack/ref";
+
+export interface Person {
+  username: string;
+  name: string;
+}
+
+export interface EditRequest {
+  stack: StackRef;
+  intent: Intent;
+}
+
+export interface ProposalText {
+  /** The commit's message. */
+  message: string;
+  title: string;
+  body: string;
+}
+
+/** A change to Git on its way to a branch. Each step is saved before the next, so that any can be resumed. */
+export interface Proposal {
+  id: string;
+  kind: Intent["kind"] | "set-up";
+  requests: EditRequest[];
+  /** Null for what Countersign does by itself. */
+  by: Person | null;
+  author: Identity;
+  text: ProposalText;
+  /** The commit status to set, if any. */
+  status: { description: string; url: string } | null;
+  repository: string;
+  base: string;
+  branch: string;
+  delivery: RepositoryConfig["delivery"];
+  state: "pending" | "open" | "merged" | "closed";
+  createdAt: string;
+  /** The commit that we made. It is saved before it is pushed, so `pushed` can lag. */
+  commit: { sha: string; editsHash: string; pushed: boolean } | null;
+  /** What the commit holds the stack's source at. */
+  held: string | null;
+  pullRequest: { number: number | null; url: string | null; textHash: string; statusOn: string | null } | null;
+  /** Set once we mean to close it. A merge can still come first. */
+  closing: { cause: "superseded" | "withdrawn"; reason: string } | null;
+  /** The base branch's tip when we saw that it held the change. */
+  landedAt: string | null;
+  mergedBy: string | null;
+  /** What it waits for, what went wrong last, or why it was closed. */
+  note: string | null;
+}
+
+export type ApprovalState =
+  "open" | "merged" | "synced" | "applying" | "stalled" | "applied" | "no-changes" | "failed" | "superseded" | "closed";
+
+/** A yes to one plan id. Its proposal has the same id. */
+export interface Approval {
+  id: string;
+  planId: string;
+  attempt: number;
+  stack: StackRef;
+  uid: string;
+  by: Person;
+  comment: string | null;
+  createdAt: string;
+  state: ApprovalState;
+  /** Why it is in that state, where the state alone doesn't say. */
+  detail: string | null;
+  planName: string;
+  revision: string;
+  /** Names that its pull request had before. A merge can catch one of them. */
+  formerNames: { planName: string; revision: string }[];
+  priorApplyAt: string | null;
+  /** The stack's generation when the approval was first seen in the cluster. */
+  syncedGeneration: number | null;
+  idleSince: string | null;
+  /** Taken back after the merge. The controller may still get there first. */
+  withdrawn: boolean;
+  /** The plan that the controller made again and applied. Null if we didn't see it. */
+  appliedPlanId: string | null;
+  release: {
+    state: "none" | "due" | "proposed" | "declined" | "done";
+    proposalId: string | null;
+    note: string | null;
+  };
+}
+
+export interface Rejection {
+  by: Person;
+  reason: string;
+  at: string;
+}
+
+export interface PlanEvent {
+  kind: ApprovalState | "approved" | "renamed" | "withdrawn" | "rejected" | "reopened" | "releasing" | "released";
+  at: string;
+  by: string | null;
+  detail: string | null;
+  url: string | null;
+}
