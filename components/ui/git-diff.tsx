@@ -1,21 +1,27 @@
 "use client";
 
-import { html, parse } from "diff2html";
+import { type Diff2HtmlConfig, html, parse } from "diff2html";
 import { type ReactNode, useMemo } from "react";
 import "./git-diff.css";
 import { visible } from "./visible-text";
 
-const LINE =
-  '<tr class="{{type}}"><td class="number">{{{lineNumber}}}</td><td class="sign">{{{prefix}}}</td><td>{{{content}}}</td></tr>';
+type Template = (parts: Record<string, string | number>) => string;
 
 // diff2html escapes the text and marks changed words. Its own templates have no room for a phone or a dark page.
-const TEMPLATES = {
-  "generic-wrapper": "{{{content}}}",
-  "line-by-line-file-diff": "<table><tbody>{{{diffs}}}</tbody></table>",
-  "line-by-line-numbers": "<span>{{oldNumber}}</span><span>{{newNumber}}</span>",
-  "generic-line": LINE,
-  "generic-block-header": '<tr class="d2h-info"><td colspan="3">{{{blockHeader}}}</td></tr>',
-  "generic-empty-diff": '<tr class="d2h-info"><td>No lines to show</td></tr>',
+// Ours are functions, since compiling a template takes `eval`, which the content security policy forbids.
+const TEMPLATES: Record<string, Template> = {
+  "generic-wrapper": ({ content }) => `${content}`,
+  "line-by-line-file-diff": ({ diffs }) => `<table><tbody>${diffs}</tbody></table>`,
+  "line-by-line-numbers": ({ oldNumber, newNumber }) => `<span>${oldNumber}</span><span>${newNumber}</span>`,
+  "generic-line": ({ type, lineNumber, prefix, content }) =>
+    `<tr class="${type}"><td class="number">${lineNumber}</td><td class="sign">${prefix}</td><td>${content}</td></tr>`,
+  "generic-block-header": ({ blockHeader }) => `<tr class="d2h-info"><td colspan="3">${blockHeader}</td></tr>`,
+};
+
+const OPTIONS: Diff2HtmlConfig = {
+  drawFileList: false,
+  maxLineLengthHighlight: 500,
+  compiledTemplates: Object.fromEntries(Object.entries(TEMPLATES).map(([name, render]) => [name, { render }])),
 };
 
 /** A unified patch, a box for each file. */
@@ -25,7 +31,7 @@ export function GitDiff({ patch }: { patch: string }): ReactNode {
       parse(visible(patch.replaceAll("\r\n", "\n"))).map((file) => ({
         name: file.isDeleted ? file.oldName : file.newName,
         note: file.isNew ? "new" : file.isDeleted ? "removed" : null,
-        table: html([file], { drawFileList: false, rawTemplates: TEMPLATES, maxLineLengthHighlight: 500 }),
+        table: html([file], OPTIONS),
       })),
     [patch],
   );
