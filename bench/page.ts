@@ -6,7 +6,7 @@ import playwright from "@/playwright.config";
 import { type Claim, medians, ms, quantile, timed } from "./measure";
 import { recordedPlan, servePlans, stackThatPlans } from "./plan-server";
 
-const PATIENCE_MS = 600_000;
+const PATIENCE_MS = 60_000;
 const PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
 
 /** From now on, the length of each frame goes into `frameLengths`. */
@@ -37,8 +37,11 @@ async function inNewTab(browser: Browser, token: string, visit: (page: Page) => 
 function openPlan(page: Page, url: string): Promise<number> {
   return timed(async () => {
     await page.goto(url, { waitUntil: "commit" });
-    await page.waitForFunction(`document.querySelector("article[aria-current] .line") ||
-      !document.dispatchEvent(new KeyboardEvent("keydown", { key: "k" }))`);
+    // `k` makes the first change the current one, once the page listens.
+    await page.waitForFunction(() => {
+      document.dispatchEvent(new KeyboardEvent("keydown", { key: "k", cancelable: true }));
+      return document.querySelector("article[aria-current] .line") !== null;
+    });
     await page.evaluate(PAINTED);
   });
 }
@@ -82,10 +85,6 @@ async function scroll(page: Page): Promise<void> {
 
 async function search(page: Page, query: string): Promise<void> {
   await page.getByRole("searchbox").pressSequentially(query, { delay: 100 });
-  await page
-    .getByRole("search")
-    .getByText(/\d match/)
-    .waitFor();
   await page.keyboard.press("Enter");
   await page.locator("[data-target]").first().waitFor();
 }

@@ -44,7 +44,12 @@ base.beforeAll(async () => {
     stackThatPlans("large", recordedPlan("size-10mb/tofu.txt.gz")),
     stackThatPlans("hostile", hostile),
     stackThatPlans("cut-short", destroy.slice(0, destroy.indexOf("      - local "))),
-    stackThatPlans("unknown-text", destroy.replace("Plan: 1", "Something new will happen.\n\nPlan: 1")),
+    stackThatPlans(
+      "unknown-text",
+      destroy
+        .replace("Plan: 1", "Something new will happen.\n\nPlan: 1")
+        .replace("- disable_read        = false -> null", "% a new notation"),
+    ),
   ]);
   session = await signIn();
 });
@@ -189,9 +194,9 @@ test("search reaches lines that the page has not loaded", async ({ page }) => {
   await open(page, "large");
   await page.keyboard.press("/");
   await page.keyboard.type('m19{tenant="größe-東京-23');
-  await expect(page.getByRole("search")).toContainText("11 matches");
-  await expect(page.locator("[data-left-out]")).toContainText("Showing 11 of 240");
   await page.keyboard.press("Enter");
+  await expect(page.getByRole("search")).toContainText("1 of 11");
+  await expect(page.locator("[data-left-out]")).toContainText("Showing 11 of 240");
   await expect(page.locator("[data-target] mark")).toHaveText('m19{tenant=\\"größe-東京-23');
   await page.keyboard.press("Escape");
   await page.keyboard.press("p");
@@ -306,6 +311,8 @@ test("a plan that is cut short, or has unknown text, says so above its changes",
 
   await open(page, "unknown-text");
   await expect(page.getByText("Something new will happen.")).toBeInViewport();
+  await expect(verdict(page)).toContainText(/Unread 1.*billing_db/);
+  await expect(page.locator(".line", { hasText: "% a new notation" })).toContainText("not understood");
   await page.getByRole("link", { name: /From line \d+ of the raw text/ }).click();
   await expect(page.locator("[data-target]")).toContainText("Something new will happen.");
 });

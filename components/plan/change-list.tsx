@@ -63,6 +63,7 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
           <SearchBox
             query={filters.query}
             status={searchStatus(review, matches)}
+            busy={search.busy}
             canStep={matches.places.length > 0}
             onStep={matches.step}
           />

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Database, KeyRound, ShieldOff } from "lucide-react";
+import { Database, KeyRound, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
 import type { Action } from "@/lib/plan/model";
@@ -64,8 +64,8 @@ export function TraitBadges({ entry }: { entry: Entry }): ReactNode {
         </Badge>
       )}
       {entry.findings?.map(({ text }) => (
-        <Badge key={text} tone="danger">
-          <ShieldOff aria-hidden className="size-3" /> {text}
+        <Badge key={text} tone="danger" className="max-w-full whitespace-normal!">
+          <TriangleAlert aria-hidden className="size-3" /> {text}
         </Badge>
       ))}
     </>

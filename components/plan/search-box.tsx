@@ -13,11 +13,12 @@ interface SearchBoxProps {
   query: string;
   /** How the search stands, in words. */
   status: string;
+  busy: boolean;
   canStep: boolean;
   onStep(by: 1 | -1): void;
 }
 
-export function SearchBox({ query, status, canStep, onStep }: SearchBoxProps): ReactNode {
+export function SearchBox({ query, status, busy, canStep, onStep }: SearchBoxProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   // What is typed runs ahead of the URL, until the URL catches up.
   const [draft, setDraft] = useState<string | null>(null);
@@ -27,10 +28,20 @@ export function SearchBox({ query, status, canStep, onStep }: SearchBoxProps): R
     const timer = setTimeout(() => setParams({ q: draft }, ""), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [draft]);
+  // An Enter that comes before the answer waits for it.
+  const entered = useRef<1 | -1>(undefined);
+  const settled = draft === null && !busy;
+  useEffect(() => {
+    if (!settled || !entered.current) return;
+    onStep(entered.current);
+    entered.current = undefined;
+  });
   useKeys({ "/": () => input.current?.select() });
 
   function onKeyDown(event: KeyboardEvent<HTMLInputElement>): void {
-    if (event.key === "Enter" && draft === null) onStep(event.shiftKey ? -1 : 1);
+    const by = event.shiftKey ? -1 : 1;
+    if (event.key === "Enter" && settled) onStep(by);
+    else if (event.key === "Enter") entered.current = by;
     if (event.key !== "Escape") return;
     // The browser would clear the box. Leaving it as it is lets n and p go on through the matches.
     event.preventDefault();

@@ -23,6 +23,7 @@ const GROUPS: [title: string, holds: (entry: Entry) => boolean][] = [
   ["Replaced", (entry) => entry.action === "replace"],
   ["Access", concernsAccess],
   ["Protection", (entry) => entry.findings?.some((finding) => finding.about === "protection") ?? false],
+  ["Unread", (entry) => entry.findings?.some((finding) => finding.about === "unparsed") ?? false],
   ["Forgotten", (entry) => entry.action === "forget"],
   ["Invoked", (entry) => entry.action === "invoke"],
 ];

@@ -8,9 +8,9 @@ export type Since = "new" | "differs" | "gone";
 
 export const SINCE_WORDS: Record<Since, string> = { new: "New", differs: "Differs", gone: "No longer planned" };
 
-/** A setting inside a change that deserves a second look. */
+/** Something inside a change that deserves a second look. */
 export interface Finding {
-  about: "access" | "protection";
+  about: "access" | "protection" | "unparsed";
   text: string;
 }
 

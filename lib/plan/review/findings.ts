@@ -1,7 +1,7 @@
 import type { Diff } from "@/lib/plan/model";
 import type { Entry, Finding } from "./entry";
 import { readPolicy } from "./policy";
-import { isGroup, isKeyed, sideOf, stringsIn, withInheritedOps, type KeyedDiff, type Side } from "./values";
+import { isGroup, isKeyed, sideOf, someDiff, stringsIn, withInheritedOps, type KeyedDiff, type Side } from "./values";
 
 interface Rule {
   keys: RegExp;
@@ -53,6 +53,11 @@ const RULES: Rule[] = [
 export function canHaveFindings({ section, action, type }: Entry): boolean {
   const sets = action === "create" || action === "update" || action === "replace";
   return section === "changes" && sets && /^(?:aws|google|azurerm|vault|github|gitlab)_/.test(type);
+}
+
+export function unparsedIn(attributes: Diff[]): Finding[] {
+  const found = attributes.some((attribute) => someDiff(attribute, (diff) => diff.kind === "unparsed"));
+  return found ? [{ about: "unparsed", text: "Has lines that were not understood" }] : [];
 }
 
 export function findingsIn({ type }: Pick<Entry, "type">, attributes: Diff[]): Finding[] {

@@ -62,6 +62,10 @@ test("a finding raises a routine verdict, and never lowers a grave one", () => {
   expect(judge(head([change("replace", "aws_db_instance")]))).toBe("danger");
 });
 
+test("a replacement that keeps the old object loses no data", () => {
+  expect(assessRisk(head([change("replace", "aws_db_instance", { keepsOld: true })])).holdingData).toBe(0);
+});
+
 test("types that hold data", () => {
   const holding = words(`aws_s3_bucket aws_db_instance aws_rds_cluster aws_dynamodb_table aws_ebs_volume aws_kms_key
     aws_fsx_lustre_file_system aws_secretsmanager_secret aws_route53_zone google_sql_database_instance google_project

@@ -27,7 +27,7 @@ export function destroys(action: Action): boolean {
 }
 
 export function losesData(change: ChangeHead): boolean {
-  return change.mode === "managed" && destroys(change.action) && holdsData(change.type);
+  return change.mode === "managed" && destroys(change.action) && !change.keepsOld && holdsData(change.type);
 }
 
 /** An import, a move or a forget changes only the state, so nobody gains or loses access by it. */
@@ -52,7 +52,7 @@ export function assessRisk(head: PlanHead): Risk {
 export function withFindings(risk: Risk, entries: Entry[]): Risk {
   const count = entries.filter((entry) => entry.findings).length;
   if (risk.level !== "routine" || count === 0) return risk;
-  return { ...risk, level: "caution", headline: `Loosens access or protection in ${counted(count, "resource")}` };
+  return { ...risk, level: "caution", headline: `${counted(count, "change needs", "changes need")} a closer look` };
 }
 
 function verdict(

@@ -3,7 +3,7 @@ import type { Diff, PlanHead } from "@/lib/plan/model";
 import { compareEntries, diffRows } from "@/lib/plan/review/compare";
 import { entriesOf } from "@/lib/plan/review/entries";
 import type { Entry } from "@/lib/plan/review/entry";
-import { canHaveFindings, findingsIn } from "@/lib/plan/review/findings";
+import { canHaveFindings, findingsIn, unparsedIn } from "@/lib/plan/review/findings";
 import { printAttributes, printRows } from "@/lib/plan/review/print";
 import type { Printout, Row } from "@/lib/plan/review/row";
 import { searchableText } from "@/lib/plan/review/search";
@@ -27,6 +27,8 @@ export interface ComparisonSheet extends Sheet {
 }
 
 const MILLION = 1_000_000;
+/** Up to this size, every change is loaded once to see whether it has lines that were not understood. */
+const CHECKED_LINES = 30_000;
 
 type Memo<T> = (key: string, load: () => Promise<T>) => Promise<T>;
 
@@ -69,8 +71,11 @@ export class Sheets {
         section === "outputs" ? head.outputs : (await this.store.attributes(record.id, section, [position])).flat();
 
       const entries: Entry[] = [];
-      for (const entry of entriesOf(head)) {
-        const findings = canHaveFindings(entry) ? findingsIn(entry, await attributes(entry)) : [];
+      const all = entriesOf(head);
+      const checksAll = head.format === "text" && sum(all.map((entry) => entry.size)) <= CHECKED_LINES;
+      for (const entry of all) {
+        const diffs = checksAll || canHaveFindings(entry) ? await attributes(entry) : [];
+        const findings = [...unparsedIn(diffs), ...(canHaveFindings(entry) ? findingsIn(entry, diffs) : [])];
         entries.push(findings.length > 0 ? { ...entry, findings } : entry);
       }
       return {
