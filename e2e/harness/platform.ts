@@ -94,7 +94,7 @@ export async function startPlatform(given: Stack[]): Promise<Platform> {
       redirectUri: `http://127.0.0.1:${port}/api/auth/callback/oidc`,
     };
     const oidc = await keep(startOidc({ accounts: Object.values(accounts), client }));
-    const onGitea = { forge: "gitea", token: { env: "GITEA_TOKEN" } };
+    const onGitea = { forge: "gitea", token: { env: "GITEA_TOKEN" }, checksSettleSeconds: 0 };
     const config = {
       logLevel: "debug",
       auth: {

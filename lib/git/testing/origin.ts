@@ -24,7 +24,15 @@ export function temporaryFolder(): string {
 }
 
 export function repositoryConfig(fields: Partial<RepositoryConfig> & { url: string }): RepositoryConfig {
-  return { aliases: [], forge: "git", delivery: "pull-request", holds: true, publishPlanDetails: false, ...fields };
+  return {
+    aliases: [],
+    forge: "git",
+    delivery: "pull-request",
+    checksSettleSeconds: 0,
+    holds: true,
+    publishPlanDetails: false,
+    ...fields,
+  };
 }
 
 export function openMirror(config: RepositoryConfig, options: Partial<RepositoryOptions> = {}): Repository {

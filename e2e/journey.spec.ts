@@ -1,0 +1,290 @@
+import { join } from "node:path";
+import { expect, test, type APIResponse, type Browser, type Page } from "@playwright/test";
+import { accounts } from "@/demo/platform/accounts";
+import { readFolder, readText, recordedChange } from "@/demo/platform/recordings";
+import { git } from "@/demo/git";
+import {
+  CLUSTER,
+  NAMESPACE,
+  PLATFORM_PROGRAMS,
+  SERVICE_ACCOUNT,
+  startPlatform,
+  type Platform,
+  type Stack,
+} from "./harness/platform";
+import { until } from "./harness/processes";
+import { missing, PROJECT_ROOT } from "./harness/programs";
+
+type Role = keyof typeof accounts;
+
+const recordings = join(PROJECT_ROOT, "demo", "plans");
+const recorded = (name: string, folder = name): Stack => ({
+  name,
+  ...recordedChange(join(recordings, folder), "Change"),
+});
+
+/** A recorded plan of over 1 MiB, with one value made so long that the controller's cut falls inside a character. */
+function planCutInsideACharacter(): { stack: Stack; text: string } {
+  const stack = recorded("tenants", "size-1mb");
+  const bytes = Buffer.from(stack.changes[0]!.plan.text!);
+  const valueStart = bytes.lastIndexOf('= "', 2 ** 20 - 10) + 3;
+  const filler = `${"x".repeat(2 ** 20 - valueStart - 2)}🚀 租户 `;
+  const text = Buffer.concat([
+    bytes.subarray(0, valueStart),
+    Buffer.from(filler),
+    bytes.subarray(valueStart),
+  ]).toString();
+  stack.changes[0]!.plan.text = text;
+  return { stack, text };
+}
+
+const tenants = planCutInsideACharacter();
+const members = recorded("members");
+const laterMembers = {
+  message: "Change again",
+  code: readFolder(join(recordings, "members", "later")),
+  plan: { text: readText(join(recordings, "members", "later.txt")) },
+};
+members.changes.push(laterMembers);
+
+let platform: Platform;
+const pageErrors: string[] = [];
+
+const reason = missing(...PLATFORM_PROGRAMS);
+test.skip(reason !== null, reason ?? "");
+// One cluster serves all, and the last test reads what the others left in its audit log.
+test.describe.configure({ mode: "serial" });
+
+test.beforeAll(async () => {
+  platform = await startPlatform([
+    recorded("flags"),
+    recorded("quota"),
+    recorded("vault", "vault-destroy"),
+    members,
+    tenants.stack,
+  ]);
+});
+test.afterAll(() => platform?.stop());
+test.afterEach(async ({ browser }, { status, expectedStatus }) => {
+  if (status !== expectedStatus) await test.info().attach("server log", { body: platform.server.log().slice(-8000) });
+  await Promise.all(browser.contexts().map((context) => context.close()));
+  expect(pageErrors.splice(0)).toEqual([]);
+});
+
+async function signIn(browser: Browser, role: Role): Promise<Page> {
+  const page = await browser.newPage({ baseURL: platform.server.url });
+  page.on("pageerror", ({ message }) => pageErrors.push(message));
+  page.on("console", (message) => {
+    // Pages do ask whether a plan can be approved, and a restart cuts their event stream.
+    if (message.type() === "error" && !message.text().startsWith("Failed to load resource"))
+      pageErrors.push(message.text());
+  });
+  // The button does nothing until its script has run.
+  await page.goto("/", { waitUntil: "networkidle" });
+  await page.getByRole("button", { name: /^Sign in/ }).click();
+  await page.getByRole("button", { name: accounts[role].name, exact: true }).click();
+  await page.waitForURL(`${platform.server.url}/`);
+  return page;
+}
+
+function bearer(role: Role): Record<string, string> {
+  return { authorization: `Bearer ${platform.kube.tokenOf(accounts[role].email)}` };
+}
+
+interface Listed {
+  name: string;
+  phase: string;
+  pendingPlan: { id: string; name: string } | null;
+  lastApplied: string | null;
+}
+
+async function listed(stack: string): Promise<Listed | undefined> {
+  const response = await fetch(`${platform.server.url}/api/v1/stacks`, { headers: bearer("viewer") });
+  return ((await response.json()) as { items: Listed[] }).items.find(({ name }) => name === stack);
+}
+
+function pendingPlan(stack: string): Promise<{ id: string; name: string }> {
+  return until(`the plan of ${stack}`, async () => {
+    const plan = (await listed(stack))?.pendingPlan;
+    return plan?.id ? plan : null;
+  });
+}
+
+const approvals = (planId: string): string => `${platform.server.url}/api/v1/plans/${planId}/approvals`;
+const everyRef = (): Promise<string> => git(platform.manifests.bare, "for-each-ref");
+const pullsOf = async (stack: string) =>
+  (await platform.manifests.pulls()).filter(({ title }) => title.includes(stack));
+
+async function statusOf(answer: Promise<APIResponse>): Promise<number> {
+  const response = await answer;
+  expect(response.headers()["content-type"]).toContain("application/problem+json");
+  expect(await response.json()).toMatchObject({ status: response.status(), detail: expect.any(String) });
+  return response.status();
+}
+
+test("an approver reads a plan, approves it, and sees it applied after the merge", async ({ browser }) => {
+  const plan = await pendingPlan("flags");
+  const page = await signIn(browser, "approver");
+  await page.locator(`main a[href="/plans/${plan.id}"]`).filter({ hasText: "flags" }).first().click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(`${CLUSTER} / ${NAMESPACE} / flags`);
+  await expect(page.getByRole("main")).toContainText("new_checkout");
+
+  const panel = page.getByRole("region", { name: "Approval" });
+  await panel.getByRole("button", { name: "Approve" }).click();
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText("clusters/prod/apps/flags.yaml");
+  await expect(dialog).toContainText(`approvePlan: "${plan.name}"`);
+  expect(await platform.manifests.pulls()).toEqual([]);
+  await dialog.getByRole("button", { name: "Approve and open a pull request" }).click();
+  await expect(panel.getByRole("status").first()).toHaveText("Waiting for the merge");
+  const link = await panel.getByRole("link", { name: "Pull request #1" }).getAttribute("href");
+
+  const [pull, ...others] = await pullsOf("flags");
+  expect(others).toEqual([]);
+  expect(link).toBe(pull!.html_url);
+  expect(pull!.body).toContain(`${platform.server.url}/plans/${plan.id}`);
+  const { bare } = platform.manifests;
+  const patch = await git(bare, "diff", "--unified=0", "main", pull!.head.sha);
+  expect(patch.split("\n").filter((line) => /^[-+]/.test(line))).toEqual([
+    "--- a/clusters/prod/apps/flags.yaml",
+    "+++ b/clusters/prod/apps/flags.yaml",
+    '-  approvePlan: ""',
+    `+  approvePlan: "${plan.name}"`,
+  ]);
+  expect(await git(bare, "log", "--format=%an <%ae>, %cn", `main..${pull!.head.sha}`)).toBe(
+    "Approver <approver@example.com>, Countersign",
+  );
+
+  await platform.reconcile();
+  expect(await listed("flags")).toMatchObject({ phase: "awaiting-approval", lastApplied: null });
+  await platform.manifests.merge(pull!.number);
+  await platform.reconcile();
+
+  await expect(panel).toContainText("The applied plan shows the same changes as the approved one.");
+  await expect(panel.getByRole("status").first()).toHaveText("Applied");
+  await expect.poll(() => listed("flags")).toMatchObject({ pendingPlan: null, lastApplied: plan.name });
+  expect(await statusOf(page.request.post(approvals(plan.id), { data: {} }))).toBe(409);
+
+  // Countersign merges the release by itself.
+  await expect.poll(async () => (await platform.manifests.pulls()).map(({ merged }) => merged)).toEqual([true, true]);
+  await platform.reconcile();
+  expect(await git(bare, "show", "main:clusters/prod/apps/flags.yaml")).toMatch(/approvePlan: "done-\w+/);
+  await expect(panel.getByRole("list", { name: "Timeline" })).toContainText(
+    /Approved by Approver.*Merged by platform.*Applied.*Released in Git/,
+  );
+});
+
+test("two people at once, a second click and one after a crash make one pull request", async ({ browser }) => {
+  const plan = await pendingPlan("quota");
+  const people = [await signIn(browser, "approver"), await signIn(browser, "secondApprover")];
+  const click = async ({ request }: Page) => {
+    const response = await request.post(approvals(plan.id), { data: { confirm: "quota" } });
+    expect(response.ok(), await response.text()).toBe(true);
+    const { id, state, branch, url } = await response.json();
+    return { id, state, branch, url };
+  };
+
+  const answers = await Promise.all([...people, ...people].map(click));
+  answers.push(await click(people[0]!));
+  await platform.server.restart("SIGKILL");
+  await pendingPlan("quota");
+  answers.push(await click(people[1]!));
+
+  const pulls = await pullsOf("quota");
+  expect(pulls).toHaveLength(1);
+  const one = { id: answers[0]!.id, state: "open", branch: pulls[0]!.head.label, url: pulls[0]!.html_url };
+  expect(answers).toEqual(Array(6).fill(one));
+  expect(await git(platform.manifests.bare, "rev-list", "--count", `main..${one.branch}`)).toBe("1");
+});
+
+test("strangers, viewers, other teams and other sites are turned away, and Git is untouched", async ({
+  browser,
+  request,
+}) => {
+  const url = approvals((await pendingPlan("vault")).id);
+  const data = { confirm: "vault" };
+  const viewer = (await signIn(browser, "viewer")).request;
+  const approver = (await signIn(browser, "approver")).request;
+  const before = await everyRef();
+
+  expect({
+    stranger: await statusOf(request.post(url, { data })),
+    wrongToken: await statusOf(request.post(url, { data, headers: { authorization: "Bearer wrong" } })),
+    viewer: await statusOf(viewer.post(url, { data })),
+    viewerByToken: await statusOf(request.post(url, { data, headers: bearer("viewer") })),
+    otherTeam: await statusOf(request.post(url, { data, headers: bearer("paymentsApprover") })),
+    otherOrigin: await statusOf(approver.post(url, { data, headers: { origin: "https://other.example" } })),
+    siblingSite: await statusOf(approver.post(url, { data, headers: { "sec-fetch-site": "same-site" } })),
+    form: await statusOf(approver.post(url, { data: JSON.stringify(data), headers: { "content-type": "text/plain" } })),
+    unconfirmed: await statusOf(approver.post(url, { data: {} })),
+  }).toEqual({
+    stranger: 401,
+    wrongToken: 401,
+    viewer: 403,
+    viewerByToken: 403,
+    otherTeam: 404,
+    otherOrigin: 403,
+    siblingSite: 403,
+    form: 403,
+    unconfirmed: 400,
+  });
+  expect(await everyRef()).toBe(before);
+
+  // The same request from someone who may shows that the refusals above were for their own causes.
+  expect((await approver.post(url, { data })).ok()).toBe(true);
+  expect(await pullsOf("vault")).toHaveLength(1);
+});
+
+test("a plan in chunks, cut inside a character, is read whole", async ({ request }) => {
+  const configMap = {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { namespace: NAMESPACE, name: "tfplan-default-tenants-0" },
+  };
+  const { data } = (await platform.kube.admin.get(configMap))!;
+  // This is all that a reader of JSON gets of the character.
+  expect((data as { tfplan: string }).tfplan.slice(-2)).toBe("\uFFFD\uFFFD");
+
+  const url = `${platform.server.url}/api/v1/plans/${(await pendingPlan("tenants")).id}`;
+  const headers = bearer("approver");
+  const { complete, summary } = await (await request.get(url, { headers })).json();
+  expect({ complete, summary }).toMatchObject({ complete: true, summary: { add: 24, change: 0, destroy: 0 } });
+  const text = await (await request.get(`${url}/download`, { headers })).text();
+  const cutLine = (plan: string) => plan.split("\n").filter((line) => /租户|\uFFFD/.test(line));
+  expect(cutLine(text)).toEqual(cutLine(tenants.text));
+  expect((await request.post(`${url}/approvals`, { headers, data: {} })).ok()).toBe(true);
+});
+
+test("a plan that is no longer pending gets 409, and its link still works", async ({ request }) => {
+  const old = await pendingPlan("members");
+  await platform.changeCode("members", laterMembers.code);
+
+  // With no wait for the watch: the answer must not depend on how far behind it is.
+  const headers = bearer("approver");
+  expect(await statusOf(request.post(approvals(old.id), { headers, data: { confirm: "members" } }))).toBe(409);
+  await expect.poll(async () => (await pendingPlan("members")).id).not.toBe(old.id);
+  expect((await request.get(`${platform.server.url}/api/v1/plans/${old.id}`, { headers })).status()).toBe(200);
+
+  // The new revision renames the other stacks' plans, so their branches may move.
+  expect(await pullsOf("members")).toEqual([]);
+  expect(
+    await git(platform.manifests.bare, "rev-list", "--all", "--count", "--", "clusters/prod/apps/members.yaml"),
+  ).toBe("1");
+});
+
+test("all along, the server only read and asked for reviews, and logged no credential", async () => {
+  const events = await platform.kube.audit();
+  expect(new Set(events.map(({ user }) => user.username))).toEqual(new Set([SERVICE_ACCOUNT]));
+
+  const calls = new Set(
+    events.map(({ verb, objectRef, requestURI }) => `${verb} ${objectRef?.resource ?? requestURI}`),
+  );
+  expect([...calls]).toEqual(expect.arrayContaining(["watch terraforms", "list configmaps"]));
+  const otherThanReads = [...calls].filter((call) => !/^(get|list|watch) /.test(call));
+  expect(otherThanReads.sort()).toEqual(["create subjectaccessreviews", "create tokenreviews"]);
+  expect([...calls].filter((call) => call.endsWith(" secrets"))).toEqual([]);
+
+  const log = platform.server.log();
+  expect(log).toContain("plan approved");
+  expect(platform.secrets.filter((secret) => log.includes(secret))).toEqual([]);
+});
