@@ -17,8 +17,8 @@ interface ApproveDialogProps {
 }
 
 export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode {
-  // What the dialog shows is what the click approves: the server refuses if the plan has been renamed since.
-  const [shown, setShown] = useState<{ preview: Preview; name: string } | null>(null);
+  // What the dialog shows is what the click approves: the server refuses if the code has changed since.
+  const [shown, setShown] = useState<{ preview: Preview; revision: string | null } | null>(null);
   const [comment, setComment] = useState("");
   const [confirm, setConfirm] = useState("");
   const close = (): void => setShown(null);
@@ -29,7 +29,7 @@ export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode 
   function setOpen(open: boolean): void {
     approve.reset();
     setConfirm("");
-    setShown(open && preview ? { preview, name: plan.name } : null);
+    setShown(open && preview ? { preview, revision: plan.revision } : null);
   }
 
   return (
@@ -50,7 +50,7 @@ export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode 
           className="flex flex-col gap-4"
           onSubmit={(event) => {
             event.preventDefault();
-            approve.mutate({ comment, confirm, name: shown.name });
+            approve.mutate({ comment, confirm, revision: shown.revision });
           }}
         >
           <ChangePreview preview={shown.preview} />

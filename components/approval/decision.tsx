@@ -1,9 +1,8 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { api, type ApiError } from "@/components/ui/api";
 import { Button } from "@/components/ui/button";
-import { LIVE } from "@/components/ui/live";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import type { Preview } from "@/lib/approval/preview";
 import type { PlanStatus } from "@/lib/server/plan-status";
@@ -20,10 +19,11 @@ const RECHECK_MS = 5000;
 export function Decision({ plan }: { plan: PlanStatus }): ReactNode {
   const isPending = plan.standing.state === "pending";
   const preview = useQuery<Preview, ApiError>({
-    queryKey: [LIVE, "preview", plan.id],
+    queryKey: ["preview", plan.id, plan.name, plan.timeline.length],
     queryFn: () => api(`/plans/${plan.id}/approval/preview`),
     enabled: isPending,
-    refetchInterval: ({ state }) => (state.error ? RECHECK_MS : false),
+    refetchInterval: ({ state }) => (state.error ? RECHECK_MS : RECHECK_MS * 6),
+    placeholderData: keepPreviousData,
   });
   const problem = isPending ? preview.error?.problem : undefined;
   const ready = isPending && !problem ? preview.data : undefined;

@@ -52,8 +52,14 @@ export function StackList({ stacks }: { stacks: StackItem[] }): ReactNode {
             </span>
             <span className="text-xs text-muted">{MODE_LABELS[stack.mode]}</span>
             <span className="text-xs text-muted">
-              <span className="lg:sr-only">Applied </span>
-              {stack.lastAppliedAt ? <Time at={stack.lastAppliedAt} /> : stack.lastApplied ? "before" : "never"}
+              {stack.lastAppliedAt && <span className="lg:sr-only">Applied </span>}
+              {stack.lastAppliedAt ? (
+                <Time at={stack.lastAppliedAt} />
+              ) : stack.lastApplied ? (
+                "Applied before"
+              ) : (
+                "Never applied"
+              )}
             </span>
           </li>
         ))}

@@ -78,6 +78,7 @@ export function UnderWayRow({ stack }: { stack: StackItem }): ReactNode {
 /** The line of the controller's message that says most. */
 function gist({ phase, message }: StackItem): string {
   if (phase === "drifted") return "The real resources differ from the code.";
+  if (phase === "locked") return "Nothing is planned or applied until the lock is released.";
   return /Error: .*/.exec(message)?.[0] ?? message.trim().split("\n")[0] ?? "";
 }
 

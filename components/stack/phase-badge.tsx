@@ -30,7 +30,7 @@ export const PHASE_LOOKS: Record<Phase, { label: string; tone: Tone; Icon: Lucid
 };
 
 export const MODE_LABELS: Record<Mode, string> = {
-  manual: "Needs approval",
+  manual: "Manual",
   auto: "Auto",
   forced: "Forced",
   "plan-only": "Plan only",

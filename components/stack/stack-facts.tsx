@@ -8,6 +8,8 @@ import { stackKey, stackPath } from "@/lib/stack/ref";
 import { shortRevision } from "@/lib/stack/revision";
 import { MODE_LABELS, PhaseBadge } from "./phase-badge";
 
+const bare = (url: string): string => url.replace(/^https:\/\/|\.git$/g, "");
+
 function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     <div className="px-3 py-2">
@@ -46,7 +48,7 @@ export function StackFacts({ stack }: { stack: StackDetail }): ReactNode {
   return (
     <Card>
       <dl className="divide-y">
-        <Fact label="Plans">
+        <Fact label="Mode">
           {MODE_LABELS[stack.mode]}
           {approvePlan !== "" && <Literal text={`approvePlan: ${approvePlan}`} />}
         </Fact>
@@ -56,7 +58,7 @@ export function StackFacts({ stack }: { stack: StackDetail }): ReactNode {
         </Fact>
         <Fact label="Code">
           {code ? `${code.kind} ${code.namespace}/${code.name}` : "Countersign can't see its source"}
-          {code && <Literal text={code.url} />}
+          {code && <Literal text={bare(code.url)} />}
           <Literal text={plannedRevision ? `${stack.path} at ${shortRevision(plannedRevision)}` : stack.path} />
         </Fact>
         {stack.workspace !== "default" && <Fact label="Workspace">{stack.workspace}</Fact>}
@@ -64,7 +66,7 @@ export function StackFacts({ stack }: { stack: StackDetail }): ReactNode {
           {manifest.ok ? (
             <>
               {manifest.value.applier.kind} {manifest.value.applier.namespace}/{manifest.value.applier.name}
-              <Literal text={manifest.value.url} />
+              <Literal text={bare(manifest.value.url)} />
               <Literal text={`${manifest.value.path || "."} on ${manifest.value.branch ?? "the default branch"}`} />
             </>
           ) : (

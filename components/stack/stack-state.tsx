@@ -19,7 +19,8 @@ const TROUBLE: Partial<Record<Phase, { tone: Tone; title: string; next: string; 
     tone: "warn",
     title: "The real resources differ from the code",
     next: "Drift makes no plan to approve. Plan again to get one that mends it.",
-    nextOnAuto: "The controller mends this by itself if the stack is on auto.",
+    nextOnAuto:
+      "On auto the controller mends this by itself. A stack that only plans, or only checks for drift, stays as it is.",
   },
   failed: { tone: "danger", title: "The controller failed", next: "It tries again by itself. Mend the cause in Git." },
   locked: {

@@ -12,7 +12,9 @@ const optionalText = z
 export const approvalInput = z.object({
   comment: optionalText.describe("Goes into the pull request and the commit"),
   confirm: optionalText.describe("The stack's name, needed when the plan destroys"),
-  name: optionalText.describe("The plan name that was read. If the plan has been renamed since, the answer is 409"),
+  revision: optionalText.describe(
+    "The revision that was read. If the stack's code has changed since, the answer is 409",
+  ),
 });
 
 export const withdrawalInput = z.object({ reason: optionalText });

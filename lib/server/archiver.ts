@@ -216,8 +216,8 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     // What someone has approved stays as they read it.
     const keepsContent =
       known && (known.contentHash === packed.facts.contentHash || (await approvals.latestApproval(id)) !== undefined);
-    const appliedBefore = async (): Promise<string | null> =>
-      (await plans.newest(20, stack)).find((other) => other.apply?.at === priorApplyAt)?.revision ?? null;
+    const recent = await plans.newest(20, stack);
+    const appliedBefore = recent.find((other) => other.apply?.at === priorApplyAt)?.revision ?? null;
     const code = findCode(stack, this.fleet.objects);
     const now = new Date().toISOString();
     const record: PlanRecord = {
@@ -227,11 +227,11 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       uid: stack.uid,
       name,
       revision: stack.plannedRevision,
-      baseRevision: known ? known.baseRevision : apply?.succeeded ? await appliedBefore() : stack.appliedRevision,
+      baseRevision: known ? known.baseRevision : apply?.succeeded ? appliedBefore : stack.appliedRevision,
       priorApplyAt,
       code: { url: code?.kind === "GitRepository" ? code.url : null, path: stack.path },
       mode: stack.mode,
-      seenAt: known?.name === name ? known.seenAt : now,
+      seenAt: recent[0]?.id === id ? recent[0].seenAt : now,
       plannedAt: known?.plannedAt ?? stack.plannedAt ?? now,
       apply,
     };

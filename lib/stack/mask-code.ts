@@ -2,13 +2,15 @@ import { posix } from "node:path";
 
 // Code has no marks for its secrets, so this goes by names. It masks more than it must, and keeps every line in place.
 
+/** A longer line is generated data, which nobody reads and which takes long to search. */
+const MAX_LINE = 5000;
 const MASK = "(masked)";
 const SECRET_FILE =
   /\.(tfvars|tfstate|backup|tfbackend|env|pem|key|p12|pfx)(\.json)?$|^\.env\b|^id_\w+$|secret|credential/i;
 const CODE_FILE = /\.(tf|tofu)$/;
 const SECRET_NAME =
   /passw|passphrase|pwd|secret|token$|credential|(private|access|api|account|client|license)[_-]?key|^auth$|authorization|^dsn$|connection_string|^data_json$/i;
-const ASSIGNMENT = /"?([\w.-]+)"?\s*(?:=(?![=>])|:(?=\s|"))\s*/g;
+const ASSIGNMENT = /([\w.-]+)(?:\\?")?\s*(?:=(?![=>])|:(?=[\s"\\]))\s*/g;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
 const HEREDOC = /<<-?(\w+)\s*$/;
 const URL_PASSWORD = /(:\/\/[^\s/:@"]+:)(?!\$\{)[^\s/@"]+@/g;
@@ -21,10 +23,10 @@ function depthChange(code: string): number {
   return (bare.match(/[{[(]/g)?.length ?? 0) - (bare.match(/[}\])]/g)?.length ?? 0);
 }
 
-/** In Terraform code a value with no quotes is a reference or a number, and says what changed without giving it away. */
+/** What gives nothing away: a flag, or the start of a value of several lines. In Terraform code, a reference too. */
 function maskValue(value: string, isCode: boolean): string {
-  if (isCode) return value.replace(STRING, `"${MASK}"`);
-  return /^([{[]|[|>][+-]?)?\s*$/.test(value) ? value : MASK;
+  const isHarmless = /^(true|false|null|<<-?\w+|(\w+\()?[{[]?|[|>][+-]?)[\s,]*$/.test(value);
+  return isHarmless || (isCode && /^[a-z_]\w*(\.[\w-]+)+[\s,}]*$/.test(value)) ? value : MASK;
 }
 
 /** Lines of the blocks that say of themselves that they hold a secret. */
@@ -55,6 +57,7 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
   let until: { heredoc: string } | { depth: number } | { indent: number } | { keyEnd: true } | null = null;
 
   return lines.map((line, index) => {
+    if (line.length > MAX_LINE && !until) return `${indentOf(line)}(a line of ${line.length} characters)`;
     if (until && "indent" in until && line.trim() !== "" && indentOf(line).length <= until.indent) until = null;
     if (until && "heredoc" in until && line.trim() === until.heredoc) {
       until = null;
@@ -86,8 +89,6 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
     if (heredoc) until = { heredoc };
     else if (depthChange(value) > 0) until = { depth: depthChange(value) };
     else if (!isCode) until = { indent: indentOf(line).length };
-    // An assignment inside a string, such as escaped JSON, leaves the quotes out of step.
-    const isInString = line.slice(0, start).replace(STRING, "").includes('"');
-    return line.slice(0, start).replace(URL_PASSWORD, `$1${MASK}@`) + maskValue(value, isCode && !isInString);
+    return line.slice(0, start).replace(URL_PASSWORD, `$1${MASK}@`) + maskValue(value, isCode);
   });
 }

@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { userFromClaims } from "./claims";
+import { subjectOf } from "./subject";
+
+const cluster = (usernamePrefix = "", groupsPrefix = "") => ({
+  name: "prod",
+  usernamePrefix,
+  groupsPrefix,
+  readSecrets: false,
+});
+const user = (via, username, groups) => ({ via, username, groups, name: username, email: null });
+const ALL = "system:authenticated";
+
+test.each([
+  {
+    who: "someone from SSO gets the cluster's prefixes",
+    user: user({ kind: "sso" }, "approver@example.com", ["ops"]),
+    cluster: cluster("oidc:", "team:"),
+    subject: { user: "oidc:approver@example.com", groups: ["team:ops", ALL] },
+  },
+  {
+    who: "an identity provider can't claim a name of the cluster's own",
+    user: user({ kind: "sso" }, "system:admin", ["system:masters"]),
+    cluster: cluster(),
+    subject: { user: "sso:system:admin", groups: ["sso:system:masters", ALL] },
+  },
+  {
+    who: "a token's owner is as their own cluster named them",
+    user: user({ kind: "token", cluster: "prod" }, "system:serviceaccount:ci:bot", ["system:serviceaccounts", ALL]),
+    cluster: cluster("oidc:"),
+    subject: { user: "system:serviceaccount:ci:bot", groups: ["system:serviceaccounts", ALL] },
+  },
+  {
+    who: "a service account is not its namesake in another cluster",
+    user: user({ kind: "token", cluster: "hub" }, "system:serviceaccount:ci:bot", ["system:masters", "ops", ALL]),
+    cluster: cluster(),
+    subject: { user: "hub:system:serviceaccount:ci:bot", groups: ["hub:system:masters", "ops", ALL] },
+  },
+  {
+    who: "the local user is the kubeconfig's",
+    user: user({ kind: "local" }, "me", []),
+    cluster: cluster(),
+    subject: null,
+  },
+])("$who", ({ user, cluster, subject }) => {
+  expect(subjectOf(user, cluster)).toEqual(subject);
+});
+
+const email = "viewer@example.com";
+test.each([
+  [
+    { email, name: "Viewer", groups: ["a", "b"] },
+    { username: email, name: "Viewer", email, groups: ["a", "b"] },
+  ],
+  [
+    { email, groups: "a" },
+    { name: email, groups: ["a"] },
+  ],
+  [{ email }, { groups: [] }],
+])("the claims %o give a user", (claims, expected) => {
+  expect(userFromClaims(claims, { usernameClaim: "email", groupsClaim: "groups" })).toMatchObject(expected);
+});
+
+test.each([
+  [{ sub: "1" }, "NoUsername"],
+  [{ email, email_verified: false }, "EmailNotVerified"],
+  [{ email, _claim_names: { groups: "src1" } }, "GroupsOverflow"],
+])("the claims %o are refused as %s", (claims, fault) => {
+  expect(userFromClaims(claims, { usernameClaim: "email", groupsClaim: "groups" })).toBe(fault);
+});

@@ -1,0 +1,50 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { maskCode } from "./mask-code";
+
+const masked = (path, text, names = ["content"]) => maskCode(path, text, new Set(names)).join("\n");
+
+test.each([
+  ["a provider's token", "main.tf", 'provider "grafana" {\n  auth = "CANARY"\n}'],
+  ["a sensitive variable's default", "main.tf", 'variable "x" {\n  default = "CANARY"\n  sensitive = true\n}'],
+  ["a sensitive number", "main.tf", 'variable "x" {\n  default = 4711\n  sensitive = true\n}'],
+  ["a variable named as a secret", "main.tf", 'variable "db_password" { default = "CANARY" }'],
+  [
+    "a default of several lines",
+    "main.tf",
+    'variable "x" {\n  sensitive = true\n  default = {\n    a = "CANARY"\n  }\n}',
+  ],
+  ["what the plan hides", "main.tf", 'content = "line\\nCANARY"'],
+  ["a heredoc", "main.tf", "content = <<-EOT\n  CANARY\nEOT"],
+  ["a key in an object", "main.tf", 'triggers = { user = "a", password = "CANARY" }'],
+  ["escaped JSON", "main.tf", 'body = "{\\"token\\":\\"CANARY\\"}"'],
+  ["a string in an interpolation", "main.tf", 'password = "${trim("CANARY", " ")}"'],
+  ["a comment beside a secret", "main.tf", "password = var.password # was CANARY"],
+  ["sensitive()", "main.tf", 'a = sensitive("CANARY")'],
+  ["a URL's password", "main.tf", 'url = "postgres://app:CANARY@db/app"'],
+  ["a private key", "main.tf", "k = <<E\n-----BEGIN RSA PRIVATE KEY-----\nCANARY\n-----END RSA PRIVATE KEY-----\nE"],
+  ["every value of a variables file", "prod.auto.tfvars", 'size = "CANARY"\nlist = [\n  "CANARY",\n]'],
+  ["YAML", "values.yaml", "db:\n  password: CANARY\n  secret: |\n    CANARY\n  port: 1"],
+  ["JSON", "main.tf.json", '{\n  "api_key": "CANARY"\n}'],
+  ["a script's variable", "run.sh", "export API_TOKEN=CANARY"],
+  ["CRLF", "main.tf", "content = <<-EOT\r\n  CANARY\r\nEOT\r\n"],
+])("%s is masked", (_, path, text) => {
+  expect(masked(path, text)).not.toMatch(/CANARY|4711/);
+});
+
+test("what is no secret stays, references and what follows a secret included", () => {
+  const code = 'password = var.password\ntoken_ttl = 3600\npolicy = <<-EOT\n  path "a" {}\nEOT\nname = "db"';
+  expect(masked("secrets.tf", code)).toBe(code);
+  expect(masked("main.tf", 'content = <<EOT\nx\nEOT\nname = "db"')).toBe('content = <<EOT\n(masked)\nEOT\nname = "db"');
+  expect(masked("v.yaml", "password: x\nport: 1")).toBe("password: (masked)\nport: 1");
+});
+
+test("every line keeps its place", () => {
+  const piece = fc.constantFrom("\n", "password = ", "<<E", "E", "{", "}", '"', 'variable "secret" ', " ", "a: ", "\r");
+  fc.assert(
+    fc.property(fc.array(piece), fc.constantFrom("a.tf", "a.yaml", "a.tfvars"), (pieces, path) => {
+      expect(masked(path, pieces.join("")).split("\n")).toHaveLength(pieces.join("").split("\n").length);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
