@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { User } from "@/lib/auth/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import { stackKey } from "@/lib/stack/ref";
@@ -9,11 +10,12 @@ import { describeApproval } from "./approval-text";
 import { approvablePlan, lacksAuthority, visiblePlan } from "./authority";
 import type { Context } from "./context";
 import { clusterAway, newProposal, personOf } from "./draft";
-import { draftApproval } from "./eligibility";
+import { draftApproval, isReplanning } from "./eligibility";
 import type { Follower } from "./follower";
 import { hasEnded } from "./life";
 import { type Preview, previewOf } from "./preview";
 import { remoteFailure } from "./remotes";
+import { compareCode } from "./stack-code";
 import type { Turns } from "./turns";
 import { type ApprovalView, viewApproval } from "./views";
 
@@ -21,9 +23,13 @@ export interface ApprovalInput {
   comment?: string | undefined;
   /** The stack's name, needed when the plan destroys. */
   confirm?: string | undefined;
-  /** The plan name that the caller read. If the plan has been renamed since, the approval is refused. */
-  name?: string | undefined;
+  /** The revision that the caller read. If the stack's code has changed since, the approval is refused. */
+  revision?: string | undefined;
 }
+
+/** How long a click waits for a plan that the controller is making again. */
+const REPLAN_WAIT_MS = 20_000;
+const REPLAN_POLL_MS = 500;
 
 function newApproval(
   plan: PlanRecord,
@@ -80,7 +86,15 @@ export class Approvals {
   async give(user: User, planId: string, input: ApprovalInput): Promise<Outcome<ApprovalView>> {
     const plan = await approvablePlan(this.context, user, planId);
     if (!plan.ok) return plan;
-    const given = await this.turns.take(stackKey(plan.value.stack), () => this.giveInTurn(user, plan.value, input));
+    const attempt = (): Promise<Outcome<string>> =>
+      this.turns.take(stackKey(plan.value.stack), () => this.giveInTurn(user, plan.value, input));
+    const deadline = Date.now() + Math.min(REPLAN_WAIT_MS, this.context.stallMs);
+    let given = await attempt();
+    // Any commit on the source's branch makes the controller plan again, and the plan mostly comes back the same.
+    while (!given.ok && ["replanning", "source-moved"].includes(given.problem.reason ?? "") && Date.now() < deadline) {
+      await sleep(REPLAN_POLL_MS);
+      given = await attempt();
+    }
     if (!given.ok) return given;
     const approval = await viewApproval(this.context, await this.context.ledger.read.approval(given.value));
     if (approval.change.state !== "closed") return done(approval);
@@ -98,15 +112,16 @@ export class Approvals {
 
     await this.catchUp(plan);
     const latest = await ledger.read.latestApproval(plan.id);
-    const isCurrent = ["pending", "applying"].includes(standingOf(plan, stack, sighting).state);
+    const isCurrent =
+      ["pending", "applying"].includes(standingOf(plan, stack, sighting).state) || isReplanning(plan, live.value);
     if (latest && isCurrent && !hasEnded(latest) && latest.state !== "stalled") {
       if (!latest.withdrawn && !(await ledger.read.proposal(latest.id)).closing) return done(latest.id);
     }
 
     const drafted = await draftApproval(this.context, plan, live.value, 0);
     if (!drafted.ok) return drafted;
-    if (!stack || (input.name !== undefined && input.name !== stack.pendingPlan)) {
-      const detail = `The plan is now ${stack?.pendingPlan}: its source has moved. Look at what changed, and approve again.`;
+    if (!stack || !(await this.isCodeOf(input.revision ?? plan.revision, stack))) {
+      const detail = `The plan is now ${stack?.pendingPlan}: its code has changed, or can't be compared. Look at what changed, and approve again.`;
       return fail("stale", detail, { reason: "renamed" });
     }
     if (plan.summary.destroy > 0 && input.confirm !== stack.name) {
@@ -125,15 +140,23 @@ export class Approvals {
     return done(approval.id);
   }
 
-  /** An earlier approval of the stack may be over without our having polled since. */
+  /** Any commit renames the plan, also between the reading and the click. That matters only if it touched the code. */
+  private async isCodeOf(revision: string | null, stack: Stack): Promise<boolean> {
+    if (revision === null || revision === stack.plannedRevision) return true;
+    const revisions = { from: revision, to: stack.plannedRevision ?? "" };
+    return (await compareCode(this.context, stack, revisions).catch(remoteFailure)) === "same";
+  }
+
+  /** An earlier approval of the stack may be over, or released, without our having polled since. */
   private async catchUp(plan: PlanRecord): Promise<void> {
     const { ledger, remotes } = this.context;
-    for (const { id } of (await ledger.unsettledOf(plan.stack)).filter((one) => !hasEnded(one))) {
+    for (const { id } of await ledger.unsettledOf(plan.stack)) {
       const proposal = await ledger.read.proposal(id);
       const remote = remotes.find(proposal.repository);
       if (!remote.ok) continue;
       const failure = await remote.value.fetch().catch(remoteFailure);
       await this.follower.step(remote.value, proposal, !failure);
+      if (!failure && hasEnded(await ledger.read.approval(id))) await this.follower.release(remote.value);
     }
   }
 }

@@ -6,8 +6,9 @@ import { done, messageOf, type Outcome } from "@/lib/outcome";
 import type { Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Edits, editsAt } from "./draft";
+import { MergeQueue } from "./merge-queue";
 import { type Remote, remoteFailure } from "./remotes";
-import { closingComment } from "./texts";
+import { approvalTrailer, closingComment } from "./texts";
 
 const PUSH_TRIES = 5;
 const MERGE_SETTLE_MS = 2000;
@@ -16,6 +17,8 @@ const POLLS_PER_READ = 4;
 
 const hashOf = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex");
 
+type Goal = "pull-request" | "base";
+
 export function isUnderWay({ state }: Proposal): boolean {
   return state === "pending" || state === "open";
 }
@@ -23,31 +26,35 @@ export function isUnderWay({ state }: Proposal): boolean {
 /**
  * Carries a proposal to its branch: the commit, the push, the pull request, the merge.
  * Every step looks at what is already there first, so it can be repeated after a crash at any point.
+ * The caller holds the remote's turn and has fetched.
  */
 export class Delivery {
   private readonly readAt = new LRUCache<string, number>({ max: 10_000 });
   private readonly edits = new LRUCache<string, { key: string; edits: Edits }>({ max: 500 });
   private readonly pausedUntil = new WeakMap<Remote, number>();
+  /** Proposals at which the last look failed: they may have been merged or closed. */
+  private readonly unseen = new Set<string>();
+  private readonly queue = new MergeQueue();
 
   constructor(private readonly context: Context) {}
 
-  /**
-   * Takes the proposal as far as it goes now. The caller holds the remote's turn and has fetched.
-   * With `mayAdvance` false it only looks, and closes what is to be closed.
-   */
-  async step(remote: Remote, proposal: Proposal, mayAdvance: boolean): Promise<Proposal> {
-    if (!isUnderWay(proposal) || Date.now() < (this.pausedUntil.get(remote) ?? 0)) return proposal;
-    try {
+  /** Finds out what became of the proposal, and closes it if it is to be closed. */
+  look(remote: Remote, proposal: Proposal): Promise<Proposal> {
+    return this.attempt(remote, proposal, async () => {
+      this.unseen.add(proposal.id);
       const seen = await this.observe(remote, proposal);
-      if (!isUnderWay(seen)) return seen;
-      if (seen.closing) return await this.close(remote, seen, seen.closing.reason);
-      const isCurrent = seen.requests.every(({ stack }) => this.context.fleet.isCurrent(stack.cluster));
-      return mayAdvance && isCurrent ? await this.advance(remote, seen) : seen;
-    } catch (error) {
-      const { retryAfterMs } = error as { retryAfterMs?: number };
-      if (retryAfterMs) this.pausedUntil.set(remote, Date.now() + retryAfterMs);
-      return this.noteFailure(proposal.id, error);
-    }
+      this.unseen.delete(proposal.id);
+      return isUnderWay(seen) && seen.closing ? this.close(remote, seen, seen.closing) : seen;
+    });
+  }
+
+  /** After a `look`, takes the proposal as far towards `goal` as it goes now. */
+  carry(remote: Remote, proposal: Proposal, goal: Goal): Promise<Proposal> {
+    return this.attempt(remote, proposal, async () => {
+      if (proposal.closing) return this.close(remote, proposal, proposal.closing);
+      const mayAdvance = this.knowsClusters(proposal) && !this.unseen.has(proposal.id);
+      return mayAdvance ? this.advance(remote, proposal, goal) : proposal;
+    });
   }
 
   async noteFailure(id: string, error: unknown): Promise<Proposal> {
@@ -57,6 +64,23 @@ export class Delivery {
     if (!isUnderWay(proposal)) return proposal;
     if (proposal.note !== note) log.warn({ proposal: id, cause: messageOf(error) }, "a change to Git is held up");
     return ledger.update(proposal, { note });
+  }
+
+  private async attempt(remote: Remote, proposal: Proposal, step: () => Promise<Proposal>): Promise<Proposal> {
+    if (!isUnderWay(proposal) || Date.now() < (this.pausedUntil.get(remote) ?? 0)) return proposal;
+    try {
+      const next = await step();
+      if (!isUnderWay(next)) this.queue.leave(next.id);
+      return next;
+    } catch (error) {
+      const { retryAfterMs } = error as { retryAfterMs?: number };
+      if (retryAfterMs) this.pausedUntil.set(remote, Date.now() + retryAfterMs);
+      return this.noteFailure(proposal.id, error);
+    }
+  }
+
+  private knowsClusters({ requests }: Proposal): boolean {
+    return requests.every(({ stack }) => this.context.fleet.isCurrent(stack.cluster));
   }
 
   private async editsAt(remote: Remote, tip: string, { id, base, requests }: Proposal): Promise<Outcome<Edits>> {
@@ -73,8 +97,7 @@ export class Delivery {
     const { git } = remote;
     const tip = await git.head(proposal.base);
     if (tip === null) return false;
-    const sha = proposal.commit?.sha;
-    if (sha && (await git.has(sha)) && (await git.isAncestor(sha, tip))) return true;
+    if (proposal.commit && (await git.isAncestor(proposal.commit.sha, tip))) return true;
     const edits = await this.editsAt(remote, tip, proposal);
     return edits.ok && edits.value.edits.length === 0;
   }
@@ -90,55 +113,89 @@ export class Delivery {
   }
 
   private async observe(remote: Remote, proposal: Proposal): Promise<Proposal> {
+    if (proposal.commit === null) return proposal;
     const hasLanded = await this.hasLanded(remote, proposal);
     const isDue = Date.now() - (this.readAt.get(proposal.id) ?? 0) >= this.context.pollMs * POLLS_PER_READ;
-    const hasMoved = (await remote.git.head(proposal.branch)) !== proposal.commit?.sha;
-    const found = hasLanded || isDue || hasMoved ? await this.readPullRequest(remote, proposal) : null;
+    const mustRead = hasLanded || isDue || (await remote.git.head(proposal.branch)) !== proposal.commit.sha;
+    const found = mustRead ? await this.readPullRequest(remote, proposal) : null;
 
     if (hasLanded || found?.state === "merged") return this.merged(remote, proposal, found);
     if (found?.state !== "closed") return proposal;
     // On plain Git a merge and the branch's removal can fall on either side of our fetch.
     await remote.fetch();
     if (await this.hasLanded(remote, proposal)) return this.merged(remote, proposal, found);
-    return this.closed(remote, proposal, proposal.closing?.reason ?? `The ${remote.forge.noun} was closed unmerged.`);
+    if (found.number === null) {
+      // With no forge to ask, a squashed branch looks like a removed one. The tree tells, if the cluster can be read.
+      if (await this.isInHistory(remote, proposal)) return this.merged(remote, proposal, found);
+      if (!this.knowsClusters(proposal)) return proposal;
+    }
+    await this.removeBranch(remote, proposal, found);
+    const note = proposal.closing?.reason ?? `The ${remote.forge.noun} was closed unmerged.`;
+    return this.context.ledger.update(proposal, { state: "closed", note });
   }
 
-  private async advance(remote: Remote, start: Proposal): Promise<Proposal> {
+  /** A later commit may have overwritten a squashed approval, and left its hold. */
+  private async isInHistory({ git }: Remote, { id, kind, base }: Proposal): Promise<boolean> {
+    const tip = kind === "approve" ? await git.head(base) : null;
+    return tip !== null && (await git.findCommit(tip, approvalTrailer(id))) !== null;
+  }
+
+  private async advance(remote: Remote, start: Proposal, goal: Goal): Promise<Proposal> {
     const { ledger } = this.context;
     let proposal = start;
     for (let tries = 0; tries < PUSH_TRIES; tries++) {
       const tip = await remote.git.head(proposal.base);
-      if (tip === null) return this.close(remote, proposal, `The branch ${proposal.base} no longer exists.`);
+      const supersede = (reason: string): Promise<Proposal> =>
+        this.close(remote, proposal, { cause: "superseded", reason });
+      if (tip === null) return supersede(`The branch ${proposal.base} no longer exists.`);
       const edits = await this.editsAt(remote, tip, proposal);
-      if (!edits.ok) return this.close(remote, proposal, `The edit can no longer be made. ${edits.problem.detail}`);
+      // The next round takes the stack at fault out of a release.
+      if (!edits.ok && proposal.kind === "release") return ledger.update(proposal, { note: edits.problem.detail });
+      if (!edits.ok) return supersede(`The edit can no longer be made. ${edits.problem.detail}`);
       if (edits.value.edits.length === 0) return this.merged(remote, proposal, null);
 
       const isDirect = proposal.delivery === "direct";
       const target = isDirect ? proposal.base : proposal.branch;
-      const remoteTip = await remote.git.head(target);
+      const remoteTip = isDirect ? tip : await remote.git.head(target);
       // The hash covers each file as it was, so a branch is built again exactly when it could come into conflict.
       const editsHash = hashOf([edits.value.edits, proposal.text.message]);
       const isOurs = remoteTip === proposal.commit?.sha;
       // What others add to our branch stays, unless we are the ones to merge it.
       const mayStay = isOurs || (proposal.commit?.pushed === true && proposal.delivery === "pull-request");
       if (!isDirect && proposal.commit?.editsHash === editsHash && remoteTip !== null && mayStay) {
-        return this.offer(remote, proposal, proposal.commit);
+        return this.offer(remote, proposal, proposal.commit, goal);
+      }
+
+      const paths = edits.value.edits.map(({ path }) => path);
+      if (!this.queue.mayBuild(remote, proposal, paths)) {
+        return ledger.update(proposal, { note: "It waits for another change to the same file to be merged." });
       }
 
       const { author, text } = proposal;
       const sha = await remote.git.commit({ parent: tip, edits: edits.value.edits, message: text.message, author });
-      const commit = { sha, editsHash, pushed: false };
+      const commit = { sha, paths, editsHash, pushed: false };
       proposal = await ledger.update(proposal, { commit, held: edits.value.held });
       const pushed = await remote.git.push(sha, target, remoteTip);
-      if (pushed.ok) return isDirect ? this.merged(remote, proposal, null) : this.offer(remote, proposal, commit);
-      if (pushed.cause === "declined") return this.close(remote, proposal, `The push was declined: ${pushed.message}`);
+      if (pushed.ok) return isDirect ? this.merged(remote, proposal, null) : this.offer(remote, proposal, commit, goal);
+      if (pushed.cause === "declined") {
+        const wayOut = isDirect
+          ? "Let Countersign push there, or deliver by pull request."
+          : "Let Countersign push there.";
+        const reason = `The push to ${target} was declined. ${wayOut}\n${pushed.message}`;
+        return this.close(remote, proposal, { cause: "declined", reason });
+      }
       await remote.fetch();
     }
     return ledger.update(proposal, { note: `${proposal.base} keeps moving. Countersign will try again.` });
   }
 
   /** With the branch in place: opens the pull request, keeps its text and status right, and merges it if we may. */
-  private async offer(remote: Remote, start: Proposal, commit: NonNullable<Proposal["commit"]>): Promise<Proposal> {
+  private async offer(
+    remote: Remote,
+    start: Proposal,
+    commit: NonNullable<Proposal["commit"]>,
+    goal: Goal,
+  ): Promise<Proposal> {
     const { ledger } = this.context;
     const { forge } = remote;
     const { branch, base, text } = start;
@@ -162,7 +219,7 @@ export class Delivery {
         note = `The commit status is not set: ${remoteFailure(error).problem.detail}`;
       }
     }
-    if (proposal.delivery === "auto-merge") {
+    if (proposal.delivery === "auto-merge" && goal === "base") {
       const merge = await forge.mergeIfGreen(pullRequest.number, commit.sha);
       if (merge.state === "merged") return this.merged(remote, proposal, null);
       note = merge.why;
@@ -174,12 +231,12 @@ export class Delivery {
     return ledger.update(proposal, { pullRequest, note });
   }
 
-  private async close(remote: Remote, start: Proposal, reason: string): Promise<Proposal> {
-    const closing = start.closing ?? { cause: "superseded" as const, reason };
+  private async close(remote: Remote, start: Proposal, closing: NonNullable<Proposal["closing"]>): Promise<Proposal> {
+    const { reason } = closing;
     const proposal = await this.context.ledger.update(start, { closing });
     const found = await this.readPullRequest(remote, proposal);
     if (found?.state === "open") await remote.forge.close(found.number, closingComment(reason));
-    await remote.git.deleteBranch(proposal.branch);
+    await this.removeBranch(remote, proposal, found);
     // Someone may have merged it a moment before.
     await remote.fetch();
     const after = await this.readPullRequest(remote, proposal);
@@ -188,9 +245,11 @@ export class Delivery {
     return this.context.ledger.update(proposal, { state: "closed", note: reason });
   }
 
-  private async closed(remote: Remote, proposal: Proposal, note: string): Promise<Proposal> {
-    await remote.git.deleteBranch(proposal.branch);
-    return this.context.ledger.update(proposal, { state: "closed", note });
+  /** A branch that may not be removed holds nothing up, unless it is all that there is to close. */
+  private async removeBranch(remote: Remote, proposal: Proposal, found: PullRequest | null): Promise<void> {
+    if (proposal.delivery === "direct" || proposal.commit === null) return;
+    const removal = remote.git.deleteBranch(proposal.branch);
+    await (typeof found?.number === "number" ? removal.catch(remoteFailure) : removal);
   }
 
   private async merged(remote: Remote, proposal: Proposal, seen: PullRequest | null): Promise<Proposal> {

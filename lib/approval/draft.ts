@@ -7,6 +7,7 @@ import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import type { EditRequest, Person, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Remote, remoteFailure } from "./remotes";
+import { authorName } from "./texts";
 
 export interface Edits {
   edits: FileEdit[];
@@ -119,7 +120,7 @@ export function newProposal(
     kind,
     requests,
     by: user && personOf(user),
-    author: user ? { name: user.name, email: user.email ?? context.committer.email } : context.committer,
+    author: user ? { name: authorName(user.name), email: user.email ?? context.committer.email } : context.committer,
     text,
     status,
     repository: url,

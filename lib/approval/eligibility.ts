@@ -1,7 +1,7 @@
 import { findCode } from "@/lib/manifest/origin";
 import { fail, type Failure, type Outcome } from "@/lib/outcome";
 import type { Stack } from "@/lib/stack/stack";
-import { type Sighting, standingOf } from "@/lib/stack/standing";
+import { isStale, type Sighting, standingOf } from "@/lib/stack/standing";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Context } from "./context";
 import { waitingForDependency } from "./dependencies";
@@ -25,16 +25,29 @@ async function otherApprovalInTheWay({ ledger }: Context, stack: Stack): Promise
   return null;
 }
 
+interface Live {
+  stack: Stack | undefined;
+  sighting: Sighting;
+}
+
+/** The controller is planning again under the same spec, so the plan may come back. */
+export function isReplanning(plan: PlanRecord, { stack, sighting }: Live): boolean {
+  if (!stack || isStale(stack) || standingOf(plan, stack, sighting).state !== "stale") return false;
+  return sighting.state === "reading" || stack.phase === "planning";
+}
+
 /** Every rule for giving an approval, and then its edit. The preview and the click both go through here. */
 export async function draftApproval(
   context: Context,
   plan: PlanRecord,
-  { stack, sighting }: { stack: Stack | undefined; sighting: Sighting },
+  { stack, sighting }: Live,
   maxAgeMs: number,
 ): Promise<Outcome<Draft>> {
   const standing = standingOf(plan, stack, sighting);
   if (standing.state !== "pending" || !stack?.pendingPlan) {
-    return fail("stale", standing.detail, { reason: standing.state });
+    return fail("stale", standing.detail, {
+      reason: isReplanning(plan, { stack, sighting }) ? "replanning" : standing.state,
+    });
   }
   if (!plan.complete) {
     const detail = "This plan can't be read whole, so it can't be approved here. Plan again.";

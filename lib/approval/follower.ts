@@ -14,7 +14,7 @@ export class Follower {
   private readonly delivery: Delivery;
   private readonly tracker: Tracker;
   private readonly releases: Releases;
-  private readonly rounds = new Map<Remote, { again: boolean; done: Promise<void> }>();
+  private readonly rounds = new Map<Remote, { hasBegun: boolean; done: Promise<void> }>();
   private followed = new Set<string>();
   private poll: NodeJS.Timeout | undefined;
   private soon: NodeJS.Timeout | undefined;
@@ -42,18 +42,43 @@ export class Follower {
   }
 
   wake(): void {
+    if (this.stopped) return;
     this.soon ??= setTimeout(() => {
       this.soon = undefined;
-      this.startRounds().catch((error: unknown) => this.failed(error));
+      void this.followAll();
     }, SETTLE_MS);
+  }
+
+  /** Gives each repository with work a round that begins after this call. One that is slow holds up no other. */
+  async followAll(): Promise<void> {
+    try {
+      const work = await this.work();
+      this.followed = new Set(work.flatMap(({ requests }) => requests.map(({ stack }) => stackKey(stack))));
+      const remotes = new Set<Remote>();
+      for (const proposal of work) {
+        const remote = this.context.remotes.find(proposal.repository);
+        if (remote.ok) remotes.add(remote.value);
+        else await this.context.ledger.update(proposal, { note: remote.problem.detail });
+      }
+      await Promise.all([...remotes].map((remote) => this.nextRound(remote)));
+    } catch (error) {
+      this.failed(error);
+    }
+  }
+
+  /** Takes the repository's releases as far as they go now. The caller has fetched. */
+  release(remote: Remote): Promise<void> {
+    return remote.inTurn(() => this.releases.step(remote));
   }
 
   /** Takes one proposal, and its approval if it has one, as far as it goes now. The caller has fetched. */
   async step(remote: Remote, { id, kind, requests }: Proposal, isFetched = true): Promise<void> {
     for (const { stack } of requests) this.followed.add(stackKey(stack));
     await remote.inTurn(async () => {
-      if (kind === "approve") await this.tracker.step(remote, id, isFetched);
-      else if (isFetched) await this.delivery.step(remote, await this.context.ledger.read.proposal(id), true);
+      if (kind === "approve") return this.tracker.step(remote, id, isFetched);
+      if (!isFetched) return;
+      const seen = await this.delivery.look(remote, await this.context.ledger.read.proposal(id));
+      await this.delivery.carry(remote, seen, "base");
     });
   }
 
@@ -63,37 +88,23 @@ export class Follower {
     return [...ofApprovals, ...(await read.unsettledProposals()).filter(({ kind }) => kind !== "approve")];
   }
 
-  private async startRounds(): Promise<void> {
-    if (this.stopped) return;
-    const work = await this.work();
-    this.followed = new Set(work.flatMap(({ requests }) => requests.map(({ stack }) => stackKey(stack))));
-    for (const url of new Set(work.map(({ repository }) => repository))) {
-      const proposals = work.filter(({ repository }) => repository === url);
-      const remote = this.context.remotes.find(url);
-      if (remote.ok) this.startRound(remote.value, proposals);
-      else
-        for (const proposal of proposals) await this.context.ledger.update(proposal, { note: remote.problem.detail });
-    }
-  }
-
-  /** One repository that is slow holds up no other. */
-  private startRound(remote: Remote, proposals: Proposal[]): void {
-    const running = this.rounds.get(remote);
-    if (running) running.again = true;
-    if (running || this.stopped) return;
+  private nextRound(remote: Remote): Promise<void> {
+    const last = this.rounds.get(remote);
+    if (last && !last.hasBegun) return last.done;
     const round = {
-      again: false,
-      done: this.round(remote, proposals)
-        .catch((error: unknown) => this.failed(error))
-        .then(() => {
-          this.rounds.delete(remote);
-          if (round.again && !this.stopped) this.wake();
-        }),
+      hasBegun: false,
+      done: Promise.resolve(last?.done).then(async () => {
+        round.hasBegun = true;
+        if (!this.stopped) await this.round(remote).catch((error: unknown) => this.failed(error));
+      }),
     };
     this.rounds.set(remote, round);
+    return round.done;
   }
 
-  private async round(remote: Remote, proposals: Proposal[]): Promise<void> {
+  private async round(remote: Remote): Promise<void> {
+    const proposals = (await this.work()).filter(({ repository }) => this.context.remotes.is(repository, remote));
+    if (proposals.length === 0) return;
     let isFetched = true;
     try {
       await remote.fetch();
@@ -106,7 +117,7 @@ export class Follower {
       if (proposal.kind === "release") continue;
       await this.step(remote, proposal, isFetched).catch((error: unknown) => this.failed(error));
     }
-    if (isFetched) await remote.inTurn(() => this.releases.step(remote));
+    if (isFetched && !this.stopped) await this.release(remote);
   }
 
   private failed(error: unknown): void {

@@ -80,7 +80,8 @@ export function afterMerge(approval: Approval, { stack, isHeld, sync, now, stall
   if (stack?.uid !== approval.uid) return to("closed", "The stack was deleted.");
   if (hasAppliedSince(approval, stack)) {
     if (stack.lastApply?.succeeded && stack.lastApplied === approval.planName) return to("applied");
-    if (!stack.lastApply?.succeeded && syncedGeneration !== null) return to("failed", stack.applyError);
+    const isOthers = !isSynced && (stack.mode !== "manual" || stack.approvePlan.startsWith("plan-"));
+    if (!stack.lastApply?.succeeded && syncedGeneration !== null && !isOthers) return to("failed", stack.applyError);
     return to("superseded", "Another plan of this stack was applied first.");
   }
 

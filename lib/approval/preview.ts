@@ -28,6 +28,30 @@ function maskContext(line: string): string {
   return `${/^[\s-]*("?[\w./-]+"?: |# ?)?/.exec(line)?.[0]}…`;
 }
 
+const TOKEN = /"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|(?:[^\s,{}[\]:]|:(?![\s"'{[]|$))+/g;
+const AFTER_HARMLESS_KEY = new RegExp(`(^|[\\s{,])"?\\$?(${HARMLESS_KEYS})"?:\\s*$`);
+
+/** A line that we change can hold more than our change: in flow style, in JSON, or as the last line of its file. */
+function maskChanged(line: string, carriedOver: Set<string>): string {
+  const text = line.slice(1);
+  if (HARMLESS_LINE.test(text)) return line;
+  const masked = text.replace(TOKEN, (token, at: number) => {
+    const isKey = text.charAt(at + token.length) === ":";
+    const isShown =
+      isKey || /^([-#]|""|'')$/.test(token) || AFTER_HARMLESS_KEY.test(text.slice(Math.max(at - 60, 0), at));
+    return isShown || !carriedOver.has(token) ? token : "…";
+  });
+  return line.charAt(0) + masked;
+}
+
+function maskHunk(lines: string[]): string[] {
+  const tokensOf = (sign: string): string[] =>
+    lines.flatMap((line) => (line.startsWith(sign) ? (line.slice(1).match(TOKEN) ?? []) : []));
+  const removed = new Set(tokensOf("-"));
+  const carriedOver = new Set(tokensOf("+").filter((token) => removed.has(token)));
+  return lines.map((line) => (/^[+-]/.test(line) ? maskChanged(line, carriedOver) : maskContext(line)));
+}
+
 export function patchOf(edits: FileEdit[]): string {
   return edits
     .map(({ path, before, after }) => {
@@ -35,7 +59,7 @@ export function patchOf(edits: FileEdit[]): string {
       const patch = structuredPatch(...names, before ?? "", after ?? "", undefined, undefined, {
         context: CONTEXT_LINES,
       });
-      const hunks = patch.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.map(maskContext) }));
+      const hunks = patch.hunks.map((hunk) => ({ ...hunk, lines: maskHunk(hunk.lines) }));
       return formatPatch({ ...patch, hunks });
     })
     .join("");

@@ -23,6 +23,15 @@ export async function carries(
   return release.ok ? done(release.value.edits.length > 0) : release;
 }
 
+const STACK_GONE =
+  "The stack is gone from the cluster, but Git still has its approval. Remove its manifest, or let it come back.";
+
+type Batch = Map<Approval, EditRequest>;
+
+function isPartOf({ requests }: Proposal, { id }: Approval): boolean {
+  return requests.some(({ intent }) => intent.kind === "release" && intent.approvalId === id);
+}
+
 /** After its ending an approval is disarmed and its hold lifted. One commit does that for all on a branch. */
 export class Releases {
   constructor(
@@ -32,32 +41,24 @@ export class Releases {
 
   /** The caller holds the remote's turn and has fetched. */
   async step(remote: Remote): Promise<void> {
-    const { ledger, fleet } = this.context;
-    const isHere = (proposal: Proposal): boolean => proposal.repository === remote.config.url;
-    const underWay = (await ledger.read.unsettledProposals()).filter((one) => one.kind === "release" && isHere(one));
-    const batches = new Map(underWay.map(({ base }) => [base, new Map<Approval, EditRequest>()]));
+    const { ledger, fleet, remotes } = this.context;
+    const underWay = new Map<string, Proposal>();
+    for (const proposal of await ledger.read.unsettledProposals()) {
+      if (proposal.kind !== "release" || !remotes.is(proposal.repository, remote)) continue;
+      // Nothing may join one that has been merged or closed meanwhile.
+      const seen = await this.delivery.look(remote, proposal);
+      if (isUnderWay(seen)) underWay.set(seen.base, seen);
+    }
 
+    const batches = new Map([...underWay.keys()].map((base): [string, Batch] => [base, new Map()]));
     for (const approval of await ledger.read.unsettledApprovals()) {
-      if (["none", "done"].includes(approval.release.state)) continue;
+      if (["none", "done"].includes(approval.release.state) || !fleet.isCurrent(approval.stack.cluster)) continue;
       const given = await ledger.read.proposal(approval.id);
-      if (!isHere(given)) continue;
-      // While a cluster is away, what is proposed for it stays proposed, and nothing is added.
-      const isWanted = fleet.isCurrent(approval.stack.cluster)
-        ? await this.isStillWanted(remote, approval, given)
-        : underWay.some(({ id }) => id === approval.release.proposalId);
-      if (!isWanted) continue;
-      const batch = batches.get(given.base) ?? new Map<Approval, EditRequest>();
+      if (!remotes.is(given.repository, remote) || !(await this.isStillWanted(remote, approval, given))) continue;
+      const batch: Batch = batches.get(given.base) ?? new Map();
       batches.set(given.base, batch.set(approval, releaseRequest(approval, given.held)));
     }
-
-    for (const [base, batch] of batches) {
-      await this.propose(
-        remote,
-        base,
-        batch,
-        underWay.find((proposal) => proposal.base === base),
-      );
-    }
+    for (const [base, batch] of batches) await this.propose(remote, base, batch, underWay.get(base));
   }
 
   private async isStillWanted(remote: Remote, approval: Approval, given: Proposal): Promise<boolean> {
@@ -70,30 +71,37 @@ export class Releases {
       await ledger.enter({ approvals: [{ ...approval, release: next }], events: entered });
       return false;
     };
+    const putOff = async (note: string): Promise<false> =>
+      release.state === "declined" ? false : set({ state: "due", proposalId: null, note });
 
     const tip = await remote.git.head(given.base);
-    if (tip === null || (hasEnded(approval) && !fleet.stack(approval.stack))) return set({ state: "none", note: null });
+    if (tip === null) return set({ state: "none", note: null });
+    if (hasEnded(approval) && !fleet.stack(approval.stack)) {
+      // Flux makes a deleted stack again while Git has it, and the approval would then apply a plan that nobody read.
+      const files = await Promise.all((given.commit?.paths ?? []).map((path) => remote.git.readFile(tip, path)));
+      const isArmed = files.some((text) => text?.includes(approval.planName));
+      return isArmed ? putOff(STACK_GONE) : set({ state: "none", proposalId: null, note: null });
+    }
     const isCarried = await carries(this.context, remote, tip, approval, given);
-    if (!isCarried.ok) return set({ note: isCarried.problem.detail });
+    if (!isCarried.ok) return putOff(isCarried.problem.detail);
     if (!isCarried.value) return set({ state: "done", note: null }, ["released"]);
 
-    const proposal =
-      release.state === "proposed" && release.proposalId && (await ledger.read.proposal(release.proposalId));
+    const last = release.state === "proposed" && release.proposalId && (await ledger.read.proposal(release.proposalId));
     // What a person closed or the host declined is not proposed again until someone asks.
-    if (proposal && proposal.state === "closed") return set({ state: "declined", note: proposal.note });
+    if (last && last.state === "closed" && last.closing?.cause !== "superseded" && isPartOf(last, approval)) {
+      return set({ state: "declined", note: last.note });
+    }
     return release.state !== "declined";
   }
 
-  private async propose(
-    remote: Remote,
-    base: string,
-    batch: Map<Approval, EditRequest>,
-    existing: Proposal | undefined,
-  ): Promise<void> {
-    const { ledger, url } = this.context;
-    if (existing && (batch.size === 0 || existing.closing)) {
-      const closing = existing.closing ?? { cause: "superseded" as const, reason: "There is nothing left to release." };
-      await this.delivery.step(remote, await ledger.update(existing, { closing }), false);
+  private async propose(remote: Remote, base: string, batch: Batch, existing: Proposal | undefined): Promise<void> {
+    const { ledger, fleet, url } = this.context;
+    if (existing?.closing) return;
+    if (existing && batch.size === 0) {
+      // What is proposed for a cluster that is away stays proposed, as long as it holds up no other.
+      if (existing.requests.some(({ stack }) => !fleet.isCurrent(stack.cluster))) return;
+      const closing = { cause: "superseded" as const, reason: "There is nothing left to release." };
+      await this.delivery.look(remote, await ledger.update(existing, { closing }));
       return;
     }
     const requests = [...batch.values()];
@@ -101,14 +109,12 @@ export class Releases {
     const proposal = existing
       ? { ...existing, requests, text }
       : newProposal(this.context, { requests, remote, base, held: null }, null, { kind: "release", text });
-    const joining = [...batch.keys()].filter(
-      ({ release }) => release.proposalId !== proposal.id || release.note !== null,
-    );
-    if (joining.length > 0 || requests.length !== existing?.requests.length) {
+    const joining = [...batch.keys()].filter(({ release }) => release.proposalId !== proposal.id);
+    if (JSON.stringify(requests) !== JSON.stringify(existing?.requests) || joining.length > 0) {
       const release = { state: "proposed" as const, proposalId: proposal.id, note: null };
       await ledger.enter({ proposal, approvals: joining.map((approval) => ({ ...approval, release })) });
     }
-    const stepped = await this.delivery.step(remote, proposal, true);
+    const stepped = await this.delivery.carry(remote, proposal, "base");
     if (isUnderWay(stepped)) return;
     for (const { id } of batch.keys()) {
       await this.isStillWanted(remote, await ledger.read.approval(id), await ledger.read.proposal(id));

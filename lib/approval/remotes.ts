@@ -71,6 +71,11 @@ export class Remotes {
     });
   }
 
+  /** Records name a repository by the address that it had then, which may be an alias by now. */
+  is(url: string, remote: Remote): boolean {
+    return this.byKey.get(repositoryKey(url)) === remote;
+  }
+
   private add(config: RepositoryConfig): Remote {
     const { directory, committer, own } = this.options;
     const folder = createHash("sha256").update(config.url).digest("hex").slice(0, 16);

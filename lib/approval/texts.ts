@@ -17,8 +17,21 @@ function oneLine(text: string): string {
   return line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line;
 }
 
+const CLOSING_WORDS =
+  /\b((?:clos|fix|resolv|implement|reopen)[a-z]*\b:?)(?=\s*(?:issues?\s+)?\S*(?:[#!]\d|GH-\d|:\/\/))/gi;
+
+/** A squash merge can make the body a commit message, where a fence means nothing. */
+function closingNothing(text: string): string {
+  return text.replace(CLOSING_WORDS, "$1 →");
+}
+
 function code(text: string): string {
-  return inlineCode(oneLine(text));
+  return inlineCode(closingNothing(oneLine(text)));
+}
+
+/** No line of it can pass for a trailer. */
+function quotation(text: string): string {
+  return fence(closingNothing(text).replace(/^|\n/g, "$&> "), "text");
 }
 
 /** A JSON string on one line. A commit message has no fences, so what a forge would act on is escaped too. */
@@ -27,6 +40,21 @@ function quoted(text: string): string {
   return JSON.stringify(text)
     .replace(/[#@[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|!(?=\d)|(?<=\bGH)-/giu, (found) => found.split("").map(escape).join(""))
     .replaceAll("://", ":\\/\\/");
+}
+
+/** For titles and trailers: as it is where that is harmless, as an email address or a plan's usual name is. */
+function word(text: string): string {
+  const line = oneLine(text);
+  return /^[\w.:/+=-]+(?<=\w)(@[\w.-]+)?$/.test(line) && !/:\/\/|\bGH-\d/i.test(line) ? line : quoted(line);
+}
+
+/** A forge repeats the author's name in the message of a squashed commit. */
+export function authorName(name: string): string {
+  return closingNothing(oneLine(name)).replace(/(?<!\w)@/g, "");
+}
+
+export function approvalTrailer(id: string): string {
+  return `Countersign-Approval: ${id}`;
 }
 
 function listed(lines: string[]): string[] {
@@ -66,14 +94,14 @@ export interface ApprovalFacts {
 export function approvalText({ url, approval, plan, changes, held }: ApprovalFacts): ProposalText {
   const stack = stackKey(approval.stack);
   const link = permalink(url, plan.id);
-  const title = oneLine(`Approve ${approval.planName} for ${stack}`);
+  const title = oneLine(`Approve ${word(approval.planName)} for ${stack}`);
   const trailers = [
     `Countersign-Stack: ${stack}`,
-    `Countersign-Plan: ${oneLine(approval.planName)}`,
+    `Countersign-Plan: ${word(approval.planName)}`,
     `Countersign-Digest: ${plan.digest}`,
     `Countersign-Permalink: ${link}`,
-    `Countersign-Approval: ${approval.id}`,
-    `Countersign-Approver: ${oneLine(approval.by.username)}`,
+    approvalTrailer(approval.id),
+    `Countersign-Approver: ${word(approval.by.username)}`,
   ];
   const destructive = (changes ?? [])
     .filter(({ action }) => destroys(action))
@@ -90,8 +118,9 @@ export function approvalText({ url, approval, plan, changes, held }: ApprovalFac
       changes
         ? `**${counts(plan.summary)}.**`
         : "What it changes is left out here, since this repository may be public.",
-      destructive.length > 0 && `It destroys or replaces:\n\n${fence(listed(destructive).join("\n"), "text")}`,
-      approval.comment && `The approver's comment:\n\n${fence(approval.comment, "text")}`,
+      destructive.length > 0 &&
+        `It destroys or replaces:\n\n${fence(closingNothing(listed(destructive).join("\n")), "text")}`,
+      approval.comment && `The approver's comment:\n\n${quotation(approval.comment)}`,
       held !== null &&
         `This also holds the stack's source at ${code(held)}, since the merge would otherwise rename the plan. Countersign lifts the hold after the apply.`,
       `Digest: ${code(plan.digest)}`,

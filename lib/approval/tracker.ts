@@ -4,7 +4,7 @@ import type { NewEvent } from "@/lib/store/approvals";
 import type { Approval, Proposal } from "@/lib/store/records";
 import { describeApproval } from "./approval-text";
 import type { Context } from "./context";
-import type { Delivery } from "./delivery";
+import { type Delivery, isUnderWay } from "./delivery";
 import { afterMerge, beforeMerge, type Evidence, hasEnded, type Verdict } from "./life";
 import { carries } from "./releases";
 import { type Remote, remoteFailure } from "./remotes";
@@ -38,10 +38,10 @@ export class Tracker {
   private async stepOpen(remote: Remote, id: string): Promise<void> {
     const { ledger, fleet, sightings } = this.context;
     // The forge comes first: a plan that appears after the merge must not supersede what was merged.
-    let proposal = await this.delivery.step(remote, await ledger.read.proposal(id), false);
+    let proposal = await this.delivery.look(remote, await ledger.read.proposal(id));
     let approval = await ledger.read.approval(id);
 
-    if (["pending", "open"].includes(proposal.state) && !proposal.closing && fleet.isCurrent(approval.stack.cluster)) {
+    if (isUnderWay(proposal) && !proposal.closing && fleet.isCurrent(approval.stack.cluster)) {
       const stack = fleet.stack(approval.stack);
       let verdict = beforeMerge(approval, proposal.held !== null, stack, sightings.sighting(approval.stack));
       if (verdict.kind === "renamed" && stack) verdict = await this.rename(remote, approval, proposal, stack, verdict);
@@ -50,7 +50,11 @@ export class Tracker {
       if (verdict.kind === "superseded") {
         proposal = await ledger.update(proposal, { closing: { cause: "superseded", reason: verdict.reason } });
       }
-      if (verdict.kind !== "wait") proposal = await this.delivery.step(remote, proposal, true);
+      if (verdict.kind !== "wait") proposal = await this.delivery.carry(remote, proposal, "base");
+      // On a busy branch the controller is often at work. That holds back a merge, but not the pull request.
+      else if (proposal.state === "pending" && proposal.delivery !== "direct") {
+        proposal = await this.delivery.carry(remote, proposal, "pull-request");
+      }
     }
 
     const event = { planId: approval.planId, url: proposal.pullRequest?.url ?? null };
@@ -106,13 +110,13 @@ export class Tracker {
     const { landedAt } = proposal;
     const origin = findOrigin(approval.stack, this.context.fleet.objects);
     if (!origin.ok || landedAt === null) return "behind";
-    const location = [origin.value, ...origin.value.alternatives].find(({ url }) => {
-      const found = this.context.remotes.find(url);
-      return found.ok && found.value === remote;
-    });
+    const location = [origin.value, ...origin.value.alternatives].find(({ url }) =>
+      this.context.remotes.is(url, remote),
+    );
     const synced = location?.syncedCommit;
     if (!synced || !(await remote.git.has(synced)) || !(await remote.git.isAncestor(landedAt, synced))) return "behind";
-    const isCarried = await carries(this.context, remote, synced, approval, proposal);
+    // A hold that is left without its approval applies nothing.
+    const isCarried = await carries(this.context, remote, synced, approval, { ...proposal, held: null });
     return isCarried.ok && !isCarried.value ? "without-approval" : "with-approval";
   }
 

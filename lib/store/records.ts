@@ -38,12 +38,12 @@ export interface Proposal {
   state: "pending" | "open" | "merged" | "closed";
   createdAt: string;
   /** The commit that we made. It is saved before it is pushed, so `pushed` can lag. */
-  commit: { sha: string; editsHash: string; pushed: boolean } | null;
+  commit: { sha: string; paths: string[]; editsHash: string; pushed: boolean } | null;
   /** What the commit holds the stack's source at. */
   held: string | null;
   pullRequest: { number: number | null; url: string | null; textHash: string; statusOn: string | null } | null;
   /** Set once we mean to close it. A merge can still come first. */
-  closing: { cause: "superseded" | "withdrawn"; reason: string } | null;
+  closing: { cause: "superseded" | "withdrawn" | "declined"; reason: string } | null;
   /** The base branch's tip when we saw that it held the change. */
   landedAt: string | null;
   mergedBy: string | null;

@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import { afterAll } from "vitest";
+import { git, type Files } from "@/demo/git";
+import { type Gitea, type GiteaRepository, startGitea } from "@/e2e/harness/gitea";
+import type { RepositoryConfig } from "@/lib/config/schema";
+import { git as gitSync, Origin } from "@/lib/git/testing/origin";
+import type { ProposalView } from "../views";
+
+export type MergeStyle = "merge" | "squash" | "rebase";
+
+/** A repository, and what its maintainer can do there. */
+export interface Host {
+  config: Pick<RepositoryConfig, "url" | "forge" | "token">;
+  bare: string;
+  commit(files: Files): Promise<string>;
+  merge(change: ProposalView, style?: MergeStyle): Promise<void>;
+}
+
+export interface PlainHost extends Host {
+  origin: Origin;
+}
+
+export interface GiteaHost extends Host {
+  gitea: Gitea;
+  repository: GiteaRepository;
+  comments(number: number | null): Promise<string[]>;
+}
+
+export async function plainHost(files: Files): Promise<PlainHost> {
+  const origin = new Origin(files);
+  const run = (...args: string[]) => gitSync(origin.clone, ...args);
+  const update = () => {
+    run("fetch", "--prune", "origin");
+    run("reset", "--hard", "origin/main");
+  };
+  return {
+    origin,
+    config: { url: origin.bare, forge: "git" },
+    bare: origin.bare,
+    async commit(changes) {
+      update();
+      return origin.commit(changes);
+    },
+    async merge({ branch }, style = "merge") {
+      update();
+      if (style === "merge") run("merge", "--no-ff", "--no-edit", `origin/${branch}`);
+      else if (style === "rebase") run("cherry-pick", `origin/${branch}`);
+      else {
+        run("merge", "--squash", `origin/${branch}`);
+        run("commit", "--message", "Squashed");
+      }
+      run("push", "--atomic", "origin", "HEAD", `:${branch}`);
+    },
+  };
+}
+
+/** Call it at the top of a test file. Gitea starts when a test first needs it. */
+export function giteaHosts(): (files: Files) => Promise<GiteaHost> {
+  let starting: Promise<Gitea> | undefined;
+  afterAll(async () => (await starting)?.stop());
+  return async (files) => {
+    const gitea = await (starting ??= startGitea());
+    const repository = await gitea.createRepository(randomUUID(), files);
+    return {
+      gitea,
+      repository,
+      config: { url: repository.url, forge: "gitea", token: gitea.token },
+      bare: repository.bare,
+      commit: (changes) => repository.commit(changes),
+      merge: ({ number }, style) => repository.merge(number ?? 0, style),
+      async comments(number) {
+        const comments = await gitea.api<{ body: string }[]>("GET", `${repository.path}/issues/${number}/comments`);
+        return comments.map(({ body }) => body);
+      },
+    };
+  };
+}
+
+export async function branchesOf({ bare }: Host): Promise<string[]> {
+  return (await git(bare, "for-each-ref", "--format=%(refname:short)", "refs/heads")).split("\n");
+}
+
+/** Of Countersign's commits on main, oldest first. */
+export async function subjectsOf({ bare }: Host): Promise<string[]> {
+  const subjects = await git(
+    bare,
+    "log",
+    "--reverse",
+    "--topo-order",
+    "--committer=noreply.invalid",
+    "--format=%s",
+    "main",
+  );
+  return subjects.split("\n").filter(Boolean);
+}

@@ -1,0 +1,299 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pino from "pino";
+import { onTestFinished, vi } from "vitest";
+import { Controllers } from "@/demo/controllers";
+import { Origins } from "@/demo/flux/origins";
+import { type Files, git, movedTo } from "@/demo/git";
+import { kubeconfig, startKubeApi } from "@/demo/kube/api";
+import { MemoryStore } from "@/demo/kube/memory-store";
+import { keyOf, type KubeObject } from "@/demo/kube/objects";
+import { grants, serviceAccount } from "@/demo/platform/accounts";
+import { addresses, clustersOf, codePath, isBesideManifests, type StackDefinition } from "@/demo/platform/definition";
+import { bootstrapObjects, manifestFiles } from "@/demo/platform/manifests";
+import { recordedRunner } from "@/demo/tofu/runner";
+import type { Terraform } from "@/demo/tofu/terraform";
+import { configSchema, type RepositoryConfig } from "@/lib/config/schema";
+import { temporaryFolder } from "@/lib/git/testing/origin";
+import { findCode } from "@/lib/manifest/origin";
+import type { Outcome } from "@/lib/outcome";
+import { type Services, startServices } from "@/lib/server/services";
+import { configuredSettings } from "@/lib/server/settings";
+import { toStack } from "@/lib/stack/from-object";
+import { refOf } from "@/lib/stack/ref";
+import { packPlan } from "@/lib/store/packed-plan";
+import type { ApprovalInput } from "../approvals";
+import { Follower } from "../follower";
+import type { ApprovalView } from "../views";
+import { type Host, type PlainHost, plainHost } from "./hosts";
+import { APPROVER } from "./stacks";
+
+const PATIENCE_MS = 55_000;
+const SERVER = { username: serviceAccount, groups: [] as string[] };
+
+export function valueOf<T>(outcome: Outcome<T>): T {
+  if (!outcome.ok) throw new Error(`Refused: ${JSON.stringify(outcome.problem)}`);
+  return outcome.value;
+}
+
+export function problemOf(outcome: Outcome<unknown>) {
+  if (outcome.ok) throw new Error(`Not refused: ${JSON.stringify(outcome.value)}`);
+  return outcome.problem;
+}
+
+export interface Options {
+  repository?: Partial<RepositoryConfig>;
+  /** Laid over the manifests that the stacks give. */
+  files?: Files;
+}
+
+interface Cluster {
+  store: MemoryStore;
+  controllers: Controllers;
+  tokens: Map<string, typeof SERVER>;
+}
+
+/**
+ * The product's services in this process, between real repositories and the demo's clusters. Nothing polls: the
+ * controllers act in `reconcile`, and Countersign in `follow`, as well as whenever a stack changes.
+ */
+export class World<H extends Host> {
+  readonly dir = temporaryFolder();
+  readonly dataDir = join(this.dir, "data");
+  readonly clusters = new Map<string, Cluster>();
+  readonly logged: string[] = [];
+  stallSeconds = 3600;
+  services!: Services;
+  /** Runs at each start, before any background work. */
+  onStart: (() => void) | undefined;
+  private follower: Follower | undefined;
+  /** The controller's times are in whole seconds, and two applies must not share one. */
+  private clockOffsetMs = 0;
+
+  private constructor(
+    readonly stacks: StackDefinition[],
+    readonly host: H,
+    readonly code: PlainHost,
+    public repository: Partial<RepositoryConfig>,
+  ) {}
+
+  static async start<H extends Host>(
+    makeHost: (files: Files) => Promise<H>,
+    stacks: StackDefinition[],
+    { repository = {}, files }: Options = {},
+  ): Promise<World<H>> {
+    const firstCode = (some: StackDefinition[]): Files =>
+      Object.assign({}, ...some.map((one) => movedTo(codePath(one), one.changes?.[0]?.code ?? {})));
+    const host = await makeHost({ ...manifestFiles(stacks), ...firstCode(stacks.filter(isBesideManifests)), ...files });
+    const code = await plainHost(firstCode(stacks.filter(({ source }) => !source)));
+    for (const name of clustersOf(stacks).slice(1)) await git(code.bare, "branch", name, "main");
+    const world = new World(stacks, host, code, repository);
+    for (const name of clustersOf(stacks)) await world.addCluster(name);
+    onTestFinished(() => world.stop());
+    await world.start();
+    return world;
+  }
+
+  get context() {
+    return this.follower!["context"];
+  }
+
+  async start(): Promise<void> {
+    const readers = { path: (path: string) => path, secret: () => "s".repeat(32) };
+    const secret = { env: "SECRET" };
+    const config = configSchema(readers).parse({
+      url: "http://127.0.0.1:3000",
+      auth: { sessionSecret: secret, oidc: { issuer: "http://issuer.invalid", clientId: "id", clientSecret: secret } },
+      clusters: [...this.clusters.keys()].map((name) => ({ name, kubeconfig: join(this.dir, name) })),
+      repositories: [
+        { url: this.host.config.url, forge: "git", aliases: [addresses.manifests], checksSettleSeconds: 0 },
+        { ...this.code.config, aliases: [addresses.code] },
+      ],
+      approvals: { stallSeconds: this.stallSeconds },
+    });
+    Object.assign(config.repositories[0]!, this.host.config, this.repository);
+    config.git.pollSeconds = 0;
+    const log = pino({ level: "debug" }, { write: (line) => void this.logged.push(line) });
+    const polling = vi.spyOn(Follower.prototype, "start").mockImplementation(() => undefined);
+    const surroundings = { dataDir: this.dataDir, log, pack: async (bytes: Uint8Array) => packPlan(bytes, []) };
+    this.services = valueOf(await startServices(valueOf(configuredSettings(config, log)), surroundings));
+    this.follower = polling.mock.contexts.at(-1) as Follower;
+    polling.mockRestore();
+    this.onStart?.();
+    await this.watchesCaughtUp();
+  }
+
+  async stop(): Promise<void> {
+    if (this.follower) await this.services.stop();
+    this.follower = undefined;
+  }
+
+  async restart(): Promise<void> {
+    await this.stop();
+    await this.start();
+  }
+
+  /** Takes a cluster away, or gives it back. */
+  async restartWith(cluster: string, { isReadable }: { isReadable: boolean }): Promise<void> {
+    await this.stop();
+    const { tokens } = this.clusters.get(cluster)!;
+    if (isReadable) tokens.set("server", SERVER);
+    else tokens.clear();
+    await this.start();
+  }
+
+  /** One round of Countersign's background work. */
+  async follow(): Promise<void> {
+    await this.follower?.followAll();
+  }
+
+  /** Lets Flux and the controller act on what is in Git, or only the given part of them. */
+  async reconcile(act = (controllers: Controllers) => controllers.settle()): Promise<void> {
+    this.clockOffsetMs += 2000;
+    for (const { controllers } of this.clusters.values()) await act(controllers);
+    await this.watchesCaughtUp();
+  }
+
+  /** Reconciles and follows until the answer is truthy. */
+  until<T>(what: string, probe: () => Promise<T>): Promise<NonNullable<T>> {
+    return this.repeat(what, probe, () => this.reconcile().then(() => this.follow()));
+  }
+
+  /** The same with the controllers idle. */
+  followUntil<T>(what: string, probe: () => Promise<T>): Promise<NonNullable<T>> {
+    return this.repeat(what, probe, () => this.follow());
+  }
+
+  released(planId: string): Promise<ApprovalView> {
+    return this.until("the release", async () => {
+      const approval = await this.approval(planId);
+      return approval.hasEnded && approval.release.state === "done" ? approval : null;
+    });
+  }
+
+  definition(name: string): StackDefinition {
+    return this.stacks.find((one) => one.name === name)!;
+  }
+
+  ref(name: string) {
+    return refOf(this.definition(name));
+  }
+
+  storeOf(name: string): MemoryStore {
+    return this.clusters.get(this.definition(name).cluster)!.store;
+  }
+
+  async live(name: string): Promise<Terraform> {
+    return (await this.storeOf(name).get("Terraform", this.definition(name).namespace, name)) as Terraform;
+  }
+
+  /** The id of the plan that the stack is at. */
+  plan(name: string): string {
+    const sighting = this.context.sightings.sighting(this.ref(name));
+    if (sighting.state !== "archived") throw new Error(`${name} has no plan: ${JSON.stringify(sighting)}`);
+    return sighting.planId;
+  }
+
+  give(name: string, input: ApprovalInput = {}, user = APPROVER) {
+    return this.services.approvals.give(user, this.plan(name), input);
+  }
+
+  async approve(name: string, input: ApprovalInput = {}, user = APPROVER): Promise<ApprovalView> {
+    return valueOf(await this.give(name, input, user));
+  }
+
+  async status(planId: string) {
+    return valueOf(await this.services.planStatus(APPROVER, planId));
+  }
+
+  async approval(planId: string): Promise<ApprovalView> {
+    return (await this.status(planId)).approval!;
+  }
+
+  /** Without "applying": the stand-in applies so fast that a round sees it only by chance. */
+  async timeline(planId: string): Promise<string[]> {
+    return (await this.status(planId)).timeline.map(({ kind }) => kind).filter((kind) => kind !== "applying");
+  }
+
+  manifestPath(name: string): string {
+    const { cluster, namespace } = this.definition(name);
+    return `clusters/${cluster}/${namespace}/${name}.yaml`;
+  }
+
+  async manifest(name: string, branch = "main"): Promise<string> {
+    return `${await git(this.host.bare, "show", `${branch}:${this.manifestPath(name)}`)}\n`;
+  }
+
+  async editManifest(name: string, edit: (text: string) => string): Promise<void> {
+    await this.host.commit({ [this.manifestPath(name)]: edit(await this.manifest(name)) });
+  }
+
+  async changeCode(name: string, files: Files): Promise<void> {
+    const definition = this.definition(name);
+    await (isBesideManifests(definition) ? this.host : this.code).commit(movedTo(codePath(definition), files));
+    await this.reconcile();
+  }
+
+  private async addCluster(name: string): Promise<void> {
+    const store = new MemoryStore();
+    const repositories = { [addresses.manifests]: this.host.bare, [addresses.code]: this.code.bare };
+    const scripts = this.stacks.filter(({ cluster }) => cluster === name).map((one) => [keyOf(one), one]);
+    const controllers = new Controllers({
+      store,
+      origins: new Origins({ repositories, mirrors: this.dir }),
+      runner: recordedRunner(Object.fromEntries(scripts)),
+      now: () => new Date(Date.now() + this.clockOffsetMs),
+    });
+    for (const object of bootstrapObjects(name)) await store.put(object);
+    await controllers.settle();
+    const tokens = new Map([["server", SERVER]]);
+    const api = await startKubeApi(store, { tokens, grants });
+    onTestFinished(() => api.stop());
+    writeFileSync(join(this.dir, name), JSON.stringify(kubeconfig(name, api.url, "server")));
+    this.clusters.set(name, { store, controllers, tokens });
+  }
+
+  private async watchesCaughtUp(): Promise<void> {
+    if (!this.follower) return;
+    const { fleet, sightings } = this.context;
+    const hasSeen = async (cluster: string, store: MemoryStore, object: KubeObject) => {
+      const live = toStack(cluster, object, String)!;
+      const seen = fleet.stack(live);
+      const facts = (one: typeof seen) => JSON.stringify({ ...one, phase: null, reason: null, message: null });
+      const source = live.source && (await store.get("GitRepository", live.source.namespace, live.source.name));
+      const revision = (source?.status as { artifact?: { revision: string } } | undefined)?.artifact?.revision;
+      const hasSource = !revision || findCode(live, fleet.objects)?.revision === revision;
+      return (
+        facts(seen) === facts(live) &&
+        seen?.phase === live.phase &&
+        hasSource &&
+        sightings.sighting(live).state !== "reading"
+      );
+    };
+    const hasSeenAll = async () => {
+      for (const [name, { store, tokens }] of this.clusters) {
+        if (tokens.size === 0) continue;
+        const objects = await store.list("Terraform");
+        if (!fleet.isCurrent(name) || fleet.clusters.get(name)?.stacks.size !== objects.length) return false;
+        for (const object of objects) if (!(await hasSeen(name, store, object))) return false;
+      }
+      return true;
+    };
+    await this.repeat("the watches", hasSeenAll, () => sleep(5));
+  }
+
+  private async repeat<T>(what: string, probe: () => Promise<T>, act: () => Promise<void>): Promise<NonNullable<T>> {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      const answer = await probe();
+      if (answer) return answer;
+      if (Date.now() > deadline) {
+        const { read } = this.context.ledger;
+        const work = JSON.stringify([await read.unsettledApprovals(), await read.unsettledProposals()]);
+        throw new Error(`Timed out waiting for ${what}.\n${work}\n${this.logged.slice(-3).join("")}`);
+      }
+      await act();
+    }
+  }
+}
