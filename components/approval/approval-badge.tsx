@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
+import type { ApprovalView } from "@/lib/approval/views";
 import type { ApprovalState } from "@/lib/store/records";
 
 const LOOKS: Record<ApprovalState, [label: string, tone: Tone]> = {
@@ -15,7 +16,17 @@ const LOOKS: Record<ApprovalState, [label: string, tone: Tone]> = {
   closed: ["Closed", "neutral"],
 };
 
-export function ApprovalBadge({ state }: { state: ApprovalState }): ReactNode {
-  const [label, tone] = LOOKS[state];
+export function appliedOtherChanges({ planId, appliedPlanId }: ApprovalView): boolean {
+  return appliedPlanId !== null && appliedPlanId !== planId;
+}
+
+function looksOf(approval: ApprovalView): [label: string, tone: Tone] {
+  const { state, change } = approval;
+  if (state === "applied" && appliedOtherChanges(approval)) return ["Other changes applied", "danger"];
+  return state === "open" && change.state === "pending" ? ["Sending to Git", "accent"] : LOOKS[state];
+}
+
+export function ApprovalBadge({ approval }: { approval: ApprovalView }): ReactNode {
+  const [label, tone] = looksOf(approval);
   return <Badge tone={tone}>{label}</Badge>;
 }

@@ -55,7 +55,7 @@ export function ApprovalPanel({ planId }: { planId: string }): ReactNode {
           {plan?.rejection ? (
             <Badge tone="danger">Rejected</Badge>
           ) : (
-            plan?.approval && <ApprovalBadge state={plan.approval.state} />
+            plan?.approval && <ApprovalBadge approval={plan.approval} />
           )}
         </span>
       </div>

@@ -48,9 +48,10 @@ function Release({ approval, mayApprove }: Props): ReactNode {
   if (state === "none" || state === "done") return null;
   const cause = note ?? change?.note;
   return (
-    <Notice tone={state === "declined" || note ? "warn" : "neutral"} title="Not released yet">
+    <Notice tone={state === "declined" || note ? "warn" : "neutral"} title="The release is not merged yet">
       <p>
-        Until the release is merged, this approval stays armed in Git
+        {change?.delivery === "auto-merge" && state === "proposed" && "The release is merged once its checks pass. "}
+        Until it is merged, this approval stays armed in Git
         {approval.held !== null && ", and the stack's source stays held"}.
       </p>
       {cause && (
@@ -105,10 +106,11 @@ export function ApprovalProgress({ approval, mayApprove }: Props): ReactNode {
       {state === "stalled" && (
         <Notice tone="warn" title="Nothing was applied">
           <p>
-            {detail}{" "}
+            Approve the plan that is pending now, if there is one, or{" "}
             <Link className="link" href={stackPath(approval.stack)}>
-              Plan again from the stack&apos;s page
+              plan again from the stack&apos;s page
             </Link>
+            .
           </p>
         </Notice>
       )}

@@ -7,6 +7,7 @@ export function ChangeLink({ change }: { change: ProposalView }): ReactNode {
   const { url, number, noun, branch, base, delivery, state } = change;
   const Icon = delivery === "direct" ? GitCommitHorizontal : number === null ? GitBranch : GitPullRequest;
   const icon = <Icon aria-hidden className="mr-1 inline size-3.5" />;
+  if (state === "pending") return <span className="text-muted">Sending the change to Git…</span>;
   const isOpen = state === "open";
   if (url && (number !== null || isOpen)) {
     return (

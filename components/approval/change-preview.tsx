@@ -1,15 +1,11 @@
-import dynamic from "next/dynamic";
 import type { ReactNode } from "react";
+import { GitDiff } from "@/components/ui/git-diff";
 import { Notice } from "@/components/ui/notice";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Preview } from "@/lib/approval/preview";
 
-const GitDiff = dynamic(() => import("@/components/ui/git-diff").then((module) => module.GitDiff), {
-  loading: () => <p className="text-muted">Loading the change…</p>,
-});
-
 /** `org/fleet` */
-export function repositoryName(url: string): string {
+function repositoryName(url: string): string {
   return url
     .replace(/(\.git)?\/?$/, "")
     .split(/[/:]/)

@@ -2,11 +2,13 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { api, type ApiError } from "@/components/ui/api";
-import { Button } from "@/components/ui/button";
+import { Button, buttonClass } from "@/components/ui/button";
 import { ProblemNotice } from "@/components/ui/problem-notice";
+import { Snippet } from "@/components/ui/snippet";
 import type { Preview } from "@/lib/approval/preview";
+import type { Problem } from "@/lib/outcome";
 import type { PlanStatus } from "@/lib/server/plan-status";
-import { stackPath } from "@/lib/stack/ref";
+import { type StackRef, stackPath } from "@/lib/stack/ref";
 import { ApproveDialog } from "./approve-dialog";
 import { WhatHappens } from "./change-preview";
 import { ReasonDialog } from "./reason-dialog";
@@ -14,6 +16,33 @@ import { useSend } from "./use-send";
 
 /** Much that stands in the way (Git, a dependency, a source) changes with no event for this stack. */
 const RECHECK_MS = 5000;
+/** A longer one would push the plan off the first screen. */
+const SHORT_SNIPPET = 5;
+/** What the stack's page offers, by a refusal's reason. */
+const WAYS_OUT: Record<string, string> = {
+  "source-shared": "Give the stack its own source",
+  "dependency-not-ready": "See what it depends on",
+  incomplete: "Plan again",
+};
+
+function Obstacle({ problem: { snippet, ...problem }, stack }: { problem: Problem; stack: StackRef }): ReactNode {
+  const way = WAYS_OUT[problem.reason ?? ""];
+  return (
+    <ProblemNotice title="This can't be approved yet" problem={problem}>
+      {way && (
+        <Link className={`${buttonClass()} self-start`} href={stackPath(stack)}>
+          {way}
+        </Link>
+      )}
+      {snippet && (
+        <details open={snippet.lines.split("\n").length <= SHORT_SNIPPET}>
+          <summary className="mb-1">The lines to add</summary>
+          <Snippet {...snippet} />
+        </details>
+      )}
+    </ProblemNotice>
+  );
+}
 
 /** Approve or reject. It says what the button will do, or why it can't, before anyone clicks. */
 export function Decision({ plan }: { plan: PlanStatus }): ReactNode {
@@ -31,15 +60,7 @@ export function Decision({ plan }: { plan: PlanStatus }): ReactNode {
   return (
     <>
       {!isPending && <p>{plan.standing.detail}</p>}
-      {problem && (
-        <ProblemNotice title="This can't be approved yet" problem={problem}>
-          {problem.reason === "source-shared" && (
-            <Link className="link" href={stackPath(plan.stack)}>
-              Give the stack a source of its own
-            </Link>
-          )}
-        </ProblemNotice>
-      )}
+      {problem && <Obstacle problem={problem} stack={plan.stack} />}
       {isPending && !problem && (
         <p className="text-muted">{ready ? <WhatHappens preview={ready} /> : "Finding the line in Git…"}</p>
       )}

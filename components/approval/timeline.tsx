@@ -1,10 +1,11 @@
 import clsx from "clsx";
 import { Check, Circle, type LucideIcon, Minus, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { Time } from "@/components/ui/time";
+import { ControllerMessage } from "@/components/ui/controller-message";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { ApprovalView } from "@/lib/approval/views";
 import type { ApprovalState, PlanEvent } from "@/lib/store/records";
+import { appliedOtherChanges } from "./approval-badge";
 
 const GOOD = [Check, "text-good"] as const;
 const PLAIN = [Minus, "text-muted"] as const;
@@ -37,13 +38,24 @@ const AHEAD: Partial<Record<ApprovalState, string[]>> = {
   applying: ["End of the apply"],
 };
 
+/** Steps are seconds apart, so they get the reader's clock time. The panel is drawn only in the browser. */
+function clockTime(at: string): string {
+  const time = new Date(at);
+  const isToday = time.toDateString() === new Date().toDateString();
+  return time.toLocaleString(
+    undefined,
+    isToday ? { timeStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" },
+  );
+}
+
 /** What has happened to a plan, and the steps that are still ahead. */
 export function Timeline({ events, approval }: { events: PlanEvent[]; approval: ApprovalView | null }): ReactNode {
   const ahead = approval && !approval.withdrawn ? (AHEAD[approval.state] ?? []) : [];
   return (
     <ol aria-label="Timeline" className="flex flex-col gap-1.5">
       {events.map(({ kind, at, by, detail }, index) => {
-        const [label, Icon, colour] = EVENTS[kind];
+        const isOther = kind === "applied" && approval !== null && appliedOtherChanges(approval);
+        const [label, Icon, colour] = isOther ? (["Other changes were applied", ...BAD] as const) : EVENTS[kind];
         return (
           <li key={index} className="flex gap-2">
             <Icon aria-hidden className={clsx("mt-0.5 size-4 shrink-0", colour)} />
@@ -53,10 +65,13 @@ export function Timeline({ events, approval }: { events: PlanEvent[]; approval: 
                   {label}
                   {by && <VisibleText text={` by ${by}`} />}
                 </span>
-                <Time at={at} className="text-xs text-muted" />
+                <time dateTime={at} title={at} className="text-xs text-muted tabular-nums">
+                  {clockTime(at)}
+                </time>
               </div>
-              {detail && (
-                <p className="line-clamp-6 text-xs whitespace-pre-wrap text-muted" title={detail}>
+              {detail && kind === "failed" && <ControllerMessage text={detail} />}
+              {detail && kind !== "failed" && (
+                <p className="text-xs whitespace-pre-wrap text-muted">
                   <VisibleText text={detail} />
                 </p>
               )}

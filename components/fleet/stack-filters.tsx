@@ -2,36 +2,46 @@
 
 import { Search } from "lucide-react";
 import { useRouter, useSearchParams } from "next/navigation";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useCallback, useEffect, useRef } from "react";
 import { MODE_LABELS, PHASE_LOOKS } from "@/components/stack/phase-badge";
 import { MODES, PHASES } from "@/lib/stack/stack";
 
 const TYPING_PAUSE_MS = 150;
+
+function fieldsOf(form: HTMLFormElement | null): HTMLInputElement[] {
+  return [...(form?.querySelectorAll<HTMLInputElement>("[name]") ?? [])];
+}
 
 /** The filters live in the URL, so that a view can be shared. */
 export function StackFilters({ clusters, namespaces }: { clusters: string[]; namespaces: string[] }): ReactNode {
   const router = useRouter();
   const params = useSearchParams();
   const form = useRef<HTMLFormElement>(null);
+  const hasStarted = useRef(false);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
 
-  // The URL also changes by links and by Back. The field that has the focus is ahead of it.
-  useEffect(() => {
-    for (const field of form.current?.querySelectorAll<HTMLInputElement>("[name]") ?? []) {
-      if (field !== document.activeElement) field.value = params.get(field.name) ?? "";
-    }
-  }, [params]);
-  useEffect(() => () => clearTimeout(timer.current), []);
+  const apply = useCallback(
+    (pauseMs: number): void => {
+      clearTimeout(timer.current);
+      timer.current = setTimeout(() => {
+        const given = fieldsOf(form.current).flatMap(({ name, value }) => (value ? [[name, value]] : []));
+        router.replace(given.length > 0 ? `/stacks?${new URLSearchParams(given)}` : "/stacks", { scroll: false });
+      }, pauseMs);
+    },
+    [router],
+  );
 
-  function apply(pauseMs: number): void {
-    clearTimeout(timer.current);
-    timer.current = setTimeout(() => {
-      const given = [...new FormData(form.current ?? undefined)].flatMap(([key, value]) =>
-        value ? [[key, String(value)]] : [],
-      );
-      router.replace(given.length > 0 ? `/stacks?${new URLSearchParams(given)}` : "/stacks", { scroll: false });
-    }, pauseMs);
-  }
+  const query = params.toString();
+  useEffect(() => {
+    const wanted = (name: string): string => new URLSearchParams(query).get(name) ?? "";
+    const differing = fieldsOf(form.current).filter(({ name, value }) => value !== wanted(name));
+    // At first the fields are ahead of the URL, if they were used before the script ran. Later it is the URL that
+    // moves, by links and by Back, and only the field with the focus is ahead.
+    if (!hasStarted.current && differing.some(({ value }) => value !== "")) apply(0);
+    else for (const field of differing) if (field !== document.activeElement) field.value = wanted(field.name);
+    hasStarted.current = true;
+  }, [query, apply]);
+  useEffect(() => () => clearTimeout(timer.current), []);
 
   const choices: [name: string, all: string, options: [value: string, label: string][]][] = [
     ["cluster", "All clusters", clusters.map((name) => [name, name])],

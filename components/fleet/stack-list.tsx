@@ -41,7 +41,7 @@ export function StackList({ stacks }: { stacks: StackItem[] }): ReactNode {
             </Link>
             <span className="flex flex-wrap gap-1">
               {stack.approval && !stack.approval.hasEnded ? (
-                <ApprovalBadge state={stack.approval.state} />
+                <ApprovalBadge approval={stack.approval} />
               ) : (
                 <PhaseBadge phase={stack.phase} />
               )}

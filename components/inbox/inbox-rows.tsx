@@ -57,7 +57,7 @@ export function UnderWayRow({ stack }: { stack: StackItem }): ReactNode {
   const aside = (
     <>
       {change?.state === "open" && <ChangeLink change={change} />}
-      <ApprovalBadge state={approval.state} />
+      <ApprovalBadge approval={approval} />
     </>
   );
   return (
@@ -89,7 +89,7 @@ export function AttentionRow({ stack }: { stack: Inbox["attention"][number] }): 
     <>
       {armed && <Badge tone="warn">Armed</Badge>}
       {held && <Badge tone="warn">Held</Badge>}
-      {approval?.state === "stalled" ? <ApprovalBadge state="stalled" /> : <PhaseBadge phase={phase} />}
+      {approval?.state === "stalled" ? <ApprovalBadge approval={approval} /> : <PhaseBadge phase={phase} />}
     </>
   );
   const otherCause = approval?.hasEnded

@@ -5,8 +5,9 @@ import { Card } from "@/components/ui/card";
 import { Empty } from "@/components/ui/page";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { PastPlan } from "@/lib/server/plan-status";
 import type { Standing } from "@/lib/stack/standing";
-import type { PlanRecord } from "@/lib/store/plans";
 
 const LOOKS: Record<Standing["state"], [label: string, tone: Tone]> = {
   pending: ["Pending", "accent"],
@@ -19,7 +20,7 @@ const LOOKS: Record<Standing["state"], [label: string, tone: Tone]> = {
 };
 
 /** `plans` is newest first. */
-export function PlanHistory({ plans }: { plans: (PlanRecord & { standing: Standing })[] }): ReactNode {
+export function PlanHistory({ plans }: { plans: PastPlan[] }): ReactNode {
   if (plans.length === 0) {
     return <Empty title="No plans yet">Each readable plan with changes is kept here from the moment it is seen.</Empty>;
   }
@@ -35,7 +36,13 @@ export function PlanHistory({ plans }: { plans: (PlanRecord & { standing: Standi
                 {plan.name}
               </Link>
               <Badge tone={tone}>{label}</Badge>
+              {plan.differsFromApproved && <Badge tone="danger">Not what was approved</Badge>}
               <SummaryCounts summary={plan.summary} />
+              {plan.approvedBy && (
+                <span className="text-xs text-muted">
+                  <VisibleText text={`Approved by ${plan.approvedBy}`} />
+                </span>
+              )}
               <span className="ml-auto flex gap-3 text-xs text-muted">
                 {earlier && (
                   <Link href={`/plans/${earlier.id}/compare/${plan.id}`} prefetch={false} className="link">

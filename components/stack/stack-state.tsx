@@ -5,6 +5,7 @@ import { ChangeLink } from "@/components/approval/change-link";
 import type { Tone } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { ControllerMessage } from "@/components/ui/controller-message";
 import { Notice } from "@/components/ui/notice";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { SummaryCounts } from "@/components/ui/summary-counts";
@@ -30,17 +31,6 @@ const TROUBLE: Partial<Record<Phase, { tone: Tone; title: string; next: string; 
   },
   blocked: { tone: "neutral", title: "It waits for another stack", next: "It goes on once that one is ready." },
 };
-
-function ControllerMessage({ text }: { text: string }): ReactNode {
-  return (
-    <pre
-      tabIndex={0}
-      className="max-h-96 overflow-auto rounded-md border bg-surface px-3 py-2 font-mono text-xs leading-5 whitespace-pre-wrap"
-    >
-      <VisibleText text={text} />
-    </pre>
-  );
-}
 
 function Trouble({ stack }: { stack: StackDetail }): ReactNode {
   const trouble = TROUBLE[stack.phase];
@@ -95,7 +85,7 @@ function UnderWay({ stack: { approval, changes } }: { stack: StackDetail }): Rea
           <Link href={`/plans/${approval.planId}`} className="link">
             <VisibleText text={`Approval by ${approval.by.name}`} />
           </Link>
-          <ApprovalBadge state={approval.state} />
+          <ApprovalBadge approval={approval} />
           {approval.hasEnded && <span className="text-muted">Not released yet</span>}
           <ChangeLink change={release ?? approval.change} />
         </div>
@@ -126,9 +116,9 @@ export function StackState({ stack }: { stack: StackDetail }): ReactNode {
   const explained = stack.approval && !stack.approval.hasEnded ? ["armed", "held"] : [];
   return (
     <div className="flex flex-col gap-3 empty:hidden">
-      {stack.applyError && stack.phase === "drifted" && (
+      {stack.applyError && stack.applyError !== stack.message && (
         <Notice tone="danger" title="The last apply failed">
-          <ControllerMessage text={stack.applyError.trim()} />
+          <ControllerMessage text={stack.applyError} />
         </Notice>
       )}
       <Trouble stack={stack} />

@@ -2,6 +2,7 @@ import type { Context } from "@/lib/approval/context";
 import { type ApprovalView, viewApproval } from "@/lib/approval/views";
 import type { User } from "@/lib/auth/user";
 import { done, type Outcome } from "@/lib/outcome";
+import type { StackRef } from "@/lib/stack/ref";
 import type { Standing } from "@/lib/stack/standing";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { PlanEvent, Rejection } from "@/lib/store/records";
@@ -42,4 +43,34 @@ export async function planStatusOf(
     approvedPlanId: (await read.approvalBehind(found.value))?.planId ?? null,
     timeline: await read.events(id),
   });
+}
+
+export interface PastPlan extends PlanRecord {
+  standing: Standing;
+  /** Who approved it here, if that approval was merged. */
+  approvedBy: string | null;
+  /** An approval of another plan led to its apply. */
+  differsFromApproved: boolean;
+}
+
+/** A stack's plans, newest first. */
+export async function pastPlansOf(
+  { ledger: { read } }: Context,
+  plans: Plans,
+  user: User,
+  stack: StackRef,
+): Promise<PastPlan[]> {
+  return Promise.all(
+    (await plans.history(user, stack)).map(async (plan) => {
+      const approval = await read.latestApproval(plan.id);
+      const wasMerged = approval !== undefined && (await read.proposal(approval.id)).state === "merged";
+      const mayDiffer = plan.apply !== null && approval?.appliedPlanId !== plan.id;
+      return {
+        ...plan,
+        standing: plans.standing(plan),
+        approvedBy: wasMerged && !approval.withdrawn ? approval.by.name : null,
+        differsFromApproved: mayDiffer && (await read.approvalBehind(plan)) !== undefined,
+      };
+    }),
+  );
 }

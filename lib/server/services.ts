@@ -16,6 +16,7 @@ import type { User } from "@/lib/auth/user";
 import { Fleet } from "@/lib/cluster/fleet";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { maskMessage } from "@/lib/plan/mask-message";
+import type { StackRef } from "@/lib/stack/ref";
 import { ApprovalStore } from "@/lib/store/approvals";
 import { openDatabase } from "@/lib/store/database";
 import type { PackPlan } from "@/lib/store/packed-plan";
@@ -25,7 +26,7 @@ import { CodeChanges } from "./code-changes";
 import { EventStream } from "./http/event-stream";
 import { type Inbox, inboxOf } from "./inbox";
 import { createMetrics } from "./metrics";
-import { type PlanStatus, planStatusOf } from "./plan-status";
+import { type PastPlan, pastPlansOf, type PlanStatus, planStatusOf } from "./plan-status";
 import { Plans } from "./plans";
 import { PlanReview } from "./review/plan-review";
 import type { Settings } from "./settings";
@@ -47,6 +48,7 @@ export interface Services {
   decisions: Decisions;
   actions: StackActions;
   inbox(user: User): Promise<Inbox>;
+  pastPlans(user: User, stack: StackRef): Promise<PastPlan[]>;
   planStatus(user: User, planId: string): Promise<Outcome<PlanStatus>>;
   /** Every cluster has answered or failed once, and the plans found then are archived. */
   isReady(): boolean;
@@ -134,6 +136,7 @@ export async function startServices(
     approvals: new Approvals(context, follower, turns),
     decisions: new Decisions(context, follower, turns),
     inbox: (user) => inboxOf(context, stacks, actions, user),
+    pastPlans: (user, stack) => pastPlansOf(context, plans, user, stack),
     planStatus: (user, planId) => planStatusOf(context, plans, user, planId),
     isReady: () => (wasReady ||= archiver.isIdle && [...fleet.clusters.values()].every((cluster) => cluster.hasTried)),
     stop: async () => {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { type Sighting, standingOf } from "./standing";
 import { appliedStatus, PLAN, stack } from "./testing/objects";
 
-const plan = { id: "one", uid: "uid-1", apply: null };
+const plan = { id: "one", uid: "uid-1", apply: null, priorApplyAt: null };
 const at = (planId): Sighting => ({ state: "archived", planId });
 
 test.each([
@@ -23,6 +23,12 @@ test.each([
     sighting: at("one"),
   },
   { state: "preview", when: "the stack only plans", live: stack({ spec: { planOnly: true } }), sighting: at("one") },
+  {
+    state: "superseded",
+    when: "the stack plans again after another apply",
+    live: stack({ status: appliedStatus() }),
+    sighting: { state: "reading" } as Sighting,
+  },
   { state: "superseded", when: "another has its name", live: stack(), sighting: at("two") },
   { state: "superseded", when: "another was applied", live: stack({ status: appliedStatus() }), sighting: at("two") },
   {

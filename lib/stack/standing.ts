@@ -41,7 +41,7 @@ function standingOfPending(stack: Stack): Omit<Standing, "newerPlanId"> {
 
 /** Where an archived plan stands now. `stack` is the live object of that name, if there is one. */
 export function standingOf(
-  plan: { id: string; uid: string; apply: ApplyResult | null },
+  plan: { id: string; uid: string; apply: ApplyResult | null; priorApplyAt: string | null },
   stack: Stack | undefined,
   sighting: Sighting,
 ): Standing {
@@ -53,7 +53,9 @@ export function standingOf(
   if (plan.apply) return is("failed", "The apply failed. Some of these changes may have been made.");
   if (stack?.uid !== plan.uid) return is("superseded", "The stack that made this plan is no longer in the cluster.");
   if (stack.pendingPlan !== null && seenId === plan.id) return { ...standingOfPending(stack), newerPlanId };
-  if (sighting.state === "reading" || stack.phase === "planning") {
+  // After another apply the same changes are another plan.
+  const canComeBack = (stack.lastApply?.at ?? "") <= (plan.priorApplyAt ?? "");
+  if (canComeBack && (sighting.state === "reading" || stack.phase === "planning")) {
     return is("stale", "The controller is planning again. If the changes are the same, this plan comes back.");
   }
   return is("superseded", newerPlanId ? "A newer plan has taken its place." : "This plan is no longer pending.");

@@ -24,9 +24,9 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 export default async function StackPage({ params }: Props): Promise<ReactNode> {
   const ref = refOf(await params);
   const user = await pageUser();
-  const { stacks, plans } = server();
+  const { stacks, pastPlans } = server();
   const detail = await stacks.detail(user, ref);
-  const history = (await plans.history(user, ref)).map((plan) => ({ ...plan, standing: plans.standing(plan) }));
+  const history = await pastPlans(user, ref);
   // A stack that has gone keeps its page for as long as it has plans.
   const stack = detail.ok || history.length === 0 ? unwrap(detail) : null;
 

@@ -1,0 +1,174 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import AxeBuilder from "@axe-core/playwright";
+import { expect, type Locator, type Page, test } from "@playwright/test";
+import { type Demo, signInAs, startDemo } from "./harness/demo";
+
+let demo: Demo;
+let page: Page;
+const errors: string[] = [];
+
+test.describe.configure({ mode: "serial" });
+test.beforeAll(async ({ browser }) => {
+  demo = await startDemo();
+  page = await (await browser.newContext({ baseURL: demo.url })).newPage();
+  page.on("pageerror", (error) => errors.push(error.message));
+});
+test.afterEach(() => expect(errors).toEqual([]));
+test.afterAll(async () => {
+  await page?.context().close();
+  await demo?.stop();
+});
+
+const button = (name: string | RegExp, within: Page | Locator = page) =>
+  within.getByRole("button", { name, exact: true });
+const section = (name: string) => page.getByRole("region", { name, exact: true });
+const dialog = () => page.getByRole("dialog");
+const rows = () => page.getByRole("list", { name: "Stacks" }).getByRole("listitem");
+
+async function mergeOnThePage(): Promise<void> {
+  const link = page.getByRole("link", { name: "Review and merge the branch" }).first();
+  const [mergePage] = await Promise.all([page.waitForEvent("popup"), link.click()]);
+  await Promise.all([mergePage.waitForEvent("load"), mergePage.getByRole("button", { name: /Merge/ }).click()]);
+  await mergePage.close();
+}
+
+async function approve(): Promise<void> {
+  await button("Approve").click();
+  await button(/^Approve and/, dialog()).click();
+  await expect(section("Approval")).toContainText("Waiting for the merge");
+}
+
+test("a link leads through sign-in to its page, which says that the cluster is a stand-in", async () => {
+  await page.goto("/stacks?q=vault");
+  await signInAs(page, "Approver");
+  await expect(page).toHaveURL(`${demo.url}/stacks?q=vault`);
+  await expect(page.getByRole("complementary", { name: "Notice" })).toContainText("stand-in");
+});
+
+test("the list is searched, filtered and paged through its URL, and walked with keys", async () => {
+  await page.goto("/stacks");
+  await page.getByLabel("cluster").selectOption("staging");
+  await page.getByRole("searchbox").fill("dash");
+  await expect(rows()).toHaveText([/staging\/monitoring\/service-dashboards/]);
+  await page.reload();
+  await expect(page.getByRole("searchbox")).toHaveValue("dash");
+  await page.getByLabel("State").selectOption("drifted");
+  await page.getByRole("link", { name: "Clear the filters" }).click();
+  await expect(page.getByLabel("cluster")).toHaveValue("");
+
+  await page.goto("/stacks?limit=2");
+  await page.getByRole("link", { name: "Next page" }).click();
+  await expect(rows().first()).toContainText("production/monitoring/service-dashboards");
+  await page.keyboard.press("j");
+  await expect(rows().first().getByRole("link").first()).toBeFocused();
+});
+
+test("a script approves by the API and merges with plain git, and an open inbox follows", async ({ request }) => {
+  await page.goto("/");
+  await expect(section("Waiting for review")).toContainText("vault-policies");
+  const as = (role: string) => ({ headers: { authorization: `Bearer ${demo.tokens[role]}` } });
+  const first = async () =>
+    (await (await request.get(`${demo.url}/api/v1/stacks?limit=1`, as("viewer"))).json()).items[0];
+  const { pendingPlan } = await first();
+  const { branch } = await (
+    await request.post(`${demo.url}/api/v1/plans/${pendingPlan.id}/approvals`, as("approver"))
+  ).json();
+  await expect(section("Approved, on the way")).toContainText("vault-policies");
+
+  const clone = join(demo.folder, "clone");
+  const git = (...args: string[]) => execFileSync("git", ["-C", clone, ...args], { encoding: "utf8", stdio: "pipe" });
+  execFileSync("git", ["clone", "--quiet", demo.repo, clone]);
+  expect(git("diff", "--numstat", `main...origin/${branch}`)).toMatch(/^1\t1\t[^\n]+\n$/);
+  git("merge", "--ff-only", `origin/${branch}`);
+  git("push", "origin", "main");
+  await expect(section("Recently applied")).toContainText("vault-policies");
+  expect(await first()).toMatchObject({ pendingPlan: null, lastApplied: pendingPlan.name });
+  await expect(section("Approved, on the way")).toBeHidden();
+});
+
+test("a plan that destroys needs the stack's name, and can be withdrawn, rejected and reopened", async () => {
+  await page.getByRole("link", { name: /vault-mounts/ }).click();
+  await button("Approve").click();
+  await expect(dialog().locator(".d2h-ins")).toContainText("approvePlan");
+  await expect(button(/^Approve and/, dialog())).toBeDisabled();
+  await page.getByLabel(/To confirm/).fill("vault-mounts");
+  await button(/^Approve and/, dialog()).click();
+
+  await button("Withdraw").click();
+  await button("Withdraw the approval").click();
+  await button("Reject").click();
+  await page.getByLabel("Reason").fill("Billing <b>still</b> reads these");
+  await button("Reject the plan").click();
+  await expect(section("Approval")).toContainText("Billing <b>still</b> reads these");
+  await expect(button("Approve")).toBeHidden();
+  await button("Reopen").click();
+  await expect(button("Approve")).toBeEnabled();
+});
+
+test("drift is mended by planning again and approving", async () => {
+  await page.goto("/stacks/production/access/vault-shared");
+  await button("Plan again").click();
+  await button("Push a branch", dialog()).click();
+  await mergeOnThePage();
+  await page.getByRole("link", { name: "Review the plan" }).click();
+  await approve();
+  await mergeOnThePage();
+  await expect(page.getByRole("list", { name: "Timeline" })).toContainText(/Merged.*Applied.*Released/);
+});
+
+test("a stack on a shared source says why it can't be approved, and can be after one set-up change", async () => {
+  await page.goto("/");
+  await page.getByRole("link", { name: /image-registry/ }).click();
+  await expect(section("Approval")).toContainText("can't be approved yet");
+  await expect(button("Approve")).toBeDisabled();
+
+  await page.goto("/set-up");
+  await button(/^Preview the change/).click();
+  await expect(dialog()).toContainText("storeReadablePlan");
+  await button("Make the change").click();
+  await mergeOnThePage();
+  await expect(page.getByText("Nothing to set up")).toBeVisible();
+
+  await page.goto("/stacks/production/tooling/image-registry");
+  await page.getByRole("link", { name: "Review the plan" }).click();
+  await approve();
+  await mergeOnThePage();
+  await expect(page.getByRole("list", { name: "Timeline" })).toContainText(/Merged.*Applied.*Released/);
+});
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`axe finds nothing in ${colorScheme}, and nothing scrolls sideways on a phone`, async () => {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width: colorScheme === "dark" ? 390 : 1280, height: 800 });
+    for (const path of [
+      "/",
+      "/stacks",
+      "/nowhere",
+      "/stacks/staging/network/vpc",
+      "/stacks/production/platform/backups",
+    ]) {
+      await page.goto(path);
+      if (path.endsWith("backups")) {
+        await button("Release the lock").click();
+        await expect(button("Push a branch", dialog())).toBeEnabled();
+      }
+      expect((await new AxeBuilder({ page }).analyze()).violations, path).toEqual([]);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), path).toBe(true);
+    }
+  });
+}
+
+test("signing out ends the session, and one team's approver sees only its stacks", async ({ browser }) => {
+  await page.goto("/");
+  await button("Sign out").click();
+  await expect(page).toHaveURL(/signin/);
+  expect((await page.request.get("/api/v1/stacks")).status()).toBe(401);
+
+  const other = await browser.newPage({ baseURL: demo.url });
+  await other.goto("/stacks");
+  await signInAs(other, "Payments approver");
+  await expect(other.getByRole("list", { name: "Stacks" }).getByRole("listitem")).toHaveText([/payments/, /payments/]);
+  expect((await other.goto("/stacks/production/platform/backups"))?.status()).toBe(404);
+  await other.close();
+});
