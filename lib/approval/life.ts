@@ -6,6 +6,7 @@ import type { Approval, ApprovalState } from "@/lib/store/records";
 
 const ENDINGS: ApprovalState[] = ["applied", "no-changes", "failed", "superseded", "closed"];
 const IDLE: Stack["phase"][] = ["awaiting-approval", "ready", "drifted", "failed", "locked", "plan-only"];
+const PUBLISH_LESS = "If the merge published that artifact, so will the next: publish only when the code changes.";
 
 export function hasEnded({ state }: Pick<Approval, "state">): boolean {
   return ENDINGS.includes(state);
@@ -110,7 +111,8 @@ export function afterMerge(approval: Approval, { stack, isHeld, sync, now, stall
   if (hasPlannedSince && (isAtRevision || !isHeld)) {
     if (stack.phase === "ready" && !stack.planHasChanges) return to("no-changes");
     if (stack.phase === "awaiting-approval" && !isAtRevision) {
-      return to("stalled", `The source moved on before the apply, and the plan is now ${stack.pendingPlan}.`);
+      const advice = stack.source?.kind === "GitRepository" ? "" : ` ${PUBLISH_LESS}`;
+      return to("stalled", `The source moved on before the apply, and the plan is now ${stack.pendingPlan}.${advice}`);
     }
   }
   if (!isOverdue) return to("synced", null, idleSince);

@@ -8,6 +8,7 @@ import { openRepository } from "@/lib/git/repository";
 import type { Identity, Repository } from "@/lib/git/types";
 import { repositoryKey } from "@/lib/manifest/repo-url";
 import { done, fail, type Failure, messageOf, type Outcome } from "@/lib/outcome";
+import { remembering } from "./remembering";
 
 /** One repository that we may use. */
 export class Remote {
@@ -79,13 +80,14 @@ export class Remotes {
   private add(config: RepositoryConfig): Remote {
     const { directory, committer, own } = this.options;
     const folder = createHash("sha256").update(config.url).digest("hex").slice(0, 16);
-    const git = openRepository({
+    const mirror = openRepository({
       config,
       committer,
       directory: join(directory, folder),
       token: gitToken(config),
       ambient: own !== null,
     });
+    const git = remembering(mirror);
     const remote = new Remote(config, git, openForge(config, git, { settleMs: config.checksSettleSeconds * 1000 }));
     for (const url of remote.urls) this.byKey.set(repositoryKey(url), remote);
     return remote;

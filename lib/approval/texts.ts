@@ -31,14 +31,14 @@ function code(text: string): string {
 
 /** No line of it can pass for a trailer. */
 function quotation(text: string): string {
-  return fence(closingNothing(text).replace(/^|\n/g, "$&> "), "text");
+  return fence(`> ${closingNothing(text).replaceAll("\n", "\n> ")}`, "text");
 }
 
 /** A JSON string on one line. A commit message has no fences, so what a forge would act on is escaped too. */
 function quoted(text: string): string {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(text)
-    .replace(/[#@[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|!(?=\d)|(?<=\bGH)-/giu, (found) => found.split("").map(escape).join(""))
+    .replace(/[#@[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|!(?=\d)|(?<=GH)-(?=\d)/giu, (found) => found.split("").map(escape).join(""))
     .replaceAll("://", ":\\/\\/");
 }
 

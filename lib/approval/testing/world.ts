@@ -29,7 +29,10 @@ import type { ApprovalView } from "../views";
 import { type Host, type PlainHost, plainHost } from "./hosts";
 import { APPROVER } from "./stacks";
 
-const PATIENCE_MS = 55_000;
+/** Generous, since a busy machine makes Git and Gitea many times slower. */
+const PATIENCE_MS = 120_000;
+vi.setConfig({ testTimeout: 300_000 });
+
 const SERVER = { username: serviceAccount, groups: [] as string[] };
 
 export function valueOf<T>(outcome: Outcome<T>): T {

@@ -1,0 +1,79 @@
+import { describe, expect, test, vi } from "vitest";
+import { git } from "@/demo/git";
+import type { Terraform } from "@/demo/tofu/terraform";
+import { missing } from "@/e2e/harness/programs";
+import { branchesOf, giteaHosts, type Host, plainHost, subjectsOf } from "./testing/hosts";
+import { stack } from "./testing/stacks";
+import { valueOf, World } from "./testing/world";
+import type { ApprovalView } from "./views";
+
+const giteaHost = giteaHosts();
+const NAMES = Array.from({ length: 20 }, (_, index) => `app-${index}`);
+/** Both clusters build them from one base, so each approval adds a patch to the same file. */
+const IN_ONE_OVERLAY = ["prod", "staging"].flatMap((cluster) =>
+  NAMES.map((name) => stack(name, { cluster, inBase: true })),
+);
+
+const approveAll = (world: World<Host>) => Promise.all(NAMES.map((name) => world.approve(name)));
+const latest = (world: World<Host>, given: ApprovalView[]) =>
+  Promise.all(given.map(({ planId }) => world.approval(planId)));
+
+async function expectAllToBeAppliedAndReleasedAtOnce(world: World<Host>, given: ApprovalView[]) {
+  // With the server down they all end together.
+  await world.stop();
+  await world.reconcile();
+  await world.start();
+  await world.followUntil("the releases", async () =>
+    (await latest(world, given)).every(({ release }) => release.state === "done"),
+  );
+
+  expect((await latest(world, given)).map(({ state }) => state)).toEqual(NAMES.map(() => "applied"));
+  const approvals = given.map(({ planName, stack }) => `Approve ${planName} for prod/apps/${stack.name}`);
+  expect((await subjectsOf(world.host)).sort()).toEqual([...approvals.sort(), "Release the approval of 20 stacks"]);
+  expect(await branchesOf(world.host)).toEqual(["main"]);
+  const staging = ((await world.clusters.get("staging")?.store.list("Terraform")) ?? []) as Terraform[];
+  expect(staging.filter(({ spec }) => spec.approvePlan !== "")).toEqual([]);
+}
+
+describe("twenty approvals at once all land", () => {
+  test("straight on the branch, in one overlay", async () => {
+    const world = await World.start(plainHost, IN_ONE_OVERLAY, { repository: { delivery: "direct" } });
+    await expectAllToBeAppliedAndReleasedAtOnce(world, await approveAll(world));
+  });
+
+  test("merged by a maintainer, in one overlay", async () => {
+    const world = await World.start(plainHost, IN_ONE_OVERLAY, { repository: { releaseDelivery: "direct" } });
+    const given = await approveAll(world);
+    for (const { change } of given) {
+      await world.host.merge(change);
+      await world.follow();
+    }
+    await expectAllToBeAppliedAndReleasedAtOnce(world, given);
+  });
+
+  test("merged by a maintainer, each in its own file, with no branch built twice", async () => {
+    const stacks = NAMES.map((name) => stack(name));
+    const world = await World.start(plainHost, stacks, { repository: { releaseDelivery: "direct" } });
+    const given = await approveAll(world);
+    const tipOfLast = () => git(world.host.bare, "rev-parse", given.at(-1)!.branch);
+    const tip = await tipOfLast();
+    for (const { change } of given.slice(0, -1)) await world.host.merge(change);
+    await world.follow();
+    expect(await tipOfLast()).toBe(tip);
+    await world.host.merge(given.at(-1)!.change);
+    await expectAllToBeAppliedAndReleasedAtOnce(world, given);
+  });
+
+  test("merged by Countersign on Gitea, in one overlay, with few pushes", async ({ skip }) => {
+    const skipped = missing("gitea");
+    if (skipped) skip(skipped);
+    const repository = { delivery: "auto-merge", checksSettleSeconds: 0.001 } as const;
+    const world = await World.start(giteaHost, IN_ONE_OVERLAY, { repository });
+    const push = vi.spyOn(valueOf(world.context.remotes.find(world.host.config.url)).git, "push");
+    const given = await approveAll(world);
+    while ((await latest(world, given)).some(({ state }) => state === "open")) await world.follow();
+    expect(push.mock.calls.length).toBeLessThan(3 * NAMES.length);
+    await expectAllToBeAppliedAndReleasedAtOnce(world, given);
+    expect((await world.host.repository.pulls()).map(({ merged }) => merged)).toEqual(Array(21).fill(true));
+  });
+});

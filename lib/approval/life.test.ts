@@ -1,0 +1,164 @@
+import { expect, test } from "vitest";
+import type { Stack } from "@/lib/stack/stack";
+import type { Sighting } from "@/lib/stack/standing";
+import type { Approval } from "@/lib/store/records";
+import { afterMerge, beforeMerge, type Evidence, isSettled } from "./life";
+import { approvalOf, PLAN_NAME, waitingStack } from "./testing/records";
+
+const NOW = new Date("2026-01-01T12:00:00Z");
+const LONG_AGO = "2026-01-01T11:00:00Z";
+const APPLY = { succeeded: true, at: "2026-01-01T11:59:00Z" };
+const FAILED_APPLY = {
+  lastApply: { ...APPLY, succeeded: false },
+  applyError: "Quota exceeded",
+  phase: "failed",
+} as const;
+const MOVED = { pendingPlan: "plan-main-bbbbbbbbbb", plannedRevision: "main@sha1:bbbb" };
+const OTHER_PLAN: Sighting = { state: "archived", planId: "other" };
+const UNREADABLE: Sighting = { state: "unreadable", problem: { code: "stale", detail: "" } };
+
+interface Case {
+  stack?: Partial<Stack> | null;
+  approval?: Partial<Approval>;
+  isHeld?: boolean;
+}
+
+test.each<[string, string, Case & { sighting?: Sighting }]>([
+  ["the plan still waits", "current", {}],
+  ["the plan has another name", "renamed", { stack: MOVED }],
+  ["a held plan has another name", "current", { stack: MOVED, isHeld: true }],
+  ["the controller is planning", "wait", { stack: { pendingPlan: null, phase: "planning" } }],
+  ["a dependency blocks the stack", "wait", { stack: { pendingPlan: null, phase: "blocked" } }],
+  ["the plan is being read", "wait", { sighting: { state: "reading" } }],
+  ["the spec has changed", "wait", { stack: { generation: 2 } }],
+  ["the stack is suspended", "wait", { stack: { phase: "suspended" } }],
+  ["the same name can't be read", "wait", { sighting: UNREADABLE }],
+  ["another name can't be read", "superseded", { stack: MOVED, sighting: UNREADABLE }],
+  ["the same name has other changes", "superseded", { sighting: OTHER_PLAN }],
+  ["a held plan has other changes", "superseded", { stack: MOVED, sighting: OTHER_PLAN, isHeld: true }],
+  ["the stack is gone", "superseded", { stack: null }],
+  ["the stack was made anew", "superseded", { stack: { uid: "other" } }],
+  ["the stack is being deleted", "superseded", { stack: { phase: "deleting" } }],
+  ["the stack has been applied", "superseded", { stack: { lastApply: APPLY } }],
+  ["the stack is on auto", "superseded", { stack: { mode: "auto" } }],
+  ["nothing is left to change", "superseded", { stack: { pendingPlan: null, phase: "ready" } }],
+  ["the next plan has failed", "superseded", { stack: { pendingPlan: null, phase: "failed" } }],
+])("before the merge, when %s: %s", (_, kind, { stack, isHeld = false, sighting }) => {
+  const live = stack === null ? undefined : waitingStack(stack);
+  expect(beforeMerge(approvalOf(), isHeld, live, sighting ?? { state: "archived", planId: "plan" }).kind).toBe(kind);
+});
+
+const SYNCED = { approvePlan: PLAN_NAME, generation: 2, plannedGeneration: 2 };
+const RELEASED = { approvePlan: "done-1", generation: 3, plannedGeneration: 3 };
+const WAS_SYNCED = { state: "synced", syncedGeneration: 2 } as const;
+const OVERDUE = { idleSince: LONG_AGO };
+const NO_CHANGES = { ...SYNCED, phase: "ready", pendingPlan: null, planHasChanges: false } as const;
+
+test.each<[string, string, Case & Partial<Pick<Evidence, "sync">>]>([
+  ["Flux is behind, however long", "merged", { approval: OVERDUE }],
+  ["Flux has just synced", "merged", { sync: "with-approval" }],
+  ["Flux synced long ago, to no effect", "stalled", { sync: "with-approval", approval: OVERDUE }],
+  ["Flux synced a commit that undid it", "superseded", { sync: "without-approval" }],
+  ["Flux synced its withdrawal", "closed", { sync: "without-approval", approval: { withdrawn: true } }],
+  ["the controller is planning", "synced", { stack: { ...SYNCED, phase: "planning" }, approval: OVERDUE }],
+  ["a dependency blocks it, however long", "synced", { stack: { ...SYNCED, phase: "blocked" }, approval: OVERDUE }],
+  ["it is suspended, however long", "synced", { stack: { ...SYNCED, phase: "suspended" }, approval: OVERDUE }],
+  ["the controller applies", "applying", { stack: { ...SYNCED, phase: "applying" } }],
+  [
+    "it plans again during the apply",
+    "applying",
+    { stack: { ...SYNCED, phase: "planning" }, approval: { state: "applying" } },
+  ],
+  ["its name was applied", "applied", { stack: { ...SYNCED, lastApply: APPLY, lastApplied: PLAN_NAME } }],
+  [
+    "its name was applied only before",
+    "applying",
+    {
+      stack: { ...SYNCED, phase: "applying", lastApply: APPLY, lastApplied: PLAN_NAME },
+      approval: { priorApplyAt: APPLY.at },
+    },
+  ],
+  [
+    "it was applied despite a withdrawal",
+    "applied",
+    { stack: { ...RELEASED, lastApply: APPLY, lastApplied: PLAN_NAME }, approval: { withdrawn: true } },
+  ],
+  ["another name was applied", "superseded", { stack: { lastApply: APPLY, lastApplied: "plan-other" } }],
+  ["the apply failed", "failed", { stack: { ...SYNCED, ...FAILED_APPLY } }],
+  ["the apply failed, and now shows as drift", "failed", { stack: { ...SYNCED, ...FAILED_APPLY, phase: "drifted" } }],
+  ["the apply failed as the release came", "failed", { stack: { ...RELEASED, ...FAILED_APPLY }, approval: WAS_SYNCED }],
+  [
+    "a later approval's apply failed",
+    "superseded",
+    { stack: { ...FAILED_APPLY, approvePlan: "plan-other" }, approval: WAS_SYNCED },
+  ],
+  ["planning has just failed", "synced", { stack: { ...SYNCED, phase: "failed", pendingPlan: null } }],
+  ["planning keeps failing", "failed", { stack: { ...SYNCED, phase: "failed", pendingPlan: null }, approval: OVERDUE }],
+  ["the fresh plan changes nothing", "no-changes", { stack: NO_CHANGES }],
+  ["an empty plan is from before the sync", "synced", { stack: { ...NO_CHANGES, plannedGeneration: 1 } }],
+  [
+    "an empty plan is from before the hold",
+    "synced",
+    { stack: { ...NO_CHANGES, plannedRevision: "main@sha1:bbbb" }, isHeld: true },
+  ],
+  ["the source has moved on", "stalled", { stack: { ...SYNCED, ...MOVED } }],
+  ["the source has yet to obey the hold", "synced", { stack: { ...SYNCED, ...MOVED }, isHeld: true }],
+  [
+    "the controller sits idle under the hold",
+    "stalled",
+    { stack: { ...SYNCED, ...MOVED }, isHeld: true, approval: OVERDUE },
+  ],
+  [
+    "approvePlan changed during the apply",
+    "synced",
+    { stack: { ...RELEASED, isApplying: true }, approval: WAS_SYNCED },
+  ],
+  [
+    "approvePlan changed during a pass",
+    "synced",
+    { stack: { ...RELEASED, plannedGeneration: 2 }, approval: WAS_SYNCED },
+  ],
+  ["approvePlan changed, and it has planned since", "superseded", { stack: RELEASED, approval: WAS_SYNCED }],
+  ["the stack is gone", "closed", { stack: null }],
+])("after the merge, when %s: %s", (_, state, { stack, approval, isHeld = false, sync = "behind" }) => {
+  const evidence = {
+    stack: stack === null ? undefined : waitingStack(stack),
+    isHeld,
+    sync,
+    now: NOW,
+    stallMs: 120_000,
+  };
+  expect(afterMerge(approvalOf({ state: "merged", ...approval }), evidence).state).toBe(state);
+});
+
+test("the time to a stall starts when the controller goes idle, and again after it has worked", () => {
+  const idleSince = (stack: Partial<Stack>, approval: Partial<Approval>) => {
+    const evidence = { isHeld: true, sync: "behind", now: NOW, stallMs: 120_000 } as const;
+    return afterMerge(approvalOf(approval), { ...evidence, stack: waitingStack({ ...SYNCED, ...MOVED, ...stack }) })
+      .idleSince;
+  };
+  expect(idleSince({}, {})).toBe(NOW.toISOString());
+  expect(idleSince({}, OVERDUE)).toBe(LONG_AGO);
+  expect(idleSince({ phase: "planning" }, OVERDUE)).toBeNull();
+});
+
+test.each([
+  ["stalled", "none", false],
+  ["merged", "done", false],
+  ["applied", "due", false],
+  ["applied", "declined", false],
+  ["applied", "done", true],
+  ["closed", "none", true],
+] as const)("%s with the release %s is settled: %s", (state, release, expected) => {
+  expect(isSettled(approvalOf({ state, release: { state: release, proposalId: null, note: null } }))).toBe(expected);
+});
+
+test.each([
+  ["GitRepository", false],
+  ["OCIRepository", true],
+  ["Bucket", true],
+])("a stall on a %s that has moved on advises to publish less: %s", (kind, isAdvised) => {
+  const stack = waitingStack({ ...SYNCED, ...MOVED, source: { kind, namespace: "apps", name: "app" } });
+  const { detail } = afterMerge(approvalOf(), { stack, isHeld: false, sync: "behind", now: NOW, stallMs: 1 });
+  expect(detail?.includes("publish only when the code changes")).toBe(isAdvised);
+});

@@ -1,0 +1,28 @@
+import { LRUCache } from "lru-cache";
+import { OBJECT_ID } from "@/lib/git/names";
+import type { Repository } from "@/lib/git/types";
+
+/** A round asks the same of the mirror for every open change, and each question would start a git process. */
+export function remembering(git: Repository): Repository {
+  let heads = new Map<string, string | null>();
+  const ancestry = new LRUCache<string, boolean>({ max: 5000 });
+  const moving = <T>(transfer: Promise<T>): Promise<T> => transfer.finally(() => (heads = new Map()));
+  return {
+    ...git,
+    fetch: () => moving(git.fetch()),
+    push: (...args) => moving(git.push(...args)),
+    deleteBranch: (branch) => moving(git.deleteBranch(branch)),
+    async head(branch) {
+      // An answer that a transfer overtakes goes into the map that is dropped.
+      const known = heads;
+      if (!known.has(branch)) known.set(branch, await git.head(branch));
+      return known.get(branch) ?? null;
+    },
+    async isAncestor(ancestor, descendant) {
+      const key = `${ancestor} ${descendant}`;
+      const answer = ancestry.get(key) ?? (await git.isAncestor(ancestor, descendant));
+      if (OBJECT_ID.test(ancestor) && OBJECT_ID.test(descendant)) ancestry.set(key, answer);
+      return answer;
+    },
+  };
+}
