@@ -57,8 +57,11 @@ function isUnchanged(diff: Diff): boolean {
   return diff.kind === "text" ? diff.lines.every((line) => line.op === "same") : diff.children.every(isUnchanged);
 }
 
-/** With `changesOnly`, unchanged values are left out, and so are old ones that give way to an unknown. */
-function write(form: Form, diffs: Diff[], changesOnly: boolean): Form {
+/**
+ * With `changesOnly`, unchanged values are left out, and so are old ones that give way to an unknown. A document keeps
+ * the unchanged parts that say what its change applies to: a policy's path, a statement's resource, a panel's title.
+ */
+function write(form: Form, diffs: Diff[], changesOnly: boolean, inDocument = false): Form {
   for (const diff of diffs) {
     if (diff.kind === "hidden" || (changesOnly && isUnchanged(diff))) continue;
     form.code(KINDS[diff.kind]);
@@ -73,13 +76,15 @@ function write(form: Form, diffs: Diff[], changesOnly: boolean): Form {
     form.scalar(next);
 
     const givesWay = diff.op === "change" && next?.type === "unknown";
-    if (givesWay || diff.op === "same" || diff.kind === "text") form.hasContext = true;
+    if (givesWay || diff.op === "same") form.hasContext = true;
     if (changesOnly && givesWay) continue;
     if (diff.kind === "value") form.scalar(diff.before);
-    else if (diff.kind !== "text") write(form, diff.children, changesOnly);
-    else {
+    else if (diff.kind !== "text") {
+      const keepsItems = inDocument && diff.kind === "list";
+      const children = changesOnly && keepsItems ? diff.children.filter((item) => !isUnchanged(item)) : diff.children;
+      write(form, children, changesOnly && !keepsItems, inDocument || diff.kind === "json");
+    } else {
       for (const line of diff.lines) {
-        if (changesOnly && line.op === "same") continue;
         form.code(OPS[line.op]);
         form.text(line.text);
       }

@@ -6,7 +6,7 @@ const QUOTES_SECRET_FILE = new RegExp(String.raw`${SECRET_FILE} line \d+|line \d
 const LOCATION = /(?:^|\s)on \S/;
 const SOURCE_LINE = /(?:^|[\s│])\d+: /;
 /** The values that a diagnostic lists below its quote, and OpenTofu's diff of them. They may come from a Secret. */
-const VALUE_LINE = /(│ (?:var|local|each)\.\S{1,200} is (?=["\d-])| {4}│ {3,20}(?=[^\s(])).*/s;
+const VALUE_LINE = /(│ (?:var|local|each)\.\S.{0,200}? is (?=["\d-])| {4}│ {3,20}(?=[^\s(])).*/s;
 const URL_CREDENTIALS = /(:\/\/)([^\s/"'<>]{1,2000}|[\w.%-]{1,100}:(?!\d+\/)[^\s@"'<>]{1,200})@/g;
 const AUTHORIZATION = /(authorization\W{1,6}(?:bearer|basic|token) )[\w.~+/=-]+/gi;
 const URL_TOKEN = /([?&](?:[\w-]{0,40}(?:token|secret|password|signature|credential|key)|sig)=)[^\s&"'<>\\]+/gi;

@@ -44,6 +44,7 @@ test.each([
     message: '    │ var.token is "CANARY"\n    │ Diff: \n    │     "CANARY" -> "x"',
     keeps: "var.token is",
   },
+  { where: "a value under a key with a space", message: '    │ var.keys["a b"] is "CANARY"', keeps: '["a b"] is' },
   {
     where: "a URL's user",
     message: "can't clone https://CANARY@example.com/a.git",

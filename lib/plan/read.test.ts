@@ -27,6 +27,10 @@ const SAVED: Record<string, (text: string) => string | Uint8Array> = {
   "from Jenkins": prefixed(() => "[2026-01-02T03:04:05.678Z] "),
   "from GitLab": prefixed(() => "2026-01-02T03:04:05.123456Z 01O "),
   "from Terragrunt": prefixed(() => "03:04:05.678 STDOUT tofu: "),
+  "from GitLab, on both streams": prefixed((line) => `2026-01-02T03:04:05.123456Z 01${line % 9 ? "O" : "E"} `),
+  "over a month's end": prefixed((line) => (line < 20 ? "Dec 31 11:59:59 PM " : "Jan  1 12:00:00 AM ")),
+  "with a local time": prefixed((line) => `2026-01-02T03:04:05${line % 7 ? `.${line}` : ""}+01:00 `),
+  "with padded numbers": prefixed((line) => `${String(line + 1).padStart(6)}\t`),
   "quoted in Markdown": prefixed(() => "> "),
   indented: prefixed(() => "  "),
 };
@@ -130,4 +134,82 @@ test("a string of megabytes is read", () => {
     const [diff] = read(plan).plan.changes[0]!.attributes;
     expect(diff?.kind === "value" && diff.after?.type === "string" && diff.after.text === value).toBe(true);
   }
+});
+
+describe("in a pull request's comment", () => {
+  const fenced = (text: string) =>
+    `\`\`\`diff\n${text.replace(/^( +)([-+~] )/gm, "$2$1").replace(/^~/gm, "!")}\`\`\`\n`;
+
+  test.each(["vault-policies/tofu.txt", "text-traps/tofu.txt"])(
+    "moved markers in a changed heredoc are not trusted (%s)",
+    (path) => {
+      expect(read(fenced(recorded(path))).plan.problems).toEqual([expect.stringContaining("markers were moved")]);
+    },
+  );
+
+  test.each(["aws/tofu.txt", "every-action/terraform.txt", "outputs-only/tofu.txt"])(
+    "a diff fence with the markers in the first column is the same plan (%s)",
+    (path) => {
+      const saved = read(fenced(recorded(path)));
+      expect(saved.plan).toMatchObject({ problems: [], digest: planOf(path).digest });
+      expect(JSON.stringify(saved)).not.toContain("CANARY");
+    },
+  );
+
+  test("a quoted plan below its own Plan: line is the same plan", () => {
+    const text = recorded("aws/tofu.txt");
+    const { plan } = read(`${/^Plan: .*/m.exec(text)![0]}\n\n${prefixed(() => "> ")(text)}`);
+    expect(plan).toMatchObject({ problems: [], digest: read(text).plan.digest });
+  });
+});
+
+test.each([
+  { where: "a prefix that can't be taken off", save: prefixed((line) => `runner-${"abc"[line % 3]} | `) },
+  { where: "a copy on one line", save: (text: string) => `${text}::debug::stdout: ${text.replaceAll("\n", "%0A")}\n` },
+  { where: "a copy with a prefix", save: (text: string) => text + prefixed(() => "##[debug]")(text) },
+])("a release's metadata is left out of $where", ({ save }) => {
+  const saved = JSON.stringify(read(save(recorded("aws/tofu.txt"))));
+  expect(saved).toContain("the rest of this resource is left out");
+  expect(saved).not.toContain("CANARY");
+});
+
+test.each(['  + url = "htt\n```\n', '  + url = "htt\n[output truncated]\n', "  +"])(
+  "outputs that end in %j are cut short",
+  (end) => {
+    const { plan } = read(`${textUpdate("      + a = 1")}\nChanges to Outputs:\n  + port = 1\n${end}`);
+    expect(plan.problems).toEqual(["The text breaks off inside the outputs."]);
+  },
+);
+
+test("a text without its beginning says that uncounted changes may be missing", () => {
+  const text = textUpdate("      + a = 1");
+  expect(read(text).plan.warnings).toEqual([]);
+  expect(read(text.slice(text.indexOf("  #"))).plan.warnings).toMatchObject([
+    { title: "The text lacks the plan's first lines" },
+  ]);
+});
+
+test("an example in a warning is no change", () => {
+  const text = textUpdate("      + a = 1");
+  const example = 'Write:\n\n  # the new way\n  resource "example_acl" "main" {\n  }';
+  const { plan } = read(`${text}\nWarning: Deprecated\n\n${example}\n`);
+  expect(plan).toMatchObject({ digest: read(text).plan.digest, warnings: [{ title: "Deprecated", detail: example }] });
+});
+
+describe("changes to documents share a shape only if they apply to the same thing", () => {
+  const shapeOf = (policy: (action: string) => string) =>
+    read(jsonUpdate({ before: { policy: policy("read") }, after: { policy: policy("delete") } })).plan.changes[0]!
+      .shape;
+
+  test("a Vault policy's path", () => {
+    const on = (path: string) => shapeOf((action) => `path "${path}" {\n  capabilities = ["${action}"]\n}\n`);
+    expect(on("secret/dev/*")).not.toBe(on("*"));
+  });
+
+  test("a statement's resource, but not the document's own name or its other statements", () => {
+    const on = (Resource: string, Id: string) =>
+      shapeOf((Action) => JSON.stringify({ Id, Statement: [{ Sid: Id }, { Action, Resource }] }));
+    expect(on("arn:dev", "a")).not.toBe(on("*", "a"));
+    expect(on("arn:dev", "a")).toBe(on("arn:dev", "b"));
+  });
 });

@@ -9,6 +9,7 @@ import type { Plan } from "./model";
 import { cleanLines, holdsPlan, lineEndOf, withoutPrefix } from "./text/clean";
 import { readTextPlan } from "./text/document";
 import { maskAttributeLines } from "./text/mask";
+import { withMarkersInPlace } from "./text/moved-markers";
 
 export interface ReadPlan {
   plan: Plan;
@@ -20,6 +21,8 @@ type Reading = Outcome<{ draft: Draft; text: string }>;
 
 const JSON_OBJECT = /^\s*\{\s*"/;
 const GIVE_A_PLAN = "Give the output of `tofu show -no-color` or `tofu show -json` for a saved plan.";
+const MARKERS_GUESSED =
+  "The markers were moved to the first column, so a heredoc's changes can't be told from its list items. Give the plan as it was printed.";
 
 function hasTooManyLines(text: string): boolean {
   const lineEnd = lineEndOf(text);
@@ -57,10 +60,12 @@ function readAnyForm(text: string, rules: MaskRules): Reading {
   if (asJson && (asJson.ok || asJson.problem.code === "too-large")) return asJson;
   if (hasTooManyLines(text)) return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} lines`);
 
-  const lines = cleanLines(text);
+  const { lines, guessed } = withMarkersInPlace(cleanLines(text));
   if (holdsPlan(lines)) {
     const masked = maskDiagnostics(maskAttributeLines(lines, rules), { sparePlan: true });
-    return done({ draft: readTextPlan(masked), text: masked.join("\n") });
+    const draft = readTextPlan(masked);
+    if (guessed) draft.problems.push(MARKERS_GUESSED);
+    return done({ draft, text: masked.join("\n") });
   }
   if (asJson) return asJson;
   const json = wrappedJson(lines);

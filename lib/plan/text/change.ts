@@ -38,7 +38,7 @@ const VERBS: [RegExp, Action][] = [
 ];
 
 /** The comment that names a change, or one of the remarks below it. */
-export const HEADING = /^ {1,2}# (.+)$/s;
+const HEADING = /^ {1,2}# (.+)$/s;
 const BARE_REMARK = /^ (\(because .*)$/;
 const DEPOSED_KEY = /^\(deposed object (\w+)\) /;
 const KEEPS_OLD_SUFFIX =
@@ -82,6 +82,10 @@ function splitHeading(heading: string): { address: string; deposed?: string; ver
   const rest = heading.slice(space + 1);
   const deposed = DEPOSED_KEY.exec(rest);
   return { address: heading.slice(0, space), deposed: deposed?.[1], verb: rest.slice(deposed?.[0].length) };
+}
+
+export function namesChange(line: string): boolean {
+  return identify(splitHeading(HEADING.exec(line)?.[1] ?? "").address) !== null;
 }
 
 function describe(heading: string, symbol: string): PrintedChange | null {

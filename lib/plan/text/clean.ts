@@ -20,7 +20,7 @@ const LONGEST_PREFIX = 200;
 const LONGEST_LANDMARK = 200;
 
 /** Where a heredoc's lines stand. They hold the user's bytes, colour codes and carriage returns included. */
-const VALUE_INDENT = "      ";
+export const VALUE_INDENT = "      ";
 
 export function withoutTerminalCodes(text: string): string {
   return text.replace(TERMINAL_CODE, "");
@@ -38,14 +38,26 @@ export function holdsPlan(lines: string[]): boolean {
   return lines.some((line) => isLandmark(line) || RESOURCE_OPENING.test(line));
 }
 
-/** Takes off each line what looks like `sample`, with any digits in place of its own. */
+/** What can differ between the lines of one log, and the pattern for it. */
+const VARYING: [inSample: RegExp, pattern: string][] = [
+  // Some clocks leave out a fraction of zero.
+  [/:\d\d(?:\.\d+)?(?=Z|[+-]\d\d:?\d\d)/, String.raw`:\d+(?:\.\d+)?`],
+  // GitLab names the stream.
+  [/ \d\d[OE]$/, String.raw` \d\d[OE]`],
+  [/ *\d+/, String.raw` {0,20}\d+`],
+  [/\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b/, "[A-Z][a-z]{2}"],
+  [/\b[AP]M\b/, "[AP]M"],
+];
+const PREFIX_PART = new RegExp(`${VARYING.map(([part]) => `(${part.source})`).join("|")}|[\\\\^$.*+?()[\\]{}|]`, "g");
+
+/** Takes off each line what looks like `sample`, with any time or number in place of its own. */
 export function withoutPrefix(lines: string[], sample: string): string[] {
   if (sample === "" || sample.length > LONGEST_PREFIX) return lines;
   const stem = sample.trimEnd();
-  const pattern = stem
-    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
-    // Some clocks leave out a fraction of zero.
-    .replace(/(:\d\d)(?:\\\.\d+)?(?=Z)|\d+/g, (_, seconds?: string) => (seconds ? ":\\d+(?:\\.\\d+)?" : "\\d+"));
+  const pattern = stem.replace(
+    PREFIX_PART,
+    (part, ...groups: unknown[]) => VARYING.find((_, index) => groups[index] !== undefined)?.[1] ?? `\\${part}`,
+  );
   const prefix = new RegExp(`^${pattern}(?:${sample.slice(stem.length)}|\\s*$)`);
   return lines.map((line) => line.replace(prefix, ""));
 }
@@ -71,7 +83,14 @@ export function cleanLines(text: string): string[] {
     break;
   }
 
-  if (lines.some(isLandmark)) return lines;
+  return withoutLogPrefix(lines);
+}
+
+function withoutLogPrefix(lines: string[]): string[] {
+  // A bare `Plan:` line alone may be the summary of a quoted plan.
+  const bare = lines.filter(isLandmark);
+  if (bare.some((line) => !line.startsWith("Plan: "))) return lines;
+  if (bare.length > 0 && lines.some((line) => RESOURCE_OPENING.test(line))) return lines;
   // In a plan that has lost both ends, a heredoc's line must not pass for an indented plan.
   const candidates = holdsPlan(lines) ? lines.filter((line) => !line.startsWith(VALUE_INDENT)) : lines;
   const first = candidates.find((line) => landmarkColumn(line) > 0);

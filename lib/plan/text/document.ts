@@ -1,6 +1,6 @@
 import { emptyDraft, type Draft } from "../draft";
 import { readEntries, type Cursor } from "./attributes";
-import { HEADING, readChange, readInvokedAction, readTriggeredActions, remarksAt } from "./change";
+import { namesChange, readChange, readInvokedAction, readTriggeredActions, remarksAt } from "./change";
 import { countProblems, countsOf, type Counts } from "./counts";
 import { isBlank, RESOURCE_OPENING } from "./line";
 import { proseAt } from "./prose";
@@ -14,15 +14,22 @@ interface Reader extends Cursor {
   verdicts: Set<string>;
   /** A sentence was met that ends a plan without resource changes. */
   ended: boolean;
+  /** The sentence above the first change was met. */
+  begun: boolean;
 }
 
 const OUTPUTS = "Changes to Outputs:";
 const OUTPUT_COLUMN = 4;
+const LONE_MARKER = /^ {2}[-+~]$/;
 const NO_CHANGES = /^No (current )?changes\. [A-Z][a-z -]+\. *$/;
 const FAILED = /^(Planning failed\.|(OpenTofu|Terraform) planned the following actions, but then encountered)/;
 const DIAGNOSTIC = /^(│ )?(Warning|Error): (.*)$/s;
 const STRAY_ATTRIBUTE = /^ {2,}[-+~] \S+ += /;
 const TOOL = /^(?:Note: Objects have changed outside of )?(OpenTofu|Terraform)\b|to the (OpenTofu|Terraform)\b/;
+const NO_BEGINNING = {
+  title: "The text lacks the plan's first lines",
+  detail: "Its changes add up to the Plan: line, but that line counts no reads or moves, and not always forgets.",
+};
 
 function leaveUnparsed(reader: Reader, end: number): void {
   const { unparsed, evidence } = reader.draft;
@@ -74,7 +81,8 @@ function takeOutputs(reader: Reader): void {
   reader.section = null;
   const outputs = readEntries(reader, OUTPUT_COLUMN - 1);
   const last = outputs.at(-1);
-  const breaksOff = !last || (last.kind === "unparsed" && reader.at === reader.lines.length);
+  const next = reader.lines[reader.at] ?? "";
+  const breaksOff = !last || last.kind === "unparsed" || LONE_MARKER.test(next);
   if (reader.cut || breaksOff) reader.draft.problems.push("The text breaks off inside the outputs.");
   for (const output of outputs) reader.draft.outputs.push(output);
 }
@@ -82,10 +90,9 @@ function takeOutputs(reader: Reader): void {
 function startsSection({ lines }: Reader, at: number): boolean {
   const line = lines[at] ?? "";
   if (line.startsWith(OUTPUTS) || line.startsWith("Plan: ")) return true;
-  return (
-    [DIAGNOSTIC, NO_CHANGES, FAILED, HEADING, RESOURCE_OPENING].some((start) => start.test(line)) ||
-    !!proseAt(lines, at)
-  );
+  // A warning can hold an example, with comments and `resource` blocks, but without addresses and symbols.
+  if (namesChange(line) || RESOURCE_OPENING.exec(line)?.[1]?.trim()) return true;
+  return [DIAGNOSTIC, NO_CHANGES, FAILED].some((start) => start.test(line)) || !!proseAt(lines, at);
 }
 
 /** With colours a diagnostic stands in a box. Without, nothing marks its end but the start of something else. */
@@ -121,6 +128,7 @@ function takeProse(reader: Reader, line: string): boolean {
   reader.ended ||= prose.endsPlan;
   if (line.startsWith("Note: Objects have changed")) reader.section = "outside";
   if (line.includes("will perform the following actions")) reader.section = "changes";
+  reader.begun ||= line.includes(" the following action");
   reader.at = prose.end;
   return true;
 }
@@ -167,8 +175,10 @@ export function readTextPlan(lines: string[]): Draft {
     counts: null,
     verdicts: new Set(),
     ended: false,
+    begun: false,
   };
   while (reader.at < lines.length) takeNext(reader);
   draft.problems.push(...endProblems(reader));
+  if (reader.counts && !reader.begun && draft.problems.length === 0) draft.warnings.push(NO_BEGINNING);
   return draft;
 }

@@ -1,4 +1,5 @@
 import { COPIES, endsHere, MASK, pathsInside, type MaskRules } from "../mask-rules";
+import { VALUE_INDENT } from "./clean";
 import { endOfValue, isClosing, labelOf, lineOf, RESOURCE_OPENING, type Line } from "./line";
 
 /** An attribute or block that is open, and the paths to mask inside it. */
@@ -11,6 +12,9 @@ const BECOMES_UNKNOWN = " -> (known after apply)";
 const FORCES = " # forces replacement";
 const OPENS = /([{[(]|<<-EOT)( #[a-z ]{1,50})? *$/;
 const WITHHELD = /^\((known after apply|sensitive value)\)( -> null)?( # forces replacement)?,? *$/;
+const DISPLACED_OPENING = /[-+~!] {1,3}resource "(\w+)" "[\w-]+" \{/g;
+const PAST_DISPLACED = /[-+~!=] {1,3}(?:resource|data) "\w+" "[\w-]+" \{|Plan: \d+ to |^ {1,2}# /;
+const LEFT_OUT = "(the rest of this resource is left out, as it can hold secrets)";
 
 /** Nothing that a resource holds stands this far left, so such a line is either past it or foreign to it. */
 const OUTSIDE_COLUMN = 4;
@@ -78,13 +82,39 @@ function endOfResource(lines: string[], from: number): number {
   return end;
 }
 
+function displacedPaths(line: string, rules: MaskRules): string[][] {
+  if (line.startsWith(VALUE_INDENT)) return [];
+  return [...line.matchAll(DISPLACED_OPENING)].flatMap(([, type = ""]) => rules.get(type) ?? []);
+}
+
+/**
+ * A resource behind a prefix that we couldn't take off has no columns to go by, so all of it is left out from the first
+ * mention of a masked attribute. Returns the index of the line past it.
+ */
+function maskDisplaced(lines: string[], start: number, paths: string[][], masked: string[]): number {
+  let hiding = false;
+  for (let at = start; ; at++) {
+    const line = lines[at];
+    if (line === undefined || (at > start && PAST_DISPLACED.test(line))) return at;
+    if (hiding) continue;
+    const mentions = paths.map(([key = ""]) => line.indexOf(` ${key} `)).filter((index) => index >= 0);
+    hiding = mentions.length > 0;
+    masked.push(hiding ? `${line.slice(0, Math.min(...mentions))} ${LEFT_OUT}` : line);
+  }
+}
+
 /** Replaces the values of the attributes that are known to repeat secrets. */
 export function maskAttributeLines(lines: string[], rules: MaskRules): string[] {
   const masked: string[] = [];
   for (let at = 0; at < lines.length;) {
     const line = lines[at++] ?? "";
-    masked.push(line);
     const type = RESOURCE_OPENING.exec(line)?.[2] ?? "";
+    const displaced = type === "" ? displacedPaths(line, rules) : [];
+    if (displaced.length > 0) {
+      at = maskDisplaced(lines, at - 1, displaced, masked);
+      continue;
+    }
+    masked.push(line);
     const copied = COPIES.get(type);
     if (!copied && !rules.has(type)) continue;
 
