@@ -54,6 +54,16 @@ test("polling costs no rate limit, and a merge into another base approves nothin
   expect(await read()).toMatchObject({ state: "closed", mergeCommit: null });
 });
 
+test("a pull request that was pointed at another base is not merged", async () => {
+  const { host, forge, number, head } = await setUp();
+  host.pulls.forEach((pull) => Object.assign(pull, { base: "production" }));
+  expect(await forge.mergeIfGreen(number, head)).toEqual({
+    state: "waiting",
+    why: expect.stringContaining("another branch than main"),
+  });
+  expect(host.pulls).toMatchObject([{ state: "open" }]);
+});
+
 test("an App signs in for this repository alone, shares its token with Git, and renews it when refused", async () => {
   const host = new GitHubStandIn();
   const project = await host.start();

@@ -13,6 +13,8 @@ export function hostedForge<Pull extends HostedPull>(host: Host<Pull>, settleMs:
   // Gitea lets two requests at once open two pull requests, and GitHub asks for writes one at a time.
   const turns = pLimit(1);
   const greenSince = new LRUCache<number, { checks: string; time: number }>({ max: 10_000 });
+  /** The base that each was opened for. Someone can point it at another, and a merge there approves nothing. */
+  const bases = new LRUCache<number, string>({ max: 10_000 });
 
   const fitBody = (body: string): string => shorten(host.disarm?.(body) ?? body, host.maxBodyLength);
   const fit = ({ title, body }: PullRequestText): PullRequestText => ({
@@ -30,6 +32,7 @@ export function hostedForge<Pull extends HostedPull>(host: Host<Pull>, settleMs:
     const ours = candidates.filter((pull) => !pull.fromFork && pull.branch === branch && pull.base === base);
     const best = ours.find(({ state }) => state === "open") ?? ours.find(({ state }) => state === "merged") ?? ours[0];
     if (!best) return null;
+    bases.set(best.number, base);
     // Lists leave out who merged.
     return outward(best.state === "merged" ? await host.get(best.number) : best);
   }
@@ -38,7 +41,9 @@ export function hostedForge<Pull extends HostedPull>(host: Host<Pull>, settleMs:
     const existing = await find(request);
     if (existing) return existing;
     try {
-      return outward(await host.create({ branch: request.branch, base: request.base, ...fit(request) }));
+      const created = await host.create({ branch: request.branch, base: request.base, ...fit(request) });
+      bases.set(created.number, request.base);
+      return outward(created);
     } catch (error) {
       // These say "there is one already", among other things.
       refusal(error, 409, 422);
@@ -70,6 +75,8 @@ export function hostedForge<Pull extends HostedPull>(host: Host<Pull>, settleMs:
     if (pull.state === "merged") return { state: "merged" };
     if (pull.state === "closed") return waiting(`The ${host.noun} is closed.`);
     if (pull.head !== head) return waiting(`The ${host.noun} ends in a commit that Countersign did not push.`);
+    const base = bases.get(number) ?? pull.base;
+    if (pull.base !== base) return waiting(`The ${host.noun} was pointed at another branch than ${base}.`);
 
     const checks = await host.checks(pull);
     for (const state of ["failed", "pending"]) {
@@ -92,7 +99,7 @@ export function hostedForge<Pull extends HostedPull>(host: Host<Pull>, settleMs:
     open: (request) => turns(() => open(request)),
     async read(request) {
       const pull = await host.get(numbered(request.number ?? (await find(request))?.number ?? null));
-      // Someone can point it at another base, and a merge there approves nothing.
+      bases.set(pull.number, request.base);
       const astray = pull.state === "merged" && pull.base !== request.base;
       return outward(astray ? { ...pull, state: "closed" } : pull);
     },
