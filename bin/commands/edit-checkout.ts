@@ -16,7 +16,11 @@ export function readCheckout(root: string): RepoTree {
       const path = prefix + child.name;
       if (child.isSymbolicLink()) entries.set(path, "symlink");
       if (child.isFile()) entries.set(path, "file");
-      if (child.isDirectory()) visit(`${path}/`, readdirSync(join(root, path), { withFileTypes: true }));
+      if (!child.isDirectory()) continue;
+      const inner = readdirSync(join(root, path), { withFileTypes: true });
+      // No commit of this repository would carry an edit to another one inside it.
+      if (inner.some(({ name }) => name === ".git")) entries.set(path, "submodule");
+      else visit(`${path}/`, inner);
     }
   };
   visit("", readdirSync(root, { withFileTypes: true }));
@@ -25,7 +29,8 @@ export function readCheckout(root: string): RepoTree {
   const load = (path: string): string | undefined => {
     const file = join(root, path);
     if (entries.get(path) === "symlink") return readlinkSync(file);
-    const bytes = entries.has(path) && lstatSync(file).size <= MAX_FILE_BYTES ? readFileSync(file) : undefined;
+    const bytes =
+      entries.get(path) === "file" && lstatSync(file).size <= MAX_FILE_BYTES ? readFileSync(file) : undefined;
     return bytes && isUtf8(bytes) ? bytes.toString("utf8") : undefined;
   };
   return {

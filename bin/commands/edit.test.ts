@@ -151,3 +151,13 @@ test.each([
     expect(read("prod/vault.yaml")).toBe(yaml(stack));
   },
 );
+
+test("a manifest in a submodule is left alone, since no commit here would carry the edit", async () => {
+  const options = prepare(yaml(...LIVE), {
+    "prod/kustomization.yaml": yaml({ resources: ["../vendor/vault.yaml"] }),
+    "vendor/.git": "gitdir: ../.git/modules/vendor\n",
+    "vendor/vault.yaml": yaml(vault),
+  });
+  await expect(edit("infra/vault", options)).rejects.toThrow("in a submodule");
+  expect(read("vendor/vault.yaml")).toBe(yaml(vault));
+});

@@ -133,7 +133,7 @@ function pendingPlan(object: Mapping, name: string): string {
 function valueOf<T>(outcome: Outcome<T>): T {
   if (outcome.ok) return outcome.value;
   const { detail, reason, snippet } = outcome.problem;
-  const hint = reason === "manifest-shared" ? [TELL_APART] : [];
+  const hint = reason === "manifest-shared" || reason === "marker-missing" ? [TELL_APART] : [];
   const lines = snippet ? ["", ...(snippet.file ? [`# ${snippet.file}`] : []), ...snippet.lines.split("\n")] : [];
   return refuse([detail, ...hint, ...lines].map(harmless).join("\n"));
 }

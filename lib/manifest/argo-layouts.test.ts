@@ -132,3 +132,31 @@ test("a manual sync is a warning, and a respected ignore rule a refusal", () => 
   const syncPolicy = { automated: {}, syncOptions: ["RespectIgnoreDifferences=true"] };
   expect(refusal(scene(files, { source: at("prod"), ignoreDifferences, syncPolicy })).reason).toBe("never-arrives");
 });
+
+test("a matrix sends each directory to several clusters, also to those whose Application we weren't given", () => {
+  const directories = { git: { repoURL: URL, directories: [{ path: "*" }, { path: "sets", exclude: true }] } };
+  const matrix = (clusters: object[], path = "{{path}}") => {
+    const { files } = generated(path, [{ matrix: { generators: [...clusters, directories] } }], base);
+    return { ...generated("base", [], base), files, context: { isPartial: true } };
+  };
+  expect(edited(matrix(list("prod"))).diff).toEqual({ "base/vault.yaml": setsPlan() });
+  expect(refusal(matrix(list("prod", "staging"))).detail).toContain("infra-staging");
+  expect(refusal(matrix([{ clusters: {} }], "{{ .path.path }}")).reason).toBe("manifest-shared");
+  expect(edited({ ...matrix([{ clusters: {} }]), context: {} }).diff).toEqual({ "base/vault.yaml": setsPlan() });
+});
+
+test.each([
+  { parameters: [{ name: "vault.approvePlan", value: "" }] },
+  { valuesObject: { vault: { approvePlan: "" } } },
+  { values: "vault:\n  approvePlan: ''" },
+])("a marked value that the live Application overrides is refused: %j", (helm) => {
+  const files = {
+    "chart/Chart.yaml": "name: stacks\n",
+    "chart/values.yaml": 'vault:\n  approvePlan: "" # {"$approvePlan": "prod/infra/vault"}\n',
+  };
+  expect(refusal(scene(files, { source: at("chart", { helm }) })).detail).toContain("later values override it");
+  const beside = { valuesObject: { vault: { interval: "1h" } } };
+  expect(Object.keys(edited(scene(files, { source: at("chart", { helm: beside }) })).diff)).toEqual([
+    "chart/values.yaml",
+  ]);
+});

@@ -40,9 +40,16 @@ export function* settings(view: View, built: Built, path: Path, value: unknown):
 }
 
 /** Entries of `patches` that set the field: by name alone, and by name and namespace. */
-export function patchEntries({ resource }: Built, { name, namespace }: Level, path: Path, value: unknown): Mapping[] {
+export function patchEntries(
+  { resource }: Built,
+  { file, name, namespace }: Level,
+  path: Path,
+  value: unknown,
+): Mapping[] {
   const kind = kindOf(resource);
-  const head = { apiVersion: textAt(resource.value, "apiVersion"), kind, metadata: { name } };
+  // The target picks the object. A variable in an applier's patch would be filled in by the applier's parent.
+  const metadata = { name: file === null && isTemplate(name) ? "any" : name };
+  const head = { apiVersion: textAt(resource.value, "apiVersion"), kind, metadata };
   // A strategic merge reads best, but kustomize makes it drop the object's empty fields.
   const patch = blockYaml(
     hasEmptyField(resource.value) ? [addOperation(resource.value, path, value)] : put(head, path, value),
@@ -61,12 +68,11 @@ function addOperation(object: unknown, path: Path, value: unknown): Mapping {
   return addOperation(object, parent, put({}, path.slice(-1), value));
 }
 
-function addPatch(view: View, { unit }: Built, { file, name }: Level, entry: Mapping): Rewrite[] {
+function addPatch(view: View, { unit }: Built, { file }: Level, entry: Mapping): Rewrite[] {
   if (file !== null) return appendTo(view, file, "patches", entry);
 
-  // The applier's parent would fill in a variable in the name, with values of its own.
   const { declaration } = unit;
-  if (declaration === null || isTemplate(name)) return [];
+  if (declaration === null) return [];
   return unit.recipes.flatMap((recipe) => {
     const list = [...(recipe.tool === "flux" ? ["spec"] : [...recipe.at, "kustomize"]), "patches"];
     const count = listAt(declaration.resource.value, ...list).length;

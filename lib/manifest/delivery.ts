@@ -1,10 +1,11 @@
 import type { Failure } from "@/lib/outcome";
 import { kindOf, newResource } from "./build/resource";
 import { selector } from "./build/select";
-import { pointerPath, startsWith, type Path } from "./data";
+import { pointerPath, startsWith, textAt, type Path } from "./data";
 import { findLive, findLiveSource } from "./fleet";
 import { frozenBy, idOf } from "./live";
 import { refused } from "./refusal";
+import { branchOfRef } from "./revision";
 import { appliedAs, buildUnit, manifestFile, type Built, type Unit } from "./unit";
 import { asApplied, type World } from "./world";
 
@@ -37,7 +38,15 @@ export function checkDelivery({ view, scope }: World, built: Built, paths: reado
           `Remove that mark, from ${manifestFile(built) ?? "its manifest"} and from the live object.`,
       );
     }
-    for (const link of [applier, findLiveSource(scope.fleet, unit.home, applier.uses[0])]) {
+    const source = findLiveSource(scope.fleet, unit.home, applier.uses[0]);
+    if (source && (branchOfRef(source.spec.ref) === null || textAt(source.spec, "ref", "commit") !== "")) {
+      return refused(
+        "applier-pinned",
+        `${idOf(source)}, which brings ${idOf(ref)}, is fixed to a tag or a commit, so the change would never reach ` +
+          "the cluster. Let it follow a branch.",
+      );
+    }
+    for (const link of [applier, source]) {
       if (link?.suspended) scope.warnings.add(`${idOf(link)} is suspended: the change arrives once it is resumed.`);
     }
   } else if (!applier.automated) {

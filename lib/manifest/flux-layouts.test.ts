@@ -241,6 +241,20 @@ const layouts: Layout[] = [
     also: ["Kustomization flux-system/apps spec.patches"],
   },
   {
+    name: "one path twice, with the name from postBuild",
+    files: {
+      ...base(terraform("infra/${APP}")),
+      ...bootstrap(
+        "prod",
+        apps("./base", { postBuild: { substitute: { APP: "vault" } } }),
+        fluxKustomization("dns", "./base", { postBuild: { substitute: { APP: "dns" } } }),
+      ),
+    },
+    tops: { prod: extend(root("prod"), { spec: { postBuild: { substitute: { APP: "other" } } } }) },
+    edits: { "clusters/prod/apps.yaml": 11 },
+    also: ["Kustomization flux-system/apps spec.patches"],
+  },
+  {
     name: "a marked postBuild variable",
     files: {
       ...base(terraform("infra/vault", { approvePlan: "${VAULT_PLAN}" })),

@@ -21,6 +21,7 @@ const code = (spec = {}) => gitRepository("infra/code", spec);
 describe("an approval", () => {
   test.each([
     ["another address of this repository", { url: "ssh://git@git.example.com/platform/fleet" }],
+    ["this repository's SSH port", { url: "ssh://git@git.example.com:2222/platform/fleet.git" }],
     ["ref.name", { ref: { name: "refs/heads/main" } }],
   ])("holds a source on %s, and the release lifts the hold", (_, spec) => {
     const before = scene(code(spec));

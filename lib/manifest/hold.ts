@@ -2,11 +2,12 @@ import { done, type Failure, type Outcome } from "@/lib/outcome";
 import { isTemplate } from "./build/variables";
 import { findCodeInTree, findSource, otherUsers, type Code } from "./code-source";
 import { get, mappingAt, textAt } from "./data";
+import { findLive } from "./fleet";
 import { idOf, type LiveSource } from "./live";
 import { ownSourceSnippet } from "./own-source";
 import { refused, some } from "./refusal";
 import { branchOfRef, commitOf } from "./revision";
-import { isThisRepository, type Scope } from "./scope";
+import { isThisRepository, mayBeThisRepository, type Scope } from "./scope";
 import type { Site } from "./site";
 import type { World } from "./world";
 import { writeField } from "./write";
@@ -44,7 +45,7 @@ export function holdSource(world: World, site: Site, { planName, revision, previ
 
   const source = withLiveValues(code.written, code.live);
   const branch = branchOfRef(source.spec.ref);
-  if (branch === null || !isThisRepository(scope, source.url) || !isThisBranch(scope, site, branch, source))
+  if (branch === null || !mayBeThisRepository(scope, source.url) || !isThisBranch(scope, site, branch, source))
     return unheld;
 
   const commit = commitOf(revision);
@@ -67,7 +68,14 @@ export function holdSource(world: World, site: Site, { planName, revision, previ
 
   const users = otherUsers(world, site, code);
   if (users.length > 0) return needsOwnSource(site, code, `would also freeze ${some(users)}`);
-  if (!code.built) return needsOwnSource(site, code, "takes a commit, and its manifest is not on this branch");
+  if (!code.built) {
+    const applier = code.live?.claims.flux;
+    const where =
+      applier && !findLive(scope.fleet, site.stack.cluster, applier)
+        ? `it is applied by ${idOf(applier)}, which we can't see`
+        : "its manifest is not on this branch";
+    return needsOwnSource(site, code, `takes a commit, and ${where}`);
+  }
   if (source.suspended) scope.warnings.add(`${idOf(code.ref)} is suspended, so it stays at the revision that it has.`);
 
   // Alone, `commit` makes a revision without the branch's name, and so another plan name.

@@ -85,6 +85,9 @@ function approve(world: World, stack: StackRef, intent: Intent & { kind: "approv
   const obstacle = notManual(site.value, field.value.value);
   if (obstacle) return obstacle;
 
+  if (site.value.live.suspended)
+    world.scope.warnings.add(`${idOf(site.value.live)} is suspended: nothing is applied until it is resumed.`);
+
   const previous = field.value.value;
   const written = previous === planName ? done(world) : field.value.write(planName);
   if (!written.ok) return written;

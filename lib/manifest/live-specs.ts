@@ -1,6 +1,7 @@
-import { get, listAt, mappingAt, pick, textAt, textsAt, type Mapping } from "./data";
+import { get, isMapping, listAt, mappingAt, pick, textAt, textsAt, type Mapping } from "./data";
 import { reducePatches } from "./live-patches";
 import { withoutCredentials } from "./repo-url";
+import { parseValues } from "./yaml/parse";
 
 /** What an applier lays over the kustomization at its path. */
 export interface Overlay {
@@ -25,6 +26,8 @@ export interface ArgoSource {
   ref: string;
   plugin: boolean;
   valueFiles: string[];
+  /** Where its inline Helm values and parameters override the files. The values themselves may be secret. */
+  overridden: string[][];
   directory: { recurse: boolean; include: string; exclude: string };
   overlay: Overlay;
 }
@@ -70,6 +73,7 @@ export function readArgoSources(spec: unknown): ArgoSource[] {
       ref,
       plugin: get(source, "plugin") !== undefined,
       valueFiles: textsAt(source, "helm", "valueFiles"),
+      overridden: overriddenBy(get(source, "helm")),
       directory: {
         recurse: get(source, "directory", "recurse") === true,
         include: textAt(source, "directory", "include"),
@@ -78,6 +82,14 @@ export function readArgoSources(spec: unknown): ArgoSource[] {
       overlay: readOverlay(get(source, "kustomize"), "namespace"),
     };
   });
+}
+
+function overriddenBy(helm: unknown): string[][] {
+  const leaves = (value: unknown, at: string[]): string[][] =>
+    isMapping(value) ? Object.entries(value).flatMap(([key, child]) => leaves(child, [...at, key])) : [at];
+  const inline = get(helm, "valuesObject") ?? parseValues(textAt(helm, "values"))?.[0];
+  const parameters = listAt(helm, "parameters").map((parameter) => textAt(parameter, "name").split("."));
+  return [...leaves(mappingAt(inline), []), ...parameters];
 }
 
 export function readFluxIgnores(spec: unknown): IgnoreRule[] {

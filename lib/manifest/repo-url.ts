@@ -53,3 +53,10 @@ export function withoutCredentials(url: string): string {
     /ssh/i.test(scheme) ? `${scheme}${user.split(":")[0]}@` : scheme,
   );
 }
+
+/** Whether one is an SSH address on a port of its own, and the other a web address of the same host and path. */
+export function mayBeSameRepository(a: string, b: string): boolean {
+  const isWeb = (url: string): boolean => /^https?:/i.test(url.trim());
+  const portless = (url: string): string => repositoryKey(url).replace(/^([^/]*?):\d+\//, "$1/");
+  return isWeb(a) !== isWeb(b) && portless(a) === portless(b);
+}

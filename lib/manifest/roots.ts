@@ -3,7 +3,7 @@ import { KUSTOMIZATION_FILES, wholeTree } from "./build/files";
 import { reachOf } from "./build/kustomize";
 import { firstDocument } from "./build/load";
 import { isTemplate } from "./build/variables";
-import { same, textAt } from "./data";
+import { mapStrings, same, textAt } from "./data";
 import { clusterIndex } from "./fleet";
 import type { LiveApplier } from "./live";
 import type { Overlay } from "./live-specs";
@@ -22,6 +22,8 @@ interface Family {
 }
 
 const DEEPEST_CHAIN = 20;
+const APPROVAL = /^(plan|replan|done)-/;
+const EDITED_KINDS = ["Terraform", "GitRepository"];
 
 /** Finds all that is built from the tree: by the live appliers, and by those of clusters that show only in the tree. */
 export function discoverWorld(view: View, scope: Scope): World {
@@ -120,9 +122,12 @@ function familyOf(live: Unit, families: Family[]): Family | undefined {
   let candidates = families.flatMap((family) =>
     family.units.filter(({ applier }) => agree(applier, live.applier)).map((unit) => ({ family, unit })),
   );
+  const isEdited = !same(settingsOf(live.applier), steadySettingsOf(live.applier));
   const tieBreakers: ((candidate: (typeof candidates)[number]) => boolean)[] = [
     ({ family }) => family.path.split(/[/.]/).includes(live.home),
-    ({ unit }) => same(settingsOf(unit.applier), settingsOf(live.applier)),
+    ({ unit }) => same(steadySettingsOf(unit.applier), steadySettingsOf(live.applier)),
+    // An edit that has arrived points to its cluster. The lack of one doesn't: it may be on its way.
+    ({ unit }) => isEdited && same(settingsOf(unit.applier), settingsOf(live.applier)),
   ];
   for (const isBetter of tieBreakers) {
     if (candidates.some(isBetter)) candidates = candidates.filter(isBetter);
@@ -132,6 +137,20 @@ function familyOf(live: Unit, families: Family[]): Family | undefined {
 
 function settingsOf(applier: LiveApplier): unknown {
   return applier.kind === "Kustomization" ? [applier.overlay, applier.postBuild] : applier.sources;
+}
+
+/** Without the patches and values that our own edits write. */
+function steadySettingsOf(applier: LiveApplier): unknown {
+  const steady = (overlay: Overlay): Overlay => ({
+    ...overlay,
+    patches: overlay.patches.filter((patch) => !EDITED_KINDS.includes(textAt(patch, "target", "kind"))),
+  });
+  const settings = settingsOf(
+    applier.kind === "Kustomization"
+      ? { ...applier, overlay: steady(applier.overlay) }
+      : { ...applier, sources: applier.sources.map((source) => ({ ...source, overlay: steady(source.overlay) })) },
+  );
+  return mapStrings(settings, (text) => (APPROVAL.test(text) ? "" : text));
 }
 
 /** Whether nothing says that the two are different objects. A parent may have added to the live one. */
@@ -159,8 +178,6 @@ function traitsOf(applier: LiveApplier): Map<string, string> {
     return new Map([...paths, ["cluster", cluster || "in-cluster"], ["namespace", namespace]]);
   }
   // A variable that holds an approval differs from the live one whenever Git is ahead.
-  const variables = Object.entries(applier.postBuild?.substitute ?? {}).filter(
-    ([, value]) => !/^(plan|replan|done)-/.test(value),
-  );
+  const variables = Object.entries(applier.postBuild?.substitute ?? {}).filter(([, value]) => !APPROVAL.test(value));
   return new Map([...ofPath(applier.path, applier.overlay, 0), ["remote", applier.remote], ...variables]);
 }

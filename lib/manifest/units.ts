@@ -89,8 +89,8 @@ function fluxRecipes(view: View, scope: Scope, applier: LiveKustomization, { hom
 
 function followsTree(scope: Scope, { url, spec }: LiveSource): boolean {
   const branch = branchOfRef(spec.ref);
-  // A source that is fixed to a commit of the branch is counted: it gets the edit once that is lifted.
-  return isTemplate(url) || (branch !== null && isThisTree(scope, url, isTemplate(branch) ? null : branch));
+  // A source that is fixed to a commit or a tag is counted: it gets the edit once that moves on.
+  return isTemplate(url) || isThisTree(scope, url, isTemplate(branch ?? "") ? null : branch);
 }
 
 /** For a cluster that we don't see: the GitRepository of that name which is written closest to `file`. */

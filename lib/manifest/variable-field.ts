@@ -20,6 +20,7 @@ interface Holder {
 }
 
 const LONGEST_CHAIN = 5;
+const SUBSTITUTE = "kustomize.toolkit.fluxcd.io/substitute";
 
 /** Follows a field that is `${name}` to the marked line that sets the variable. */
 export function variableField(
@@ -41,6 +42,15 @@ export function variableField(
 
   // An inline patch is part of the applier's manifest, so the applier's parent fills it in first.
   const isInline = deciderOf(user.resource, path)?.place?.file === null;
+  const isLeftAlone = ["annotations", "labels"].some(
+    (where) => textAt(user.resource.value, "metadata", where, SUBSTITUTE) === "disabled",
+  );
+  if (isLeftAlone && !isInline) {
+    return refused(
+      "never-arrives",
+      `${nameBuilt(user)} is marked "${SUBSTITUTE}: disabled", so Flux never fills in ${name}. Remove that mark.`,
+    );
+  }
   const fillers = [...(isInline && user.unit.declaration ? [user.unit.declaration.unit] : []), user.unit];
   const holder = fillers.map((unit) => findHolder(world, unit, name)).find((found) => found !== null);
   if (!holder) return unset(stack, user.unit, name);

@@ -1,10 +1,10 @@
 import { applicationsOf } from "./application-set";
 import { identityOf, kindOf } from "./build/resource";
 import { isTemplate } from "./build/variables";
-import { mapStrings, put } from "./data";
+import { mapStrings, put, textAt } from "./data";
 import { clusterIndex, findLive } from "./fleet";
 import { toLiveObject, type LiveApplier, type LiveObject, type ObjectRef } from "./live";
-import type { Scope } from "./scope";
+import { isThisRepository, type Scope } from "./scope";
 import { afterPostBuild, appliedAs, buildUnit, findInUnit, isExactly, mayBe, mentions } from "./unit";
 import type { Built, Unit } from "./unit";
 import { toUnit } from "./units";
@@ -62,7 +62,9 @@ function isApplier(object: LiveObject | null | undefined): object is LiveApplier
 function declaredBy(view: View, scope: Scope, built: Built): Unit[] {
   const home = built.unit.cluster;
   const isSet = kindOf(built.resource) === "ApplicationSet";
-  const declared = (isSet ? applicationsOf(asApplied(built)) : [asApplied(built)]).map(toLiveObject).filter(isApplier);
+  const readsThisTree = (git: unknown): boolean => isThisRepository(scope, textAt(git, "repoURL"));
+  const objects = isSet ? applicationsOf(view, asApplied(built), readsThisTree) : [asApplied(built)];
+  const declared = objects.map(toLiveObject).filter(isApplier);
 
   return declared.flatMap((applier) => {
     if (isSet && applier.name.includes("{{") && !scope.isPartial && hasLiveApplications(scope, built)) return [];

@@ -19,7 +19,7 @@ export function unreached(reference: string, found: Found, hides: Gap["hides"]):
     return { hides, what: `${reference.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "")} is remote` };
   }
   if (found.kind === "outside") return { hides, what: `${reference} leads out of the repository`, leavesTree: true };
-  return { hides, what: `${reference} is missing or ignored` };
+  return { hides, what: `${reference} is missing, ignored or in a submodule` };
 }
 
 export function loadFile({ view }: Files, file: string): Build {

@@ -126,8 +126,13 @@ function helmPlan(files: Files, chart: string | null, { source, at, helm, refs }
     value: put({}, textAt(parameter, "name").split("."), get(parameter, "value")),
     place: null,
   }));
+  // Of an Application that isn't written in this tree, we know only which values it sets.
+  const unread = (helm === undefined ? source.overridden : []).map((path) => ({
+    value: put({}, path, ""),
+    place: null,
+  }));
   const build = (): Build => {
-    const values = [...inputs.flatMap((file) => valuesFile(files, "", file)), inline, ...parameters];
+    const values = [...inputs.flatMap((file) => valuesFile(files, "", file)), inline, ...parameters, ...unread];
     return { resources: [helmValues(at.join("."), values)], gaps: [] };
   };
   return { inputs, build };
