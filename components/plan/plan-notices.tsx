@@ -3,6 +3,7 @@ import { Notice } from "@/components/ui/notice";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { PlanHead, UnparsedText } from "@/lib/plan/model";
 import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
+import { unparsedInside } from "@/lib/plan/review/risk";
 import { counted } from "@/lib/plan/review/wording";
 
 const FIRST_ITEMS = 20;
@@ -10,8 +11,9 @@ const FIRST_LINES = 10;
 const FIRST_CHARACTERS = 2000;
 
 /** Why the page below may not be the whole plan. */
-export function ReadingNotices({ head: { complete, problems, unparsed } }: { head: PlanHead }): ReactNode {
-  const lines = unparsed.reduce((sum, text) => sum + text.lines.length, 0);
+export function ReadingNotices({ head, unparsedLines }: { head: PlanHead; unparsedLines: number }): ReactNode {
+  const { complete, problems, unparsed } = head;
+  const inside = unparsedInside(head, unparsedLines);
   return (
     <>
       {!complete && (
@@ -27,11 +29,12 @@ export function ReadingNotices({ head: { complete, problems, unparsed } }: { hea
           <p>Read the raw text. If the stored plan is cut short, have the controller plan again.</p>
         </Notice>
       )}
-      {lines > 0 && (
+      {unparsedLines > 0 && (
         <Notice
           tone="warn"
-          title={`${counted(lines, "line was", "lines were")} not understood, and may describe changes`}
+          title={`${counted(unparsedLines, "line was", "lines were")} not understood, and may describe changes`}
         >
+          {inside > 0 && <p>{counted(inside, "line is", "lines are")} in what the verdict lists as Unread.</p>}
           {unparsed.slice(0, FIRST_ITEMS).map((text) => (
             <Unparsed key={text.line} text={text} />
           ))}

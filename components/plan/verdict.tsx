@@ -33,7 +33,7 @@ const FIRST_NAMED = 4;
 /** What a reviewer must know first, with a link to each change that it speaks of. */
 export function Verdict({ risk, summary, entries }: { risk: Risk; summary: Summary; entries: Entry[] }): ReactNode {
   const { Icon, box, ink } = LOOKS[risk.level];
-  const planned = entries.filter((entry) => entry.section === "changes");
+  const planned = entries.filter((entry) => entry.section !== "outside");
   const groups = GROUPS.map(([title, holds]) => ({ title, members: planned.filter(holds) })).filter(
     ({ members }) => members.length > 0,
   );

@@ -37,7 +37,7 @@ export default async function PlanPage({ params, searchParams }: Props): Promise
       <div className="grid grid-cols-1 items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
         <div className="flex flex-col gap-3">
           <Verdict risk={withFindings(assessRisk(head), entries)} summary={head.summary} entries={entries} />
-          <ReadingNotices head={head} />
+          <ReadingNotices head={head} unparsedLines={record.unparsedLines} />
           <SinceLastLook view={view} />
           <Warnings head={head} />
           <Cause planId={record.id} revision={record.revision} />

@@ -45,6 +45,20 @@ test("each panel in the gist points at its own first line", () => {
 test.each([
   { name: "a new title", before: [panel("A", "q")], after: [panel("B", "q")], says: ["change B (was “A”)"] },
   { name: "another panel in its place", before: [panel("A")], after: [panel("B")], says: ["remove A", "add B"] },
+  ...[undefined, [], [{ refId: "A" }]].flatMap((targets) => [
+    {
+      name: "another type with no queries",
+      before: [{ title: "Notes", type: "text", targets }],
+      after: [{ title: "Alerts", type: "alertlist", targets }],
+      says: ["remove Notes", "add Alerts"],
+    },
+    {
+      name: "the same type with no queries",
+      before: [{ title: "Notes", type: "text", targets }],
+      after: [{ title: "Help", type: "text", targets }],
+      says: ["change Help (was “Notes”)"],
+    },
+  ]),
   {
     name: "a new order",
     before: [panel("A"), panel("B"), panel("C")],

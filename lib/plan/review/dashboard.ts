@@ -95,14 +95,12 @@ function panelsOn(items: Diff[], side: Side): Panel[] {
 function pairUp(before: Panel[], after: Panel[]): Map<Panel, Panel> {
   const pairs = new Map<Panel, Panel>();
   const free = new Set(before);
-  const queries = (panel: Panel): string => JSON.stringify(memberOf(panel.value, "targets"));
   const rules: ((old: Panel, next: Panel) => boolean)[] = [
     (old, next) => old.item === next.item && old.item.op === "same",
     (old, next) => old.content !== undefined && old.content === next.content,
     (old, next) => old.item === next.item && old.title === next.title,
     (old, next) => Boolean(old.title) && old.title === next.title,
-    // A new title over the same queries is the same panel.
-    (old, next) => old.item === next.item && queries(old) === queries(next),
+    (old, next) => old.item === next.item && isRenamed(old.value, next.value),
   ];
   for (const rule of rules) {
     for (const next of after.filter((panel) => !pairs.has(panel))) {
@@ -115,6 +113,21 @@ function pairUp(before: Panel[], after: Panel[]): Map<Panel, Panel> {
     }
   }
   return pairs;
+}
+
+/** A new title over the same queries is the same panel. Where there are none, the type must be the same. */
+function isRenamed(old: Value, next: Value): boolean {
+  const targets = memberOf(old, "targets");
+  if (JSON.stringify(targets) !== JSON.stringify(memberOf(next, "targets"))) return false;
+  if (targets?.kind === "list" && targets.members.some(({ value }) => isQuery(value))) return true;
+  const [was, now] = [old, next].map((panel) => stringOf(memberOf(panel, "type")));
+  // The text hides a type only if it is equal.
+  return was === now && (was !== undefined || isPartial(old));
+}
+
+/** Grafana gives even a text panel a target, which asks for nothing. */
+function isQuery(target: Value): boolean {
+  return "members" in target && target.members.some(({ key }) => key !== "refId" && key !== "datasource");
 }
 
 const MATCHED_IN_PART = "matched by title; the text hides other attributes, which may differ";

@@ -1,7 +1,20 @@
 import type { Diff } from "@/lib/plan/model";
+import { groupBy } from "./cards";
 import type { Entry, Finding } from "./entry";
+import { loosenedInIam } from "./iam-findings";
+import { statementsIn, type Statement } from "./iam-policy";
 import { readPolicy } from "./policy";
-import { isGroup, isKeyed, sideOf, someDiff, stringsIn, withInheritedOps, type KeyedDiff, type Side } from "./values";
+import {
+  isGroup,
+  isKeyed,
+  joinPath,
+  sideOf,
+  someDiff,
+  stringsIn,
+  withInheritedOps,
+  type KeyedDiff,
+  type Side,
+} from "./values";
 
 interface Rule {
   keys: RegExp;
@@ -10,6 +23,8 @@ interface Rule {
   finding: Finding;
   /** A new resource never had the protection, so it loses none. */
   onlyWhenChanged?: true;
+  /** The attribute protects while it is true, so unsetting it counts too. */
+  guards?: true;
 }
 
 const isPublic: Finding = { about: "access", text: "Open to the public" };
@@ -25,6 +40,7 @@ const RULES: Rule[] = [
     keys: /^(?:block_public_(?:acls|policy)|restrict_public_buckets|ignore_public_acls)$/,
     value: /^false$/,
     finding: isPublic,
+    guards: true,
   },
   { keys: /^(?:acl|visibility|visibility_level)$/, value: /^public(?:-read(?:-write)?)?$/, finding: isPublic },
   { keys: /^container_access_type$/, value: /^(?:blob|container)$/, finding: isPublic },
@@ -39,6 +55,7 @@ const RULES: Rule[] = [
     value: /^false$/,
     finding: unprotected,
     onlyWhenChanged: true,
+    guards: true,
   },
   { keys: /^(?:force_destroy|deletion_allowed)$/, value: /^true$/, finding: unprotected, onlyWhenChanged: true },
   {
@@ -60,7 +77,7 @@ export function unparsedIn(attributes: Diff[]): Finding[] {
   return found ? [{ about: "unparsed", text: "Has lines that were not understood" }] : [];
 }
 
-export function findingsIn({ type }: Pick<Entry, "type">, attributes: Diff[]): Finding[] {
+export function findingsIn({ type, action }: Pick<Entry, "type" | "action">, attributes: Diff[]): Finding[] {
   const isEgress = attributes.some(
     (diff) =>
       isKeyed(diff) &&
@@ -68,7 +85,18 @@ export function findingsIn({ type }: Pick<Entry, "type">, attributes: Diff[]): F
       /^(?:egress|outbound)$/i.test(textsOn(diff, "after").join()),
   );
   if (isEgress || type.endsWith("_egress_rule")) return [];
-  const findings = attributes.flatMap((diff) => findingsOf(withInheritedOps(diff)));
+  const settings = attributes.flatMap((diff) => settingsIn(withInheritedOps(diff), ""));
+  const added = groupBy(
+    settings.filter(({ diff }) => diff.op === "add"),
+    ({ path }) => path,
+  );
+  const findings = settings.flatMap(({ diff, path }) => {
+    // A block of a set is never edited: it is removed, and another is added.
+    const heirs = diff.op === "remove" ? (added.get(path) ?? []).map((setting) => setting.diff) : [diff];
+    const broken = RULES.filter((rule) => breaks(rule, diff, heirs) && !(rule.onlyWhenChanged && action === "create"));
+    const loosened = [...loosenedInVault(diff), ...loosenedInAws(diff, heirs)];
+    return [...broken.map((rule) => rule.finding), ...loosened.map((text): Finding => ({ about: "access", text }))];
+  });
   return [...new Map(findings.map((finding) => [finding.text, finding])).values()];
 }
 
@@ -77,27 +105,42 @@ function textsOn(diff: KeyedDiff, side: Side): string[] {
   return value?.kind === "scalar" && value.scalar.type === "literal" ? [value.scalar.text] : stringsIn(value);
 }
 
-function findingsOf(diff: Diff): Finding[] {
-  if (!isKeyed(diff) || diff.op === "same" || diff.op === "remove" || diff.key === "egress") return [];
-  if (/^(?:tags(?:_all)?|\w*labels)$/.test(diff.key ?? "")) return [];
-  const broken = RULES.filter(({ keys, value, onlyWhenChanged }) => {
-    if (!keys.test(diff.key ?? "") || (onlyWhenChanged && diff.op !== "change")) return false;
-    const before = new Set(textsOn(diff, "before"));
-    return textsOn(diff, "after").some((text) => value.test(text) && !before.has(text));
-  });
-  const inside = isGroup(diff) && diff.kind !== "json" ? diff.children.flatMap(findingsOf) : policyFindings(diff);
-  return [...broken.map((rule) => rule.finding), ...inside];
+/** Each attribute that changes, at any depth outside a document. */
+function settingsIn(diff: Diff, parent: string): { diff: KeyedDiff; path: string }[] {
+  if (!isKeyed(diff) || diff.op === "same" || /^(?:egress|tags(?:_all)?|\w*labels)$/.test(diff.key ?? "")) return [];
+  // What gives way to a value that we can't see may well stay.
+  if (diff.kind !== "value" && diff.becomes && !("text" in diff.becomes)) return [];
+  const path = joinPath(parent, diff.key);
+  const children = isGroup(diff) && diff.kind !== "json" ? diff.children : [];
+  return [{ diff, path }, ...children.flatMap((child) => settingsIn(child, path))];
 }
 
-function policyFindings(diff: KeyedDiff): Finding[] {
-  return (readPolicy(diff)?.observations ?? []).flatMap(({ subject, gains = [], loses = [] }) => {
-    const allows = !subject.startsWith("Deny");
-    const texts = [
-      gains.includes("sudo") && "Adds sudo",
-      (loses.includes("deny") || (!allows && loses.length > 0)) && "Lifts a deny",
-      allows && gains.some((action) => /^(?:[\w-]+:)?\*$/.test(action)) && "Adds a wildcard action",
-      /^Allow for \*(?: |,|$)/.test(subject) && gains.length > 0 && "Allows any principal",
-    ];
-    return texts.filter((text) => text !== false).map((text): Finding => ({ about: "access", text }));
-  });
+/** `heirs` hold the attribute's values after the change. */
+function breaks({ keys, value, onlyWhenChanged, guards }: Rule, diff: KeyedDiff, heirs: KeyedDiff[]): boolean {
+  if (!keys.test(diff.key ?? "")) return false;
+  const before = new Set(textsOn(diff, "before"));
+  if (guards && before.has("true"))
+    return heirs.every((heir) => /^(?:false|null)$/.test(textsOn(heir, "after").join()));
+  if (guards && onlyWhenChanged) return false;
+  return textsOn(diff, "after").some((text) => value.test(text) && !before.has(text));
+}
+
+function loosenedInVault(diff: KeyedDiff): string[] {
+  return (readPolicy(diff)?.observations ?? []).flatMap(({ gains = [], loses = [] }) => [
+    ...(gains.includes("sudo") ? ["Adds sudo"] : []),
+    ...(loses.includes("deny") ? ["Lifts a deny"] : []),
+  ]);
+}
+
+function loosenedInAws(diff: KeyedDiff, heirs: KeyedDiff[]): string[] {
+  if (diff.kind !== "json") return [];
+  const after = heirs.flatMap((heir) => statementsOn(heir, "after"));
+  // What an heir opens is found when its own turn comes.
+  const before = statementsOn(diff, "before");
+  return loosenedInIam(before, diff.op === "remove" ? after.filter(({ effect }) => effect === "Deny") : after);
+}
+
+function statementsOn(diff: KeyedDiff, side: Side): Statement[] {
+  const value = sideOf(diff, side);
+  return (value?.kind === "json" && statementsIn(value.members[0]?.value)) || [];
 }

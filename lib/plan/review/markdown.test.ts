@@ -2,23 +2,25 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { headOf } from "@/lib/plan/head";
 import type { Plan } from "@/lib/plan/model";
-import { planOf } from "@/lib/plan/testing/plans";
+import { planOf, read, textUpdate } from "@/lib/plan/testing/plans";
 import { arrange } from "./cards";
 import { entriesOf } from "./entries";
+import type { Finding } from "./entry";
 import { excerptOf } from "./excerpt";
 import { fence, inlineCode } from "./markdown";
 import { MARKDOWN_LIMIT, planMarkdown } from "./plan-markdown";
 import { printEntry } from "./testing/plans";
 
-function markdownOf(plan: Plan): Promise<string> {
+function markdownOf(plan: Plan, findings?: Finding[], unparsedLines = 0): Promise<string> {
   const head = headOf(plan);
-  const cards = arrange(entriesOf(head));
+  const cards = arrange(entriesOf(head).map((entry) => ({ ...entry, findings })));
   const url = "https://countersign.example.com/plans/1";
   return planMarkdown({
     head,
     stack: "a/b/c",
     url,
     cards,
+    unparsedLines,
     excerpt: async ({ entry }) => excerptOf(printEntry(plan, entry)),
   });
 }
@@ -56,4 +58,11 @@ test("a long plan names every change, and says whose attributes it leaves out", 
   expect(markdown.length).toBeLessThanOrEqual(MARKDOWN_LIMIT);
   expect(markdown.match(/^\*\*Create\*\*/gm)).toHaveLength(240);
   expect(markdown).toContain(`**Left out for length:** the attributes of ${240 - printed} changes.`);
+});
+
+test("findings raise the verdict as on the page, and unread lines inside changes are counted", async () => {
+  const { plan } = read(textUpdate("      % a new notation"));
+  const markdown = await markdownOf(plan, [{ about: "unparsed", text: "Has lines that were not understood" }], 1);
+  expect(markdown).toContain("**1 change needs a closer look.**");
+  expect(markdown).toContain("**Not understood: 1 line.**");
 });

@@ -2,7 +2,7 @@ import type { PlanHead } from "@/lib/plan/model";
 import type { Card } from "./cards";
 import { isDestructive, needsCare, verbOf } from "./entry";
 import { fence, inlineCode } from "./markdown";
-import { assessRisk } from "./risk";
+import { assessRisk, withFindings } from "./risk";
 import { isGap, plainText, type Excerpt } from "./row";
 import { counted } from "./wording";
 
@@ -16,19 +16,27 @@ export interface MarkdownSource {
   stack: string;
   url: string;
   cards: Card[];
+  /** In the whole plan, inside changes too. */
+  unparsedLines: number;
   excerpt: (card: Card) => Promise<Excerpt>;
 }
 
 /** The plan for a ticket or a chat, the gravest changes first. It says what did not fit. */
-export async function planMarkdown({ head, stack, url, cards, excerpt }: MarkdownSource): Promise<string> {
+export async function planMarkdown(source: MarkdownSource): Promise<string> {
+  const { head, stack, url, cards, unparsedLines, excerpt } = source;
   const { add, change, destroy, import: imports, forget } = head.summary;
   const extras = [imports > 0 ? `, ${imports} to import` : "", forget > 0 ? `, ${forget} to forget` : ""].join("");
-  const unparsed = head.unparsed.reduce((sum, text) => sum + text.lines.length, 0);
+  const risk = withFindings(
+    assessRisk(head),
+    cards.flatMap((card) => card.members),
+  );
   const opening = [
     `### Plan for ${inlineCode(stack)}`,
-    `**${assessRisk(head).headline}.** ${add} to add, ${change} to change, ${destroy} to destroy${extras}. <${url}>`,
+    `**${risk.headline}.** ${add} to add, ${change} to change, ${destroy} to destroy${extras}. <${url}>`,
     ...(head.problems.length > 0 ? [fence(head.problems.join("\n").slice(0, 2000))] : []),
-    ...(unparsed > 0 ? [`**Not understood: ${counted(unparsed, "line")}.** Read them on the plan's page.`] : []),
+    ...(unparsedLines > 0
+      ? [`**Not understood: ${counted(unparsedLines, "line")}.** Read them on the plan's page.`]
+      : []),
     ...(head.warnings.length > 0 ? [`The plan's page shows ${counted(head.warnings.length, "warning")}.`] : []),
   ].join("\n\n");
 

@@ -76,6 +76,30 @@ test("an AWS policy is compared by effect and resource", () => {
   ]);
 });
 
+const aws = (...statements: object[]) =>
+  JSON.stringify({ Statement: statements.map((statement) => ({ Effect: "Allow", Resource: "x", ...statement })) });
+
+test("an action that leaves its condition behind is a gain", () => {
+  const Condition = { Bool: { mfa: "true" } };
+  const before = aws({ Action: ["a:Put", "a:Del"], Condition }, { Action: ["a:Get"] });
+  const after = aws({ Action: ["a:Put"], Condition }, { Action: ["a:Get", "a:Del"] });
+  expect(says(before, after)).toEqual(['change Allow on x if Bool mfa "true" -a:Del', "change Allow on x +a:Del"]);
+});
+
+test("a condition in another order is the same condition", () => {
+  const policy = (ip: string[]) => aws({ Action: "a:Get", Condition: { IpAddress: { ip } } });
+  expect(says(policy(["1", "2"]), policy(["2", "1"]))).toEqual([]);
+});
+
+test("NotAction and NotResource are wildcards with exceptions", () => {
+  expect(says(aws({ Action: "a:Get" }), aws({ NotAction: "iam:*" }))).toEqual([
+    "change Allow on x +* (except iam:*) -a:Get",
+  ]);
+  expect(says(aws(), aws({ Action: "a:Get", Resource: undefined, NotResource: "x" }))).toEqual([
+    "add Allow on * (except x) +a:Get",
+  ]);
+});
+
 test("an action that moves between two half-hidden statements is not cancelled out", () => {
   const statement = (sign: string) => `
                   ~ {

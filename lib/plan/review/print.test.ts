@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { headOf } from "@/lib/plan/head";
-import { planOf, recordedFiles } from "@/lib/plan/testing/plans";
+import { planOf, read, recordedFiles, textUpdate } from "@/lib/plan/testing/plans";
 import { entriesOf } from "./entries";
 import { excerptOf } from "./excerpt";
 import { piecesOf } from "./pieces";
+import { printRows } from "./print";
 import { isChanged, isGap, plainText, type Row, type Span } from "./row";
 import { sideBySide } from "./side-by-side";
 import { newestThatFit, readSpans, writeSpans } from "./spans";
@@ -154,4 +155,9 @@ test("spans are read back, refused past the limit, and the oldest give way", () 
       ]),
     ),
   ).toBe("3001-6001,7000-7010");
+});
+
+test("an old value that the text leaves out is not made up", () => {
+  const attributes = read(textUpdate("      ~ rule (known after apply)")).plan.changes[0]?.attributes ?? [];
+  expect(printRows(attributes).map(plainText)).toEqual(["~ rule = (not in the text) -> (known after apply)"]);
 });

@@ -3,7 +3,7 @@ import { readDashboard } from "./dashboard";
 import { readPolicy } from "./policy";
 import type { Reading } from "./reading";
 import { type Gist, type Printout, type Row, UNKNOWN_TEXT } from "./row";
-import { isKeyed, isUnsure, joinPath, withInheritedOps, type KeyedDiff } from "./values";
+import { isKeyed, isUnsure, joinPath, NOT_SHOWN, withInheritedOps, type KeyedDiff } from "./values";
 import { counted, escapeInvisible } from "./wording";
 import { readYaml } from "./yaml-keys";
 
@@ -38,8 +38,8 @@ function printWith(read: Reader, attributes: Diff[]): Printout {
   return { rows: printer.rows, gists: printer.gists };
 }
 
-function scalarText(scalar: Scalar | undefined): string {
-  switch (scalar?.type) {
+function scalarText(scalar: Scalar = NOT_SHOWN): string {
+  switch (scalar.type) {
     case "string":
       return quoted(scalar.text);
     case "literal":
@@ -48,8 +48,6 @@ function scalarText(scalar: Scalar | undefined): string {
       return UNKNOWN_TEXT;
     case "sensitive":
       return "(sensitive value)";
-    case undefined:
-      return "null";
   }
 }
 

@@ -48,6 +48,11 @@ export function assessRisk(head: PlanHead): Risk {
   return { level, headline, ...figures };
 }
 
+/** How many of a plan's `unparsedLines` stand inside its changes and outputs. */
+export function unparsedInside(head: PlanHead, unparsedLines: number): number {
+  return head.unparsed.reduce((rest, text) => rest - text.lines.length, unparsedLines);
+}
+
 /** The head knows only resource types. The plan's page has also looked at the attributes. */
 export function withFindings(risk: Risk, entries: Entry[]): Risk {
   const count = entries.filter((entry) => entry.findings).length;

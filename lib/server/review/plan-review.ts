@@ -146,6 +146,7 @@ export class PlanReview {
       stack: stackKey(found.value.stack),
       url: new URL(`/plans/${id}`, publicUrl).href,
       cards: arrange(sheet.entries),
+      unparsedLines: found.value.unparsedLines,
       excerpt: async ({ entry }) => excerptOf({ rows: await sheet.rows(entry), gists: [] }),
     });
     return done({ markdown });

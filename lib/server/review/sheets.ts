@@ -5,6 +5,7 @@ import { entriesOf } from "@/lib/plan/review/entries";
 import type { Entry } from "@/lib/plan/review/entry";
 import { canHaveFindings, findingsIn, unparsedIn } from "@/lib/plan/review/findings";
 import { printAttributes, printRows } from "@/lib/plan/review/print";
+import { unparsedInside } from "@/lib/plan/review/risk";
 import type { Printout, Row } from "@/lib/plan/review/row";
 import { searchableText } from "@/lib/plan/review/search";
 import type { PlanRecord, PlanStore } from "@/lib/store/plans";
@@ -27,8 +28,6 @@ export interface ComparisonSheet extends Sheet {
 }
 
 const MILLION = 1_000_000;
-/** Up to this size, every change is loaded once to see whether it has lines that were not understood. */
-const CHECKED_LINES = 30_000;
 
 type Memo<T> = (key: string, load: () => Promise<T>) => Promise<T>;
 
@@ -71,9 +70,8 @@ export class Sheets {
         section === "outputs" ? head.outputs : (await this.store.attributes(record.id, section, [position])).flat();
 
       const entries: Entry[] = [];
-      const all = entriesOf(head);
-      const checksAll = head.format === "text" && sum(all.map((entry) => entry.size)) <= CHECKED_LINES;
-      for (const entry of all) {
+      const checksAll = unparsedInside(head, record.unparsedLines) > 0;
+      for (const entry of entriesOf(head)) {
         const diffs = checksAll || canHaveFindings(entry) ? await attributes(entry) : [];
         const findings = [...unparsedIn(diffs), ...(canHaveFindings(entry) ? findingsIn(entry, diffs) : [])];
         entries.push(findings.length > 0 ? { ...entry, findings } : entry);
