@@ -42,7 +42,8 @@ function encodingOf(bytes: Uint8Array): string {
   return "utf-8";
 }
 
-export function decode(bytes: Uint8Array): Outcome<Decoded> {
+/** Unpacked, in UTF-8, and without a byte order mark. */
+export function toUtf8(bytes: Uint8Array): Outcome<{ utf8: Buffer; damaged: boolean }> {
   const unpacked = unpack(bytes);
   if (!unpacked.ok) return unpacked;
   if (isBinaryPlan(unpacked.value)) {
@@ -53,7 +54,13 @@ export function decode(bytes: Uint8Array): Outcome<Decoded> {
   const { buffer, byteOffset, length } = unpacked.value;
   const view = Buffer.from(buffer, byteOffset, length);
   const encoding = encodingOf(view);
-  if (encoding !== "utf-8") return done({ text: new TextDecoder(encoding).decode(view), damaged: length % 2 === 1 });
+  if (encoding !== "utf-8")
+    return done({ utf8: Buffer.from(new TextDecoder(encoding).decode(view)), damaged: length % 2 === 1 });
   const start = startsWith(view, 0xef, 0xbb, 0xbf) ? 3 : 0;
-  return done({ text: view.toString("utf8", start), damaged: !isUtf8(view) });
+  return done({ utf8: view.subarray(start), damaged: !isUtf8(view) });
+}
+
+export function decode(bytes: Uint8Array): Outcome<Decoded> {
+  const read = toUtf8(bytes);
+  return read.ok ? done({ text: read.value.utf8.toString(), damaged: read.value.damaged }) : read;
 }

@@ -30,6 +30,18 @@ class Form {
   }
 
   text(text: string): void {
+    const { buffer } = this;
+    let { length } = this;
+    // A short, plain text goes straight into the buffer.
+    if (length + text.length < buffer.length) {
+      let at = 0;
+      for (let unit; at < text.length && (unit = text.charCodeAt(at)) < WIDE; at++) buffer[length++] = unit;
+      if (at === text.length) {
+        buffer[length] = END_OF_TEXT;
+        this.length = length + 1;
+        return;
+      }
+    }
     for (let at = 0; at < text.length; at++) {
       const unit = text.charCodeAt(at);
       if (unit >= WIDE) {

@@ -1,7 +1,7 @@
 import { maskDiagnostics } from "./mask-diagnostics";
 import { maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
 import { endOfQuoted, unquote } from "./quoted";
-import { cleanLines, withoutTerminalCodes } from "./text/clean";
+import { cleanLines, lineEndOf, withoutTerminalCodes } from "./text/clean";
 import { maskAttributeLines } from "./text/mask";
 
 /** A message is quoted once by the runner, and again by each log that passes it on. */
@@ -27,7 +27,8 @@ function maskQuoted(line: string, rules: MaskRules, depth: number): string {
 function maskText(text: string, rules: MaskRules, depth: number): string {
   const lines = withoutTerminalCodes(text).split(/\r?\n/);
   // A log's prefixes hide a plan's columns. They are given up only where that lets something be masked.
-  const bare = cleanLines(lines.join("\n"));
+  const joined = lines.join("\n");
+  const bare = cleanLines(joined.split(lineEndOf(joined)));
   const masked = maskAttributeLines(bare, rules);
   const changed = masked.length !== bare.length || masked.some((line, index) => line !== bare[index]);
   return maskDiagnostics((changed ? masked : lines).map((line) => maskQuoted(line, rules, depth))).join("\n");

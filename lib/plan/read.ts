@@ -1,14 +1,15 @@
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
-import { decode } from "./decode";
+import { toUtf8 } from "./decode";
 import { finish, type Draft } from "./draft";
 import { readJsonPlan } from "./json/document";
 import { MAX_PLAN_PARTS, tooLarge } from "./limits";
 import { maskDiagnostics } from "./mask-diagnostics";
 import { maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
 import type { Plan } from "./model";
-import { cleanLines, holdsPlan, lineEndOf, withoutPrefix } from "./text/clean";
+import { cleanLines, holdsPlan, withoutPrefix } from "./text/clean";
 import { readTextPlan } from "./text/document";
 import { maskAttributeLines } from "./text/mask";
+import { splitLines } from "./text/split";
 import { withMarkersInPlace } from "./text/moved-markers";
 
 export interface ReadPlan {
@@ -17,19 +18,13 @@ export interface ReadPlan {
   text: string;
 }
 
-type Reading = Outcome<{ draft: Draft; text: string }>;
+type Reading = Outcome<{ draft: Draft; text: string } | { draft: Draft; lines: string[] }>;
 
 const JSON_OBJECT = /^\s*\{\s*"/;
+const JSON_START_BYTES = 65_536;
 const GIVE_A_PLAN = "Give the output of `tofu show -no-color` or `tofu show -json` for a saved plan.";
 const MARKERS_GUESSED =
   "The markers were moved to the first column, so a heredoc's changes can't be told from its list items. Give the plan as it was printed.";
-
-function hasTooManyLines(text: string): boolean {
-  const lineEnd = lineEndOf(text);
-  let lines = 0;
-  for (let at = text.indexOf(lineEnd); at >= 0 && lines <= MAX_PLAN_PARTS; at = text.indexOf(lineEnd, at + 1)) lines++;
-  return lines > MAX_PLAN_PARTS;
-}
 
 function noPlan(lines: string[]): Failure {
   const error = lines.map((line) => /^(?:│ )?Error: (.{1,300})/.exec(line)?.[1]).find(Boolean);
@@ -55,17 +50,19 @@ function wrappedJson(lines: string[]): string | null {
   return JSON_OBJECT.test(json) ? json : null;
 }
 
-function readAnyForm(text: string, rules: MaskRules): Reading {
-  const asJson = JSON_OBJECT.test(text) ? readJsonPlan(text, rules) : null;
+function readAnyForm(utf8: Buffer, rules: MaskRules): Reading {
+  const isJson = JSON_OBJECT.test(utf8.toString("utf8", 0, JSON_START_BYTES));
+  const asJson = isJson ? readJsonPlan(utf8.toString(), rules) : null;
   if (asJson && (asJson.ok || asJson.problem.code === "too-large")) return asJson;
-  if (hasTooManyLines(text)) return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} lines`);
+  const given = splitLines(utf8, MAX_PLAN_PARTS);
+  if (given === null) return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} lines`);
 
-  const { lines, guessed } = withMarkersInPlace(cleanLines(text));
+  const { lines, guessed } = withMarkersInPlace(cleanLines(given));
   if (holdsPlan(lines)) {
     const masked = maskDiagnostics(maskAttributeLines(lines, rules), { sparePlan: true });
     const draft = readTextPlan(masked);
     if (guessed) draft.problems.push(MARKERS_GUESSED);
-    return done({ draft, text: masked.join("\n") });
+    return done({ draft, lines: masked });
   }
   if (asJson) return asJson;
   const json = wrappedJson(lines);
@@ -74,14 +71,22 @@ function readAnyForm(text: string, rules: MaskRules): Reading {
 
 /** Reads a plan's text or JSON, packed or not, as the controller stores it or as people save it. */
 export function readPlan(bytes: Uint8Array, options: MaskOptions = {}): Outcome<ReadPlan> {
-  const decoded = decode(bytes);
+  const decoded = toUtf8(bytes);
   if (!decoded.ok) return decoded;
-  const read = readAnyForm(decoded.value.text, maskRules(options));
+  const read = readAnyForm(decoded.value.utf8, maskRules(options));
   if (!read.ok) return read;
 
-  const { draft, text } = read.value;
+  const reading = read.value;
   if (decoded.value.damaged) {
-    draft.problems.push("Some bytes are neither UTF-8 nor UTF-16, and are shown as \uFFFD. Save the plan as UTF-8.");
+    reading.draft.problems.push(
+      "Some bytes are neither UTF-8 nor UTF-16, and are shown as \uFFFD. Save the plan as UTF-8.",
+    );
   }
-  return done({ plan: finish(draft), text });
+  return done({
+    plan: finish(reading.draft),
+    // Only the archive needs the text in one piece, and joining it takes twice the plan's size in memory.
+    get text() {
+      return "text" in reading ? reading.text : reading.lines.join("\n");
+    },
+  });
 }

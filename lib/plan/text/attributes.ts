@@ -1,7 +1,7 @@
 import { MAX_DEPTH } from "../limits";
 import type { Diff, GroupDiff, HiddenDiff, Op, Scalar, TextDiff, TextLine, ValueDiff } from "../model";
 import { endOfQuoted, unquote } from "../quoted";
-import { endOfValue, isClosing, labelOf, lineOf, skipSpaces, type Line } from "./line";
+import { endOfValue, isClosing, labelOf, lineOf, skipSpaces, type Label, type Line } from "./line";
 
 export interface Cursor {
   lines: string[];
@@ -9,6 +9,14 @@ export interface Cursor {
   at: number;
   /** Set when a value ends without its closing line. */
   cut: boolean;
+  /** What each line met so far is. A large plan is mostly the same few lines, which are then read only once. */
+  known: Map<string, KnownLine>;
+}
+
+interface KnownLine extends Line {
+  label?: Label;
+  /** Set if the line is a whole value by itself. Its places in the plan share this one object. */
+  value?: ValueDiff;
 }
 
 type Shown = ValueDiff | TextDiff | GroupDiff;
@@ -34,6 +42,7 @@ interface Brackets {
   kind: GroupDiff["kind"];
 }
 
+const MAX_KNOWN_LINES = 20_000;
 const UNKNOWN: Scalar = { type: "unknown" };
 const SENSITIVE: Scalar = { type: "sensitive" };
 const PLAIN = /^(?:-?\d[\d.e+-]*|true|false|null|\([a-z ,-]+\))/;
@@ -48,6 +57,17 @@ const BRACKETS = new Map<string, Brackets>([
   ["[", { open: "[", close: "]", kind: "list" }],
   ["j", { open: "jsonencode(", close: ")", kind: "json" }],
 ]);
+
+function lineAt({ lines, at, known }: Cursor): KnownLine {
+  const text = lines[at] ?? "";
+  let line = known.get(text);
+  if (line === undefined) {
+    const { indent, op, column } = lineOf(text);
+    line = { text, indent, op, column, label: undefined, value: undefined };
+    if (known.size < MAX_KNOWN_LINES) known.set(text, line);
+  }
+  return line;
+}
 
 function take(entry: Entry, text: string): boolean {
   if (!entry.rest.startsWith(text)) return false;
@@ -69,7 +89,7 @@ function atLineEnd({ rest }: Entry): boolean {
 /** Moves on to the line that closes the entry's value. */
 function takeClosing(entry: Entry, close: string): void {
   const { cursor } = entry;
-  const line = lineOf(cursor.lines[cursor.at] ?? "");
+  const line = lineAt(cursor);
   const closes = line.op === "same" && line.column >= entry.column && line.text.startsWith(close, line.column);
   entry.rest = closes ? line.text.slice(line.column + close.length) : "";
   if (closes) cursor.at++;
@@ -171,8 +191,8 @@ function twoSided(key: string | null, before: Side, after: Side, op: Op): Shown[
 }
 
 /** Null when the entry is in no form that we know. A change of type gives two diffs: the old value, and the new. */
-function readEntry(cursor: Cursor, line: Line, depth: number, notes: string[]): Shown[] | null {
-  const { key, isBlock, valueAt } = labelOf(line);
+function readEntry(cursor: Cursor, line: KnownLine, depth: number, notes: string[]): Shown[] | null {
+  const { key, isBlock, valueAt } = (line.label ??= labelOf(line));
   const rest = line.text.slice(valueAt);
   const entry: Entry = { cursor, column: line.column, depth, key, isBlock, rest, forces: false, notes };
   cursor.at++;
@@ -218,7 +238,7 @@ export function readEntries(cursor: Cursor, parentColumn: number, depth = 0): Di
   let notes: string[] = [];
   while (cursor.at < cursor.lines.length) {
     const start = cursor.at;
-    const line = lineOf(cursor.lines[start] ?? "");
+    const line = lineAt(cursor);
     if (line.indent === line.text.length) {
       cursor.at++;
       continue;
@@ -235,13 +255,24 @@ export function readEntries(cursor: Cursor, parentColumn: number, depth = 0): Di
       continue;
     }
 
+    // A document's root is left out: it is changed in place when the whole document comes or goes.
+    const mayShare = notes.length === 0 && depth < MAX_DEPTH && (line.op !== "same" || line.label?.key);
+    if (mayShare && line.value) {
+      diffs.push(line.value);
+      cursor.at++;
+      continue;
+    }
+
     const shown = depth < MAX_DEPTH ? readEntry(cursor, line, depth, notes) : null;
-    if (shown) diffs.push(...shown);
+    const only = shown?.length === 1 ? shown[0] : undefined;
+    if (mayShare && only?.kind === "value" && cursor.at === start + 1) line.value = only;
+    if (shown) for (const diff of shown) diffs.push(diff);
     else {
       cursor.at = Math.max(cursor.at, endOfValue(cursor.lines, start));
       addUnparsed(diffs, cursor.lines.slice(start, cursor.at));
     }
     if (notes.length > 0) notes = [];
   }
-  return diffs;
+  // A grown array keeps spare room, which for a plan's many small groups is most of its memory.
+  return diffs.slice();
 }

@@ -67,8 +67,8 @@ export function lineEndOf(text: string): string {
 }
 
 /** The text's lines, without what a terminal, Windows or a log has added to them. */
-export function cleanLines(text: string): string[] {
-  let lines = text.split(lineEndOf(text));
+export function cleanLines(given: string[]): string[] {
+  let lines = given;
   const outsideValues = lines.filter((line) => !line.startsWith(VALUE_INDENT));
   if (outsideValues.some((line) => line.includes("\x1b"))) lines = lines.map(withoutTerminalCodes);
 
@@ -88,9 +88,8 @@ export function cleanLines(text: string): string[] {
 
 function withoutLogPrefix(lines: string[]): string[] {
   // A bare `Plan:` line alone may be the summary of a quoted plan.
-  const bare = lines.filter(isLandmark);
-  if (bare.some((line) => !line.startsWith("Plan: "))) return lines;
-  if (bare.length > 0 && lines.some((line) => RESOURCE_OPENING.test(line))) return lines;
+  if (lines.some((line) => isLandmark(line) && !line.startsWith("Plan: "))) return lines;
+  if (lines.some(isLandmark) && lines.some((line) => RESOURCE_OPENING.test(line))) return lines;
   // In a plan that has lost both ends, a heredoc's line must not pass for an indented plan.
   const candidates = holdsPlan(lines) ? lines.filter((line) => !line.startsWith(VALUE_INDENT)) : lines;
   const first = candidates.find((line) => landmarkColumn(line) > 0);

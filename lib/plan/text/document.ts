@@ -170,6 +170,7 @@ export function readTextPlan(lines: string[]): Draft {
     lines,
     at: 0,
     cut: false,
+    known: new Map(),
     draft,
     section: null,
     counts: null,

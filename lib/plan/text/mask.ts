@@ -14,6 +14,7 @@ const OPENS = /([{[(]|<<-EOT)( #[a-z ]{1,50})? *$/;
 const WITHHELD = /^\((known after apply|sensitive value)\)( -> null)?( # forces replacement)?,? *$/;
 const DISPLACED_OPENING = /[-+~!] {1,3}resource "(\w+)" "[\w-]+" \{/g;
 const PAST_DISPLACED = /[-+~!=] {1,3}(?:resource|data) "\w+" "[\w-]+" \{|Plan: \d+ to |^ {1,2}# /;
+const DEEP = /^ {7}/;
 const LEFT_OUT = "(the rest of this resource is left out, as it can hold secrets)";
 
 /** Nothing that a resource holds stands this far left, so such a line is either past it or foreign to it. */
@@ -26,9 +27,14 @@ const OUTSIDE_COLUMN = 4;
 function copyIsSuspect(body: string[], source: string, copy: string): boolean {
   const column = lineOf(body[0] ?? "").column;
   const linesOf = (key: string): string[] => {
-    const start = body.findIndex((text) => lineOf(text).column === column && labelOf(lineOf(text)).key === key);
+    const start = body.findIndex(
+      (text) => text[column] === key[0] && lineOf(text).column === column && labelOf(lineOf(text)).key === key,
+    );
     return start < 0 ? [] : body.slice(start, endOfValue(body, start));
   };
+  const [copyLine] = linesOf(copy);
+  // With no value of its own to show, as on a create, the copy spares us reading the source.
+  if (copyLine === undefined || WITHHELD.test(copyLine.slice(labelOf(lineOf(copyLine)).valueAt))) return false;
   const sourceLines = linesOf(source);
   if (sourceLines.length === 0) return linesOf(copy).at(-1)?.includes(BECOMES_UNKNOWN) ?? false;
   return sourceLines.some((text) => text.startsWith(MASK, labelOf(lineOf(text)).valueAt));
@@ -74,11 +80,17 @@ function maskBody(body: string[], paths: string[][], masked: string[]): void {
   }
 }
 
+/** A line that stands this far right neither opens nor closes a resource. */
+function isDeep(line: string): boolean {
+  return DEEP.test(line);
+}
+
 function endOfResource(lines: string[], from: number): number {
   let end = from;
   // OpenTofu closes a forgotten resource in column 0, and its attributes in column 4.
   const closing = lineOf(lines[from] ?? "").column === OUTSIDE_COLUMN ? "}" : "    }";
-  while (end < lines.length && lines[end]?.trimEnd() !== closing && !RESOURCE_OPENING.test(lines[end] ?? "")) end++;
+  const ends = (line: string): boolean => !isDeep(line) && (line.trimEnd() === closing || RESOURCE_OPENING.test(line));
+  while (end < lines.length && !ends(lines[end] ?? "")) end++;
   return end;
 }
 
@@ -108,6 +120,10 @@ export function maskAttributeLines(lines: string[], rules: MaskRules): string[] 
   const masked: string[] = [];
   for (let at = 0; at < lines.length;) {
     const line = lines[at++] ?? "";
+    if (isDeep(line)) {
+      masked.push(line);
+      continue;
+    }
     const type = RESOURCE_OPENING.exec(line)?.[2] ?? "";
     const displaced = type === "" ? displacedPaths(line, rules) : [];
     if (displaced.length > 0) {
@@ -120,7 +136,9 @@ export function maskAttributeLines(lines: string[], rules: MaskRules): string[] 
 
     const body = lines.slice(at, endOfResource(lines, at));
     const suspect = copied && copyIsSuspect(body, copied.source, copied.copy) ? [[copied.copy]] : [];
-    maskBody(body, [...(rules.get(type) ?? []), ...suspect], masked);
+    const paths = [...(rules.get(type) ?? []), ...suspect];
+    if (paths.length > 0) maskBody(body, paths, masked);
+    else for (const text of body) masked.push(text);
     at += body.length;
   }
   return masked;
