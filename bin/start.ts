@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -101,5 +102,9 @@ export async function startLocalServer(
   const http = await listen("127.0.0.1", options.port ?? DEFAULT_PORT);
   const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
   const settings = accept(localSettings({ ...options, url }));
-  return { ...(await run(http, settings, options.dataDir, pino({ level: "warn" }))), link: settings.signIn.link };
+  // Contexts of different clusters often share a name, and one cluster's approvals must not be judged by another's stacks.
+  const clusters = settings.clusters.map(({ config, credentials }) => `${config.name} ${credentials.server}`).sort();
+  const folder = `local-${createHash("sha256").update(clusters.join()).digest("hex").slice(0, 12)}`;
+  const dataDir = options.dataDir ?? join(defaultDataDir(), folder);
+  return { ...(await run(http, settings, dataDir, pino({ level: "warn" }))), link: settings.signIn.link };
 }

@@ -1,7 +1,7 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api, type ApiError } from "@/components/ui/api";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
@@ -25,6 +25,8 @@ function WithoutApproval({ plan: { standing, apply, mode } }: { plan: PlanStatus
 }
 
 function Body({ plan }: { plan: PlanStatus }): ReactNode {
+  // A commit can change the code, and not the plan, under the reader's eyes. The click speaks for what they opened.
+  const [readRevision] = useState(plan.revision);
   const { approval, rejection, standing, mayApprove, timeline, approvedPlanId } = plan;
   const isUnderWay = approval !== null && !approval.hasEnded && approval.state !== "stalled";
   const wasMerged = approval !== null && approval.change.state === "merged";
@@ -33,7 +35,7 @@ function Body({ plan }: { plan: PlanStatus }): ReactNode {
     <>
       {approvedPlanId && <OtherPlanApplied approved={approvedPlanId} applied={plan.id} />}
       {approval && (isUnderWay || wasMerged) && <ApprovalProgress approval={approval} mayApprove={mayApprove} />}
-      {isOpenToDecision && !rejection && <Decision plan={plan} />}
+      {isOpenToDecision && !rejection && <Decision plan={plan} readRevision={readRevision} />}
       {!isOpenToDecision && !isUnderWay && !wasMerged && <WithoutApproval plan={plan} />}
       {timeline.length > 0 && <Timeline events={timeline} approval={approval} />}
       {isOpenToDecision && rejection && mayApprove && <Reopen planId={plan.id} />}

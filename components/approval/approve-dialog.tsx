@@ -14,11 +14,12 @@ interface ApproveDialogProps {
   plan: PlanStatus;
   /** Undefined while the plan can't be approved. A dialog that is open stays open, with what was typed. */
   preview: Preview | undefined;
+  /** The server refuses if the code has changed since. */
+  readRevision: string | null;
 }
 
-export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode {
-  // What the dialog shows is what the click approves: the server refuses if the code has changed since.
-  const [shown, setShown] = useState<{ preview: Preview; revision: string | null } | null>(null);
+export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProps): ReactNode {
+  const [shown, setShown] = useState<Preview | null>(null);
   const [comment, setComment] = useState("");
   const [confirm, setConfirm] = useState("");
   const close = (): void => setShown(null);
@@ -29,7 +30,7 @@ export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode 
   function setOpen(open: boolean): void {
     approve.reset();
     setConfirm("");
-    setShown(open && preview ? { preview, revision: plan.revision } : null);
+    setShown(open && preview ? preview : null);
   }
 
   return (
@@ -50,10 +51,10 @@ export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode 
           className="flex flex-col gap-4"
           onSubmit={(event) => {
             event.preventDefault();
-            approve.mutate({ comment, confirm, revision: shown.revision });
+            approve.mutate({ comment, confirm, revision: readRevision });
           }}
         >
-          <ChangePreview preview={shown.preview} />
+          <ChangePreview preview={shown} />
           <label className="flex flex-col gap-1">
             <span className="font-medium">
               Comment <span className="font-normal text-muted">(optional; it goes into Git)</span>
@@ -66,6 +67,17 @@ export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode 
               onChange={(event) => setComment(event.target.value)}
             />
           </label>
+          {plan.unparsedLines > 0 && (
+            <Notice tone="warn">
+              Countersign did not understand {plan.unparsedLines} of this plan&apos;s lines. The page shows them as they
+              came: read them first.
+            </Notice>
+          )}
+          {approve.error?.problem.reason === "renamed" && (
+            <Button className="self-start" onClick={() => location.reload()}>
+              Read the plan and its code again
+            </Button>
+          )}
           {destroys && (
             <Notice tone="danger" title={plan.risk.headline}>
               <label className="flex flex-col gap-1">
@@ -84,7 +96,7 @@ export function ApproveDialog({ plan, preview }: ApproveDialogProps): ReactNode 
             </Notice>
           )}
           <FormActions
-            label={`Approve and ${deed(shown.preview)}`}
+            label={`Approve and ${deed(shown)}`}
             variant={destroys ? "danger" : "primary"}
             disabled={destroys && confirm !== name}
             request={approve}

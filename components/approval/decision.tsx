@@ -45,7 +45,7 @@ function Obstacle({ problem: { snippet, ...problem }, stack }: { problem: Proble
 }
 
 /** Approve or reject. It says what the button will do, or why it can't, before anyone clicks. */
-export function Decision({ plan }: { plan: PlanStatus }): ReactNode {
+export function Decision({ plan, readRevision }: { plan: PlanStatus; readRevision: string | null }): ReactNode {
   const isPending = plan.standing.state === "pending";
   const preview = useQuery<Preview, ApiError>({
     queryKey: ["preview", plan.id, plan.name, plan.timeline.length],
@@ -66,7 +66,7 @@ export function Decision({ plan }: { plan: PlanStatus }): ReactNode {
       )}
       {plan.mayApprove ? (
         <div className="flex gap-2">
-          <ApproveDialog plan={plan} preview={ready} />
+          <ApproveDialog plan={plan} preview={ready} readRevision={readRevision} />
           {isPending && (
             <ReasonDialog
               label="Reject"

@@ -75,7 +75,7 @@ function Side({
         >
           {options.map(({ id, name, plannedAt }) => (
             <option key={id} value={id}>
-              {`${visible(name)} · ${plannedAt.slice(0, 16).replace("T", " ")} UTC`}
+              {`${visible(name)} · ${plannedAt.slice(0, 19).replace("T", " ")} UTC`}
             </option>
           ))}
         </select>

@@ -15,6 +15,7 @@ const STATES: Record<Standing["state"], [label: string, tone: Tone]> = {
   stale: ["Stale", "warn"],
   applying: ["Applying", "accent"],
   applied: ["Applied", "good"],
+  "maybe-applied": ["Maybe applied", "warn"],
   failed: ["Apply failed", "danger"],
   preview: ["Preview", "neutral"],
   superseded: ["Superseded", "neutral"],

@@ -1,23 +1,13 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { Badge, type Tone } from "@/components/ui/badge";
+import { StateBadge } from "@/components/plan/plan-heading";
+import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Empty } from "@/components/ui/page";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { PastPlan } from "@/lib/server/plan-status";
-import type { Standing } from "@/lib/stack/standing";
-
-const LOOKS: Record<Standing["state"], [label: string, tone: Tone]> = {
-  pending: ["Pending", "accent"],
-  stale: ["Stale", "warn"],
-  applying: ["Applying", "accent"],
-  applied: ["Applied", "good"],
-  failed: ["Apply failed", "danger"],
-  preview: ["Preview", "neutral"],
-  superseded: ["Not applied", "neutral"],
-};
 
 /** `plans` is newest first. */
 export function PlanHistory({ plans }: { plans: PastPlan[] }): ReactNode {
@@ -28,14 +18,13 @@ export function PlanHistory({ plans }: { plans: PastPlan[] }): ReactNode {
     <Card>
       <ul className="divide-y">
         {plans.map((plan, index) => {
-          const [label, tone] = LOOKS[plan.standing.state];
           const earlier = plans[index + 1];
           return (
             <li key={plan.id} className="flex flex-wrap items-center gap-x-3 gap-y-1.5 px-3 py-2.5">
               <Link href={`/plans/${plan.id}`} prefetch={false} className="link font-mono text-xs wrap-anywhere">
                 {plan.name}
               </Link>
-              <Badge tone={tone}>{label}</Badge>
+              <StateBadge state={plan.standing.state} />
               {plan.differsFromApproved && <Badge tone="danger">Not what was approved</Badge>}
               <SummaryCounts summary={plan.summary} />
               {plan.approvedBy && (

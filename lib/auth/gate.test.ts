@@ -12,7 +12,8 @@ const auth = {
   sessionHours: 1,
   oidc: { ...oidc, usernameClaim: "email", groupsClaim: "groups" },
 };
-const gate = new Gate(new Sso(ORIGIN, auth, pino({ level: "silent" })), ORIGIN, undefined);
+const log = pino({ level: "silent" });
+const gate = new Gate(new Sso(ORIGIN, auth, log), ORIGIN, undefined, log);
 const user = { username: "approver", groups: [], name: "Approver", email: null, via: { kind: "sso" as const } };
 
 const NAME = "__Host-countersign.session";

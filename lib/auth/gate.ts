@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import type { Logger } from "pino";
 import type { Cluster } from "@/lib/cluster/cluster";
 import { reviewToken } from "@/lib/cluster/reviews";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
@@ -11,15 +13,27 @@ export type SignIn = Sso | LocalSignIn;
 export type RequestHeaders = Pick<Headers, "get">;
 
 const TOKEN_FRESH_MS = 30_000;
+const MAX_WAITING = 200;
+
+async function ownerOf(token: string, { client, config }: Cluster): Promise<User | null> {
+  const subject = await reviewToken(client, token);
+  if (!subject) return null;
+  const { user: username, groups } = subject;
+  const email = /^[^\s@:]+@[^\s@]+$/.test(username) ? username : null;
+  return { username, groups, name: username, email, via: { kind: "token", cluster: config.name } };
+}
 
 /** Who sent a request, and whether it came from our own pages. */
 export class Gate {
-  private readonly tokens = new LRUCache<string, User>({ max: 1000, ttl: TOKEN_FRESH_MS });
+  private readonly tokens = new LRUCache<string, Promise<User | null>>({ max: 1000, ttl: TOKEN_FRESH_MS });
+  /** Anyone can send a token, and must not be able to load the API server through us. */
+  private readonly reviews = pLimit(2);
 
   constructor(
     readonly signIn: SignIn,
     private readonly origin: string,
     private readonly tokenCluster: Cluster | undefined,
+    private readonly log: Logger,
   ) {}
 
   async admit(method: string, headers: RequestHeaders): Promise<Outcome<User>> {
@@ -44,26 +58,29 @@ export class Gate {
   }
 
   private async byToken(token: string): Promise<Outcome<User>> {
-    if (!this.tokenCluster) {
+    const { tokenCluster } = this;
+    if (!tokenCluster) {
       return fail(
         "unauthenticated",
         "Bearer tokens are off. Name the cluster that checks them in `auth.tokenCluster`.",
       );
     }
-    const cluster = this.tokenCluster.config.name;
     const key = createHash("sha256").update(token).digest("base64");
-    const known = this.tokens.get(key);
-    if (known) return done(known);
+    let known = this.tokens.get(key);
+    if (known === undefined) {
+      if (this.reviews.pendingCount >= MAX_WAITING)
+        return fail("unavailable", "Too many tokens are being checked. Try again.");
+      known = this.reviews(() => ownerOf(token, tokenCluster));
+      this.tokens.set(key, known);
+    }
     try {
-      const subject = await reviewToken(this.tokenCluster.client, token);
-      if (!subject) return fail("unauthenticated", `Cluster ${cluster} doesn't accept this token.`);
-      const { user: username, groups } = subject;
-      const email = /^[^\s@:]+@[^\s@]+$/.test(username) ? username : null;
-      const user: User = { username, groups, name: username, email, via: { kind: "token", cluster } };
-      this.tokens.set(key, user);
-      return done(user);
+      const user = await known;
+      return user ? done(user) : fail("unauthenticated", "The cluster doesn't accept this token.");
     } catch (error) {
-      return fail("unavailable", `Cluster ${cluster} could not check the token: ${messageOf(error)}`);
+      this.tokens.delete(key);
+      // The caller is still a stranger, so the cause goes only to the log.
+      this.log.warn({ cause: messageOf(error) }, "a token could not be checked");
+      return fail("unavailable", "The token could not be checked. Countersign's log has the cause.");
     }
   }
 }

@@ -32,9 +32,13 @@ test.each([
   },
   {
     who: "a service account is not its namesake in another cluster",
-    user: user({ kind: "token", cluster: "hub" }, "system:serviceaccount:ci:bot", ["system:masters", "ops", ALL]),
+    user: user({ kind: "token", cluster: "hub" }, "system:serviceaccount:ci:bot", [
+      "kubeadm:cluster-admins",
+      "ops",
+      ALL,
+    ]),
     cluster: cluster(),
-    subject: { user: "hub:system:serviceaccount:ci:bot", groups: ["hub:system:masters", "ops", ALL] },
+    subject: { user: "hub:system:serviceaccount:ci:bot", groups: ["hub:kubeadm:cluster-admins", "ops", ALL] },
   },
   {
     who: "the local user is the kubeconfig's",

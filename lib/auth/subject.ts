@@ -3,11 +3,11 @@ import type { ClusterConfig } from "@/lib/config/schema";
 import type { User } from "./user";
 
 const AUTHENTICATED = "system:authenticated";
-const isReserved = (name: string): boolean => name.startsWith("system:");
+const isReserved = (name: string): boolean => /^(system|kubeadm|eks):/.test(name);
 
 /**
  * The user as this cluster's RBAC knows them, or null for the owner of our own credentials.
- * Names under `system:` are the cluster's own: no identity provider and no other cluster may claim them.
+ * Names under `system:`, and those that installers bind, are the cluster's own: no identity provider and no other cluster may claim them.
  */
 export function subjectOf(user: User, cluster: ClusterConfig): Subject | null {
   const { via } = user;

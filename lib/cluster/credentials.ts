@@ -20,6 +20,8 @@ interface Loaded {
   tokenFile: string | undefined;
 }
 
+const PLUGIN_PATIENCE_MS = 10_000;
+
 const tokenFiles = z.object({
   users: z.array(z.object({ name: z.string(), user: z.object({ tokenFile: z.string().optional() }).catch({}) })),
 });
@@ -81,6 +83,8 @@ function load({ files, context }: KubeconfigSource): Loaded {
 export class Credentials {
   private agent: { identity: string; agent: Agent } | undefined;
 
+  private preparing: Promise<RequestOptions> | undefined;
+
   private constructor(
     private readonly source: KubeconfigSource,
     private loaded: Loaded,
@@ -98,12 +102,30 @@ export class Credentials {
     return this.loaded.config.currentContext;
   }
 
+  get server(): string {
+    return this.loaded.server;
+  }
+
   /** Reads the files again, and forgets what a credential plugin gave. */
   reload(): void {
     this.loaded = load({ ...this.source, context: this.context });
   }
 
   async request(path: string): Promise<{ url: URL; options: RequestOptions }> {
+    // A credential plugin may open a browser, so all callers share one run of it. It may also never end.
+    const preparing = (this.preparing ??= this.prepare().finally(() => (this.preparing = undefined)));
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise<never>((_, reject) => {
+      timer = setTimeout(
+        () => reject(new Error("the kubeconfig's credential plugin has not answered")),
+        PLUGIN_PATIENCE_MS,
+      );
+    });
+    const options = await Promise.race([preparing, overdue]).finally(() => clearTimeout(timer));
+    return { url: new URL(this.server.replace(/\/$/, "") + path), options };
+  }
+
+  private async prepare(): Promise<RequestOptions> {
     const { config, server, tokenFile } = this.loaded;
     const options: RequestOptions & { headers: Record<string, string> } = { headers: {} };
     await config.applyToHTTPSOptions(options);
@@ -115,6 +137,6 @@ export class Credentials {
     if (this.agent?.identity !== identity) {
       this.agent = { identity, agent: Object.assign(options.agent as Agent, { keepAlive: true }) };
     }
-    return { url: new URL(server.replace(/\/$/, "") + path), options: { ...options, agent: this.agent.agent } };
+    return { ...options, agent: this.agent.agent };
   }
 }

@@ -62,6 +62,12 @@ export class Fleet extends EventEmitter<FleetEvents> {
     return [...this.clusters.values()].map((cluster) => cluster.health);
   }
 
+  /** Whether we would know of this stack if it were there. */
+  watches({ cluster, namespace }: StackRef): boolean {
+    const config = this.clusters.get(cluster)?.config;
+    return config !== undefined && (config.namespaces?.includes(namespace) ?? true);
+  }
+
   hasListed(cluster: string): boolean {
     return this.clusters.get(cluster)?.hasListed ?? false;
   }

@@ -9,6 +9,7 @@ import { fetchStoredPlan, type StoredPlan } from "@/lib/cluster/stored-plan";
 import { findCode } from "@/lib/manifest/origin";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import { namesRevision } from "@/lib/stack/revision";
 import { isWritingPlan, planId, type StatusPlan, statusPlanOf } from "@/lib/stack/sighting";
 import type { Stack } from "@/lib/stack/stack";
 import type { Sighting } from "@/lib/stack/standing";
@@ -116,7 +117,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     void queue(async () => {
       entry.again = false;
       const isDone = await this.look(ref).catch((error: unknown) => {
-        if (!this.stopped) this.log.warn({ stack: key, cause: messageOf(error) }, "the plan was not archived yet");
+        if (!this.stopped) this.giveUpForNow(ref, error);
         return false;
       });
       this.busy.delete(key);
@@ -142,9 +143,11 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     const stack = this.fleet.stack(ref);
     if (!stack) this.seen.delete(key);
     if (!cluster || !stack || this.stopped) return true;
-    if (stack.lastApply) await this.stores.plans.noteApply(stack.cluster, stack.uid, stack.lastApply.at);
-
     const plan = statusPlanOf(stack);
+    const isNewApply =
+      stack.lastApply && (await this.stores.plans.noteApply(stack.cluster, stack.uid, stack.lastApply.at));
+    if (isNewApply && !plan?.apply) await this.markUnseenApply(stack);
+
     const { state } = this.sightingFor(stack);
     if (!plan || state === "archived" || whyUnreadable(stack, cluster.config.readSecrets)) return true;
 
@@ -154,6 +157,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
         ? await this.markApplied(earlier, earlier.sighting.planId, plan)
         : await this.read(cluster, stack, plan);
     if (!seen) return false;
+    if (plan.apply && seen.sighting.state !== "archived") await this.markUnseenApply(stack);
     this.seen.set(key, seen);
     this.emit("seen", ref);
     if (seen.sighting.state !== "unreadable") return true;
@@ -167,6 +171,30 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     if (!record || record.priorApplyAt === plan.apply?.at) return { ...earlier, plan, sighting: { state: "none" } };
     await this.stores.plans.save({ ...record, apply: plan.apply });
     return { ...earlier, plan };
+  }
+
+  /** The plan of the last apply is gone, so the one that we have under its name must not pass for unapplied. */
+  private async markUnseenApply(stack: Stack): Promise<void> {
+    const { lastApply, lastApplied, uid } = stack;
+    const [newest] = await this.stores.plans.newest(1, stack);
+    if (!lastApply || newest?.uid !== uid || newest.apply || (newest.priorApplyAt ?? "") >= lastApply.at) return;
+    if (lastApply.succeeded && newest.name !== lastApplied) return;
+    await this.stores.plans.save({ ...newest, unseenApplyAt: lastApply.at });
+  }
+
+  /** A plan that can't be fetched or stored must not look like one that the controller is still making. */
+  private giveUpForNow(ref: StackRef, error: unknown): void {
+    const key = stackKey(ref);
+    const stack = this.fleet.stack(ref);
+    const plan = stack && statusPlanOf(stack);
+    this.log.warn({ stack: key, cause: messageOf(error) }, "the plan was not archived yet");
+    if (!plan || !this.retries.has(key) || this.sightingFor(stack).state !== "reading") return;
+    const { problem } = fail(
+      "unavailable",
+      `Countersign could not archive the plan, and keeps trying: ${messageOf(error)}`,
+    );
+    this.seen.set(key, { plan, storedHash: null, sighting: { state: "unreadable", problem } });
+    this.emit("seen", ref);
   }
 
   /** Gives null if the controller moved on while we read. */
@@ -183,8 +211,8 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     });
     if (!stored.ok) return unreadable(stored);
     const { planName, bytes } = stored.value;
-    if (plan.name !== null && planName !== plan.name) {
-      const detail = `The cluster holds ${planName}, which is not ${plan.name}. Plan again to get one that can be read.`;
+    if (plan.name === null ? !namesRevision(planName, stack.plannedRevision) : planName !== plan.name) {
+      const detail = `The cluster holds ${planName}, which is not ${plan.name ?? "the last plan"}. Plan again to get one that can be read.`;
       return unreadable(fail("stale", detail, { reason: "other-plan" }));
     }
     // A plan that could not be parsed is not parsed again at every retry.

@@ -7,10 +7,9 @@ import type { Fleet } from "@/lib/cluster/fleet";
 import type { Commit, Repository } from "@/lib/git/types";
 import { findCode } from "@/lib/manifest/origin";
 import { done, type Outcome } from "@/lib/outcome";
-import type { Diff } from "@/lib/plan/model";
 import { maskCode } from "@/lib/stack/mask-code";
 import { commitOf } from "@/lib/stack/revision";
-import type { PlanRecord, PlanStore } from "@/lib/store/plans";
+import type { PlanRecord } from "@/lib/store/plans";
 import type { Plans } from "./plans";
 
 export interface CodeCommit extends Commit {
@@ -36,14 +35,6 @@ export type CodeSince =
 const MAX_COMMITS = 30;
 const MAX_PATCH_BYTES = 200_000;
 const DIFF_TIMEOUT_MS = 300;
-
-function collectSensitiveNames(diffs: Diff[], names: Set<string>): void {
-  for (const diff of diffs) {
-    if ("children" in diff) collectSensitiveNames(diff.children, names);
-    const isSensitive = diff.kind === "value" && [diff.before?.type, diff.after?.type].includes("sensitive");
-    if (isSensitive && diff.key !== null) names.add(diff.key);
-  }
-}
 
 /** The real lines are compared and the masked ones shown, so a changed secret shows as changed. */
 function maskedPatch(path: string, before: string | null, after: string | null, names: Set<string>): string | null {
@@ -75,7 +66,6 @@ export class CodeChanges {
 
   constructor(
     private readonly plans: Plans,
-    private readonly store: PlanStore,
     private readonly remotes: Remotes,
     private readonly fleet: Fleet,
   ) {}
@@ -128,8 +118,7 @@ export class CodeChanges {
     { from, to }: { from: string; to: string },
     files: string[],
   ): Promise<{ patch: string; leftOut: string[] }> {
-    const names = new Set<string>();
-    for (const { attributes } of (await this.store.whole(plan.id)).changes) collectSensitiveNames(attributes, names);
+    const names = new Set(plan.sensitiveNames);
     const [oldTree, newTree] = [await git.tree(from), await git.tree(to)];
     let patch = "";
     const leftOut: string[] = [];

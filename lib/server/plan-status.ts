@@ -11,7 +11,7 @@ import type { Plans } from "./plans";
 /** All that has been decided about a plan, and what can be decided next. */
 export interface PlanStatus extends Pick<
   PlanRecord,
-  "id" | "name" | "revision" | "stack" | "summary" | "risk" | "mode" | "plannedAt" | "apply"
+  "id" | "name" | "revision" | "unparsedLines" | "stack" | "summary" | "risk" | "mode" | "plannedAt" | "apply"
 > {
   standing: Standing;
   mayApprove: boolean;
@@ -31,11 +31,11 @@ export async function planStatusOf(
 ): Promise<Outcome<PlanStatus>> {
   const found = await plans.find(user, planId);
   if (!found.ok) return found;
-  const { id, name, revision, stack, summary, risk, mode, plannedAt, apply } = found.value;
+  const { id, name, revision, unparsedLines, stack, summary, risk, mode, plannedAt, apply } = found.value;
   const { read } = context.ledger;
   const approval = await read.latestApproval(id);
   return done({
-    ...{ id, name, revision, stack, summary, risk, mode, plannedAt, apply },
+    ...{ id, name, revision, unparsedLines, stack, summary, risk, mode, plannedAt, apply },
     standing: plans.standing(found.value),
     mayApprove: await context.access.allows(user, "approve", stack),
     approval: approval ? await viewApproval(context, approval) : null,

@@ -50,8 +50,9 @@ export class Plans {
   }
 
   standing(record: PlanRecord): Standing {
-    if (!record.apply && !this.fleet.hasListed(record.stack.cluster)) {
-      const detail = `Cluster ${record.stack.cluster} has not answered yet, so it is unknown whether this plan waits.`;
+    if (!record.apply && !(this.fleet.watches(record.stack) && this.fleet.hasListed(record.stack.cluster))) {
+      const detail =
+        "Its cluster has not answered, or its namespace is not watched, so it is unknown whether this plan waits.";
       return { state: "stale", detail, newerPlanId: null };
     }
     return standingOf(record, this.fleet.stack(record.stack), this.archiver.sighting(record.stack));

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
 import { pino } from "pino";
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { type Kube, KUBE_PROGRAMS, startKube } from "@/e2e/harness/kube";
 import { missing, PROJECT_ROOT } from "@/e2e/harness/programs";
@@ -17,6 +17,7 @@ import { recorded, recordedFiles } from "@/lib/plan/testing/plans";
 import { stackQuery } from "@/lib/stack/filter";
 import { appliedStatus, condition, pendingStatus, PLAN, terraform } from "@/lib/stack/testing/objects";
 import { packPlan } from "@/lib/store/packed-plan";
+import { PlanStore } from "@/lib/store/plans";
 import { type Services, startServices } from "./services";
 
 // The watches, the archive and RBAC together, on a real API server. The test plays the controller.
@@ -202,6 +203,34 @@ test.each([
   expect(await stack.history()).toEqual([]);
   await stack.put(whole);
   await soon(stack.pending).toMatchObject({ summary: { add: 1 }, unreadable: null });
+});
+
+test("a plan that was applied and overwritten while we were down is not called unapplied", async () => {
+  const stack = await newStack("unseen");
+  const id = await stack.plans(POLICIES);
+  await services.stop();
+  const { conditions, ...applied } = appliedStatus();
+  const noChanges = condition("Plan", "False", "TerraformPlannedNoChanges");
+  await stack.setStatus({
+    ...applied,
+    conditions: [conditions[0], noChanges, conditions[2]],
+    lastPlanAt: "2026-01-02T00:00:00Z",
+  });
+  services = value(await boot());
+  await soon(async () => value(await services.plans.open(approver, id)).standing?.state).toBe("maybe-applied");
+});
+
+test("a plan that can't be archived still waits, with the cause", async () => {
+  const stack = await newStack("full-disk");
+  const save = vi.spyOn(PlanStore.prototype, "save").mockRejectedValue(new Error("disk is full"));
+  await stack.put(stack.objectsOf(POLICIES)[0]);
+  await stack.setStatus(pendingStatus);
+  await soon(stack.detail).toMatchObject({
+    phase: "awaiting-approval",
+    pendingPlan: { id: null, unreadable: { detail: expect.stringContaining("disk is full") } },
+  });
+  save.mockRestore();
+  await soon(stack.pending).toMatchObject({ summary: { add: 1 } });
 });
 
 test("a plan from before labels is found by its name", async () => {

@@ -129,10 +129,10 @@ export async function startServices(
   return done({
     ...{ url, log, events, stacks, plans, actions },
     notice: settings.notice ?? null,
-    gate: new Gate(signIn, url, tokenCluster === undefined ? undefined : fleet.clusters.get(tokenCluster)),
+    gate: new Gate(signIn, url, tokenCluster === undefined ? undefined : fleet.clusters.get(tokenCluster), log),
     metrics: createMetrics(fleet, events),
     review: new PlanReview(plans, stores.plans),
-    code: new CodeChanges(plans, stores.plans, remotes, fleet),
+    code: new CodeChanges(plans, remotes, fleet),
     approvals: new Approvals(context, follower, turns),
     decisions: new Decisions(context, follower, turns),
     inbox: (user) => inboxOf(context, stacks, actions, user),

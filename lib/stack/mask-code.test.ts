@@ -27,6 +27,12 @@ test.each([
   ["YAML", "values.yaml", "db:\n  password: CANARY\n  secret: |\n    CANARY\n  port: 1"],
   ["JSON", "main.tf.json", '{\n  "api_key": "CANARY"\n}'],
   ["a script's variable", "run.sh", "export API_TOKEN=CANARY"],
+  ["a named value", "main.tf", 'set {\n  value = "CANARY"\n  name = "auth.password"\n}'],
+  ["a container's variable", "pod.yaml", "env:\n  - name: AWS_SECRET_ACCESS_KEY\n    value: CANARY"],
+  ["a stack's manifest", "stack.yaml", "kind: Terraform\nspec:\n  vars:\n    - name: a\n      value: CANARY"],
+  ["a sensitive block", "main.tf", 'set_sensitive {\n  name = "a"\n  value = "CANARY"\n}'],
+  ["a token in a module's address", "main.tf", 'source = "git::https://CANARY@example.com/a.git"'],
+  ["a short name", "main.tf", 'db_pass = "CANARY"'],
   ["CRLF", "main.tf", "content = <<-EOT\r\n  CANARY\r\nEOT\r\n"],
 ])("%s is masked", (_, path, text) => {
   expect(masked(path, text)).not.toMatch(/CANARY|4711/);

@@ -7,13 +7,17 @@ const MAX_LINE = 5000;
 const MASK = "(masked)";
 const SECRET_FILE =
   /\.(tfvars|tfstate|backup|tfbackend|env|pem|key|p12|pfx)(\.json)?$|^\.env\b|^id_\w+$|secret|credential/i;
+/** A stack's manifest can lie beside its code, and has variables and backend settings in clear. */
+const SECRET_MANIFEST = /\bkind"?: *["']?(Terraform|Secret)\b/;
+const NAMED = /\b(?:name|key)"? *[=:] *["']?([\w./-]+)/i;
+const NEIGHBOURS = 3;
 const CODE_FILE = /\.(tf|tofu)$/;
 const SECRET_NAME =
-  /passw|passphrase|pwd|secret|token$|credential|(private|access|api|account|client|license)[_-]?key|^auth$|authorization|^dsn$|connection_string|^data_json$/i;
+  /passw|(^|[_.-])pass$|passphrase|pwd|secret|token$|credential|(private|access|api|account|client|license)[_-]?key|^auth$|authorization|^dsn$|connection_string|^data_json$/i;
 const ASSIGNMENT = /([\w.-]+)(?:\\?")?\s*(?:=(?![=>])|:(?=[\s"\\]))\s*/g;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
 const HEREDOC = /<<-?(\w+)\s*$/;
-const URL_PASSWORD = /(:\/\/[^\s/:@"]+:)(?!\$\{)[^\s/@"]+@/g;
+const URL_PASSWORD = /(:\/\/[^\s/:@"]+:|https?:\/\/)(?!\$\{)[^\s/@"]+@/g;
 
 const indentOf = (line: string): string => /^\s*/.exec(line)?.[0] ?? "";
 const blank = (line: string): string => (line.trim() === "" ? line : indentOf(line) + MASK);
@@ -46,11 +50,17 @@ function sensitiveBlockLines(lines: string[]): Set<number> {
   return found;
 }
 
+/** For pairs such as Helm's `set` and a container's `env`, where one attribute names what the other holds. */
+function namesSecretNearby(lines: string[], index: number): boolean {
+  const nearby = lines.slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS + 1);
+  return nearby.some((line) => /\w*sensitive\w* *=? *[{[]/.test(line) || SECRET_NAME.test(NAMED.exec(line)?.[1] ?? ""));
+}
+
 /** A file's lines with its likely secrets masked. `sensitiveNames` are the attributes that the plan itself hides. */
 export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet<string>): string[] {
   const lines = text.split("\n");
   const isCode = CODE_FILE.test(path);
-  if (!isCode && SECRET_FILE.test(posix.basename(path))) {
+  if (!isCode && (SECRET_FILE.test(posix.basename(path)) || SECRET_MANIFEST.test(text))) {
     return lines.map((line) => (/^\s*"?[\w.-]+"?\s*[=:]\s/.exec(line)?.[0] ?? indentOf(line)) + (line.trim() && MASK));
   }
   const inSensitiveBlock = isCode ? sensitiveBlockLines(lines) : new Set<number>();
@@ -79,7 +89,7 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
     const isSecret = (name: string): boolean =>
       SECRET_NAME.test(name) ||
       sensitiveNames.has(name) ||
-      (inSensitiveBlock.has(index) && /^(default|value)$/.test(name));
+      (/^(default|value)$/i.test(name) && (inSensitiveBlock.has(index) || namesSecretNearby(lines, index)));
     const assignment = [...line.matchAll(ASSIGNMENT)].find(([, name = ""]) => isSecret(name));
     const start = assignment ? assignment.index + assignment[0].length : line.search(/\bsensitive\(/);
     if (start < 0) return line.replace(URL_PASSWORD, `$1${MASK}@`);

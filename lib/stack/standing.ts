@@ -9,7 +9,7 @@ export type Sighting =
   | { state: "unreadable"; problem: Problem };
 
 export interface Standing {
-  state: "pending" | "stale" | "applying" | "applied" | "failed" | "preview" | "superseded";
+  state: "pending" | "stale" | "applying" | "applied" | "maybe-applied" | "failed" | "preview" | "superseded";
   /** The state in a sentence. */
   detail: string;
   /** The stack's newer plan, if it has one. */
@@ -41,7 +41,7 @@ function standingOfPending(stack: Stack): Omit<Standing, "newerPlanId"> {
 
 /** Where an archived plan stands now. `stack` is the live object of that name, if there is one. */
 export function standingOf(
-  plan: { id: string; uid: string; apply: ApplyResult | null; priorApplyAt: string | null },
+  plan: { id: string; uid: string; apply: ApplyResult | null; priorApplyAt: string | null; unseenApplyAt?: string },
   stack: Stack | undefined,
   sighting: Sighting,
 ): Standing {
@@ -51,6 +51,12 @@ export function standingOf(
 
   if (plan.apply?.succeeded) return is("applied", "This plan was applied.");
   if (plan.apply) return is("failed", "The apply failed. Some of these changes may have been made.");
+  if (plan.unseenApplyAt) {
+    return is(
+      "maybe-applied",
+      "A plan of this name was applied, which Countersign did not see. It may have been this one.",
+    );
+  }
   if (stack?.uid !== plan.uid) return is("superseded", "The stack that made this plan is no longer in the cluster.");
   if (stack.pendingPlan !== null && seenId === plan.id) return { ...standingOfPending(stack), newerPlanId };
   // After another apply the same changes are another plan.

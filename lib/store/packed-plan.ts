@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { done, type Outcome } from "@/lib/outcome";
 import { headOf, isEmpty } from "@/lib/plan/head";
-import type { Change, Plan } from "@/lib/plan/model";
+import type { Change, Diff, Plan } from "@/lib/plan/model";
 import { readPlan } from "@/lib/plan/read";
 import { assessRisk, type Risk } from "@/lib/plan/review/risk";
 
@@ -11,6 +11,9 @@ export type Section = "changes" | "outside";
 /** What lists show of a plan. */
 export interface PlanFacts extends Pick<Plan, "digest" | "format" | "complete" | "summary"> {
   risk: Risk;
+  unparsedLines: number;
+  /** The attributes whose values the plan hides. */
+  sensitiveNames: string[];
   /** Of the masked text. It can change under one id while the plan waits: warnings are no part of the id. */
   contentHash: string;
 }
@@ -30,6 +33,21 @@ export type PackPlan = (bytes: Uint8Array) => Promise<Outcome<PackedPlan>>;
 const compress = (text: string): Uint8Array => new Uint8Array(gzipSync(text, { level: 3 }));
 const packAttributes = (change: Change): Uint8Array => compress(JSON.stringify(change.attributes));
 
+function survey({ changes, outputs, unparsed }: Plan): Pick<PlanFacts, "unparsedLines" | "sensitiveNames"> {
+  let unparsedLines = unparsed.reduce((sum, { lines }) => sum + lines.length, 0);
+  const names = new Set<string>();
+  function visit(diff: Diff): void {
+    if ("children" in diff) diff.children.forEach(visit);
+    else if (diff.kind === "unparsed") unparsedLines += diff.lines.length;
+    else if (diff.kind === "value" && diff.key !== null) {
+      if (diff.before?.type === "sensitive" || diff.after?.type === "sensitive") names.add(diff.key);
+    }
+  }
+  for (const { attributes } of changes) attributes.forEach(visit);
+  outputs.forEach(visit);
+  return { unparsedLines, sensitiveNames: [...names] };
+}
+
 export function packPlan(bytes: Uint8Array, maskAttributes: string[]): Outcome<PackedPlan> {
   const read = readPlan(bytes, { maskAttributes });
   if (!read.ok) return read;
@@ -38,7 +56,7 @@ export function packPlan(bytes: Uint8Array, maskAttributes: string[]): Outcome<P
   const head = headOf(plan);
   const contentHash = createHash("sha256").update(text).digest("hex");
   return done({
-    facts: { digest, format, complete, summary, risk: assessRisk(head), contentHash },
+    facts: { digest, format, complete, summary, risk: assessRisk(head), contentHash, ...survey(plan) },
     isEmpty: isEmpty(head),
     head: compress(JSON.stringify(head)),
     text: compress(text),

@@ -25,6 +25,8 @@ export interface PlanRecord extends PlanFacts {
   /** When it was first planned. */
   plannedAt: string;
   apply: ApplyResult | null;
+  /** A plan of its name was applied then, which we could not read. It may have been this one. */
+  unseenApplyAt?: string;
 }
 
 /** SQLite takes at most 32,766 values in one statement. */
@@ -113,13 +115,14 @@ export class PlanStore {
     return { ...head, changes: await fill("changes"), outside: await fill("outside") };
   }
 
-  /** A stack's status shows only its last apply, and a plan's id needs the one before the plan. */
-  async noteApply(cluster: string, uid: string, at: string): Promise<void> {
-    await this.db
+  /** A stack's status shows only its last apply, and a plan's id needs the one before the plan. True if it is new. */
+  async noteApply(cluster: string, uid: string, at: string): Promise<boolean> {
+    const { numInsertedOrUpdatedRows } = await this.db
       .insertInto("applies")
       .values({ cluster, uid, at })
       .onConflict((conflict) => conflict.doNothing())
-      .execute();
+      .executeTakeFirst();
+    return Boolean(numInsertedOrUpdatedRows);
   }
 
   /** The last apply that we saw end, or the last one before `before`. */
