@@ -76,7 +76,7 @@ export class Approvals {
     if (!found.ok) return found;
     const plan = found.value;
     const live = { stack: fleet.stack(plan.stack), sighting: sightings.sighting(plan.stack) };
-    const drafted = await draftApproval(this.context, plan, live, pollMs);
+    const drafted = await draftApproval(this.context, user, plan, live, pollMs);
     if (!drafted.ok) return drafted;
     const preview = previewOf(drafted.value);
     return done((await lacksAuthority(this.context, user, plan.stack)) ? { ...preview, patch: "" } : preview);
@@ -118,7 +118,7 @@ export class Approvals {
       if (!latest.withdrawn && !(await ledger.read.proposal(latest.id)).closing) return done(latest.id);
     }
 
-    const drafted = await draftApproval(this.context, plan, live.value, 0);
+    const drafted = await draftApproval(this.context, user, plan, live.value, 0);
     if (!drafted.ok) return drafted;
     if (!stack || !(await this.isCodeOf(input.revision ?? plan.revision, stack))) {
       const detail = `The plan is now ${stack?.pendingPlan}: its code has changed, or can't be compared. Look at what changed, and approve again.`;

@@ -4,7 +4,7 @@ import { git } from "@/demo/git";
 import type { KubeObject } from "@/demo/kube/objects";
 import { listen } from "@/demo/listen";
 import { branchesOf, type Host, plainHost } from "./testing/hosts";
-import { stack, userOf } from "./testing/stacks";
+import { codeOf, stack, userOf } from "./testing/stacks";
 import { problemOf, valueOf, World } from "./testing/world";
 
 const PAYMENTS = userOf("paymentsApprover");
@@ -88,4 +88,25 @@ test("the preview masks variables, shows a viewer no lines, and writes nothing",
   );
   expect((await preview("viewer")).patch).toBe("");
   expect(await branchesOf(world.host)).toEqual(["main"]);
+});
+
+test("the state of a dependency is told only to those who may see it", async () => {
+  const dependsOn = [{ namespace: "apps", name: "base" }];
+  const base = stack("base", { applied: codeOf(1) });
+  const world = await World.start(plainHost, [base, stack("app", { namespace: "payments", spec: { dependsOn } })]);
+  await world.changeCode("base", codeOf(2));
+  expect(problemOf(await world.give("app")).detail).toContain("has a plan of its own");
+  expect(problemOf(await world.give("app", {}, PAYMENTS)).detail).toMatch(
+    /base, which isn't ready. Ask the team that owns it.$/,
+  );
+});
+
+test("a stack in a namespace that is no longer watched is not taken for deleted", async () => {
+  const world = await World.start(plainHost, [stack("app")]);
+  const { planId, branch } = await world.approve("app");
+  world.namespaces = ["flux-system"];
+  await world.restart();
+  await world.follow();
+  expect((await world.approval(planId)).state).toBe("open");
+  expect(await branchesOf(world.host)).toEqual([branch, "main"]);
 });

@@ -1,13 +1,11 @@
 import { describe, expect, test, vi } from "vitest";
 import { git } from "@/demo/git";
 import type { Terraform } from "@/demo/tofu/terraform";
-import { missing } from "@/e2e/harness/programs";
-import { branchesOf, giteaHosts, type Host, plainHost, subjectsOf } from "./testing/hosts";
+import { branchesOf, gitHubStandIn, type Host, plainHost, subjectsOf } from "./testing/hosts";
 import { stack } from "./testing/stacks";
 import { valueOf, World } from "./testing/world";
 import type { ApprovalView } from "./views";
 
-const giteaHost = giteaHosts();
 const NAMES = Array.from({ length: 20 }, (_, index) => `app-${index}`);
 /** Both clusters build them from one base, so each approval adds a patch to the same file. */
 const IN_ONE_OVERLAY = ["prod", "staging"].flatMap((cluster) =>
@@ -64,16 +62,14 @@ describe("twenty approvals at once all land", () => {
     await expectAllToBeAppliedAndReleasedAtOnce(world, given);
   });
 
-  test("merged by Countersign on Gitea, in one overlay, with few pushes", async ({ skip }) => {
-    const skipped = missing("gitea");
-    if (skipped) skip(skipped);
+  test("merged by Countersign once checks have settled, in one overlay, with few pushes", async () => {
     const repository = { delivery: "auto-merge", checksSettleSeconds: 0.001 } as const;
-    const world = await World.start(giteaHost, IN_ONE_OVERLAY, { repository });
+    const world = await World.start(gitHubStandIn, IN_ONE_OVERLAY, { repository });
     const push = vi.spyOn(valueOf(world.context.remotes.find(world.host.config.url)).git, "push");
     const given = await approveAll(world);
     while ((await latest(world, given)).some(({ state }) => state === "open")) await world.follow();
     expect(push.mock.calls.length).toBeLessThan(3 * NAMES.length);
     await expectAllToBeAppliedAndReleasedAtOnce(world, given);
-    expect((await world.host.repository.pulls()).map(({ merged }) => merged)).toEqual(Array(21).fill(true));
+    expect(world.host.pulls.map(({ state }) => state)).toEqual(Array(21).fill("merged"));
   });
 });

@@ -5,7 +5,7 @@ import type { PullRequest } from "@/lib/forge/types";
 import { done, messageOf, type Outcome } from "@/lib/outcome";
 import type { Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
-import { type Edits, editsAt } from "./draft";
+import { type Edits, editsAt, isInSight } from "./draft";
 import { MergeQueue } from "./merge-queue";
 import { type Remote, remoteFailure } from "./remotes";
 import { approvalTrailer, closingComment } from "./texts";
@@ -80,7 +80,7 @@ export class Delivery {
   }
 
   private knowsClusters({ requests }: Proposal): boolean {
-    return requests.every(({ stack }) => this.context.fleet.isCurrent(stack.cluster));
+    return requests.every(({ stack }) => isInSight(this.context, stack));
   }
 
   private async editsAt(remote: Remote, tip: string, { id, base, requests }: Proposal): Promise<Outcome<Edits>> {

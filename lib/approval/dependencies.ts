@@ -1,3 +1,4 @@
+import type { User } from "@/lib/auth/user";
 import { findCode } from "@/lib/manifest/origin";
 import { sameRepository } from "@/lib/manifest/repo-url";
 import { fail, type Failure } from "@/lib/outcome";
@@ -24,11 +25,16 @@ async function isBehind(context: Context, stack: Stack, dependency: Stack): Prom
 }
 
 /** Why the stack must wait for one that it depends on, or null. */
-export async function waitingForDependency(context: Context, stack: Stack): Promise<Failure | null> {
+export async function waitingForDependency(context: Context, user: User, stack: Stack): Promise<Failure | null> {
   for (const ref of stack.dependsOn) {
     const dependency = context.fleet.stack(ref);
-    const waits = (state: string): Failure =>
-      fail("refused", `This stack depends on ${stackKey(ref)}, which ${state}`, { reason: "dependency-not-ready" });
+    const isVisible = await context.access.allows(user, "get", ref);
+    const waits = (state: string): Failure => {
+      const shown = isVisible ? state : "isn't ready. Ask the team that owns it.";
+      return fail("refused", `This stack depends on ${stackKey(ref)}, which ${shown}`, {
+        reason: "dependency-not-ready",
+      });
+    };
     if (!dependency) return waits("Countersign can't see. Check that it exists, in a namespace that is watched.");
     if (dependency.pendingPlan !== null) return waits("has a plan of its own. Approve and apply that first.");
     if (["failed", "locked", "drifted", "blocked"].includes(dependency.phase)) {

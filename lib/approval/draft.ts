@@ -4,6 +4,7 @@ import { editTree } from "@/lib/manifest/edit";
 import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
 import type { FileEdit } from "@/lib/manifest/tree";
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
+import type { StackRef } from "@/lib/stack/ref";
 import type { EditRequest, Person, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Remote, remoteFailure } from "./remotes";
@@ -92,6 +93,11 @@ export async function draft(
     result.value.warnings.push(`${blindSpot} If one of those reads the held source, it is held too.`);
   }
   return result;
+}
+
+/** Whether what we hold of the stack is so now. Only then does its absence mean that it is gone. */
+export function isInSight({ fleet }: Context, stack: StackRef): boolean {
+  return fleet.isCurrent(stack.cluster) && fleet.watches(stack);
 }
 
 export function clusterAway(cluster: string): Failure {

@@ -1,3 +1,4 @@
+import type { User } from "@/lib/auth/user";
 import { findCode } from "@/lib/manifest/origin";
 import { fail, type Failure, type Outcome } from "@/lib/outcome";
 import type { Stack } from "@/lib/stack/stack";
@@ -39,6 +40,7 @@ export function isReplanning(plan: PlanRecord, { stack, sighting }: Live): boole
 /** Every rule for giving an approval, and then its edit. The preview and the click both go through here. */
 export async function draftApproval(
   context: Context,
+  user: User,
   plan: PlanRecord,
   { stack, sighting }: Live,
   maxAgeMs: number,
@@ -57,7 +59,7 @@ export async function draftApproval(
   if (rejection) {
     return fail("stale", `${rejection.by.name} has rejected this plan. Reopen it first.`, { reason: "rejected" });
   }
-  const obstacle = (await otherApprovalInTheWay(context, stack)) ?? (await waitingForDependency(context, stack));
+  const obstacle = (await otherApprovalInTheWay(context, stack)) ?? (await waitingForDependency(context, user, stack));
   if (obstacle) return obstacle;
 
   const intent = { kind: "approve" as const, planName: stack.pendingPlan, revision: stack.plannedRevision ?? "" };

@@ -2,7 +2,7 @@ import { done, type Outcome } from "@/lib/outcome";
 import type { Approval, EditRequest, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Delivery, isUnderWay } from "./delivery";
-import { editsAt, newProposal } from "./draft";
+import { editsAt, isInSight, newProposal } from "./draft";
 import { hasEnded } from "./life";
 import type { Remote } from "./remotes";
 import { changeText } from "./texts";
@@ -41,7 +41,7 @@ export class Releases {
 
   /** The caller holds the remote's turn and has fetched. */
   async step(remote: Remote): Promise<void> {
-    const { ledger, fleet, remotes } = this.context;
+    const { ledger, remotes } = this.context;
     const underWay = new Map<string, Proposal>();
     for (const proposal of await ledger.read.unsettledProposals()) {
       if (proposal.kind !== "release" || !remotes.is(proposal.repository, remote)) continue;
@@ -52,7 +52,7 @@ export class Releases {
 
     const batches = new Map([...underWay.keys()].map((base): [string, Batch] => [base, new Map()]));
     for (const approval of await ledger.read.unsettledApprovals()) {
-      if (["none", "done"].includes(approval.release.state) || !fleet.isCurrent(approval.stack.cluster)) continue;
+      if (["none", "done"].includes(approval.release.state) || !isInSight(this.context, approval.stack)) continue;
       const given = await ledger.read.proposal(approval.id);
       if (!remotes.is(given.repository, remote) || !(await this.isStillWanted(remote, approval, given))) continue;
       const batch: Batch = batches.get(given.base) ?? new Map();
@@ -95,11 +95,11 @@ export class Releases {
   }
 
   private async propose(remote: Remote, base: string, batch: Batch, existing: Proposal | undefined): Promise<void> {
-    const { ledger, fleet, url } = this.context;
+    const { ledger, url } = this.context;
     if (existing?.closing) return;
     if (existing && batch.size === 0) {
       // What is proposed for a cluster that is away stays proposed, as long as it holds up no other.
-      if (existing.requests.some(({ stack }) => !fleet.isCurrent(stack.cluster))) return;
+      if (existing.requests.some(({ stack }) => !isInSight(this.context, stack))) return;
       const closing = { cause: "superseded" as const, reason: "There is nothing left to release." };
       await this.delivery.look(remote, await ledger.update(existing, { closing }));
       return;

@@ -5,6 +5,7 @@ import type { Approval, Proposal } from "@/lib/store/records";
 import { describeApproval } from "./approval-text";
 import type { Context } from "./context";
 import { type Delivery, isUnderWay } from "./delivery";
+import { isInSight } from "./draft";
 import { afterMerge, beforeMerge, type Evidence, hasEnded, type Verdict } from "./life";
 import { carries } from "./releases";
 import { type Remote, remoteFailure } from "./remotes";
@@ -41,7 +42,7 @@ export class Tracker {
     let proposal = await this.delivery.look(remote, await ledger.read.proposal(id));
     let approval = await ledger.read.approval(id);
 
-    if (isUnderWay(proposal) && !proposal.closing && fleet.isCurrent(approval.stack.cluster)) {
+    if (isUnderWay(proposal) && !proposal.closing && isInSight(this.context, approval.stack)) {
       const stack = fleet.stack(approval.stack);
       let verdict = beforeMerge(approval, proposal.held !== null, stack, sightings.sighting(approval.stack));
       if (verdict.kind === "renamed" && stack) verdict = await this.rename(remote, approval, proposal, stack, verdict);
@@ -122,7 +123,7 @@ export class Tracker {
 
   private async stepMerged(remote: Remote, approval: Approval): Promise<void> {
     const { ledger, fleet, sightings, plans, stallMs } = this.context;
-    if (!fleet.isCurrent(approval.stack.cluster)) return;
+    if (!isInSight(this.context, approval.stack)) return;
     const proposal = await ledger.read.proposal(approval.id);
     const needsSync =
       approval.syncedGeneration === null && fleet.stack(approval.stack)?.approvePlan !== approval.planName;

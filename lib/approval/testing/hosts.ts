@@ -3,6 +3,7 @@ import { afterAll } from "vitest";
 import { git, type Files } from "@/demo/git";
 import { type Gitea, type GiteaRepository, startGitea } from "@/e2e/harness/gitea";
 import type { RepositoryConfig } from "@/lib/config/schema";
+import { GitHubStandIn } from "@/lib/forge/testing/github";
 import { git as gitSync, Origin } from "@/lib/git/testing/origin";
 import type { ProposalView } from "../views";
 
@@ -12,6 +13,8 @@ export type MergeStyle = "merge" | "squash" | "rebase";
 export interface Host {
   config: Pick<RepositoryConfig, "url" | "forge" | "token">;
   bare: string;
+  /** Set if its address serves only the API, so that Git must go to `bare`. */
+  isApiOnly?: boolean;
   commit(files: Files): Promise<string>;
   merge(change: ProposalView, style?: MergeStyle): Promise<void>;
 }
@@ -27,7 +30,20 @@ export interface GiteaHost extends Host {
 }
 
 export async function plainHost(files: Files): Promise<PlainHost> {
-  const origin = new Origin(files);
+  return hostOf(new Origin(files));
+}
+
+/** For many pull requests at once. Gitea checks all the open ones at each merge, which takes minutes. */
+export async function gitHubStandIn(files: Files): Promise<PlainHost & Pick<GitHubStandIn, "pulls">> {
+  const standIn = new GitHubStandIn();
+  const { config } = await standIn.start();
+  const { aliases, delivery, ...access } = config;
+  const host = hostOf(standIn.origin);
+  await host.commit(files);
+  return { ...host, config: access, isApiOnly: true, pulls: standIn.pulls };
+}
+
+function hostOf(origin: Origin): PlainHost {
   const run = (...args: string[]) => gitSync(origin.clone, ...args);
   const update = () => {
     run("fetch", "--prune", "origin");

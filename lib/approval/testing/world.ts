@@ -67,6 +67,8 @@ export class World<H extends Host> {
   readonly clusters = new Map<string, Cluster>();
   readonly logged: string[] = [];
   stallSeconds = 3600;
+  /** Those that Countersign watches, if not all. */
+  namespaces: string[] | undefined;
   services!: Services;
   /** Runs at each start, before any background work. */
   onStart: (() => void) | undefined;
@@ -108,9 +110,18 @@ export class World<H extends Host> {
     const config = configSchema(readers).parse({
       url: "http://127.0.0.1:3000",
       auth: { sessionSecret: secret, oidc: { issuer: "http://issuer.invalid", clientId: "id", clientSecret: secret } },
-      clusters: [...this.clusters.keys()].map((name) => ({ name, kubeconfig: join(this.dir, name) })),
+      clusters: [...this.clusters.keys()].map((name) => ({
+        name,
+        kubeconfig: join(this.dir, name),
+        namespaces: this.namespaces,
+      })),
       repositories: [
-        { url: this.host.config.url, forge: "git", aliases: [addresses.manifests], checksSettleSeconds: 0 },
+        {
+          url: this.host.config.url,
+          forge: "git",
+          aliases: [addresses.manifests, this.host.bare],
+          checksSettleSeconds: 0,
+        },
         { ...this.code.config, aliases: [addresses.code] },
       ],
       approvals: { stallSeconds: this.stallSeconds },
@@ -121,6 +132,8 @@ export class World<H extends Host> {
     const polling = vi.spyOn(Follower.prototype, "start").mockImplementation(() => undefined);
     const surroundings = { dataDir: this.dataDir, log, pack: async (bytes: Uint8Array) => packPlan(bytes, []) };
     this.services = valueOf(await startServices(valueOf(configuredSettings(config, log)), surroundings));
+    // The forge has read the address by now, and Git reads it at each call.
+    if (this.host.isApiOnly) config.repositories[0]!.url = this.host.bare;
     this.follower = polling.mock.contexts.at(-1) as Follower;
     polling.mockRestore();
     this.onStart?.();
@@ -277,7 +290,9 @@ export class World<H extends Host> {
     const hasSeenAll = async () => {
       for (const [name, { store, tokens }] of this.clusters) {
         if (tokens.size === 0) continue;
-        const objects = await store.list("Terraform");
+        const objects = (await store.list("Terraform")).filter(({ metadata }) =>
+          fleet.watches({ ...metadata, cluster: name }),
+        );
         if (!fleet.isCurrent(name) || fleet.clusters.get(name)?.stacks.size !== objects.length) return false;
         for (const object of objects) if (!(await hasSeen(name, store, object))) return false;
       }
