@@ -44,7 +44,7 @@ export function findSource(world: World, { stack, unit }: Site, ref: ObjectRef):
   let built: Built | undefined;
   if (applied?.ok) {
     const owner = world.units.get(unitKey(applied.value.home, applied.value.applier));
-    const found = owner && applied.value.release === null ? findInUnit(world.view, owner, ref) : [];
+    const found = owner && !owner.readsCopy && applied.value.release === null ? findInUnit(world.view, owner, ref) : [];
     built = found.length === 1 ? found[0] : undefined;
   } else {
     built = findInCluster(world, unit.cluster, ref);

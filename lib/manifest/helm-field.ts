@@ -47,7 +47,7 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
   const isExpected = (change: Change): boolean =>
     carrier !== undefined && (isChangeTo(change, carrier) || isOnTheWay(change, carrier.unit));
   const bystanders = [
-    ...trial.changes.filter((change) => !isExpected(change)).map(describe),
+    ...trial.changes.filter((change) => !isExpected(change) && !change.unit.readsCopy).map(describe),
     ...otherReleases(world, site, carrier ?? place.file),
   ];
   if (bystanders.length > 0) {

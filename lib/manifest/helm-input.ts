@@ -81,7 +81,7 @@ export function otherReleases(world: World, { stack, release }: Site, carrier: B
             findValuesObject(world, other, from)?.resource === carrier.resource,
         );
   const inGit = [...world.units.values()]
-    .filter((unit) => mentions(view, unit, "HelmRelease"))
+    .filter((unit) => !unit.readsCopy && mentions(view, unit, "HelmRelease"))
     .flatMap((unit) => buildUnit(view, unit).resources.map((resource) => ({ unit, resource })))
     .filter(({ unit, resource }) => unit.key !== release.built.unit.key || resource !== release.built.resource)
     .filter((other) => kindOf(other.resource) === "HelmRelease" && readsInGit(other));

@@ -120,7 +120,9 @@ function mayBeDeclared({ view, scope, units }: World, { isLive, declaration, app
 /** The one family that declares this live applier. Several clusters often have one of the same name and path. */
 function familyOf(live: Unit, families: Family[]): Family | undefined {
   let candidates = families.flatMap((family) =>
-    family.units.filter(({ applier }) => agree(applier, live.applier)).map((unit) => ({ family, unit })),
+    family.units
+      .filter(({ applier, readsCopy }) => readsCopy === live.readsCopy && agree(applier, live.applier))
+      .map((unit) => ({ family, unit })),
   );
   const isEdited = !same(settingsOf(live.applier), steadySettingsOf(live.applier));
   const tieBreakers: ((candidate: (typeof candidates)[number]) => boolean)[] = [

@@ -45,7 +45,7 @@ export function findSite(world: World, stack: StackRef): Outcome<Site> {
 
   const { applier, home, release } = applied.value;
   const unit = world.units.get(unitKey(home, applier));
-  if (!unit) {
+  if (!unit || unit.readsCopy) {
     const { url, branch } = origin.value;
     return refused(
       "other-repository",

@@ -18,6 +18,8 @@ export interface Unit {
   cluster: string;
   applier: LiveApplier;
   isLive: boolean;
+  /** It reads another branch, a tag or an artifact. A commit here gets there later or never, and we can't tell which. */
+  readsCopy: boolean;
   recipes: Recipe[];
   /** The applier's own manifest, if another unit builds it from this repository. */
   declaration: Built | null;

@@ -1,6 +1,6 @@
 import { findApplier } from "./applier";
 import { loadFile } from "./build/load";
-import type { Recipe } from "./build/recipe";
+import { pathOf, type Recipe } from "./build/recipe";
 import { wholeTree } from "./build/files";
 import { identityOf, kindOf } from "./build/resource";
 import { isTemplate } from "./build/variables";
@@ -10,7 +10,7 @@ import { idOf, toLiveObject } from "./live";
 import type { LiveApplication, LiveApplier, LiveKustomization, LiveSource } from "./live";
 import type { Overlay } from "./live-specs";
 import { branchOfRef, branchOfTarget } from "./revision";
-import { isThisTree, type Scope } from "./scope";
+import { isThisTree, mayBeThisRepository, type Scope } from "./scope";
 import { manifestFile, type Built, type Unit } from "./unit";
 import { nameOf, type View } from "./view";
 
@@ -28,10 +28,13 @@ export function unitKey(home: string, applier: LiveApplier): string {
 /** The unit of an applier, or null if it builds nothing from this tree. */
 export function toUnit(view: View, scope: Scope, placed: Placed): Unit | null {
   const { applier, home, isLive, declaration } = placed;
-  const recipes =
+  const recipesOf = (orCopy: boolean): Recipe[] =>
     applier.kind === "Kustomization"
-      ? fluxRecipes(view, scope, applier, placed)
-      : argoRecipes(scope, applier, declaration);
+      ? fluxRecipes(view, scope, applier, placed, orCopy)
+      : argoRecipes(scope, applier, declaration, orCopy);
+  const direct = recipesOf(false);
+  const readsCopy = direct.length === 0;
+  const recipes = readsCopy ? recipesOf(true).filter((recipe) => hasFolderHere(view, recipe)) : direct;
   if (recipes.length === 0) return null;
   const where = isLive
     ? home === ""
@@ -44,8 +47,15 @@ export function toUnit(view: View, scope: Scope, placed: Placed): Unit | null {
     key: unitKey(home, applier),
     label: name + where,
     cluster: destinationOf(scope, placed),
+    readsCopy,
     recipes,
   };
+}
+
+/** Every artifact has a root, so only a path below it suggests a copy of this tree. */
+function hasFolderHere(view: View, recipe: Recipe): boolean {
+  const found = view.find("", pathOf(recipe) ?? "");
+  return found.kind === "directory" && found.path !== "";
 }
 
 /** A kustomization or file that nothing we know of applies. We take it that a cluster we don't see does. */
@@ -58,7 +68,7 @@ export function entryUnit(path: string, cluster: string): Unit {
   };
   return {
     ...{ key: unitKey(cluster, applier), label: `whatever applies ./${path}`, home: cluster, cluster, applier },
-    ...{ isLive: false, declaration: null, recipes: [{ tool: "flux", path, overlay, artifact: {} }] },
+    ...{ isLive: false, readsCopy: false, declaration: null, recipes: [{ tool: "flux", path, overlay, artifact: {} }] },
   };
 }
 
@@ -74,15 +84,22 @@ function destinationOf({ fleet }: Scope, { applier, home }: Placed): string {
   return [...fleet.keys()].find(isAppliedIn) ?? (fleet.has(remote) ? remote : `?${remote}`);
 }
 
-function fluxRecipes(view: View, scope: Scope, applier: LiveKustomization, { home, declaration }: Placed): Recipe[] {
+function fluxRecipes(
+  view: View,
+  scope: Scope,
+  applier: LiveKustomization,
+  { home, declaration }: Placed,
+  orCopy: boolean,
+): Recipe[] {
   const [ref] = applier.uses;
-  if (ref?.kind !== "GitRepository" || isTemplate(applier.path)) return [];
+  if (ref === undefined || isTemplate(applier.path)) return [];
+  const overlay = withPatchesInGit(applier.overlay, declaration, ["spec"]);
+  if (ref.kind !== "GitRepository") return orCopy ? [{ tool: "flux", path: applier.path, overlay, artifact: {} }] : [];
   const near = declaration && manifestFile(declaration);
   const source =
     findLiveSource(scope.fleet, home, ref) ?? (near === null ? undefined : nearestSource(view, scope, ref.name, near));
   if (!source && !declaration) return [];
-  if (source && !followsTree(scope, source)) return [];
-  const overlay = withPatchesInGit(applier.overlay, declaration, ["spec"]);
+  if (source && !(orCopy ? mayBeThisRepository(scope, source.url) : followsTree(scope, source))) return [];
   const { ignore, sparseCheckout } = source?.spec ?? {};
   return [{ tool: "flux", path: applier.path, overlay, artifact: { ignore, sparseCheckout } }];
 }
@@ -122,8 +139,9 @@ export function filesMentioning(view: View, pattern: RegExp): string[] {
   );
 }
 
-function argoRecipes(scope: Scope, { sources }: LiveApplication, declaration: Built | null): Recipe[] {
+function argoRecipes(scope: Scope, { sources }: LiveApplication, declaration: Built | null, orCopy: boolean): Recipe[] {
   const isHere = ({ url, targetRevision, chart }: (typeof sources)[number]): boolean => {
+    if (orCopy) return !chart && (isTemplate(url) || url.startsWith("oci://") || mayBeThisRepository(scope, url));
     const target = branchOfTarget(isTemplate(targetRevision) ? "" : targetRevision);
     return !chart && target !== "fixed" && (isTemplate(url) || isThisTree(scope, url, target.branch));
   };

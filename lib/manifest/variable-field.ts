@@ -102,7 +102,7 @@ function otherUses(world: World, holder: Holder, user: Built, name: string): str
     findHolder(world, unit, name)?.built.resource === holder.built.resource;
   const expected = [user.resource, user.unit.declaration?.resource];
   return [...world.units.values()]
-    .filter((unit) => unit === user.unit || isReader(unit))
+    .filter((unit) => unit === user.unit || (!unit.readsCopy && isReader(unit)))
     .flatMap((unit) =>
       buildUnit(view, unit)
         .resources.filter((resource) => countUses(resource.value, name) > (expected.includes(resource) ? 1 : 0))

@@ -70,8 +70,11 @@ function declaredBy(view: View, scope: Scope, built: Built): Unit[] {
     if (isSet && applier.name.includes("{{") && !scope.isPartial && hasLiveApplications(scope, built)) return [];
     const live = liveTwin(scope, home, applier);
     // What an ApplicationSet's template says, it says for all of its Applications.
-    const declaration = isSet ? null : built;
-    return toUnit(view, scope, { applier: live ?? applier, home, isLive: live !== undefined, declaration }) ?? [];
+    // And a live applier that comes from a copy is as the cluster has it, whatever this branch says.
+    const declaration = isSet || (live && built.unit.readsCopy) ? null : built;
+    const unit = toUnit(view, scope, { applier: live ?? applier, home, isLive: live !== undefined, declaration });
+    if (unit === null) return [];
+    return !live && built.unit.isLive && built.unit.readsCopy ? { ...unit, readsCopy: true } : unit;
   });
 }
 
@@ -92,8 +95,9 @@ function liveTwin({ fleet }: Scope, home: string, declared: LiveApplier): LiveAp
   return possible.length === 1 ? possible[0] : undefined;
 }
 
+/** Those that a commit to this branch reaches. */
 export function unitsIn(world: World, cluster: string): Unit[] {
-  return [...world.units.values()].filter((unit) => unit.cluster === cluster);
+  return [...world.units.values()].filter((unit) => unit.cluster === cluster && !unit.readsCopy);
 }
 
 /** The manifest of an object of a cluster, whichever unit builds it. Undefined unless there is just one. */

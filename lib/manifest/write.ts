@@ -43,6 +43,7 @@ export function writeByOneOf(
   if (obstacle) return obstacle;
   const wanted = put(built.resource.value, path, value);
   let bystanders: string[] = [];
+  let lastResort: Trial | undefined;
 
   for (const rewrite of rewrites) {
     const trial = tryRewrites(world, [rewrite]);
@@ -50,13 +51,22 @@ export function writeByOneOf(
     if (trial.breaks || !same(own?.after?.value, wanted)) continue;
     const others = trial.changes.filter((change) => change !== own && !isOnTheWay(change, built.unit));
     if (others.length === 0) return deliver(trial);
+    // With a branch for each cluster, all paths are alike and no edit can avoid the others.
+    if (others.every(({ unit }) => unit.readsCopy)) lastResort ??= trial;
     if (bystanders.length === 0) bystanders = others.map(describe);
   }
-  return explain(built, path, value, bystanders);
+  return lastResort ? deliver(lastResort) : explain(built, path, value, bystanders);
 }
 
 export function deliver({ world, changes }: Trial): Outcome<World> {
-  for (const { unit, before, paths } of changes) {
+  const copies = changes.filter(({ unit }) => unit.readsCopy).map(({ unit }) => unit.label);
+  if (copies.length > 0) {
+    world.scope.warnings.add(
+      `The edited file is also on the path of ${some(copies)}, read from another branch, a tag or an artifact. ` +
+        "If this commit is carried there, so is the change. An overlay for each cluster prevents that.",
+    );
+  }
+  for (const { unit, before, paths } of changes.filter((change) => !change.unit.readsCopy)) {
     const obstacle = before && checkDelivery(world, { unit, resource: before }, paths);
     if (obstacle) return obstacle;
   }

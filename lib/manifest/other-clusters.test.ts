@@ -1,0 +1,65 @@
+import { describe, expect, test } from "vitest";
+import { OTHER_URL, SOURCES, URL, application, appliedByFlux, fluxKustomization } from "./testing/objects";
+import { gitRepository, terraform, under, yaml, type Raw } from "./testing/objects";
+import { edited, refusal, setsPlan } from "./testing/scene";
+
+const vault = terraform("infra/vault");
+const base = { "base/kustomization.yaml": yaml({ resources: ["vault.yaml"] }), "base/vault.yaml": yaml(vault) };
+const from = (kind: string, name: string) => ({ sourceRef: { kind, name } });
+
+describe("a cluster that reads a copy of this tree", () => {
+  const files = { ...base, "prod/kustomization.yaml": yaml({ resources: ["../base"] }) };
+  const prod = [...SOURCES, ...appliedByFlux(fluxKustomization("apps", "./prod"), [vault])];
+  const onBranch = (path: string, spec = {}) => [
+    gitRepository("flux-system/flux-system", { ref: { branch: "staging" }, ...spec }),
+    fluxKustomization("apps", path),
+  ];
+  const onArtifact = (path: string) => [fluxKustomization("apps", path, from("OCIRepository", "fleet"))];
+
+  test.each<[string, Raw[], string]>([
+    ["an OCI artifact", onArtifact("./base"), "prod/kustomization.yaml"],
+    ["another branch", onBranch("./base"), "prod/kustomization.yaml"],
+    [
+      "an Argo CD tag",
+      [application("apps", { source: { repoURL: URL, path: "base", targetRevision: "v1.2.3" } })],
+      "prod/kustomization.yaml",
+    ],
+    ["an artifact's root", onArtifact("./"), "base/vault.yaml"],
+    ["a path that this tree lacks", onArtifact("./deploy"), "base/vault.yaml"],
+    ["another repository", onBranch("./base", { url: OTHER_URL }), "base/vault.yaml"],
+  ])("through %s", (_, staging, file) => {
+    const { diff, warnings } = edited({ files, live: { prod, staging } });
+    expect({ files: Object.keys(diff), warnings }).toEqual({ files: [file], warnings: [] });
+  });
+
+  test("counts where only the tree tells of it", () => {
+    const more = { ...files, "clusters/staging/apps.yaml": yaml(...onArtifact("./base")) };
+    expect(Object.keys(edited({ files: more, live: prod }).diff)).toEqual(["prod/kustomization.yaml"]);
+  });
+
+  test("is a warning where every path is the same on both branches", () => {
+    expect(edited({ files, live: { prod, staging: onBranch("./prod") } })).toMatchObject({
+      diff: { "base/vault.yaml": setsPlan() },
+      warnings: [expect.stringContaining("Kustomization flux-system/apps in staging")],
+    });
+  });
+
+  test("never gets a hold, which wouldn't arrive", () => {
+    const stack = terraform("infra/vault", from("GitRepository", "code"));
+    const code = gitRepository("infra/code");
+    const live = [
+      ...SOURCES,
+      ...appliedByFlux(fluxKustomization("apps", "./prod"), [stack]),
+      ...appliedByFlux(fluxKustomization("sources", "./sources", from("OCIRepository", "fleet")), [code]),
+    ];
+    const tree = { "prod/vault.yaml": yaml(stack), "sources/code.yaml": yaml(code) };
+    expect(refusal({ files: tree, live }).reason).toBe("source-shared");
+  });
+
+  test("never gets a patch for a Kustomization that it applies", () => {
+    const apps = fluxKustomization("apps", "./base");
+    const root = fluxKustomization("root", "./cluster", from("OCIRepository", "fleet"));
+    const live = { prod: [...SOURCES, ...under(root, appliedByFlux(apps, [vault]))], staging: [...SOURCES, apps] };
+    expect(refusal({ files: { ...base, "cluster/apps.yaml": yaml(apps) }, live }).reason).toBe("manifest-shared");
+  });
+});
