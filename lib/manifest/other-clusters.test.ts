@@ -63,3 +63,21 @@ describe("a cluster that reads a copy of this tree", () => {
     expect(refusal({ files: { ...base, "cluster/apps.yaml": yaml(apps) }, live }).reason).toBe("manifest-shared");
   });
 });
+
+describe("the one manifest that looks like the live applier", () => {
+  const apps = fluxKustomization("apps", "./base");
+  const applied = appliedByFlux(apps, [vault]);
+  const root = fluxKustomization("root", "./clusters/staging");
+
+  test.each<[string, string, Raw[], string[]]>([
+    ["is a guess in another cluster's folder", "staging", applied, ["We take clusters/staging/apps.yaml for"]],
+    ["is certain in its cluster's folder", "prod", applied, []],
+    ["is certain under a live parent", "staging", under(root, applied), []],
+  ])("%s", (_, folder, live, expected) => {
+    const files = { ...base, [`clusters/${folder}/apps.yaml`]: yaml(apps) };
+    expect(edited({ files, live: [...SOURCES, ...live] })).toMatchObject({
+      diff: { "base/vault.yaml": setsPlan() },
+      warnings: expected.map((text) => expect.stringContaining(text)),
+    });
+  });
+});

@@ -39,10 +39,16 @@ export function discoverWorld(view: View, scope: Scope): World {
     const family = mayBeDeclared(seen, unit) ? familyOf(unit, families) : undefined;
     if (!family) continue;
     const entry = entryUnit(family.path, unit.home);
-    adopted.set(entry.key, entry);
+    // An applier for another cluster has matched by its destination too.
+    const isGuessed = unit.cluster === unit.home && !namesCluster(family.path, unit.home);
+    adopted.set(entry.key, { ...entry, isGuessed });
     unseen.delete(family);
   }
   return worldOf(view, scope, [...adopted.values(), ...live, ...[...unseen].map(({ path }) => unseenEntry(path))]);
+}
+
+function namesCluster(path: string, cluster: string): boolean {
+  return path.split(/[/.]/).includes(cluster);
 }
 
 function unseenEntry(path: string): Unit {
@@ -126,7 +132,7 @@ function familyOf(live: Unit, families: Family[]): Family | undefined {
   );
   const isEdited = !same(settingsOf(live.applier), steadySettingsOf(live.applier));
   const tieBreakers: ((candidate: (typeof candidates)[number]) => boolean)[] = [
-    ({ family }) => family.path.split(/[/.]/).includes(live.home),
+    ({ family }) => namesCluster(family.path, live.home),
     ({ unit }) => same(steadySettingsOf(unit.applier), steadySettingsOf(live.applier)),
     // An edit that has arrived points to its cluster. The lack of one doesn't: it may be on its way.
     ({ unit }) => isEdited && same(settingsOf(unit.applier), settingsOf(live.applier)),

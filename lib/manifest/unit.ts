@@ -20,6 +20,8 @@ export interface Unit {
   isLive: boolean;
   /** It reads another branch, a tag or an artifact. A commit here gets there later or never, and we can't tell which. */
   readsCopy: boolean;
+  /** An entry that we take for its cluster's only because it declares a look-alike of a live applier. */
+  isGuessed?: boolean;
   recipes: Recipe[];
   /** The applier's own manifest, if another unit builds it from this repository. */
   declaration: Built | null;
@@ -34,6 +36,11 @@ export interface Built {
 export interface FilePlace {
   file: string;
   steps: Steps;
+}
+
+/** The unit that this one descends from, and that nothing else declares. */
+export function topOf(unit: Unit): Unit {
+  return unit.declaration ? topOf(unit.declaration.unit) : unit;
 }
 
 export function buildUnit(view: View, unit: Unit): Build {
