@@ -6,9 +6,9 @@ import { clusterIndex } from "./fleet";
 import { helmInput, otherReleases, type HelmInput } from "./helm-input";
 import { idOf } from "./live";
 import { describe, isChangeTo, isOnTheWay, tryRewrites, type Change, type Trial } from "./proof";
-import { refused, some } from "./refusal";
+import { otherStacks, refused, some } from "./refusal";
 import { findSite, isMarkedFor, markedName, type Site } from "./site";
-import { manifestFile, type Built, type FilePlace } from "./unit";
+import { findInUnit, manifestFile, type Built, type FilePlace } from "./unit";
 import type { World } from "./world";
 import { checkEditable, deliver, nameBuilt } from "./write";
 import { findMarkers, markerFor } from "./yaml/markers";
@@ -73,12 +73,11 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
 
   const value = valueAt(world.view.text(place.file), place.steps);
   const write = (next: string): Outcome<World> => {
-    warn(
-      world,
-      site,
-      carrier,
-      markers.map(({ stack }) => stack),
-    );
+    // A release approves nothing, and must not get stuck on a stack that the chart has gained since.
+    const marked = markers.map(({ stack }) => stack);
+    const obstacle = next.startsWith("done-") ? null : checkSiblings(world, site, place.file, marked);
+    if (obstacle) return obstacle;
+    warn(world, site, carrier);
     return (carrier && checkEditable(world, carrier)) ?? deliver(attempt(place, next));
   };
   return done({ value: typeof value === "string" ? value : "", write });
@@ -93,30 +92,30 @@ function filesOf(carriers: Built[]): string[] {
   return [...new Set(files)];
 }
 
-function warn(
-  { scope }: World,
-  { stack, live, unit, release }: Site,
-  carrier: Built | undefined,
-  marked: string[],
-): void {
+function warn({ scope }: World, { release }: Site, carrier: Built | undefined): void {
   if (release?.live.suspended)
     scope.warnings.add(`${idOf(release.live)} is suspended: the change arrives once it is resumed.`);
   if (release && carrier && carrier !== release.built && carrier.resource.layers[0]?.place) {
     scope.warnings.add(`${idOf(release.live)} may read ${nameBuilt(carrier)} again only at its next interval.`);
   }
+}
 
+/** The chart may give the marked value to any of its manual stacks that has no line of its own. */
+function checkSiblings({ view, scope }: World, site: Site, file: string, marked: string[]): Failure | null {
+  const { stack, live, unit, release } = site;
   const siblings = [...clusterIndex(scope.fleet, stack.cluster).byId.values()].filter((other) => {
     if (other.kind !== "Terraform" || other === live || ["auto", "disable"].includes(other.approvePlan)) return false;
     if (marked.some((marker) => isMarkedFor(marker, { ...other, cluster: stack.cluster }))) return false;
-    if (release === null) return unit.applier.inventory.includes(idOf(other));
-    return other.claims.helm !== null && idOf(other.claims.helm) === idOf(release.live);
+    if (release !== null) return other.claims.helm !== null && idOf(other.claims.helm) === idOf(release.live);
+    return unit.applier.inventory.includes(idOf(other)) && findInUnit(view, unit, other).length === 0;
   });
-  if (siblings.length > 0) {
-    scope.warnings.add(
-      `The same release makes ${some(siblings.map(idOf))}, with no marker of its own. ` +
-        "If the chart gives it the marked value too, this change reaches it as well.",
-    );
-  }
+  if (siblings.length === 0) return null;
+  return refused(
+    "marker-missing",
+    `${idOf(release?.live ?? unit.applier)} also makes ${otherStacks(siblings.length)} with manual approval and no ` +
+      "marker, which the chart may give the marked value too. Give each of its manual stacks a marked value of its own.",
+    { file, lines: markedLine({ ...site, stack: { ...stack, namespace: "<namespace>", name: "<name>" } }) },
+  );
 }
 
 function markedLine({ stack }: Site): string {

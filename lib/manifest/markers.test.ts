@@ -75,9 +75,18 @@ describe("a HelmRelease", () => {
     expect(refusal(fromGit(everyCommit, staging)).reason).toBe("marker-shared");
   });
 
-  test("warns of a stack of the same release that has no marker", () => {
+  test("is refused while a manual stack of the same release has no marker", () => {
     const files = { "prod/release.yaml": marked(release({ values: VALUES.vault })) };
-    expect(edited(scene(files)).warnings).toEqual([expect.stringContaining("Terraform infra/dns")]);
+    expect(refusal(scene(files))).toMatchObject({
+      reason: "marker-missing",
+      detail: expect.stringContaining("also makes 1 other stack with"),
+      snippet: { file: "prod/release.yaml", lines: `approvePlan: "" ${mark("prod/<namespace>/<name>")}` },
+    });
+
+    const approved = edited(scene(files, [vault, terraform("infra/dns", { approvePlan: "auto" })]));
+    expect(approved.diff).toEqual({ "prod/release.yaml": changesMarked() });
+    const released = edited(scene(approved.files), { kind: "release", approvalId: "a1", planName: PLAN, held: null });
+    expect(released.files["prod/release.yaml"]).toContain("done-a1");
   });
 
   test("without a marker is refused, with the lines to add", () => {
@@ -177,6 +186,17 @@ describe("an Argo CD Helm application", () => {
     expect(edited({ files: { "apps/infra.yaml": marked(child) }, live }).diff).toEqual({
       "apps/infra.yaml": changesMarked(key),
     });
+  });
+
+  test("needs one for each stack of the chart, but none for a plain manifest beside it", () => {
+    const helmCharts = [{ name: "stacks", valuesInline: VALUES.vault }];
+    const listing = (resources: string[]) =>
+      scene(
+        { "prod/kustomization.yaml": marked({ helmCharts, resources }), "prod/dns.yaml": yaml(dns) },
+        { source: { repoURL: URL, path: "prod" } },
+      );
+    expect(refusal(listing([])).reason).toBe("marker-missing");
+    expect(edited(listing(["dns.yaml"])).diff).toEqual({ "prod/kustomization.yaml": changesMarked() });
   });
 
   test("has it in the values of a chart that kustomize inflates", () => {

@@ -36,3 +36,7 @@ export function some(names: readonly string[]): string {
   const shown = distinct.slice(0, 3).join(", ");
   return distinct.length > 3 ? `${shown} and ${distinct.length - 3} more` : shown;
 }
+
+export function otherStacks(count: number): string {
+  return count === 1 ? "1 other stack" : `${count} other stacks`;
+}
