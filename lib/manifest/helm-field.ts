@@ -6,7 +6,7 @@ import { clusterIndex } from "./fleet";
 import { helmInput, otherReleases, type HelmInput } from "./helm-input";
 import { idOf } from "./live";
 import { describe, isChangeTo, isOnTheWay, tryRewrites, type Change, type Trial } from "./proof";
-import { otherStacks, refused, some } from "./refusal";
+import { otherStacks, refused, some, someOthers } from "./refusal";
 import { findSite, isMarkedFor, markedName, type Site } from "./site";
 import { findInUnit, manifestFile, type Built, type FilePlace } from "./unit";
 import type { World } from "./world";
@@ -53,7 +53,7 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
   if (bystanders.length > 0) {
     return refused(
       "marker-shared",
-      `The line marked for this stack in ${place.file} also reaches ${some(bystanders)}. ` +
+      `The line marked for this stack in ${place.file} also reaches ${someOthers(bystanders)}. ` +
         "Move it to values that this release alone reads.",
       { file: null, lines: markedLine(site) },
     );

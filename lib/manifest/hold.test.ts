@@ -80,7 +80,7 @@ describe("an approval", () => {
     for (const shared of [scene(code(), vault, [dns]), { ...alone, live: [...(alone.live as Raw[]), dns] }]) {
       expect(refusal(shared)).toMatchObject({
         reason: "source-shared",
-        detail: expect.stringContaining("Terraform infra/dns"),
+        detail: expect.stringContaining("would also freeze 1 other stack."),
         snippet: { lines: expect.stringContaining("name: vault-code") },
       });
     }

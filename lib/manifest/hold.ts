@@ -5,7 +5,7 @@ import { get, mappingAt, textAt } from "./data";
 import { findLive } from "./fleet";
 import { idOf, type LiveSource } from "./live";
 import { ownSourceSnippet } from "./own-source";
-import { refused, some } from "./refusal";
+import { refused, someOthers } from "./refusal";
 import { branchOfRef, commitOf } from "./revision";
 import { isThisRepository, mayBeThisRepository, type Scope } from "./scope";
 import type { Site } from "./site";
@@ -67,7 +67,7 @@ export function holdSource(world: World, site: Site, { planName, revision, previ
   }
 
   const users = otherUsers(world, site, code);
-  if (users.length > 0) return needsOwnSource(site, code, `would also freeze ${some(users)}`);
+  if (users.length > 0) return needsOwnSource(site, code, `would also freeze ${someOthers(users)}`);
   if (!code.built) {
     const applier = code.live?.claims.flux;
     const where =

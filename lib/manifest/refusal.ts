@@ -40,3 +40,17 @@ export function some(names: readonly string[]): string {
 export function otherStacks(count: number): string {
   return count === 1 ? "1 other stack" : `${count} other stacks`;
 }
+
+/**
+ * Like `some`, for objects written `Kind namespace/name`, or that and ` of <applier>`. Stacks are only counted: whoever
+ * reads about one stack may not be allowed to see the others.
+ */
+export function someOthers(objects: readonly string[]): string {
+  const isStack = (object: string): boolean => object.startsWith("Terraform ");
+  const stacks = [...new Set(objects.filter(isStack))];
+  const named = some(objects.filter((object) => !isStack(object)));
+  if (stacks.length === 0) return named;
+  const appliers = some(stacks.flatMap((stack) => / of (.+)/.exec(stack)?.[1] ?? []));
+  const counted = otherStacks(stacks.length) + (appliers === "" ? "" : ` (of ${appliers})`);
+  return named === "" ? counted : `${counted} and ${named}`;
+}

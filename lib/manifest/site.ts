@@ -102,11 +102,10 @@ function findManifest({ view, scope }: World, unit: Unit, cluster: string, objec
     if (other === undefined || other === object || other.kind !== object.kind) return false;
     return findInUnit(view, unit, other).some(({ resource }) => resource === built.resource);
   };
-  const rival = isExactly(built, object) ? undefined : unit.applier.inventory.find(isRival);
-  if (rival === undefined) return done(built);
+  if (isExactly(built, object) || !unit.applier.inventory.some(isRival)) return done(built);
   return refused(
     "cannot-prove",
-    `The manifest in ${manifestFile(built)} may be ${idOf(object)} or ${rival}, depending on a variable that we ` +
+    `The manifest in ${manifestFile(built)} may be ${idOf(object)} or another ${object.kind}, depending on a variable that we ` +
       "can't read. Put it in the Kustomization's postBuild.substitute.",
   );
 }

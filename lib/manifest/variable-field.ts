@@ -5,7 +5,7 @@ import { deciderOf } from "./build/resource";
 import { countUses, isTemplate, soleVariable, substitute } from "./build/variables";
 import { rewriteAt } from "./candidates";
 import { get, same, textAt, type Path } from "./data";
-import { refused, some } from "./refusal";
+import { refused, someOthers } from "./refusal";
 import { isMarkedFor, markedName } from "./site";
 import { buildUnit, manifestFile, mentions, writtenAt, type Built, type Unit } from "./unit";
 import { findInCluster, type World } from "./world";
@@ -59,7 +59,7 @@ export function variableField(
   if (others.length > 0) {
     return refused(
       "marker-shared",
-      `The variable ${name} sets this stack's approvePlan, but is also used by ${some(others)}. ` +
+      `The variable ${name} sets this stack's approvePlan, but is also used by ${someOthers(others)}. ` +
         "Give each stack a variable of its own.",
     );
   }
@@ -106,7 +106,9 @@ function otherUses(world: World, holder: Holder, user: Built, name: string): str
     .flatMap((unit) =>
       buildUnit(view, unit)
         .resources.filter((resource) => countUses(resource.value, name) > (expected.includes(resource) ? 1 : 0))
-        .map((resource) => nameBuilt({ unit, resource })),
+        .map((resource) =>
+          unit === user.unit && resource === user.resource ? "another of its fields" : nameBuilt({ unit, resource }),
+        ),
     );
 }
 
@@ -118,7 +120,7 @@ function markedField(world: World, stack: StackRef, { built, path }: Holder, nam
     return done({ value, write: (next) => writeByOneOf(world, built, path, next, rewriteAt(world.view, place, next)) });
   }
   const line = `${name}: ${inlineYaml(value)} ${markerFor(markedName(stack))}`;
-  const state = marker ? `is marked for another stack, ${marker.stack}` : "has no marker";
+  const state = marker ? "is marked for another stack" : "has no marker";
   return refused(
     "marker-missing",
     place

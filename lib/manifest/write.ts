@@ -6,7 +6,7 @@ import { get, put, same, textAt, type Path } from "./data";
 import { checkDelivery } from "./delivery";
 import { idOf } from "./live";
 import { describe, isChangeTo, isOnTheWay, tryRewrites, type Rewrite, type Trial } from "./proof";
-import { refused, some } from "./refusal";
+import { refused, some, someOthers } from "./refusal";
 import { appliedAs, buildUnit, manifestFile, writtenAt, type Built } from "./unit";
 import { blockYaml } from "./yaml/text";
 import type { World } from "./world";
@@ -104,7 +104,7 @@ function explain(built: Built, path: Path, value: unknown, bystanders: string[])
     const entry = level && value !== undefined ? patchEntries(built, level, path, value)[0] : undefined;
     return refused(
       "manifest-shared",
-      `${subject} comes from ${file}, and a change there would also reach ${some(bystanders)}. ` +
+      `${subject} comes from ${file}, and a change there would also reach ${someOthers(bystanders)}. ` +
         `Give ${unit.label} a directory of its own, with a kustomization.yaml that lists the shared one: ` +
         "Countersign then keeps a patch there.",
       entry && { file: null, lines: blockYaml({ resources: ["../<the shared directory>"], patches: [entry] }) },
