@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import { KUSTOMIZATION_FILES } from "@/lib/manifest/build/files";
 import type { EntryKind, RepoTree } from "@/lib/manifest/tree";
+import { nameOf } from "@/lib/manifest/view";
 import { gitError } from "./error";
 import type { Mirror } from "./mirror";
 import { revision, treePath } from "./names";
@@ -16,10 +18,11 @@ export interface Entry {
 
 const MIB = 2 ** 20;
 export const MAX_FILE_BYTES = 8 * MIB;
+const MAX_NAMED_FILE_BYTES = MIB;
 const MAX_TREE_BYTES = 128 * MIB;
 const CACHE_BYTES = 64 * MIB;
 const BYTES_PER_ENTRY = 200;
-const MANIFEST_NAME = /(\.(ya?ml|json|env)|(^|\/)(Kustomization|\.sourceignore))$/i;
+const MANIFEST_NAME = /(\.(ya?ml|json|env|patch)|(^|\/)(Kustomization|\.sourceignore))$/i;
 const KINDS: Record<string, EntryKind> = { "120000": "symlink", "160000": "submodule" };
 
 /** Every entry but directories, at or below `paths` (none: all). */
@@ -34,6 +37,17 @@ export async function listEntries(mirror: Mirror, commit: string, paths: string[
       size: Number(size) || 0,
     }),
   );
+}
+
+/** What may be a file's name in a kustomization, a built-in transformer or a symlink. It errs on the side of more. */
+function namesIn(entries: Entry[], texts: Map<string, string | undefined>): Set<string> {
+  const words = entries.flatMap(({ kind, path }) => {
+    const text = texts.get(path) ?? "";
+    const namesFiles =
+      kind === "symlink" || KUSTOMIZATION_FILES.includes(nameOf(path)) || /apiVersion\W+builtin/.test(text);
+    return namesFiles ? text.split(/[\n"',[\]{}=#/]|[:-]\s/) : [];
+  });
+  return new Set(words.map((word) => word.trim()));
 }
 
 /** Reads files. Commits share most of theirs, so texts are cached by blob id. */
@@ -59,20 +73,28 @@ export class Files {
 
   private async load(commitId: string): Promise<RepoTree> {
     const entries = await listEntries(this.mirror, commitId, []);
-    const candidates = entries
-      .filter(({ kind, path }) => kind === "symlink" || (kind === "file" && MANIFEST_NAME.test(path)))
-      .sort((a, b) => a.size - b.size);
-
-    const wanted: Entry[] = [];
+    const byPath = new Map<string, string | undefined>();
     let bytes = 0;
-    for (const entry of candidates) {
-      if (entry.size > MAX_FILE_BYTES || bytes + entry.size > MAX_TREE_BYTES) break;
-      wanted.push(entry);
-      bytes += entry.size;
-    }
+    const take = async (candidates: Entry[]): Promise<void> => {
+      const wanted: Entry[] = [];
+      for (const entry of candidates.sort((a, b) => a.size - b.size)) {
+        if (entry.size > MAX_FILE_BYTES || bytes + entry.size > MAX_TREE_BYTES) break;
+        wanted.push(entry);
+        bytes += entry.size;
+      }
+      const byId = await this.textsOf(wanted);
+      for (const { path, id } of wanted) byPath.set(path, byId.get(id));
+    };
 
-    const byId = await this.textsOf(wanted);
-    const byPath = new Map(wanted.map(({ path, id }) => [path, byId.get(id)]));
+    await take(entries.filter(({ kind, path }) => kind === "symlink" || (kind === "file" && MANIFEST_NAME.test(path))));
+    const named = namesIn(entries, byPath);
+    await take(
+      entries.filter(
+        ({ kind, path, size }) =>
+          kind === "file" && size <= MAX_NAMED_FILE_BYTES && !byPath.has(path) && named.has(nameOf(path)),
+      ),
+    );
+
     const tree: RepoTree = {
       entries: new Map(entries.map(({ path, kind }) => [path, kind])),
       read: byPath.get.bind(byPath),
