@@ -5,8 +5,9 @@ import { get } from "./data";
 import { clusterIndex, findLiveSource } from "./fleet";
 import { idOf, toLiveObject, type LiveSource, type ObjectRef } from "./live";
 import type { Site } from "./site";
-import { appliedAs, buildUnit, findInUnit, isExactly, mayBe, mentions, type Built } from "./unit";
+import { appliedAs, buildUnit, findInUnit, isExactly, mayBe, mentions, topOf, type Built, type Unit } from "./unit";
 import { unitKey } from "./units";
+import { parentOf } from "./view";
 import { asApplied, findInCluster, unitsIn, type World } from "./world";
 import { nameBuilt } from "./write";
 
@@ -60,12 +61,36 @@ export function otherUsers(world: World, site: Site, { ref, built }: Code): stri
   const { view, scope } = world;
   const live = clusterIndex(scope.fleet, site.stack.cluster).users.get(idOf(ref)) ?? [];
   const word = built ? (built.resource.formerly[0] ?? identityOf(built.resource)).name : ref.name;
-  const inGit = unitsIn(world, site.unit.cluster)
+  const inGit = [...unitsIn(world, site.unit.cluster), ...unitsBeside(world, site, ref)]
     .filter((unit) => mentions(view, unit, word))
     .flatMap((unit) => buildUnit(view, unit).resources.map((resource) => ({ unit, resource })))
     .filter((user) => user.resource !== site.manifest?.resource && mayUseSources(user) && !isExactly(user, site.live))
     .filter((user) => toLiveObject(asApplied(user))?.uses.some((used) => used.kind === ref.kind && isRef(used, ref)));
   return [...new Set([...live, ...inGit.map(nameBuilt)])].filter((user) => user !== idOf(site.live));
+}
+
+/**
+ * Where nothing shows what applies a cluster's folder, each file in it passes for a cluster of its own. Those beside this
+ * cluster's file are likely this cluster's too, unless they repeat one of its appliers or bring a source of that name.
+ */
+function unitsBeside(world: World, { unit }: Site, source: ObjectRef): Unit[] {
+  const { view } = world;
+  const folderOf = ({ isLive, applier }: Unit): string | null =>
+    !isLive && applier.kind === "Kustomization" && view.find("", applier.path).kind === "file"
+      ? parentOf(applier.path)
+      : null;
+  const top = topOf(unit);
+  const folder = folderOf(top);
+  if (folder === null || top.cluster !== unit.cluster) return [];
+
+  const own = new Set(unitsIn(world, unit.cluster).map(({ applier }) => idOf(applier)));
+  const isElsewhere = (other: Unit): boolean =>
+    own.has(idOf(other.applier)) || findInUnit(view, other, source).length > 0;
+  return world.roots
+    .filter((root) => !world.scope.fleet.has(root.cluster) && folderOf(root) === folder)
+    .map((root) => unitsIn(world, root.cluster))
+    .filter((units) => !units.some(isElsewhere))
+    .flat();
 }
 
 function mayUseSources({ resource }: Built): boolean {

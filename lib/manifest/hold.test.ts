@@ -96,6 +96,32 @@ describe("an approval", () => {
     expect(Object.keys(edited({ ...before, files }).diff)).toEqual(["prod/vault.yaml", "prod/code.yaml"]);
   });
 
+  describe("where nothing shows what applies the cluster's folder", () => {
+    const dns = terraform("infra/dns", on("code"));
+    const beside = (file: string, applier: Raw, ...objects: Raw[]): Scene => {
+      const before = scene(code());
+      const more = { "clusters/prod/apps.yaml": yaml(apps), [file]: yaml(applier), "more/all.yaml": yaml(...objects) };
+      return { ...before, files: { ...before.files, ...more } };
+    };
+    const more = fluxKustomization("more", "./more");
+    const reader = fluxKustomization("more", "./more", { sourceRef: { ...on("code").sourceRef, namespace: "infra" } });
+
+    test.each([
+      ["Kustomization flux-system/more", beside("clusters/prod/more.yaml", reader)],
+      ["1 other stack", beside("clusters/prod/more.yaml", more, dns)],
+    ])("counts a user from a sibling file: %s", (user, input) => {
+      expect(refusal(input)).toMatchObject({ reason: "source-shared", detail: expect.stringContaining(user) });
+    });
+
+    test.each([
+      ["is in another folder", beside("clusters/staging/more.yaml", more, dns)],
+      ["brings its own source", beside("clusters/prod/eu.yaml", more, dns, code())],
+      ["repeats the applier", beside("clusters/prod/eu.yaml", fluxKustomization("apps", "./more"), dns)],
+    ])("holds in spite of a file that %s", (_, input) => {
+      expect(edited(input).held).toBe(COMMIT);
+    });
+  });
+
   const oci = (builtFrom: string, ref = {}) =>
     extend(object("OCIRepository", "infra/code", { url: "oci://registry.example/code", ref }), {
       status: { artifact: { metadata: { "org.opencontainers.image.source": builtFrom } } },
