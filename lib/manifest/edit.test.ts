@@ -199,7 +199,7 @@ test.each<[string, Scene, string, string]>([
     "a name that may be another stack's",
     scene({ "prod/a.yaml": yaml(terraform("infra/${NAME}")) }, [vault, terraform("infra/dns")]),
     "cannot-prove",
-    "infra/dns",
+    "or another Terraform",
   ],
   [
     "a kustomization that includes itself",
