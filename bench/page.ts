@@ -9,6 +9,15 @@ import { recordedPlan, servePlans, stackThatPlans } from "./plan-server";
 const PATIENCE_MS = 60_000;
 const PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
 
+/** By the page's own clock: asking from outside would wait for its scripts, which run after the lines are drawn. */
+const NOTE_FIRST_LINES = `window.linesShown = new Promise((done) => {
+  const look = () => {
+    if (!document.querySelector("article .line")?.checkVisibility()) return requestAnimationFrame(look);
+    requestAnimationFrame(() => done(performance.now()));
+  };
+  requestAnimationFrame(look);
+})`;
+
 /** From now on, the length of each frame goes into `frameLengths`. */
 const RECORD_FRAMES = `{
   window.frameLengths = [];
@@ -33,7 +42,14 @@ async function inNewTab(browser: Browser, token: string, visit: (page: Page) => 
   }
 }
 
-/** Readable: the first change's lines are painted, and the page answers a key. */
+/** Readable: the first change's lines are painted, which is also where the bare `<pre>`'s time ends. */
+async function showPlan(page: Page, url: string): Promise<number> {
+  await page.addInitScript(NOTE_FIRST_LINES);
+  await page.goto(url);
+  return page.evaluate<number>("linesShown");
+}
+
+/** Usable: the page also answers a key. */
 function openPlan(page: Page, url: string): Promise<number> {
   return timed(async () => {
     await page.goto(url, { waitUntil: "commit" });
@@ -49,7 +65,8 @@ function openPlan(page: Page, url: string): Promise<number> {
 /** As other dashboards do it: fetch the text, and put it in a `<pre>`. */
 async function openBarePre(page: Page, text: string): Promise<number> {
   const html = `<!doctype html><meta charset="utf-8"><pre></pre><script>
-    window.shown = fetch("/plan").then((answer) => answer.text()).then((text) => { document.querySelector("pre").textContent = text; });
+    window.shown = fetch("/plan").then((answer) => answer.text()).then((text) => { document.querySelector("pre").textContent = text; })
+      .then(() => ${PAINTED}).then(() => performance.now());
   </script>`;
   const server = createServer((request, response) => {
     const isText = request.url === "/plan";
@@ -57,10 +74,8 @@ async function openBarePre(page: Page, text: string): Promise<number> {
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   try {
-    return await timed(async () => {
-      await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
-      await page.evaluate(`shown.then(() => ${PAINTED})`);
-    });
+    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+    return await page.evaluate<number>("shown");
   } finally {
     server.closeAllConnections();
     server.close();
@@ -107,6 +122,8 @@ export async function pageIsQuick(): Promise<Claim[]> {
     // The server loads its own code on its first request, whatever the plan.
     await visit((page) => openPlan(page, small))();
     const open = await medians(7, {
+      largeShown: visit((page) => showPlan(page, large)),
+      smallShown: visit((page) => showPlan(page, small)),
       large: visit((page) => openPlan(page, large)),
       small: visit((page) => openPlan(page, small)),
     });
@@ -117,7 +134,7 @@ export async function pageIsQuick(): Promise<Claim[]> {
     });
     const bare = await visit((page) => openBarePre(page, text))();
 
-    const [ours, idle] = [ms("the 10 MB plan's page", open.large), ms("slow frame at rest", frames.idle)];
+    const [ours, idle] = [ms("the 10 MB plan's page", open.largeShown), ms("slow frame at rest", frames.idle)];
     return [
       {
         claim: "Readable sooner than bare text",
@@ -128,6 +145,12 @@ export async function pageIsQuick(): Promise<Claim[]> {
       {
         claim: "A large plan opens like a small one",
         over: ours,
+        under: ms("a 20 kB plan's page", open.smallShown),
+        bound: { atMost: 2 },
+      },
+      {
+        claim: "It answers keys as soon",
+        over: ms("the 10 MB plan's page", open.large),
         under: ms("a 20 kB plan's page", open.small),
         bound: { atMost: 2 },
       },

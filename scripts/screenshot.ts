@@ -12,6 +12,7 @@ try {
   await page.getByRole("link", { name: /vault-policies/ }).click();
   await page.getByText("Nothing changes until it is merged").waitFor();
   await page.getByRole("button", { name: "Code diff" }).waitFor();
+  await page.mouse.move(0, 0);
   await page.screenshot({ path: "docs/images/plan.png" });
 } finally {
   await browser.close();

@@ -1,8 +1,15 @@
+import dynamic from "next/dynamic";
 import type { ReactNode } from "react";
-import { GitDiff } from "@/components/ui/git-diff";
 import { Notice } from "@/components/ui/notice";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Preview } from "@/lib/approval/preview";
+
+/** diff2html is no part of a page's first load. Call this when a dialog may soon need it. */
+export async function loadGitDiff(): Promise<typeof import("@/components/ui/git-diff").GitDiff> {
+  return (await import("@/components/ui/git-diff")).GitDiff;
+}
+
+const GitDiff = dynamic(loadGitDiff, { loading: () => <p className="min-h-48 text-muted">Loading the change…</p> });
 
 /** `org/fleet` */
 function repositoryName(url: string): string {

@@ -10,7 +10,7 @@ import type { Problem } from "@/lib/outcome";
 import type { PlanStatus } from "@/lib/server/plan-status";
 import { type StackRef, stackPath } from "@/lib/stack/ref";
 import { ApproveDialog } from "./approve-dialog";
-import { WhatHappens } from "./change-preview";
+import { loadGitDiff, WhatHappens } from "./change-preview";
 import { ReasonDialog } from "./reason-dialog";
 import { useSend } from "./use-send";
 
@@ -49,7 +49,8 @@ export function Decision({ plan, readRevision }: { plan: PlanStatus; readRevisio
   const isPending = plan.standing.state === "pending";
   const preview = useQuery<Preview, ApiError>({
     queryKey: ["preview", plan.id, plan.name, plan.timeline.length],
-    queryFn: () => api(`/plans/${plan.id}/approval/preview`),
+    queryFn: async () =>
+      (await Promise.all([api<Preview>(`/plans/${plan.id}/approval/preview`), loadGitDiff().catch(() => null)]))[0],
     enabled: isPending,
     refetchInterval: ({ state }) => (state.error ? RECHECK_MS : RECHECK_MS * 6),
     placeholderData: keepPreviousData,

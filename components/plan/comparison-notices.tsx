@@ -8,11 +8,10 @@ import { sinceTally, StackName } from "./plan-heading";
 
 /** What the comparison comes to, and every reason not to take it at its word. */
 export function ComparisonNotices({ view: { earlier, later, entries, same } }: { view: ComparisonView }): ReactNode {
-  const heads = [earlier.head, later.head];
   const gone = entries.filter((entry) => entry.since === "gone").length;
   return (
     <>
-      {heads.some((head) => !head.complete || head.unparsed.length > 0) && (
+      {[earlier, later].some(({ record }) => !record.complete || record.unparsedLines > 0) && (
         <Notice tone="danger" title="Part of these plans could not be read">
           They may differ in more than is shown here. Open each to see what was not understood.
         </Notice>

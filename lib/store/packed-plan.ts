@@ -33,7 +33,7 @@ export type PackPlan = (bytes: Uint8Array) => Promise<Outcome<PackedPlan>>;
 const compress = (text: string): Uint8Array => new Uint8Array(gzipSync(text, { level: 3 }));
 const packAttributes = (change: Change): Uint8Array => compress(JSON.stringify(change.attributes));
 
-function survey({ changes, outputs, unparsed }: Plan): Pick<PlanFacts, "unparsedLines" | "sensitiveNames"> {
+function survey({ changes, outside, outputs, unparsed }: Plan): Pick<PlanFacts, "unparsedLines" | "sensitiveNames"> {
   let unparsedLines = unparsed.reduce((sum, { lines }) => sum + lines.length, 0);
   const names = new Set<string>();
   function visit(diff: Diff): void {
@@ -43,7 +43,7 @@ function survey({ changes, outputs, unparsed }: Plan): Pick<PlanFacts, "unparsed
       if (diff.before?.type === "sensitive" || diff.after?.type === "sensitive") names.add(diff.key);
     }
   }
-  for (const { attributes } of changes) attributes.forEach(visit);
+  for (const { attributes } of [...changes, ...outside]) attributes.forEach(visit);
   outputs.forEach(visit);
   return { unparsedLines, sensitiveNames: [...names] };
 }
