@@ -4,6 +4,8 @@ export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
     include: ["{app,bin,components,demo,lib}/**/*.test.{ts,tsx}"],
+    // Vitest would leave a core idle, which on two cores doubles the time.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 180_000,
   },
