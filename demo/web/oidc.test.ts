@@ -1,8 +1,11 @@
+import { createHash } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { accounts } from "@/demo/platform/accounts";
 import { startOidc } from "./oidc";
 
 const client = { id: "app", secret: "secret", redirectUri: "http://127.0.0.1:3000/api/auth/callback/oidc" };
+
+const verifier = "v".repeat(43);
 
 async function start() {
   const oidc = await startOidc({ accounts: Object.values(accounts), client });
@@ -22,6 +25,8 @@ async function start() {
     client_id: client.id,
     redirect_uri: client.redirectUri,
     response_type: "code",
+    code_challenge: createHash("sha256").update(verifier).digest("base64url"),
+    code_challenge_method: "S256",
     scope: "openid email profile groups",
   };
   const begin = (changes = {}) => visit(`${oidc.url}/auth?${new URLSearchParams({ ...query, ...changes })}`);
@@ -36,7 +41,12 @@ test("one browser signs in as one account after another, with the claims in the 
     const response = await fetch(`${oidc.url}/token`, {
       method: "POST",
       headers: { authorization: `Basic ${btoa(`${client.id}:${client.secret}`)}` },
-      body: new URLSearchParams({ grant_type: "authorization_code", code, redirect_uri: client.redirectUri }),
+      body: new URLSearchParams({
+        grant_type: "authorization_code",
+        code,
+        code_verifier: verifier,
+        redirect_uri: client.redirectUri,
+      }),
     });
     const { id_token } = (await response.json()) as { id_token: string };
     const claims = JSON.parse(Buffer.from(id_token.split(".")[1]!, "base64url").toString());
