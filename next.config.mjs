@@ -3,6 +3,8 @@ export default {
   poweredByHeader: false,
   outputFileTracingRoot: import.meta.dirname,
   images: { unoptimized: true },
+  // No streamed metadata for any browser: it leaves the tab without a title for a moment at each live refresh.
+  htmlLimitedBots: /.*/,
   // `npm run typecheck` does this, so that a first `npm run demo` doesn't wait for it.
   typescript: { ignoreBuildErrors: true },
 };
