@@ -20,6 +20,7 @@ interface ApproveDialogProps {
 
 export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProps): ReactNode {
   const [shown, setShown] = useState<Preview | null>(null);
+  // The fields are uncontrolled: during a live refresh React can be late to render, and would undo each key meanwhile.
   const [comment, setComment] = useState("");
   const [confirm, setConfirm] = useState("");
   const close = (): void => setShown(null);
@@ -51,7 +52,11 @@ export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProp
           className="flex flex-col gap-4"
           onSubmit={(event) => {
             event.preventDefault();
-            approve.mutate({ comment, confirm, revision: readRevision });
+            approve.mutate({
+              comment: new FormData(event.currentTarget).get("comment"),
+              confirm,
+              revision: readRevision,
+            });
           }}
         >
           <ChangePreview preview={shown} />
@@ -63,7 +68,8 @@ export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProp
               className="field h-auto py-2"
               rows={2}
               maxLength={2000}
-              value={comment}
+              name="comment"
+              defaultValue={comment}
               onChange={(event) => setComment(event.target.value)}
             />
           </label>
@@ -89,7 +95,6 @@ export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProp
                   autoComplete="off"
                   autoCapitalize="none"
                   spellCheck={false}
-                  value={confirm}
                   onChange={(event) => setConfirm(event.target.value.trim())}
                 />
               </label>

@@ -33,7 +33,7 @@ export function ReasonDialog({
         className="flex flex-col gap-4"
         onSubmit={(event) => {
           event.preventDefault();
-          send.mutate({ reason });
+          send.mutate({ reason: new FormData(event.currentTarget).get("reason") });
         }}
       >
         <label className="flex flex-col gap-1">
@@ -44,7 +44,8 @@ export function ReasonDialog({
             className="field h-auto py-2"
             rows={3}
             maxLength={2000}
-            value={reason}
+            name="reason"
+            defaultValue={reason}
             onChange={(event) => setReason(event.target.value)}
           />
         </label>

@@ -23,6 +23,10 @@ export function SearchBox({ query, status, busy, canStep, onStep }: SearchBoxPro
   // What is typed runs ahead of the URL, until the URL catches up.
   const [draft, setDraft] = useState<string | null>(null);
   if (draft === query) setDraft(null);
+  // The box is uncontrolled: during a live refresh React can be late to render, and would undo each key meanwhile.
+  useEffect(() => {
+    if (input.current && input.current !== document.activeElement) input.current.value = query;
+  }, [query]);
   useEffect(() => {
     if (draft === null) return undefined;
     const timer = setTimeout(() => setParams({ q: draft }, ""), TYPING_PAUSE_MS);
@@ -30,9 +34,9 @@ export function SearchBox({ query, status, busy, canStep, onStep }: SearchBoxPro
   }, [draft]);
   // An Enter that comes before the answer waits for it.
   const entered = useRef<1 | -1>(undefined);
-  const settled = draft === null && !busy;
+  const isSettled = (): boolean => input.current?.value === query && !busy;
   useEffect(() => {
-    if (!settled || !entered.current) return;
+    if (!isSettled() || !entered.current) return;
     onStep(entered.current);
     entered.current = undefined;
   });
@@ -40,7 +44,7 @@ export function SearchBox({ query, status, busy, canStep, onStep }: SearchBoxPro
 
   function onKeyDown(event: KeyboardEvent<HTMLInputElement>): void {
     const by = event.shiftKey ? -1 : 1;
-    if (event.key === "Enter" && settled) onStep(by);
+    if (event.key === "Enter" && isSettled()) onStep(by);
     else if (event.key === "Enter") entered.current = by;
     if (event.key !== "Escape") return;
     // The browser would clear the box. Leaving it as it is lets n and p go on through the matches.
@@ -60,7 +64,7 @@ export function SearchBox({ query, status, busy, canStep, onStep }: SearchBoxPro
           maxLength={MAX_QUERY_LENGTH}
           spellCheck={false}
           autoCapitalize="off"
-          value={draft ?? query}
+          defaultValue={query}
           onChange={(event) => setDraft(event.target.value)}
           onKeyDown={onKeyDown}
           className="field h-8! w-full pl-7!"
