@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -42,9 +43,13 @@ export async function listen(handle: Handler, preferredPort = 0): Promise<Listen
   };
 }
 
-/** The preferred port if it is free, else another that is. */
+/**
+ * The preferred port if it is free, else another that is. That one lies below the ports that the system gives to
+ * connections, one of which could take it before the server has started.
+ */
 export async function freePort(preferredPort = 0): Promise<number> {
-  const probe = await listen(async (_request, response) => void response.writeHead(503).end(), preferredPort);
+  const wanted = preferredPort || randomInt(10_100, 20_000);
+  const probe = await listen(async (_request, response) => void response.writeHead(503).end(), wanted);
   await probe.stop();
-  return probe.port;
+  return probe.port === wanted ? wanted : freePort();
 }

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
-import { createServer, type AddressInfo } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -64,16 +64,21 @@ export async function answers(url: string): Promise<boolean> {
   return response.ok;
 }
 
-const handedOut = new Set<number>();
+// The system gives ports from 32768 up to any connection, and could do so before the server that we chose one for has
+// started. So ours lie below, in a block for each test worker.
+const PORT_BLOCK = 1000;
+const firstPort = 20_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 12) * PORT_BLOCK;
+let portsTried = process.pid;
 
 export async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  if (handedOut.has(port)) return freePort();
-  handedOut.add(port);
-  return port;
+  for (let tries = 0; tries < PORT_BLOCK; tries++) {
+    const port = firstPort + (portsTried++ % PORT_BLOCK);
+    const probe = createServer().listen(port, "127.0.0.1");
+    if (!(await once(probe, "listening").catch(() => null))) continue;
+    await once(probe.close(), "close");
+    return port;
+  }
+  throw new Error(`No port from ${firstPort} up is free.`);
 }
 
 export function makeFolder(purpose: string): Promise<string> {
