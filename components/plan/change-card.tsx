@@ -7,7 +7,7 @@ import { Badge } from "@/components/ui/badge";
 import { VisibleText, visible } from "@/components/ui/visible-text";
 import type { Card } from "@/lib/plan/review/cards";
 import { type Entry, hashOf, isDestructive, verbOf } from "@/lib/plan/review/entry";
-import { counted } from "@/lib/plan/review/wording";
+import { counted, grouped } from "@/lib/plan/review/wording";
 import { type BodyProps, ChangeBody } from "./change-body";
 import { ActionBadge, SinceBadge, TraitBadges } from "./entry-badges";
 import { MarkedText } from "./marked-text";
@@ -82,10 +82,10 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
           </h3>
           {members.length > 1 && (
             <Badge tone="accent">
-              <Layers aria-hidden className="size-3" /> and {(members.length - 1).toLocaleString("en")} alike
+              <Layers aria-hidden className="size-3" /> and {grouped(members.length - 1)} alike
             </Badge>
           )}
-          {card.unlike && <Badge tone="warn">Unlike the other {card.unlike.toLocaleString("en")}</Badge>}
+          {card.unlike && <Badge tone="warn">Unlike the other {grouped(card.unlike)}</Badge>}
           <TraitBadges entry={entry} />
           {entry.notes.length > 0 && (
             <p className="min-w-0 text-xs wrap-anywhere text-muted">
@@ -128,7 +128,7 @@ function Alike({ members, onSeparate }: { members: Entry[]; onSeparate(): void }
       <p className="text-muted">
         Their unchanged values, such as ids, and any secrets can differ.{" "}
         <button type="button" className="link" onClick={onSeparate}>
-          Show all {members.length.toLocaleString("en")} one by one
+          Show all {grouped(members.length)} one by one
         </button>
       </p>
     </div>

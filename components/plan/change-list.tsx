@@ -9,7 +9,7 @@ import { Empty } from "@/components/ui/page";
 import type { Entry } from "@/lib/plan/review/entry";
 import type { Trait } from "@/lib/plan/review/filters";
 import type { Excerpt } from "@/lib/plan/review/row";
-import { counted } from "@/lib/plan/review/wording";
+import { counted, grouped } from "@/lib/plan/review/wording";
 import { CardList } from "./card-list";
 import { ChangeCard } from "./change-card";
 import { FilterBar, LeftOut } from "./filter-bar";
@@ -69,7 +69,7 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
           />
           {!comparing && (
             <span className="px-1 text-xs whitespace-nowrap text-muted tabular-nums max-sm:hidden">
-              {viewedCount.toLocaleString("en")} of {entries.length.toLocaleString("en")} viewed
+              {grouped(viewedCount)} of {grouped(entries.length)} viewed
             </span>
           )}
           <Button
@@ -152,6 +152,6 @@ function searchStatus({ search, shown }: Review, { places, at }: Matches): strin
   if (!search.hits) return "";
   const total = shown.reduce((sum, { anchor }) => sum + (search.hits?.get(anchor)?.count ?? 0), 0);
   if (at < 0) return counted(total, "match", "matches");
-  const rest = total > places.length ? ` (${total.toLocaleString("en")} in all)` : "";
-  return `${(at + 1).toLocaleString("en")} of ${places.length.toLocaleString("en")}${rest}`;
+  const rest = total > places.length ? ` (${grouped(total)} in all)` : "";
+  return `${grouped(at + 1)} of ${grouped(places.length)}${rest}`;
 }

@@ -3,7 +3,7 @@ import { UnfoldVertical } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { type Excerpt, type Gap, isGap, type Span } from "@/lib/plan/review/row";
 import { sideBySide } from "@/lib/plan/review/side-by-side";
-import { counted } from "@/lib/plan/review/wording";
+import { counted, grouped } from "@/lib/plan/review/wording";
 import { Chunks } from "./chunks";
 import { SideLine, UnifiedLine } from "./line";
 import "./lines.css";
@@ -48,7 +48,7 @@ function GapLine({ gap, onUnfold }: { gap: Gap; onUnfold(span: Span): void }): R
   const what =
     changed === 0
       ? counted(count, "unchanged line")
-      : `${counted(count, "more line")}, ${changed === count ? "all" : changed.toLocaleString("en")} changed`;
+      : `${counted(count, "more line")}, ${changed === count ? "all" : grouped(changed)} changed`;
   return (
     <button
       type="button"
@@ -64,7 +64,7 @@ function GapLine({ gap, onUnfold }: { gap: Gap; onUnfold(span: Span): void }): R
       )}
     >
       <UnfoldVertical aria-hidden className="size-3.5 shrink-0" />
-      Show {count > STEP && `${STEP.toLocaleString("en")} of `}
+      Show {count > STEP && `${grouped(STEP)} of `}
       {what}
     </button>
   );

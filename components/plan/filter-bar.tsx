@@ -8,7 +8,7 @@ import { visible } from "@/components/ui/visible-text";
 import { groupBy } from "@/lib/plan/review/cards";
 import { type Entry, isDestructive } from "@/lib/plan/review/entry";
 import { filterParams, type Filters, hasTrait, NO_FILTERS, readFilters, type Trait } from "@/lib/plan/review/filters";
-import { ACTION_WORDS, ACTIONS, counted } from "@/lib/plan/review/wording";
+import { ACTION_WORDS, ACTIONS, counted, grouped } from "@/lib/plan/review/wording";
 import { ActionSign } from "./entry-badges";
 import { setParams } from "./url-state";
 
@@ -105,7 +105,7 @@ function Chip({ count, pressed, onClick, children }: ChipProps): ReactNode {
         pressed ? "border-accent bg-accent-soft" : "bg-surface hover:border-line-strong",
       )}
     >
-      {children} <span className="font-normal text-muted tabular-nums">{count.toLocaleString("en")}</span>
+      {children} <span className="font-normal text-muted tabular-nums">{grouped(count)}</span>
       {pressed && <Check aria-hidden className="size-3 text-accent" />}
     </button>
   );
@@ -119,11 +119,8 @@ export function LeftOut({ entries, shown }: { entries: Entry[]; shown: Entry[] }
   return (
     <p data-left-out className="flex items-center justify-between gap-2 pb-1.5 text-xs">
       <span>
-        Showing {shown.length.toLocaleString("en")} of {entries.length.toLocaleString("en")}. Filters hide{" "}
-        {counted(hidden, "change")}
-        {destructive > 0 && (
-          <strong className="font-semibold text-danger">, {destructive.toLocaleString("en")} destructive</strong>
-        )}
+        Showing {grouped(shown.length)} of {grouped(entries.length)}. Filters hide {counted(hidden, "change")}
+        {destructive > 0 && <strong className="font-semibold text-danger">, {grouped(destructive)} destructive</strong>}
         .
       </span>
       <Button size="small" onClick={clearFilters}>

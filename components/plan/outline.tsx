@@ -7,6 +7,7 @@ import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import { VisibleText, visible } from "@/components/ui/visible-text";
 import { type Card, groupBy, localAddress } from "@/lib/plan/review/cards";
 import { concernsAccess, hashOf, SINCE_WORDS, verbOf } from "@/lib/plan/review/entry";
+import { grouped } from "@/lib/plan/review/wording";
 import { ActionSign } from "./entry-badges";
 
 const ROW_HEIGHT = 26;
@@ -57,7 +58,7 @@ export function Outline({ cards, current, isViewed, className }: OutlineProps): 
                 row && (
                   <p title={visible(row.group)} className="flex h-full items-end gap-2 px-1.5 pb-0.5 font-semibold">
                     <Clipped text={row.group} />
-                    <span className="font-normal text-muted">{row.count.toLocaleString("en")}</span>
+                    <span className="font-normal text-muted">{grouped(row.count)}</span>
                   </p>
                 )
               )}
@@ -101,7 +102,7 @@ function Item({ card, current, viewed }: { card: Card; current: boolean; viewed:
       </span>
       <Clipped text={localAddress(entry)} />
       <span className="ml-auto flex shrink-0 items-center gap-1 font-sans">
-        {members.length > 1 && <span className="text-accent">×{members.length.toLocaleString("en")}</span>}
+        {members.length > 1 && <span className="text-accent">×{grouped(members.length)}</span>}
         {entry.losesData && <Database role="img" aria-label="holds data" className="size-3 text-danger" />}
         {concernsAccess(entry) && <KeyRound role="img" aria-label="touches access" className="size-3 text-warn" />}
         {viewed && <Check role="img" aria-label="viewed" className="size-3.5 text-good" />}

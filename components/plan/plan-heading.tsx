@@ -5,7 +5,7 @@ import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Entry } from "@/lib/plan/review/entry";
-import { listed } from "@/lib/plan/review/wording";
+import { grouped, listed } from "@/lib/plan/review/wording";
 import type { PlanView } from "@/lib/server/review/plan-review";
 import { type StackRef, stackPath } from "@/lib/stack/ref";
 import type { Standing } from "@/lib/stack/standing";
@@ -86,9 +86,7 @@ export function sinceTally(entries: Entry[], gone: number): string {
     [count("differs"), "different"],
     [gone, "no longer planned"],
   ] as const;
-  return listed(
-    parts.filter(([number]) => number > 0).map(([number, word]) => `${number.toLocaleString("en")} ${word}`),
-  );
+  return listed(parts.filter(([number]) => number > 0).map(([number, word]) => `${grouped(number)} ${word}`));
 }
 
 export function SinceLastLook({ view: { record, lastLook, entries } }: { view: PlanView }): ReactNode {

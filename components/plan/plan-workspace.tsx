@@ -8,6 +8,7 @@ import { api } from "@/components/ui/api";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Empty } from "@/components/ui/page";
 import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
+import { grouped } from "@/lib/plan/review/wording";
 import { ChangeList, type Listing } from "./change-list";
 import { CodePane, toggleCode } from "./code";
 import { RawText } from "./raw-text";
@@ -80,9 +81,7 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
               )}
             >
               {VIEWS[name]}
-              {name === "" && (
-                <span className="ml-1.5 font-normal text-muted">{entries.length.toLocaleString("en")}</span>
-              )}
+              {name === "" && <span className="ml-1.5 font-normal text-muted">{grouped(entries.length)}</span>}
             </button>
           ))}
         </div>

@@ -6,6 +6,7 @@ import { api } from "@/components/ui/api";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { TEXT_ANCHOR } from "@/lib/plan/review/entry";
+import { grouped } from "@/lib/plan/review/wording";
 import type { TextPage } from "@/lib/server/review/plan-review";
 import { Chunks } from "./chunks";
 import { LineNumber } from "./line";
@@ -75,7 +76,7 @@ export function RawText({ source, jump, onJump }: RawTextProps): ReactNode {
 
 function Pager({ page: { from, lines, total }, onJump }: Pick<RawTextProps, "onJump"> & { page: TextPage }): ReactNode {
   const last = from + lines.length - 1;
-  const [first, end, all] = [from, last, total].map((number) => number.toLocaleString("en"));
+  const [first, end, all] = [from, last, total].map(grouped);
   return (
     <div className="sticky top-0 z-10 flex flex-wrap items-center gap-2 rounded-t-lg border-b bg-surface px-3 py-1.5 text-xs">
       <p className="mr-auto text-muted">

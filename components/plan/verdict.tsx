@@ -9,6 +9,7 @@ import type { Summary } from "@/lib/plan/model";
 import { arrange, type Card } from "@/lib/plan/review/cards";
 import { concernsAccess, type Entry, hashOf, verbOf } from "@/lib/plan/review/entry";
 import type { Risk, RiskLevel } from "@/lib/plan/review/risk";
+import { grouped } from "@/lib/plan/review/wording";
 import { ActionSign, TraitBadges } from "./entry-badges";
 
 const LOOKS: Record<RiskLevel, { Icon: LucideIcon; box: string; ink: string }> = {
@@ -51,7 +52,7 @@ export function Verdict({ risk, summary, entries }: { risk: Risk; summary: Summa
           {groups.map(({ title, members }) => (
             <Fragment key={title}>
               <dt className="font-semibold max-sm:not-first:mt-1.5">
-                {title} <span className="font-normal text-muted">{members.length.toLocaleString("en")}</span>
+                {title} <span className="font-normal text-muted">{grouped(members.length)}</span>
               </dt>
               <dd>
                 <Named entries={members} />
@@ -84,7 +85,7 @@ function Named({ entries }: { entries: Entry[] }): ReactNode {
               <span className="sr-only">{verbOf(entry)} </span>
               <VisibleText text={entry.address} />
             </a>
-            {members.length > 1 && <span>and {(members.length - 1).toLocaleString("en")} alike</span>}
+            {members.length > 1 && <span>and {grouped(members.length - 1)} alike</span>}
             <TraitBadges entry={{ ...entry, changesAccess: undefined }} />
             {entry.action === "replace" && entry.notes[0] && (
               <span className="min-w-0 text-muted">
@@ -97,7 +98,7 @@ function Named({ entries }: { entries: Entry[] }): ReactNode {
       {rest.length > 0 && (
         <li className="pl-4">
           <button type="button" className="link" onClick={() => setAll(true)}>
-            Show {rest.length.toLocaleString("en")} more{restWithData > 0 && `, ${restWithData} with data`}
+            Show {grouped(rest.length)} more{restWithData > 0 && `, ${restWithData} with data`}
           </button>
         </li>
       )}

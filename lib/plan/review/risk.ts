@@ -1,7 +1,7 @@
 import type { Action, ChangeHead, PlanHead } from "@/lib/plan/model";
 import type { Entry } from "./entry";
 import { holdsData, touchesAccess } from "./resource-kinds";
-import { capitalised, counted, listed } from "./wording";
+import { capitalised, counted, grouped, listed } from "./wording";
 
 /**
  * - `danger`: something is destroyed or replaced, or the plan could not be read whole
@@ -70,7 +70,7 @@ function verdict(
   if (destroyed + replaced > 0) {
     const deeds = [
       destroyed > 0 && `destroys ${counted(destroyed, "resource")}`,
-      replaced > 0 && `replaces ${destroyed > 0 ? replaced.toLocaleString("en") : counted(replaced, "resource")}`,
+      replaced > 0 && `replaces ${destroyed > 0 ? grouped(replaced) : counted(replaced, "resource")}`,
     ];
     const data =
       destroyed + replaced === 1 ? ", which holds data" : `, of which ${counted(holdingData, "holds", "hold")} data`;
@@ -87,7 +87,7 @@ function verdict(
 
   const deeds = sentence(
     (["create", "update", "import", "move", "read"] as const).map(
-      (action) => count(action) > 0 && `${action}s ${count(action).toLocaleString("en")}`,
+      (action) => count(action) > 0 && `${action}s ${grouped(count(action))}`,
     ),
   );
   if (deeds !== "") return ["routine", `${deeds}; destroys nothing`];

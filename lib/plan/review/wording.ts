@@ -25,8 +25,13 @@ export const ACTION_WORDS: Record<Action, { sign: string; verb: string }> = {
   read: { sign: "<", verb: "Read" },
 };
 
+/** A whole number, as in 1,234. `toLocaleString` would hold up a page's start while the browser loads its locale data. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function counted(count: number, one: string, many: string = `${one}s`): string {
-  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+  return `${grouped(count)} ${count === 1 ? one : many}`;
 }
 
 export function listed(parts: string[]): string {
