@@ -37,7 +37,7 @@ export function summarize(changes: DraftChange[]): Summary {
   return summary;
 }
 
-function sizeOf(diffs: Diff[]): number {
+export function sizeOf(diffs: Diff[]): number {
   let size = 0;
   for (const diff of diffs) {
     if (diff.kind === "unparsed") size += diff.lines.length;

@@ -1,10 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { read } from "@/lib/plan/testing/plans";
 import { arrange, foldKey } from "./cards";
 import { entriesOf } from "./entries";
 import { hashOf, targetsIn, verbOf } from "./entry";
 import { filterParams, NO_FILTERS, passes, readFilters } from "./filters";
 import { change, head, recordedEntries } from "./testing/plans";
+import { grouped } from "./wording";
 
 test.each(["tofu.txt", "tofu.json"])("%s: 199 changes fold into one, and the odd one stands alone", (file) => {
   const entries = recordedEntries(`many-alike/${file}`);
@@ -78,4 +80,20 @@ test("any address survives a link, whether it was copied or typed", () => {
   for (const anchor of ['a.b["größe 100%"]', 'a.b["x%2Fy"]', 'a.b["x:L1"]']) {
     expect(targetsIn(new URL(`#${anchor}`, "http://localhost").hash)).toContainEqual({ anchor });
   }
+});
+
+test.each([
+  ["create", "  + a = 1\n  + b = 2"],
+  ["update", "  + a = 1\n  ~ b = 2 -> 3"],
+  ["update", "  - a = 1 -> null"],
+])("the outputs' card says %s for %j", (action, outputs) => {
+  const { plan } = read(`Changes to Outputs:\n${outputs}\n`);
+  expect(entriesOf(head([], { outputs: plan.outputs }))).toMatchObject([{ action }]);
+});
+
+test("numbers are grouped as in English", () => {
+  fc.assert(
+    fc.property(fc.oneof(fc.nat(2000), fc.nat()), (count) => grouped(count) === count.toLocaleString("en")),
+    { seed: 1 },
+  );
 });

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
+import { sizeOf } from "@/lib/plan/draft";
 import type { ChangeHead, Diff, PlanHead } from "@/lib/plan/model";
 import type { Entry } from "./entry";
 import { changesAccess, losesData } from "./risk";
-import { isGroup } from "./values";
 import { notesOn } from "./wording";
 
 /** All that a plan has to review, in the plan's order. */
@@ -42,14 +42,10 @@ function entryOf(change: ChangeHead, section: "changes" | "outside", position: n
 
 function outputsEntry(outputs: Diff[]): Entry {
   const mark = shortHash(outputs);
+  // Removing an output destroys nothing, so that stays an update.
+  const action = outputs.every((output) => "op" in output && output.op === "add") ? "create" : "update";
   return {
-    ...{ anchor: "outputs", section: "outputs", position: 0, address: "Outputs", action: "update" },
+    ...{ anchor: "outputs", section: "outputs", position: 0, address: "Outputs", action },
     ...{ module: "", type: "", notes: [], size: sizeOf(outputs), mark, likeness: mark },
   };
-}
-
-function sizeOf(diffs: Diff[]): number {
-  const inside = (diff: Diff): number =>
-    isGroup(diff) ? sizeOf(diff.children) + 1 : "lines" in diff ? diff.lines.length + 1 : 0;
-  return diffs.reduce((sum, diff) => sum + 1 + inside(diff), 0);
 }
