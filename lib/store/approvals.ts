@@ -1,9 +1,13 @@
+import type { NewEntry } from "@/lib/audit/entry";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { recordOf } from "./database";
 import type { Approval, PlanEvent, Proposal, Rejection } from "./records";
 import type { Database } from "./tables";
 
-export type NewEvent = Pick<PlanEvent, "kind"> & Partial<PlanEvent> & { planId: string };
+/** What only the audit trail keeps of an event. */
+type ForAudit = Pick<NewEntry, "address" | "facts" | "flag" | "key"> & { username?: string | null };
+
+export type NewEvent = Pick<PlanEvent, "kind"> & Partial<PlanEvent> & ForAudit & { planId: string };
 
 /** Written all together or not at all. */
 export interface Writes {
@@ -11,6 +15,8 @@ export interface Writes {
   approvals?: { approval: Approval; settled: boolean }[];
   proposal?: Proposal;
   events?: NewEvent[];
+  /** Audit entries that are no event on a plan's timeline. */
+  audit?: NewEntry[];
   /** Null takes a rejection back. */
   rejection?: { planId: string; rejection: Rejection | null };
 }
