@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { PullRequest } from "@/lib/forge/types";
 import { done, messageOf, type Outcome } from "@/lib/outcome";
-import type { Proposal } from "@/lib/store/records";
+import type { Closing, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Edits, editsAt, isInSight } from "./draft";
 import { MergeQueue } from "./merge-queue";
@@ -135,9 +135,9 @@ export class Delivery {
   }
 
   /** A later commit may have overwritten a squashed approval, and left its hold. */
-  private async isInHistory({ git }: Remote, { id, kind, base }: Proposal): Promise<boolean> {
-    const tip = kind === "approve" ? await git.head(base) : null;
-    return tip !== null && (await git.findCommit(tip, approvalTrailer(id))) !== null;
+  private async isInHistory({ git }: Remote, { approvalIds: [id], base }: Proposal): Promise<boolean> {
+    const tip = await git.head(base);
+    return id !== undefined && tip !== null && (await git.findCommit(tip, approvalTrailer(id))) !== null;
   }
 
   private async advance(remote: Remote, start: Proposal, goal: Goal): Promise<Proposal> {
@@ -149,9 +149,13 @@ export class Delivery {
         this.close(remote, proposal, { cause: "superseded", reason });
       if (tip === null) return supersede(`The branch ${proposal.base} no longer exists.`);
       const edits = await this.editsAt(remote, tip, proposal);
-      // The next round takes the stack at fault out of a release.
-      if (!edits.ok && proposal.kind === "release") return ledger.update(proposal, { note: edits.problem.detail });
-      if (!edits.ok) return supersede(`The edit can no longer be made. ${edits.problem.detail}`);
+      if (!edits.ok) {
+        // Its readers may not all see the stack at fault.
+        const cause = proposal.requests.length > 1 ? "One of its stacks can't be edited." : edits.problem.detail;
+        // The next round takes that stack out of a release.
+        if (proposal.kind === "release") return ledger.update(proposal, { note: cause });
+        return supersede(`The edit can no longer be made. ${cause}`);
+      }
       if (edits.value.edits.length === 0) return this.merged(remote, proposal, null);
 
       const isDirect = proposal.delivery === "direct";
@@ -174,7 +178,7 @@ export class Delivery {
       const { author, text } = proposal;
       const sha = await remote.git.commit({ parent: tip, edits: edits.value.edits, message: text.message, author });
       const commit = { sha, paths, editsHash, pushed: false };
-      proposal = await ledger.update(proposal, { commit, held: edits.value.held });
+      proposal = await ledger.update(proposal, { commit, holds: edits.value.holds });
       const pushed = await remote.git.push(sha, target, remoteTip);
       if (pushed.ok) return isDirect ? this.merged(remote, proposal, null) : this.offer(remote, proposal, commit, goal);
       if (pushed.cause === "declined") {
@@ -231,7 +235,7 @@ export class Delivery {
     return ledger.update(proposal, { pullRequest, note });
   }
 
-  private async close(remote: Remote, start: Proposal, closing: NonNullable<Proposal["closing"]>): Promise<Proposal> {
+  private async close(remote: Remote, start: Proposal, closing: Closing): Promise<Proposal> {
     const { reason } = closing;
     const proposal = await this.context.ledger.update(start, { closing });
     const found = await this.readPullRequest(remote, proposal);

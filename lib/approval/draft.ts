@@ -4,7 +4,7 @@ import { editTree } from "@/lib/manifest/edit";
 import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
 import type { FileEdit } from "@/lib/manifest/tree";
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
-import type { StackRef } from "@/lib/stack/ref";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { EditRequest, Person, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Remote, remoteFailure } from "./remotes";
@@ -14,6 +14,7 @@ export interface Edits {
   edits: FileEdit[];
   warnings: string[];
   held: string | null;
+  holds: Proposal["holds"];
 }
 
 /** An edit that has been worked out and proved, and not made. */
@@ -105,18 +106,22 @@ export function clusterAway(cluster: string): Failure {
   return fail("unavailable", detail, { reason: "cluster-away" });
 }
 
+export function heldFor({ holds }: Pick<Proposal, "holds">, stack: StackRef): string | null {
+  return holds[stackKey(stack)] ?? null;
+}
+
 export function personOf({ username, name }: User): Person {
   return { username, name };
 }
 
-type ProposalParts = Pick<Proposal, "kind" | "text"> & Partial<Pick<Proposal, "id" | "status">>;
+type ProposalParts = Pick<Proposal, "kind" | "text"> & Partial<Pick<Proposal, "id" | "status" | "approvalIds">>;
 
 /** `user` is null for what Countersign does by itself. */
 export function newProposal(
   context: Context,
-  { requests, remote, base, held }: Pick<Draft, "requests" | "remote" | "base" | "held">,
+  { requests, remote, base, holds }: Pick<Draft, "requests" | "remote" | "base" | "holds">,
   user: User | null,
-  { kind, text, id = randomBytes(6).toString("hex"), status = null }: ProposalParts,
+  { kind, text, id = randomBytes(6).toString("hex"), status = null, approvalIds }: ProposalParts,
 ): Proposal {
   const { url, forge, delivery } = remote.config;
   // A release only disarms, and nothing new is planned under its hold, so we merge it where the forge lets us.
@@ -125,6 +130,7 @@ export function newProposal(
     id,
     kind,
     requests,
+    approvalIds: approvalIds ?? (kind === "approve" ? [id] : []),
     by: user && personOf(user),
     author: user ? { name: authorName(user.name), email: user.email ?? context.committer.email } : context.committer,
     text,
@@ -135,8 +141,9 @@ export function newProposal(
     delivery: kind === "release" ? releaseDelivery : delivery,
     state: "pending",
     createdAt: new Date().toISOString(),
+    notBefore: null,
     commit: null,
-    held,
+    holds,
     pullRequest: null,
     closing: null,
     landedAt: null,

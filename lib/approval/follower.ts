@@ -72,10 +72,11 @@ export class Follower {
   }
 
   /** Takes one proposal, and its approval if it has one, as far as it goes now. The caller has fetched. */
-  async step(remote: Remote, { id, kind, requests }: Proposal, isFetched = true): Promise<void> {
+  async step(remote: Remote, proposal: Proposal, isFetched = true): Promise<void> {
+    const { id, kind, requests } = proposal;
     for (const { stack } of requests) this.followed.add(stackKey(stack));
     await remote.inTurn(async () => {
-      if (kind === "approve") return this.tracker.step(remote, id, isFetched);
+      if (kind === "approve") return this.tracker.step(remote, proposal, isFetched);
       if (!isFetched) return;
       const seen = await this.delivery.look(remote, await this.context.ledger.read.proposal(id));
       await this.delivery.carry(remote, seen, "base");
@@ -84,7 +85,8 @@ export class Follower {
 
   private async work(): Promise<Proposal[]> {
     const { read } = this.context.ledger;
-    const ofApprovals = await Promise.all((await read.unsettledApprovals()).map(({ id }) => read.proposal(id)));
+    const ids = new Set((await read.unsettledApprovals()).map(({ proposalId }) => proposalId));
+    const ofApprovals = await Promise.all([...ids].map((id) => read.proposal(id)));
     return [...ofApprovals, ...(await read.unsettledProposals()).filter(({ kind }) => kind !== "approve")];
   }
 

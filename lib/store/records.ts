@@ -20,11 +20,18 @@ export interface ProposalText {
   body: string;
 }
 
+export interface Closing {
+  cause: "superseded" | "withdrawn" | "declined" | "regrouped";
+  reason: string;
+}
+
 /** A change to Git on its way to a branch. Each step is saved before the next, so that any can be resumed. */
 export interface Proposal {
   id: string;
   kind: Intent["kind"] | "set-up";
   requests: EditRequest[];
+  /** The approvals that it carries, one for each request. Empty for other kinds. */
+  approvalIds: string[];
   /** Null for what Countersign does by itself. */
   by: Person | null;
   author: Identity;
@@ -37,13 +44,15 @@ export interface Proposal {
   delivery: RepositoryConfig["delivery"];
   state: "pending" | "open" | "merged" | "closed";
   createdAt: string;
+  /** It is not committed before this time. */
+  notBefore: string | null;
   /** The commit that we made. It is saved before it is pushed, so `pushed` can lag. */
   commit: { sha: string; paths: string[]; editsHash: string; pushed: boolean } | null;
-  /** What the commit holds the stack's source at. */
-  held: string | null;
+  /** What the commit holds each stack's source at, by the stack's key. */
+  holds: Record<string, string>;
   pullRequest: { number: number | null; url: string | null; textHash: string; statusOn: string | null } | null;
   /** Set once we mean to close it. A merge can still come first. */
-  closing: { cause: "superseded" | "withdrawn" | "declined"; reason: string } | null;
+  closing: Closing | null;
   /** The base branch's tip when we saw that it held the change. */
   landedAt: string | null;
   mergedBy: string | null;
@@ -54,9 +63,12 @@ export interface Proposal {
 export type ApprovalState =
   "open" | "merged" | "synced" | "applying" | "stalled" | "applied" | "no-changes" | "failed" | "superseded" | "closed";
 
-/** A yes to one plan id. Its proposal has the same id. */
+/** A yes to one plan id. */
 export interface Approval {
   id: string;
+  proposalId: string;
+  /** Set once it is to leave its proposal. A merge can still come first. */
+  leaving: Closing | null;
   planId: string;
   attempt: number;
   stack: StackRef;

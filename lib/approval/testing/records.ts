@@ -25,7 +25,7 @@ export function approvalOf(change: Partial<Approval> = {}): Approval {
       withdrawn: false,
       appliedPlanId: null,
     },
-    state: "open",
+    ...{ state: "open", proposalId: "plan-1", leaving: null },
     release: { state: "none", proposalId: null, note: null },
     ...change,
   };
