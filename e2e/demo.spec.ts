@@ -29,7 +29,10 @@ const rows = () => page.getByRole("list", { name: "Stacks" }).getByRole("listite
 async function mergeOnThePage(): Promise<void> {
   const link = page.getByRole("link", { name: "Review and merge the branch" }).first();
   const [mergePage] = await Promise.all([page.waitForEvent("popup"), link.click()]);
-  await Promise.all([mergePage.waitForEvent("load"), mergePage.getByRole("button", { name: /Merge/ }).click()]);
+  await button("Merge", mergePage).click();
+  // Chromium can drop a close that comes while the page navigates, and the close then never returns.
+  await expect(mergePage.getByRole("status")).toContainText("Merged.");
+  await mergePage.waitForLoadState();
   await mergePage.close();
 }
 
