@@ -2,7 +2,6 @@
 
 import clsx from "clsx";
 import { LogOut, SunMoon } from "lucide-react";
-import { signOut } from "next-auth/react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
@@ -77,7 +76,7 @@ export function Header({
           size="small"
           aria-label="Sign out"
           title={`Sign out ${username}`}
-          onClick={() => signOut({ callbackUrl: "/signin" })}
+          onClick={async () => (await import("next-auth/react")).signOut({ callbackUrl: "/signin" })}
         >
           <LogOut aria-hidden className="size-4" />
         </Button>
