@@ -3,7 +3,7 @@ import reactHooks from "eslint-plugin-react-hooks";
 import tseslint from "typescript-eslint";
 
 const TESTS = ["**/*.test.{ts,tsx}", "**/testing/**", "e2e/**"];
-const ADAPTERS = ["cluster", "git", "forge", "store", "auth", "config"];
+const ADAPTERS = ["cluster", "git", "forge", "store", "auth", "config", "policy", "notify"];
 const lib = (...folders) => folders.map((folder) => `@/lib/${folder}/*`);
 const ABOVE_LIB = ["@/app/*", "@/components/*", "@/bin/*", "@/demo/*"];
 const OUTSIDE_WORLD = ["node:fs", "node:fs/*", "node:child_process", "node:http", "node:https", "node:net"];
@@ -26,12 +26,12 @@ export default tseslint.config(
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }] } },
   {
     files: ["{app,bench,bin,components,demo,lib}/**/*.{ts,tsx}"],
-    ignores: [...TESTS, "lib/config/schema.ts"],
+    ignores: [...TESTS, "lib/config/*.ts"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
   { files: TESTS, rules: { "@typescript-eslint/no-explicit-any": "off" } },
   mayNotImport(
-    ["lib/{plan,stack,manifest}/**"],
+    ["lib/{plan,stack,manifest,rules}/**"],
     [...ABOVE_LIB, ...lib("server", "approval", ...ADAPTERS), ...OUTSIDE_WORLD],
   ),
   mayNotImport([`lib/{${ADAPTERS.join(",")}}/**`], [...ABOVE_LIB, ...lib("server", "approval")]),

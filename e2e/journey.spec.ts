@@ -126,7 +126,7 @@ test("an approver reads a plan, approves it, and sees it applied after the merge
   const plan = await pendingPlan("flags");
   const page = await signIn(browser, "approver");
   await page.locator(`main a[href="/plans/${plan.id}"]`).filter({ hasText: "flags" }).first().click();
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText(`${CLUSTER} / ${NAMESPACE} / flags`);
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(`${CLUSTER}/${NAMESPACE}/flags`);
   await expect(page.getByRole("main")).toContainText("new_checkout");
 
   const panel = page.getByRole("region", { name: "Approval" });

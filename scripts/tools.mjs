@@ -15,6 +15,8 @@ const PACKAGES = {
   tofu: "opentofu=1.11.5",
   kustomize: "kustomize=5.8.1",
   flux: "flux=2.8.8",
+  opa: "opa=1.17.0",
+  conftest: "conftest=0.68.0",
 };
 
 /** @param {string} name @returns {string | undefined} */

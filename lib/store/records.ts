@@ -47,7 +47,7 @@ export interface Proposal {
   /** It is not committed before this time. */
   notBefore: string | null;
   /** The commit that we made. It is saved before it is pushed, so `pushed` can lag. */
-  commit: { sha: string; paths: string[]; editsHash: string; pushed: boolean } | null;
+  commit: { sha: string; paths: string[]; editsHash: string; pushed: boolean; anchor?: string } | null;
   /** What the commit holds each stack's source at, by the stack's key. */
   holds: Record<string, string>;
   pullRequest: { number: number | null; url: string | null; textHash: string; statusOn: string | null } | null;
