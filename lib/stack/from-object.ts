@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Mode, Phase, Stack } from "./stack";
+import { secondsOf } from "./duration";
+import { type Mode, type Phase, type PreviewOf, SEAL_ANNOTATION, type Stack, type Webhook } from "./stack";
 
 // A field of an unexpected type reads as absent: one odd object must not take the list down.
 const text = z.string().catch("");
@@ -9,7 +10,15 @@ const part = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodCatch<z.ZodObject
   const schema = z.object(shape);
   return schema.catch(() => schema.parse({}));
 };
+const list = <Item extends z.ZodType>(item: Item): z.ZodCatch<z.ZodArray<Item>> => z.array(item).catch(() => []);
 
+const BREAK_GLASS_ANNOTATION = "break-the-glass.tf-controller/requestedAt";
+const DEFAULT_RETRY_SECONDS = 15;
+const DEFAULT_MAX_RETRY_SECONDS = 24 * 3600;
+
+const named = part({ name: text });
+const reference = part({ kind: text, name: text });
+const variable = part({ valueFrom: part({ secretKeyRef: named }) });
 const condition = z.object({ type: text, status: text, reason: text, message: text, lastTransitionTime: text });
 const terraform = z.object({
   metadata: z.object({
@@ -19,6 +28,7 @@ const terraform = z.object({
     generation: count,
     deletionTimestamp: text,
     labels: z.record(z.string(), z.string()).catch({}),
+    annotations: part({ [SEAL_ANNOTATION]: text, [BREAK_GLASS_ANNOTATION]: text }),
   }),
   spec: part({
     approvePlan: text,
@@ -34,6 +44,23 @@ const terraform = z.object({
     backendConfig: part({ disable: flag }),
     sourceRef: part({ kind: text, name: text, namespace: text }),
     dependsOn: z.array(z.object({ name: text, namespace: text })).catch([]),
+    webhooks: list(
+      part({ stage: text, url: text, enabled: z.boolean().catch(true), payloadType: text, testExpression: text }),
+    ),
+    interval: text,
+    retryInterval: text,
+    retryStrategy: text,
+    maxRetryInterval: text,
+    remediation: z.object({ retries: count }).nullable().catch(null),
+    disableDriftDetection: flag,
+    breakTheGlass: flag,
+    writeOutputsToSecret: part({ name: text, outputs: list(text) }),
+    readInputsFromSecrets: list(named),
+    vars: list(variable),
+    varsFrom: list(reference),
+    backendConfigsFrom: list(reference),
+    fileMappings: list(part({ secretRef: named })),
+    runnerPodTemplate: part({ spec: part({ env: list(variable), envFrom: list(part({ secretRef: named })) }) }),
   }),
   status: part({
     conditions: z.array(condition).catch([]),
@@ -42,7 +69,9 @@ const terraform = z.object({
     lastPlanAt: text,
     lastPlannedRevision: text,
     lastPlannedGeneration: count,
-    lastAttemptedRevision: text,
+    lastDriftDetectedAt: text,
+    reconciliationFailures: count,
+    availableOutputs: list(text),
     lastAppliedRevision: text,
   }),
 });
@@ -91,6 +120,40 @@ function phaseOf(object: Terraform, mode: Mode): Phase {
   return ready?.reason === "TerraformAppliedSucceed" ? "applying" : "planning";
 }
 
+function bareUrl(url: string): string {
+  if (!URL.canParse(url)) return "";
+  const { protocol, host, pathname } = new URL(url);
+  return host === "" ? "" : `${protocol}//${host}${pathname}`;
+}
+
+function webhooksOf({ spec }: Terraform, mask: (message: string) => string): Webhook[] {
+  return spec.webhooks
+    .filter(({ stage }) => stage === "post-planning")
+    .map(({ url, enabled, payloadType, testExpression }) => ({
+      url: mask(bareUrl(url)),
+      enabled,
+      payloadType: payloadType || "SpecAndPlan",
+      testExpression: mask(testExpression),
+    }));
+}
+
+function secretsReadBy({ spec }: Terraform): string[] {
+  const { env, envFrom } = spec.runnerPodTemplate.spec;
+  const secrets = [
+    ...spec.readInputsFromSecrets,
+    ...[...spec.varsFrom, ...spec.backendConfigsFrom].filter(({ kind }) => kind === "Secret"),
+    ...[...spec.vars, ...env].map(({ valueFrom }) => valueFrom.secretKeyRef),
+    ...[...spec.fileMappings, ...envFrom].map(({ secretRef }) => secretRef),
+  ];
+  return [...new Set(secrets.flatMap(({ name }) => name || []))];
+}
+
+function previewOf(cluster: string, { metadata: { labels, namespace } }: Terraform): PreviewOf | null {
+  const id = labels["infra.weave.works/pr-id"] ?? "";
+  const name = labels["infra.weave.works/primary-resource"];
+  return name && /^\d{1,15}$/.test(id) ? { pullRequest: Number(id), primary: { cluster, namespace, name } } : null;
+}
+
 /** `mask` takes secrets out of the controller's messages. Gives null for what is no Kubernetes object. */
 export function toStack(cluster: string, raw: unknown, mask: (message: string) => string): Stack | null {
   const parsed = terraform.safeParse(raw);
@@ -102,12 +165,15 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
   const apply = conditionOf(object, "Apply");
   const mode = modeOf(object);
   const isApplying = apply?.status === "Unknown" || isEndingApply(object);
+  const isPreview = metadata.labels["infra.weave.works/branch-planner"] === "true";
+  const written = spec.writeOutputsToSecret.outputs;
   return {
     cluster,
     namespace,
     name,
     uid,
     generation,
+    labels: metadata.labels,
     phase: phaseOf(object, mode),
     reason: ready?.reason || null,
     message: mask(ready?.message ?? ""),
@@ -121,12 +187,28 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
     hasPlanFile: spec.cloud === null && !spec.backendConfig.disable,
     destroy: spec.destroy,
     destroysOnDeletion: spec.destroyResourcesOnDeletion,
-    isPreview: metadata.labels["infra.weave.works/branch-planner"] === "true",
+    isPreview,
+    previewOf: isPreview ? previewOf(cluster, object) : null,
+    webhooks: webhooksOf(object, mask),
+    seal: metadata.annotations[SEAL_ANNOTATION] || null,
+    intervalSeconds: secondsOf(spec.interval),
+    retrySeconds: secondsOf(spec.retryInterval) ?? DEFAULT_RETRY_SECONDS,
+    backsOff: spec.retryStrategy === "ExponentialBackoff",
+    maxRetrySeconds: secondsOf(spec.maxRetryInterval) ?? DEFAULT_MAX_RETRY_SECONDS,
+    maxRetries: spec.remediation && spec.remediation.retries >= 0 ? spec.remediation.retries : null,
+    failures: status.reconciliationFailures,
+    detectsDrift: !spec.disableDriftDetection && !spec.destroy,
+    lastDriftDetectedAt: status.lastDriftDetectedAt || null,
+    outputsSecret: spec.writeOutputsToSecret.name || null,
+    outputs: status.availableOutputs,
+    // An entry may rename its output, as `name:key`.
+    writtenOutputs: written.length > 0 ? written.map((entry) => entry.split(":")[0] ?? entry) : null,
+    readsSecrets: secretsReadBy(object),
+    breaksGlass: spec.breakTheGlass || metadata.annotations[BREAK_GLASS_ANNOTATION] !== "",
     pendingPlan: status.plan.pending || null,
     planHasChanges: status.plan.pending !== "" || conditionOf(object, "Plan")?.status !== "False",
     plannedAt: status.lastPlanAt || null,
     plannedRevision: status.lastPlannedRevision || null,
-    attemptedRevision: status.lastAttemptedRevision || null,
     plannedGeneration: status.lastPlannedGeneration || null,
     lastApplied: status.plan.lastApplied || null,
     appliedRevision: status.lastAppliedRevision || null,

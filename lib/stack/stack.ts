@@ -25,10 +25,29 @@ export interface ApplyResult {
   at: string;
 }
 
+/** The annotation in which an approval carries the guard's seal. */
+export const SEAL_ANNOTATION = "countersign.dev/seal";
+
+/** A post-planning webhook. */
+export interface Webhook {
+  /** Without credentials, query and fragment; `""` if it is no URL. Its path may still be secret, so never show it. */
+  url: string;
+  enabled: boolean;
+  payloadType: string;
+  testExpression: string;
+}
+
+/** What a copy that the Branch Planner made stands for. */
+export interface PreviewOf {
+  pullRequest: number;
+  primary: StackRef;
+}
+
 /** One `Terraform` object. It holds only what we show or act on: variables and backend settings never get here. */
 export interface Stack extends StackRef {
   uid: string;
   generation: number;
+  labels: Record<string, string>;
   phase: Phase;
   /** The controller's reason and message for the phase, masked. */
   reason: string | null;
@@ -46,11 +65,35 @@ export interface Stack extends StackRef {
   destroysOnDeletion: boolean;
   /** A copy that the Branch Planner made for a pull request. */
   isPreview: boolean;
+  /** Null also for a copy whose labels don't say. */
+  previewOf: PreviewOf | null;
+  webhooks: Webhook[];
+  seal: string | null;
+  /** Null if it is no duration. */
+  intervalSeconds: number | null;
+  /** The pause after a failure or drift. With `backsOff`, the first of them: it doubles with each failure. */
+  retrySeconds: number;
+  backsOff: boolean;
+  maxRetrySeconds: number;
+  /** After this many failures in a row the controller gives up. Null if it never does. */
+  maxRetries: number | null;
+  failures: number;
+  detectsDrift: boolean;
+  lastDriftDetectedAt: string | null;
+  /** The Secret, in the stack's namespace, that outputs are written to. */
+  outputsSecret: string | null;
+  /** The names of the outputs in the state. */
+  outputs: string[];
+  /** The names of the outputs that go to the Secret. Null for all of them. */
+  writtenOutputs: string[] | null;
+  /** The names of the Secrets, in the stack's namespace, that it takes variables, files or settings from. */
+  readsSecrets: string[];
+  /** Whether `spec.breakTheGlass` or its annotation lets someone open a shell in the runner. */
+  breaksGlass: boolean;
   pendingPlan: string | null;
   planHasChanges: boolean;
   plannedAt: string | null;
   plannedRevision: string | null;
-  attemptedRevision: string | null;
   /** Null before controller 0.16.4. */
   plannedGeneration: number | null;
   lastApplied: string | null;
