@@ -41,6 +41,14 @@ export class Access {
     );
   }
 
+  /** Whether the user may see the stack, and could read its runner's log with kubectl. */
+  async mayReadLogs(user: User, stack: StackRef): Promise<boolean> {
+    const { cluster, namespace, name } = stack;
+    const about = { group: "", resource: "pods", subresource: "log" };
+    const question = { verb: "get", about, namespace, name: `${name}-tf-runner` };
+    return (await this.allows(user, "get", stack)) && this.ask(user, cluster, question);
+  }
+
   /** The items whose stack the user may see, in their order. */
   async visible<T>(user: User, items: readonly T[], stackOf: (item: T) => StackRef): Promise<T[]> {
     // Most people have their rights cluster-wide, and then a long list costs one answer for each cluster.

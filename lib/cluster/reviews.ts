@@ -12,6 +12,8 @@ export interface Question {
   verb: string;
   namespace?: string;
   name?: string;
+  /** Another resource than the stacks. */
+  about?: { group: string; resource: string; subresource?: string };
 }
 
 const accessAnswer = z.object({ status: z.object({ allowed: z.boolean().catch(false) }) });
@@ -24,7 +26,8 @@ const tokenAnswer = z.object({
 
 /** Asks RBAC. A null subject is the owner of our own credentials. */
 export async function reviewAccess(client: KubeClient, subject: Subject | null, question: Question): Promise<boolean> {
-  const resourceAttributes = { group: TERRAFORM.group, resource: TERRAFORM.plural, ...question };
+  const { about = { group: TERRAFORM.group, resource: TERRAFORM.plural }, ...rest } = question;
+  const resourceAttributes = { ...about, ...rest };
   const answer = await (subject
     ? client.review("SubjectAccessReview", { ...subject, resourceAttributes })
     : client.review("SelfSubjectAccessReview", { resourceAttributes }));

@@ -1,0 +1,23 @@
+import type { StackRef } from "@/lib/stack/ref";
+
+export const NEWS_KINDS = ["plan-waiting", "drift", "failed", "applied", "guard-refused", "override"] as const;
+export type NewsKind = (typeof NEWS_KINDS)[number];
+
+/** Something that happened to a stack, and that a channel may want to hear. */
+export interface News {
+  kind: NewsKind;
+  /** Names this occurrence among those of its kind and stack. A key that was announced before is not sent again. */
+  key: string;
+  stack: StackRef;
+  /** The plan that the message links to. Without one, it links to the stack. */
+  planId?: string | undefined;
+  /** Who did it, as people know them. */
+  by?: string | undefined;
+  /** Plain text with its secrets masked. */
+  detail?: string | undefined;
+}
+
+export interface Announcer {
+  /** Resolves once the news is stored. It never rejects and never waits for a channel. Call it outside a transaction. */
+  announce(news: News): Promise<void>;
+}
