@@ -38,8 +38,11 @@ function newApproval(
   attempt: number,
   comment: string | undefined,
 ): Approval {
+  const id = `${plan.id.slice(0, 16)}-${attempt}`;
   return {
-    id: `${plan.id.slice(0, 16)}-${attempt}`,
+    id,
+    proposalId: id,
+    leaving: null,
     planId: plan.id,
     attempt,
     stack: plan.stack,
@@ -115,7 +118,7 @@ export class Approvals {
     const isCurrent =
       ["pending", "applying"].includes(standingOf(plan, stack, sighting).state) || isReplanning(plan, live.value);
     if (latest && isCurrent && !hasEnded(latest) && latest.state !== "stalled") {
-      if (!latest.withdrawn && !(await ledger.read.proposal(latest.id)).closing) return done(latest.id);
+      if (!latest.withdrawn && !latest.leaving) return done(latest.id);
     }
 
     const drafted = await draftApproval(this.context, user, plan, live.value, 0);
@@ -150,8 +153,8 @@ export class Approvals {
   /** An earlier approval of the stack may be over, or released, without our having polled since. */
   private async catchUp(plan: PlanRecord): Promise<void> {
     const { ledger, remotes } = this.context;
-    for (const { id } of await ledger.unsettledOf(plan.stack)) {
-      const proposal = await ledger.read.proposal(id);
+    for (const { id, proposalId } of await ledger.unsettledOf(plan.stack)) {
+      const proposal = await ledger.read.proposal(proposalId);
       const remote = remotes.find(proposal.repository);
       if (!remote.ok) continue;
       const failure = await remote.value.fetch().catch(remoteFailure);

@@ -75,27 +75,27 @@ export class Decisions {
   }
 
   /** Before the merge this closes the pull request. After it, it sends the release early, to race the controller. */
-  async takeBack(user: User, { id, planId }: Approval, reason: string | null): Promise<Outcome<null>> {
+  async takeBack(user: User, { id, planId, proposalId }: Approval, reason: string | null): Promise<Outcome<null>> {
     const { ledger, remotes } = this.context;
-    const found = remotes.find((await ledger.read.proposal(id)).repository);
+    const found = remotes.find((await ledger.read.proposal(proposalId)).repository);
     if (!found.ok) return found;
     const remote = found.value;
     const marked = await remote.inTurn(async () => {
       const approval = await ledger.read.approval(id);
-      const proposal = await ledger.read.proposal(id);
+      const proposal = await ledger.read.proposal(approval.proposalId);
       if (hasEnded(approval) || approval.state === "applying") {
         return fail("stale", `It is too late to withdraw: the approval is ${approval.state}.`, {
           reason: approval.state,
         });
       }
-      if (approval.withdrawn || proposal.closing?.cause === "withdrawn") return done(proposal);
+      if (approval.withdrawn || approval.leaving?.cause === "withdrawn") return done(proposal);
       const events = [{ planId, kind: "withdrawn" as const, by: user.name, detail: reason }];
       if (approval.state === "open") {
-        const closing = {
+        const leaving = {
           cause: "withdrawn" as const,
           reason: `Withdrawn by ${user.name}${reason ? `: ${reason}` : "."}`,
         };
-        await ledger.enter({ proposal: { ...proposal, closing }, events });
+        await ledger.enter({ approvals: [{ ...approval, leaving }], events });
       } else {
         const release = { ...approval.release, state: "due" as const };
         await ledger.enter({ approvals: [{ ...approval, withdrawn: true, release }], events });

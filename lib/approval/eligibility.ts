@@ -6,13 +6,13 @@ import { isStale, type Sighting, standingOf } from "@/lib/stack/standing";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Context } from "./context";
 import { waitingForDependency } from "./dependencies";
-import { type Draft, draft } from "./draft";
+import { type Draft, draft, heldFor } from "./draft";
 import { hasEnded } from "./life";
 
 /** Two approvals of one stack can't be in Git at once. */
 async function otherApprovalInTheWay({ ledger }: Context, stack: Stack): Promise<Failure | null> {
   for (const other of await ledger.unsettledOf(stack)) {
-    const isHeld = (await ledger.read.proposal(other.id)).held !== null;
+    const isHeld = heldFor(await ledger.read.proposal(other.proposalId), stack) !== null;
     const reason = "approval-under-way";
     if (!hasEnded(other) && other.state !== "stalled") {
       return fail("stale", `The approval of ${other.planName} for this stack is still under way.`, { reason });

@@ -1,5 +1,6 @@
 import type { Approval, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
+import { heldFor } from "./draft";
 import { hasEnded } from "./life";
 
 export interface ProposalView extends Pick<
@@ -42,12 +43,13 @@ export function viewProposal({ remotes }: Context, proposal: Proposal): Proposal
 export async function viewApproval(context: Context, approval: Approval): Promise<ApprovalView> {
   const { id, planId, planName, stack, state, detail, by, comment, createdAt, withdrawn, appliedPlanId } = approval;
   const { read } = context.ledger;
-  const proposal = await read.proposal(id);
+  const proposal = await read.proposal(approval.proposalId);
+  const held = heldFor(proposal, stack);
   const change = viewProposal(context, proposal);
   const { proposalId, ...release } = approval.release;
   return {
     ...{ id, state, branch: change.branch, url: change.url, detail, planId, planName, stack },
-    ...{ by, comment, createdAt, withdrawn, appliedPlanId, hasEnded: hasEnded(approval), held: proposal.held, change },
+    ...{ by, comment, createdAt, withdrawn, appliedPlanId, hasEnded: hasEnded(approval), held, change },
     release: { ...release, change: proposalId ? viewProposal(context, await read.proposal(proposalId)) : null },
   };
 }

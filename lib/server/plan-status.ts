@@ -63,7 +63,7 @@ export async function pastPlansOf(
   return Promise.all(
     (await plans.history(user, stack)).map(async (plan) => {
       const approval = await read.latestApproval(plan.id);
-      const wasMerged = approval !== undefined && (await read.proposal(approval.id)).state === "merged";
+      const wasMerged = approval !== undefined && (await read.proposal(approval.proposalId)).state === "merged";
       const mayDiffer = plan.apply !== null && approval?.appliedPlanId !== plan.id;
       return {
         ...plan,

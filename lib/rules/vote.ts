@@ -1,0 +1,30 @@
+import type { User } from "@/lib/auth/user";
+import type { Person } from "@/lib/store/records";
+
+export interface Override {
+  reason: string;
+  /** The rules and policies that it sets aside. Any other still holds. */
+  waived: string[];
+}
+
+/** One person's yes to one plan id, and to the code that it was planned from. */
+export interface Vote {
+  planId: string;
+  /** The attempt at approving the plan that it is for. An approval spends its votes, however it ends. */
+  attempt: number;
+  /** As they were signed in, so that RBAC can be asked again. */
+  user: User;
+  revision: string;
+  path: string;
+  at: string;
+  comment: string | null;
+  override: Override | null;
+}
+
+/** On whose word an approval was made. */
+export interface Consent {
+  voters: (Person & { comment: string | null })[];
+  override: (Override & { by: Person }) | null;
+  /** The rule that approved the plan by itself. */
+  automatic: string | null;
+}
