@@ -2,13 +2,13 @@ import { done, type Outcome } from "@/lib/outcome";
 import type { Approval, EditRequest, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Delivery, isUnderWay } from "./delivery";
-import { editsAt, isInSight, newProposal } from "./draft";
+import { editsAt, heldFor, isInSight, newProposal } from "./draft";
 import { hasEnded } from "./life";
 import type { Remote } from "./remotes";
 import { changeText } from "./texts";
 
-function releaseRequest({ id, stack, planName }: Approval, held: string | null): EditRequest {
-  return { stack, intent: { kind: "release", approvalId: id, planName, held } };
+function releaseRequest({ id, stack, planName }: Approval, given: Proposal): EditRequest {
+  return { stack, intent: { kind: "release", approvalId: id, planName, held: heldFor(given, stack) } };
 }
 
 /** Whether the tree at `commit` still has the approval or its hold. */
@@ -17,9 +17,9 @@ export async function carries(
   remote: Remote,
   commit: string,
   approval: Approval,
-  { base, held }: Proposal,
+  given: Proposal,
 ): Promise<Outcome<boolean>> {
-  const release = await editsAt(context, remote, { base, commit }, [releaseRequest(approval, held)]);
+  const release = await editsAt(context, remote, { base: given.base, commit }, [releaseRequest(approval, given)]);
   return release.ok ? done(release.value.edits.length > 0) : release;
 }
 
@@ -53,10 +53,10 @@ export class Releases {
     const batches = new Map([...underWay.keys()].map((base): [string, Batch] => [base, new Map()]));
     for (const approval of await ledger.read.unsettledApprovals()) {
       if (["none", "done"].includes(approval.release.state) || !isInSight(this.context, approval.stack)) continue;
-      const given = await ledger.read.proposal(approval.id);
+      const given = await ledger.read.proposal(approval.proposalId);
       if (!remotes.is(given.repository, remote) || !(await this.isStillWanted(remote, approval, given))) continue;
       const batch: Batch = batches.get(given.base) ?? new Map();
-      batches.set(given.base, batch.set(approval, releaseRequest(approval, given.held)));
+      batches.set(given.base, batch.set(approval, releaseRequest(approval, given)));
     }
     for (const [base, batch] of batches) await this.propose(remote, base, batch, underWay.get(base));
   }
@@ -108,7 +108,7 @@ export class Releases {
     const text = changeText(url, "release", requests, null);
     const proposal = existing
       ? { ...existing, requests, text }
-      : newProposal(this.context, { requests, remote, base, held: null }, null, { kind: "release", text });
+      : newProposal(this.context, { requests, remote, base, holds: {} }, null, { kind: "release", text });
     const joining = [...batch.keys()].filter(({ release }) => release.proposalId !== proposal.id);
     if (JSON.stringify(requests) !== JSON.stringify(existing?.requests) || joining.length > 0) {
       const release = { state: "proposed" as const, proposalId: proposal.id, note: null };
@@ -116,8 +116,8 @@ export class Releases {
     }
     const stepped = await this.delivery.carry(remote, proposal, "base");
     if (isUnderWay(stepped)) return;
-    for (const { id } of batch.keys()) {
-      await this.isStillWanted(remote, await ledger.read.approval(id), await ledger.read.proposal(id));
+    for (const { id, proposalId } of batch.keys()) {
+      await this.isStillWanted(remote, await ledger.read.approval(id), await ledger.read.proposal(proposalId));
     }
   }
 }

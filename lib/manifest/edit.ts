@@ -36,6 +36,8 @@ export interface TreeEdit {
    * may be the owner's own pin, which a release must not lift. So keep the value from the edit that was committed.
    */
   held: string | null;
+  /** The same for each stack, by its key. */
+  holds: Record<string, string>;
 }
 
 /** Carries out the requests one after another, each proved by building the tree again. One refusal refuses all. */
@@ -48,7 +50,7 @@ export function editTree(requests: EditRequest[], context: EditContext): Outcome
     warnings: new Set(),
   };
   let world = discoverWorld(new View(context.tree), scope);
-  let held: string | null = null;
+  const holds: Record<string, string> = {};
 
   for (const { stack, intent } of requests) {
     const result = carryOut(world, stack, intent, context.holds);
@@ -57,9 +59,14 @@ export function editTree(requests: EditRequest[], context: EditContext): Outcome
       return requests.length === 1 ? result : fail(code, `${stackKey(stack)}: ${detail}`, more);
     }
     world = result.value.world;
-    held = result.value.commit ?? held;
+    if (result.value.commit) holds[stackKey(stack)] = result.value.commit;
   }
-  return done({ edits: world.view.edits(), warnings: [...scope.warnings], held });
+  return done({
+    edits: world.view.edits(),
+    warnings: [...scope.warnings],
+    held: Object.values(holds).at(-1) ?? null,
+    holds,
+  });
 }
 
 function branchOf(request: EditRequest | undefined, context: EditContext): string | null {

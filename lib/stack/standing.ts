@@ -14,6 +14,8 @@ export interface Standing {
   detail: string;
   /** The stack's newer plan, if it has one. */
   newerPlanId: string | null;
+  /** It is stale only until the controller has planned again. */
+  replanning?: true;
 }
 
 /** The spec has changed since the plan was made, so the controller will drop it. */
@@ -62,7 +64,8 @@ export function standingOf(
   // After another apply the same changes are another plan.
   const canComeBack = (stack.lastApply?.at ?? "") <= (plan.priorApplyAt ?? "");
   if (canComeBack && (sighting.state === "reading" || stack.phase === "planning")) {
-    return is("stale", "The controller is planning again. If the changes are the same, this plan comes back.");
+    const detail = "The controller is planning again. If the changes are the same, this plan comes back.";
+    return { ...is("stale", detail), replanning: true };
   }
   return is("superseded", newerPlanId ? "A newer plan has taken its place." : "This plan is no longer pending.");
 }
