@@ -25,6 +25,8 @@ export interface StackDefinition extends Script {
   /** Laid over the usual spec. An undefined value leaves the field out. */
   spec?: Partial<TerraformSpec>;
   changes?: CodeChange[];
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
 }
 
 export interface Account {

@@ -3,8 +3,11 @@ import type { Files } from "@/demo/git";
 import { resources, type Kind, type KubeObject } from "@/demo/kube/objects";
 import { addresses, clustersOf, codeBranch, codePath, imageTag, type StackDefinition } from "./definition";
 
-function object(kind: Kind, namespace: string, name: string, spec: object): KubeObject {
-  return { apiVersion: resources[kind].apiVersion, kind, metadata: { name, namespace }, spec };
+type Marks = Pick<StackDefinition, "labels" | "annotations">;
+
+function object(kind: Kind, namespace: string, name: string, spec: object, marks: Marks = {}): KubeObject {
+  const { labels, annotations } = marks;
+  return { apiVersion: resources[kind].apiVersion, kind, metadata: { name, namespace, labels, annotations }, spec };
 }
 
 function gitSource(namespace: string, name: string, url: string, branch: string): KubeObject {
@@ -46,14 +49,20 @@ function stackObjects(stack: StackDefinition): KubeObject[] {
   return [
     ...(source === "own" ? [gitSource(namespace, name, addresses.manifests, "main")] : []),
     ...(source === "oci" ? [object("OCIRepository", namespace, name, image)] : []),
-    object("Terraform", namespace, name, {
-      interval: "1h",
-      approvePlan: "",
-      storeReadablePlan: "human",
-      path: source === "oci" ? "./" : `./${codePath(stack)}`,
-      sourceRef,
-      ...stack.spec,
-    }),
+    object(
+      "Terraform",
+      namespace,
+      name,
+      {
+        interval: "1h",
+        approvePlan: "",
+        storeReadablePlan: "human",
+        path: source === "oci" ? "./" : `./${codePath(stack)}`,
+        sourceRef,
+        ...stack.spec,
+      },
+      stack,
+    ),
   ];
 }
 
