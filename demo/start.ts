@@ -34,7 +34,7 @@ export interface StandIn extends Platform {
 /** Kept between starts, so that links, tokens and sign-ins stay good. */
 interface Settings {
   secrets: Record<string, string>;
-  ports: { server?: number; oidc?: number; merge?: number };
+  ports: { server?: number; oidc?: number; merge?: number; code?: number };
 }
 
 /** Starts all that Countersign talks to (clusters, repositories, sign-in, the merge page), and writes its config. */
@@ -58,6 +58,7 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
   const oidc = await startOidc({ accounts: Object.values(accounts), client, preferredPort: ports.oidc });
   const { manifests, code } = platform.repositories;
   const mergePage = await startMergePage({ repository: manifests, home: url, preferredPort: ports.merge });
+  const codePage = await startMergePage({ repository: code, home: url, preferredPort: ports.code });
 
   const config = join(dir, "config.json");
   writeJson(config, {
@@ -89,11 +90,14 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
         reviewUrl: `${mergePage.url}/merge?branch={branch}`,
         releaseDelivery: "direct",
       },
-      { url: code, aliases: [addresses.code], forge: "git" },
+      { url: code, aliases: [addresses.code], forge: "git", reviewUrl: `${codePage.url}/merge?branch={branch}` },
     ],
     git: { pollSeconds: 1 },
   });
-  writeJson(join(dir, "settings.json"), { secrets, ports: { server: port, oidc: oidc.port, merge: mergePage.port } });
+  writeJson(join(dir, "settings.json"), {
+    secrets,
+    ports: { server: port, oidc: oidc.port, merge: mergePage.port, code: codePage.port },
+  });
 
   return {
     ...platform,
@@ -103,7 +107,7 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
     mergeUrl: mergePage.url,
     tokens: Object.fromEntries(roles.map((role) => [role, secret(role)])) as Record<Role, string>,
     async stop(): Promise<void> {
-      await Promise.all([platform.stop(), oidc.stop(), mergePage.stop()]);
+      await Promise.all([platform.stop(), oidc.stop(), mergePage.stop(), codePage.stop()]);
     },
   };
 }
