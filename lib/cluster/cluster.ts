@@ -3,10 +3,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { ClusterConfig } from "@/lib/config/schema";
 import { type LiveObject, toLiveObject, WATCHED_KINDS } from "@/lib/manifest/live";
 import { steady, toStack } from "@/lib/stack/from-object";
+import { inventoryOf } from "@/lib/stack/inventory";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
+import { toSyncState } from "@/lib/stack/sync-state";
+import { toWorkload } from "@/lib/stack/workload";
 import { KubeClient } from "./client";
 import type { Credentials } from "./credentials";
+import { Neighbours, type SyncFacts } from "./neighbours";
 import { type Kind, Watch, type WatchState } from "./watch";
 
 export const TERRAFORM: Kind = {
@@ -27,11 +31,23 @@ export interface ClusterHealth {
 export interface ClusterListener {
   stackChanged(ref: StackRef): void;
   healthChanged(health: ClusterHealth): void;
+  neighboursChanged(): void;
 }
 
 interface Kept {
   stack: Stack;
   live: LiveObject | null;
+  inventory: string;
+}
+
+interface KeptObject extends SyncFacts {
+  live: LiveObject;
+}
+
+/** How the watches of one kind are doing, by the worst of them. */
+export interface KindHealth {
+  kind: Kind;
+  state: WatchState["state"];
 }
 
 const WORST_FIRST: WatchState["state"][] = ["unreachable", "forbidden", "absent", "connecting", "live"];
@@ -40,9 +56,12 @@ const WORST_FIRST: WatchState["state"][] = ["unreachable", "forbidden", "absent"
 export class Cluster {
   readonly client: KubeClient;
   readonly stacks = new Map<string, Stack>();
+  readonly neighbours: Neighbours;
+  /** By a stack's key, for those that have one. */
+  readonly inventories = new Map<string, string>();
   private readonly stopper = new AbortController();
   private readonly stackWatches: Watch<Kept>[];
-  private readonly objectWatches: Watch<LiveObject>[];
+  private readonly objectWatches: Watch<KeptObject>[];
   private objectList: LiveObject[] | undefined;
 
   constructor(
@@ -56,7 +75,7 @@ export class Cluster {
 
     const reduce = (raw: unknown): Kept | null => {
       const stack = toStack(config.name, raw, mask);
-      return stack && { stack, live: toLiveObject(raw) };
+      return stack && { stack, live: toLiveObject(raw), inventory: inventoryOf(raw) };
     };
     this.stackWatches = (config.namespaces ?? [null]).map(
       (namespace) =>
@@ -67,12 +86,17 @@ export class Cluster {
         }),
     );
 
+    this.neighbours = new Neighbours(this.client, config, () => listener.neighboursChanged());
+    const reduceObject = (raw: unknown): KeptObject | null => {
+      const live = toLiveObject(raw);
+      return live && { live, state: toSyncState(raw), reader: toWorkload(config.name, raw) };
+    };
     const syncNamespaces = config.namespaces ? [...new Set([...config.namespaces, "flux-system"])] : [null];
     this.objectWatches = WATCHED_KINDS.flatMap((kind) =>
       syncNamespaces.map(
         (namespace) =>
           new Watch(this.client, kind, namespace, {
-            reduce: toLiveObject,
+            reduce: reduceObject,
             changed: (before, after) => this.objectChanged(before, after),
           }),
       ),
@@ -97,12 +121,12 @@ export class Cluster {
 
   /** Whether every watch has had its first answer, good or bad. */
   get hasTried(): boolean {
-    return [...this.stackWatches, ...this.objectWatches].every((watch) => watch.status.state !== "connecting");
+    return this.watches.every((watch) => watch.status.state !== "connecting");
   }
 
   /** Whether all that we hold is up to date, so that an edit can rest on it. */
   get isCurrent(): boolean {
-    const lags = ({ status }: Watch<LiveObject>): boolean => ["connecting", "unreachable"].includes(status.state);
+    const lags = ({ status }: Watch<KeptObject>): boolean => ["connecting", "unreachable"].includes(status.state);
     return this.health.state === "live" && !this.objectWatches.some(lags);
   }
 
@@ -112,10 +136,19 @@ export class Cluster {
     return [...new Set(forbidden.map(({ kind }) => `${kind.plural}.${kind.group}`))];
   }
 
+  get kinds(): KindHealth[] {
+    const rank = ({ status }: Pick<Watch<unknown>, "status">): number => WORST_FIRST.indexOf(status.state);
+    // The worst comes last, and is the one that the map keeps.
+    const states = new Map(
+      this.watches.sort((a, b) => rank(b) - rank(a)).map(({ kind, status }) => [kind, status.state]),
+    );
+    return [...states].map(([kind, state]) => ({ kind, state }));
+  }
+
   get objects(): readonly LiveObject[] {
     this.objectList ??= [
       ...this.stackWatches.flatMap((watch) => [...watch.values()].flatMap(({ live }) => live ?? [])),
-      ...this.objectWatches.flatMap((watch) => [...watch.values()]),
+      ...this.objectWatches.flatMap((watch) => [...watch.values()].map(({ live }) => live)),
     ];
     return this.objectList;
   }
@@ -126,11 +159,16 @@ export class Cluster {
   }
 
   start(): void {
-    for (const watch of [...this.stackWatches, ...this.objectWatches]) void watch.run(this.stopper.signal);
+    for (const watch of this.watches) void watch.run(this.stopper.signal);
   }
 
   stop(): void {
     this.stopper.abort();
+  }
+
+  private get watches(): Pick<Watch<unknown>, "kind" | "status" | "run">[] {
+    const { workspaceWatches, workloadWatches } = this.neighbours;
+    return [...this.stackWatches, ...this.objectWatches, ...workspaceWatches, ...workloadWatches];
   }
 
   private stackChanged(before: Kept | undefined, after: Kept | undefined): void {
@@ -140,13 +178,17 @@ export class Cluster {
     const previous = this.stacks.get(key);
     if (after) this.stacks.set(key, steady(previous, after.stack));
     else this.stacks.delete(key);
+    if (after?.inventory) this.inventories.set(key, after.inventory);
+    else this.inventories.delete(key);
 
     const isLiveSame = isDeepStrictEqual(before?.live, after?.live);
     if (!isLiveSame) this.objectList = undefined;
     if (!isLiveSame || !isDeepStrictEqual(previous, this.stacks.get(key))) this.listener.stackChanged(either);
   }
 
-  private objectChanged(before: LiveObject | undefined, after: LiveObject | undefined): void {
-    if (!isDeepStrictEqual(before, after)) this.objectList = undefined;
+  private objectChanged(before: KeptObject | undefined, after: KeptObject | undefined): void {
+    if (!isDeepStrictEqual(before?.live, after?.live)) this.objectList = undefined;
+    const either = after ?? before;
+    if (either) this.neighbours.noteSync(either.live, after);
   }
 }

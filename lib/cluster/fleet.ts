@@ -14,6 +14,8 @@ export interface ClusterSetup {
 interface FleetEvents {
   stack: [StackRef];
   health: [ClusterHealth];
+  /** A workspace, a workload or the state of a source or an applier has changed. */
+  neighbours: [];
 }
 
 /** Every cluster that we watch. Pages read from here, so they cost the API servers nothing. */
@@ -31,6 +33,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
           this.emit("stack", refOf(ref));
         },
         healthChanged: (health) => this.emit("health", health),
+        neighboursChanged: () => this.emit("neighbours"),
       });
       this.clusters.set(config.name, cluster);
     }

@@ -2,14 +2,17 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { messageOf } from "@/lib/outcome";
-import { apiError, type KubeClient, statusOf } from "./client";
+import { apiError, type KubeClient, type Query, statusOf } from "./client";
 
 export interface Kind {
+  /** `""` for the core API. */
   group: string;
   kind: string;
   plural: string;
   /** The one that we prefer comes first. */
   versions: readonly string[];
+  /** Label and field selectors. */
+  selector?: Query;
 }
 
 export type WatchState =
@@ -31,9 +34,11 @@ export interface WatchTiming {
   watchSeconds: number;
   firstRetryMs: number;
   longestRetryMs: number;
+  /** The pause after a refusal, where it should be longer than after other failures. */
+  forbiddenRetryMs?: number;
 }
 
-const TIMING: WatchTiming = { watchSeconds: 45, firstRetryMs: 250, longestRetryMs: 10_000 };
+export const TIMING: WatchTiming = { watchSeconds: 45, firstRetryMs: 250, longestRetryMs: 10_000 };
 const PAGE_SIZE = 250;
 /** A kind that is not installed, or not ours to read, is asked for this much more rarely. */
 const MISSING_KIND_FACTOR = 3;
@@ -48,6 +53,10 @@ const page = z.object({
 const event = z.object({ type: z.string(), object: z.looseObject({}) });
 const failure = z.object({ code: z.number().catch(500), message: z.string().catch("") });
 const discovery = z.object({ resources: z.array(z.object({ name: z.string() })) });
+
+function rootOf(apiVersion: string): string {
+  return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
 
 /** Not readline, which also breaks at U+2028 in newer versions of Node.js. A line that is cut off is dropped. */
 async function* linesOf(stream: Readable): AsyncGenerator<string> {
@@ -83,7 +92,7 @@ export class Watch<T> {
 
   /** One object as it is this moment, for decisions that can't rest on a copy. */
   async fresh(namespace: string, name: string): Promise<T | null> {
-    const path = `/apis/${this.served?.apiVersion}/namespaces/${namespace}/${this.kind.plural}/${name}`;
+    const path = `${rootOf(this.served?.apiVersion ?? "")}/namespaces/${namespace}/${this.kind.plural}/${name}`;
     try {
       return this.handler.reduce(await this.client.get(path));
     } catch (error) {
@@ -93,7 +102,7 @@ export class Watch<T> {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { firstRetryMs, longestRetryMs } = this.timing;
+    const { firstRetryMs, longestRetryMs, forbiddenRetryMs } = this.timing;
     let version: string | null = null;
     let retryMs = firstRetryMs;
     while (!signal.aborted) {
@@ -113,21 +122,22 @@ export class Watch<T> {
       const lasted = version !== null && Date.now() - startedAt > longestRetryMs / 2;
       retryMs = lasted ? firstRetryMs : Math.min(retryMs * 1.5, longestRetryMs);
       const isMissing = this.status.state === "absent" || this.status.state === "forbidden";
-      const pauseMs = isMissing ? longestRetryMs * MISSING_KIND_FACTOR : retryMs;
+      const usualMs = isMissing ? longestRetryMs * MISSING_KIND_FACTOR : retryMs;
+      const pauseMs = this.status.state === "forbidden" ? (forbiddenRetryMs ?? usualMs) : usualMs;
       await sleep(pauseMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
     }
   }
 
   private async discover(): Promise<typeof this.served> {
     const { group, plural, versions } = this.kind;
-    for (const apiVersion of versions.map((version) => `${group}/${version}`)) {
-      const answer = await this.client.get(`/apis/${apiVersion}`).catch((error: unknown) => {
+    for (const apiVersion of versions.map((version) => (group === "" ? version : `${group}/${version}`))) {
+      const answer = await this.client.get(rootOf(apiVersion)).catch((error: unknown) => {
         if (statusOf(error) === 404) return { resources: [] };
         throw error;
       });
       if (discovery.parse(answer).resources.some(({ name }) => name === plural)) {
         const scope = this.namespace === null ? "" : `/namespaces/${this.namespace}`;
-        return { apiVersion, path: `/apis/${apiVersion}${scope}/${plural}` };
+        return { apiVersion, path: `${rootOf(apiVersion)}${scope}/${plural}` };
       }
     }
     return undefined;
@@ -141,7 +151,7 @@ export class Watch<T> {
     let next: string | undefined;
     while (this.served && (version === null || next !== undefined)) {
       const { metadata, items } = page.parse(
-        await this.client.get(this.served.path, { limit: PAGE_SIZE, continue: next }),
+        await this.client.get(this.served.path, { ...this.kind.selector, limit: PAGE_SIZE, continue: next }),
       );
       for (const item of items) gone.delete(this.put(item));
       version = metadata.resourceVersion;
@@ -156,7 +166,12 @@ export class Watch<T> {
   /** Follows one watch to its end. Gives the version to go on from, or null if a new list is needed. */
   private async follow(from: string): Promise<string | null> {
     const { watchSeconds } = this.timing;
-    const query = { resourceVersion: from, allowWatchBookmarks: "true", timeoutSeconds: watchSeconds };
+    const query = {
+      ...this.kind.selector,
+      resourceVersion: from,
+      allowWatchBookmarks: "true",
+      timeoutSeconds: watchSeconds,
+    };
     const deadline = AbortSignal.timeout(watchSeconds * 1250);
     const stream = await this.client.watch(this.served?.path ?? "", query, deadline);
     this.heardAt = new Date();

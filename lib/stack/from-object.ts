@@ -13,6 +13,7 @@ const part = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodCatch<z.ZodObject
 const list = <Item extends z.ZodType>(item: Item): z.ZodCatch<z.ZodArray<Item>> => z.array(item).catch(() => []);
 
 const BREAK_GLASS_ANNOTATION = "break-the-glass.tf-controller/requestedAt";
+const MESSAGE_LIMIT = 20_000;
 const DEFAULT_RETRY_SECONDS = 15;
 const DEFAULT_MAX_RETRY_SECONDS = 24 * 3600;
 
@@ -70,6 +71,7 @@ const terraform = z.object({
     lastPlannedRevision: text,
     lastPlannedGeneration: count,
     lastDriftDetectedAt: text,
+    lastSuccessfulReconcileAt: text,
     reconciliationFailures: count,
     availableOutputs: list(text),
     lastAppliedRevision: text,
@@ -109,6 +111,7 @@ function phaseOf(object: Terraform, mode: Mode): Phase {
   if (isEndingApply(object)) return "applying";
   if (ready?.status === "False") {
     if (conditionOf(object, "StateLocked")?.status === "True") return "locked";
+    if (ready.reason === "ReplanRequested") return "planning";
     if (ready.reason === "DriftDetected") return "drifted";
     return BLOCKED.includes(ready.reason) ? "blocked" : "failed";
   }
@@ -118,6 +121,11 @@ function phaseOf(object: Terraform, mode: Mode): Phase {
   }
   if (ready?.status === "True") return "ready";
   return ready?.reason === "TerraformAppliedSucceed" ? "applying" : "planning";
+}
+
+/** The controller counts characters, and adds three dots. */
+function isCut(message: string): boolean {
+  return message.length > MESSAGE_LIMIT && message.endsWith("...") && [...message].length === MESSAGE_LIMIT + 3;
 }
 
 function bareUrl(url: string): string {
@@ -165,7 +173,7 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
   const apply = conditionOf(object, "Apply");
   const mode = modeOf(object);
   const isApplying = apply?.status === "Unknown" || isEndingApply(object);
-  const isPreview = metadata.labels["infra.weave.works/branch-planner"] === "true";
+  const isPreview = mode === "plan-only" && metadata.labels["infra.weave.works/branch-planner"] === "true";
   const written = spec.writeOutputsToSecret.outputs;
   return {
     cluster,
@@ -175,8 +183,14 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
     generation,
     labels: metadata.labels,
     phase: phaseOf(object, mode),
+    isReady: ready?.status === "True",
     reason: ready?.reason || null,
     message: mask(ready?.message ?? ""),
+    stateAt: ready?.lastTransitionTime || null,
+    isMessageCut: isCut(ready?.message ?? ""),
+    isWorking: ready?.reason === "Progressing" || isApplying,
+    hasGivenUp: conditionOf(object, "Stalled")?.status === "True",
+    succeededAt: status.lastSuccessfulReconcileAt || null,
     mode,
     approvePlan: spec.approvePlan,
     path: spec.path || ".",
@@ -214,6 +228,7 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
     appliedRevision: status.lastAppliedRevision || null,
     lastApply: apply && !isApplying ? { succeeded: apply.status === "True", at: apply.lastTransitionTime } : null,
     applyError: apply?.status === "False" ? mask(apply.message) : null,
+    isApplyErrorCut: apply?.status === "False" && isCut(apply.message),
     isApplying,
     lockId: status.lock.pending || null,
   };
@@ -227,5 +242,7 @@ export function steady(previous: Stack | undefined, next: Stack): Stack {
     RETRIED.includes(previous.phase) &&
     previous.uid === next.uid &&
     previous.generation === next.generation;
-  return isRetry ? { ...next, phase: previous.phase, reason: previous.reason, message: previous.message } : next;
+  if (!isRetry) return next;
+  const { phase, reason, message, stateAt, isMessageCut } = previous;
+  return { ...next, phase, reason, message, stateAt, isMessageCut };
 }

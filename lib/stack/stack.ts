@@ -49,9 +49,21 @@ export interface Stack extends StackRef {
   generation: number;
   labels: Record<string, string>;
   phase: Phase;
+  /** The Ready condition, which is what its dependants wait for. */
+  isReady: boolean;
   /** The controller's reason and message for the phase, masked. */
   reason: string | null;
   message: string;
+  /** When the controller reported that phase. */
+  stateAt: string | null;
+  /** The controller cut the message short. */
+  isMessageCut: boolean;
+  /** A pass is under way, even if the phase is still that of the last one. */
+  isWorking: boolean;
+  /** It has used up its retries. */
+  hasGivenUp: boolean;
+  /** When a pass last succeeded. */
+  succeededAt: string | null;
   mode: Mode;
   approvePlan: string;
   path: string;
@@ -63,7 +75,7 @@ export interface Stack extends StackRef {
   hasPlanFile: boolean;
   destroy: boolean;
   destroysOnDeletion: boolean;
-  /** A copy that the Branch Planner made for a pull request. */
+  /** A copy that the Branch Planner made for a pull request. One that can apply is none, whatever its labels say. */
   isPreview: boolean;
   /** Null also for a copy whose labels don't say. */
   previewOf: PreviewOf | null;
@@ -102,6 +114,7 @@ export interface Stack extends StackRef {
   lastApply: ApplyResult | null;
   /** Why the last apply failed. One retry later the controller reports only the drift that it left. */
   applyError: string | null;
+  isApplyErrorCut: boolean;
   isApplying: boolean;
   lockId: string | null;
 }
