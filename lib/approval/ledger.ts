@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { anchorLine } from "@/lib/audit/anchor";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { ApprovalStore, Writes } from "@/lib/store/approvals";
 import type { Approval, Proposal } from "@/lib/store/records";
@@ -16,13 +17,18 @@ export class Ledger extends EventEmitter<{ changed: [StackRef] }> {
     return this.store;
   }
 
-  /** `stack` is needed only where no approval or proposal names it. */
+  /** `stack` is needed only where no approval, proposal or audit entry names it. */
   async enter({ approvals = [], stack, ...rest }: Entry): Promise<void> {
     await this.store.write({
       ...rest,
       approvals: approvals.map((approval) => ({ approval, settled: isSettled(approval) })),
     });
-    const concerned = [...approvals, ...(rest.proposal?.requests ?? []), ...(stack ? [{ stack }] : [])];
+    const concerned = [
+      ...approvals,
+      ...(rest.proposal?.requests ?? []),
+      ...(rest.audit ?? []),
+      ...(stack ? [{ stack }] : []),
+    ];
     for (const one of concerned) this.emit("changed", one.stack);
   }
 
@@ -30,6 +36,11 @@ export class Ledger extends EventEmitter<{ changed: [StackRef] }> {
     const next = { ...proposal, ...change };
     if (JSON.stringify(next) !== JSON.stringify(proposal)) await this.enter({ proposal: next });
     return next;
+  }
+
+  /** The trailer that ties the audit trail, as it is now, to a commit. `url` is our own address. */
+  async anchor(url: string): Promise<string> {
+    return anchorLine({ ...(await this.store.auditHead()), url });
   }
 
   async unsettledOf(stack: StackRef): Promise<Approval[]> {

@@ -1,4 +1,4 @@
-import type { StackRef } from "@/lib/stack/ref";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
 
 export interface Actor {
   name: string;
@@ -36,8 +36,8 @@ export interface EntryBody {
   at: string;
   recordedAt: string;
   kind: string;
-  /** `cluster/namespace/name`. Null only in the entry that opens a trail. */
-  stack: string | null;
+  /** `cluster/namespace/name`. */
+  stack: string;
   planId: string | null;
   actor: Actor | null;
   detail: string | null;
@@ -58,4 +58,9 @@ export interface Entry extends EntryBody {
 
 export function actorOf({ name, username }: { name: string; username: string }): Actor {
   return { name, id: username, source: "countersign" };
+}
+
+/** An approval's tracker and the witness both see an apply. With this key the trail has it once. */
+export function applyKey(stack: StackRef, at: string): string {
+  return `apply ${stackKey(stack)} ${at}`;
 }

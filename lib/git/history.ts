@@ -1,7 +1,7 @@
 import { gitError } from "./error";
 import { failure, type Mirror } from "./mirror";
 import { pathspecs, revision } from "./names";
-import type { Commit, Repository } from "./types";
+import type { Commit, CommitDetails, Identity, Repository } from "./types";
 
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
@@ -36,15 +36,42 @@ export async function findCommit(mirror: Mirror, tip: string, text: string): Pro
   return found || null;
 }
 
-export async function log(mirror: Mirror, range: Parameters<Repository["log"]>[0]): Promise<Commit[]> {
-  const format = ["--no-commit-header", "--format=%H%x00%an%x00%ae%x00%at%x00%s", `--max-count=${range.limit}`];
+type Range = Parameters<Repository["log"]>[0];
+
+const FIELDS = ["%H", "%P", "%an", "%ae", "%cn", "%ce", "%at", "%s", "%B"];
+
+/** Anywhere in the message: a squash leaves them in the middle. */
+function coAuthorsIn(message: string): Identity[] {
+  const found = message.matchAll(/^[ \t]*co-authored-by:([^<\n]*)<([^>\n]*)>/gim);
+  return [...found].map(([, name = "", email = ""]) => ({ name: name.trim(), email }));
+}
+
+async function listCommits(mirror: Mirror, range: Range, filters: string[]): Promise<CommitDetails[]> {
+  const format = ["-z", `--format=${FIELDS.join("%x00")}`, `--max-count=${range.limit}`, ...filters];
   const span = [revision(range.to), ...(range.from === null ? [] : [`^${revision(range.from)}`])];
-  const rows = await mirror.text(["rev-list", ...format, ...span, "--", ...pathspecs(range.paths)]);
-  return (rows === "" ? [] : rows.split("\n")).map((row) => {
-    const [sha = "", name = "", email = "", seconds, subject = ""] = row.split("\0");
-    const date = new Date(Number(seconds) * 1000).toJSON() ?? new Date(0).toJSON();
-    return { sha, author: { name, email }, date, subject };
+  const fields = (await mirror.text(["log", ...format, ...span, "--", ...pathspecs(range.paths)])).split("\0");
+  return Array.from({ length: Math.floor(fields.length / FIELDS.length) }, (_, n) => {
+    const row = fields.slice(n * FIELDS.length, (n + 1) * FIELDS.length);
+    const [sha = "", parents = "", name = "", email = "", by = "", byEmail = "", seconds, subject = "", message = ""] =
+      row;
+    return {
+      ...{ sha, subject, message },
+      parents: parents.split(" ").filter(Boolean),
+      author: { name, email },
+      coAuthors: coAuthorsIn(message),
+      committer: { name: by, email: byEmail },
+      date: new Date(Number(seconds) * 1000).toJSON() ?? new Date(0).toJSON(),
+    };
   });
+}
+
+export async function log(mirror: Mirror, range: Range): Promise<Commit[]> {
+  return (await listCommits(mirror, range, [])).map(({ parents, committer, message, ...commit }) => commit);
+}
+
+export function changesTo(mirror: Mirror, text: string, range: Range): Promise<CommitDetails[]> {
+  if (!/^[^\n\0]+$/.test(text)) throw gitError("Files can be searched for one line only.");
+  return listCommits(mirror, range, [`-G${text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}`, "--text", "--no-renames"]);
 }
 
 export async function diff(mirror: Mirror, range: Parameters<Repository["diff"]>[0]): ReturnType<Repository["diff"]> {

@@ -150,6 +150,7 @@ describe("reading", () => {
     expect(await log(origin.first, ["./infra/"])).toEqual([
       {
         sha: code,
+        coAuthors: [],
         author: { name: "Developer", email: "developer@example.com" },
         date: new Date(git(origin.bare, "log", "-1", "--format=%aI", code)).toISOString(),
         subject: "Add code",

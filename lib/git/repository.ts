@@ -2,7 +2,7 @@ import type { Access } from "./access";
 import { makeCommit } from "./commit";
 import { gitError } from "./error";
 import { Files } from "./files";
-import { changedPaths, diff, findCommit, isAncestor, log, resolveCommit } from "./history";
+import { changedPaths, changesTo, diff, findCommit, isAncestor, log, resolveCommit } from "./history";
 import { Mirror } from "./mirror";
 import { branchRef, isBranchName, OBJECT_ID, revision } from "./names";
 import { Remote } from "./remote";
@@ -62,6 +62,7 @@ export function openRepository(options: RepositoryOptions): Repository {
     changedPaths: onceFilled((from, to) => changedPaths(mirror, from, to)),
     findCommit: onceFilled((tip, text) => findCommit(mirror, tip, text)),
     log: onceFilled((range) => log(mirror, range)),
+    changesTo: onceFilled((text, range) => changesTo(mirror, text, range)),
     diff: onceFilled((range) => diff(mirror, range)),
   };
 }

@@ -8,9 +8,17 @@ export interface Identity {
 export interface Commit {
   sha: string;
   author: Identity;
+  /** From `Co-authored-by` trailers, where a squash puts the other authors. */
+  coAuthors: Identity[];
   /** ISO 8601. */
   date: string;
   subject: string;
+}
+
+export interface CommitDetails extends Commit {
+  parents: string[];
+  committer: Identity;
+  message: string;
 }
 
 export interface NewCommit {
@@ -52,6 +60,8 @@ export interface Repository {
   findCommit(tip: string, text: string): Promise<string | null>;
   /** Commits after `from` (null: from the start) up to `to` that touch `paths` (none: any), newest first. */
   log(range: { from: string | null; to: string; paths: string[]; limit: number }): Promise<Commit[]>;
+  /** As `log`, but only commits that add or remove a line with `text` in it. Merges are never among them. */
+  changesTo(text: string, range: Parameters<Repository["log"]>[0]): Promise<CommitDetails[]>;
   /** A unified diff of `paths` (none: all), cut at a file's end once it passes `maxBytes`. */
   diff(range: {
     from: string | null;

@@ -1,11 +1,18 @@
+import { appendEntries, isRecorded, lockTrail, readHead } from "@/lib/audit/append";
+import type { Head } from "@/lib/audit/chain";
 import type { NewEntry } from "@/lib/audit/entry";
+import { entriesOfProposal, entryOfEvent } from "@/lib/audit/from-ledger";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { recordOf } from "./database";
 import type { Approval, PlanEvent, Proposal, Rejection } from "./records";
 import type { Database } from "./tables";
 
 /** What only the audit trail keeps of an event. */
-type ForAudit = Pick<NewEntry, "address" | "facts" | "flag" | "key"> & { username?: string | null };
+type ForAudit = Pick<NewEntry, "address" | "facts" | "flag" | "key"> & {
+  username?: string | null;
+  /** When the apply that it reports ended. */
+  appliedAt?: string | undefined;
+};
 
 export type NewEvent = Pick<PlanEvent, "kind"> & Partial<PlanEvent> & ForAudit & { planId: string };
 
@@ -17,17 +24,22 @@ export interface Writes {
   events?: NewEvent[];
   /** Audit entries that are no event on a plan's timeline. */
   audit?: NewEntry[];
+  /** The caller's own writes, which come first. If it throws, nothing is written. */
+  also?: (transaction: Database) => Promise<void>;
   /** Null takes a rejection back. */
   rejection?: { planId: string; rejection: Rejection | null };
 }
 
-async function writeProposal(db: Database, proposal: Proposal): Promise<void> {
+/** Gives the proposal as it was. */
+async function writeProposal(db: Database, proposal: Proposal): Promise<Proposal | undefined> {
+  const before = await db.selectFrom("proposals").select("data").where("id", "=", proposal.id).executeTakeFirst();
   const row = { settled: Number(["merged", "closed"].includes(proposal.state)), data: JSON.stringify(proposal) };
   await db
     .insertInto("proposals")
     .values({ id: proposal.id, created_at: proposal.createdAt, ...row })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
     .execute();
+  return before && recordOf(before);
 }
 
 async function writeApproval(db: Database, approval: Approval, settled: boolean): Promise<void> {
@@ -44,23 +56,39 @@ async function writeApproval(db: Database, approval: Approval, settled: boolean)
 export class ApprovalStore {
   constructor(private readonly db: Database) {}
 
-  async write({ approvals = [], proposal, events = [], rejection }: Writes): Promise<void> {
+  async write({ approvals = [], proposal, events = [], audit = [], also, rejection }: Writes): Promise<void> {
     await this.db.transaction().execute(async (db) => {
-      if (proposal) await writeProposal(db, proposal);
+      await lockTrail(db);
+      await also?.(db);
+      const before = proposal && (await writeProposal(db, proposal));
       for (const { approval, settled } of approvals) await writeApproval(db, approval, settled);
-      for (const { planId, ...given } of events) {
-        const event: PlanEvent = { at: new Date().toISOString(), by: null, detail: null, url: null, ...given };
+      for (const event of events) {
+        if (event.key !== undefined && (await isRecorded(db, event.key))) continue;
+        const { planId, username, address, facts, flag, key, appliedAt, ...given } = event;
+        const shown: PlanEvent = { at: new Date().toISOString(), by: null, detail: null, url: null, ...given };
         await db
           .insertInto("events")
-          .values({ plan_id: planId, data: JSON.stringify(event) })
+          .values({ plan_id: planId, data: JSON.stringify(shown) })
           .execute();
+        const approval = approvals.find((one) => one.approval.planId === planId)?.approval;
+        await appendEntries(db, [await entryOfEvent(db, { ...event, ...shown }, approval)]);
       }
+      await appendEntries(db, [...audit, ...(proposal ? await entriesOfProposal(db, before, proposal) : [])]);
       if (rejection) await db.deleteFrom("rejections").where("plan_id", "=", rejection.planId).execute();
       if (rejection?.rejection) {
         const row = { plan_id: rejection.planId, data: JSON.stringify(rejection.rejection) };
         await db.insertInto("rejections").values(row).execute();
       }
     });
+  }
+
+  auditHead(): Promise<Head> {
+    return readHead(this.db);
+  }
+
+  async approvalsOf(stack: StackRef): Promise<Approval[]> {
+    const rows = await this.db.selectFrom("approvals").select("data").where("stack", "=", stackKey(stack)).execute();
+    return rows.map(recordOf<Approval>);
   }
 
   async approval(id: string): Promise<Approval> {
@@ -81,8 +109,7 @@ export class ApprovalStore {
 
   /** The approval of another plan under which this one was applied, if there is one. */
   async approvalBehind({ id, stack }: { id: string; stack: StackRef }): Promise<Approval | undefined> {
-    const rows = await this.db.selectFrom("approvals").select("data").where("stack", "=", stackKey(stack)).execute();
-    return rows.map(recordOf<Approval>).find(({ planId, appliedPlanId }) => appliedPlanId === id && planId !== id);
+    return (await this.approvalsOf(stack)).find(({ planId, appliedPlanId }) => appliedPlanId === id && planId !== id);
   }
 
   /** Oldest first. */

@@ -4,14 +4,46 @@ import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { MIGRATIONS } from "./migrations";
 import type { Database, Tables } from "./tables";
 
+/**
+ * Two servers on one folder would both carry every approval. The lock is a file of its own, so that an auditor can read
+ * the database meanwhile, and it is SQLite's, so that it goes with the process, even a killed one.
+ */
+function takeLock(file: string): Sqlite.Database {
+  const lock = new Sqlite(`${file}.lock`, { timeout: 1000 });
+  try {
+    lock.pragma("journal_mode = MEMORY");
+    lock.exec("BEGIN EXCLUSIVE");
+    return lock;
+  } catch (error) {
+    lock.close();
+    throw error;
+  }
+}
+
 function connect(file: string): Sqlite.Database {
-  const database = new Sqlite(file, { timeout: 1000 });
-  // Two servers on one folder would both carry every approval. The lock goes with the process, even a killed one.
-  database.pragma("locking_mode = EXCLUSIVE");
-  database.pragma("journal_mode = WAL");
-  database.pragma("synchronous = FULL");
-  database.pragma("foreign_keys = ON");
-  return database;
+  const lock = file === ":memory:" ? null : takeLock(file);
+  try {
+    const database = new Sqlite(file, { timeout: 1000 });
+    database.pragma("journal_mode = WAL");
+    database.pragma("synchronous = FULL");
+    database.pragma("foreign_keys = ON");
+    const close = database.close.bind(database);
+    database.close = () => {
+      close();
+      lock?.close();
+      return database;
+    };
+    return database;
+  } catch (error) {
+    lock?.close();
+    throw error;
+  }
+}
+
+/** Works beside a running server, and changes nothing. Throws if there is no such file. */
+export function openForReading(file: string): Database {
+  const database = new Sqlite(file, { readonly: true, fileMustExist: true });
+  return new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
 }
 
 export async function openDatabase(file: string): Promise<Outcome<Database>> {

@@ -1,0 +1,72 @@
+import { stackKey } from "@/lib/stack/ref";
+import type { Database } from "@/lib/store/tables";
+import { chained, type Head, rowOf } from "./chain";
+import type { EntryBody, NewEntry } from "./entry";
+import { auditTables } from "./tables";
+
+const MAX_TEXT = 4000;
+
+function bounded(text: string | null | undefined): string | null {
+  if (!text) return null;
+  return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text;
+}
+
+function bodyOf(given: NewEntry): EntryBody {
+  const recordedAt = new Date().toISOString();
+  return {
+    // The controller's times have no milliseconds, and times are compared as text.
+    at: new Date(given.at ?? recordedAt).toJSON() ?? recordedAt,
+    recordedAt,
+    kind: given.kind,
+    stack: stackKey(given.stack),
+    planId: given.planId ?? null,
+    actor: given.actor ?? null,
+    detail: bounded(given.detail),
+    url: given.url ?? null,
+    address: bounded(given.address),
+    facts: given.facts ?? {},
+    flag: bounded(given.flag),
+  };
+}
+
+export function readHead(db: Database): Promise<Head> {
+  return auditTables(db).selectFrom("audit_head").selectAll().executeTakeFirstOrThrow();
+}
+
+/** An update that changes nothing, for its lock: other writers wait until this transaction ends, and then see its head. */
+export function lockTrail(transaction: Database): Promise<Head> {
+  return auditTables(transaction)
+    .updateTable("audit_head")
+    .set((row) => ({ seq: row.ref("seq") }))
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+export async function isRecorded(db: Database, key: string): Promise<boolean> {
+  const found = auditTables(db).selectFrom("audit_entries").select("seq").where("once", "=", key);
+  return (await found.executeTakeFirst()) !== undefined;
+}
+
+/** Adds to the chain, inside the caller's transaction. Gives how many of the entries were new. */
+export async function appendEntries(transaction: Database, entries: NewEntry[]): Promise<number> {
+  if (entries.length === 0) return 0;
+  const db = auditTables(transaction);
+  const start = await lockTrail(transaction);
+  let head = start;
+  for (const given of entries) {
+    if (given.key !== undefined && (await isRecorded(transaction, given.key))) continue;
+    const entry = chained(bodyOf(given), head);
+    await db
+      .insertInto("audit_entries")
+      .values({ ...rowOf(entry), once: given.key ?? null })
+      .execute();
+    await db
+      .insertInto("audit_stacks")
+      .values({ stack: entry.stack })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    head = entry;
+  }
+  await db.updateTable("audit_head").set({ seq: head.seq, hash: head.hash }).execute();
+  return head.seq - start.seq;
+}
