@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import { withAnchor } from "@/lib/audit/anchor";
 import type { PullRequest } from "@/lib/forge/types";
 import { done, messageOf, type Outcome } from "@/lib/outcome";
 import type { Closing, Proposal } from "@/lib/store/records";
@@ -176,8 +177,10 @@ export class Delivery {
       }
 
       const { author, text } = proposal;
-      const sha = await remote.git.commit({ parent: tip, edits: edits.value.edits, message: text.message, author });
-      const commit = { sha, paths, editsHash, pushed: false };
+      const anchor = await ledger.anchor(this.context.url);
+      const message = withAnchor(text.message, anchor);
+      const sha = await remote.git.commit({ parent: tip, edits: edits.value.edits, message, author });
+      const commit = { sha, paths, editsHash, pushed: false, anchor };
       proposal = await ledger.update(proposal, { commit, holds: edits.value.holds });
       const pushed = await remote.git.push(sha, target, remoteTip);
       if (pushed.ok) return isDirect ? this.merged(remote, proposal, null) : this.offer(remote, proposal, commit, goal);
@@ -202,7 +205,9 @@ export class Delivery {
   ): Promise<Proposal> {
     const { ledger } = this.context;
     const { forge } = remote;
-    const { branch, base, text } = start;
+    const { branch, base } = start;
+    // A squash can take the body for its message.
+    const text = { ...start.text, body: withAnchor(start.text.body, commit.anchor) };
     const textHash = hashOf([text.title, text.body]);
     let pullRequest = start.pullRequest;
     if (pullRequest === null) {
@@ -267,9 +272,13 @@ export class Delivery {
     }
     // A branch that may not be removed is no reason to hold up what follows.
     if (proposal.delivery !== "direct") await remote.git.deleteBranch(proposal.branch).catch(remoteFailure);
+    const landedAt = await remote.git.head(proposal.base);
+    const { commit } = proposal;
+    const isOnBase = commit !== null && landedAt !== null && (await remote.git.isAncestor(commit.sha, landedAt));
     return this.context.ledger.update(proposal, {
       state: "merged",
-      landedAt: await remote.git.head(proposal.base),
+      landedAt,
+      commit: commit && { ...commit, pushed: commit.pushed || isOnBase },
       pullRequest:
         proposal.pullRequest ?? (found && { number: found.number, url: found.url, textHash: "", statusOn: null }),
       mergedBy: found?.mergedBy ?? null,

@@ -78,6 +78,8 @@ export function configSchema(readers: Readers) {
     readSecrets: z.boolean().default(false),
     /** Where the volume that holds plans is mounted here. */
     planVolume: path.optional(),
+    /** Where the runs of HashiCorp's operator are shown, for Terraform Enterprise or another region. */
+    hcpUrl: webUrl.optional(),
   });
 
   const repository = z

@@ -1,6 +1,7 @@
 import type { RepositoryConfig } from "@/lib/config/schema";
 import type { Identity } from "@/lib/git/types";
 import type { Intent } from "@/lib/manifest/intent";
+import type { Consent } from "@/lib/rules/vote";
 import type { StackRef } from "@/lib/stack/ref";
 
 export interface Person {
@@ -75,6 +76,8 @@ export interface Approval {
   uid: string;
   by: Person;
   comment: string | null;
+  /** Absent where no rule applied. */
+  consent?: Consent;
   createdAt: string;
   state: ApprovalState;
   /** Why it is in that state, where the state alone doesn't say. */
@@ -105,7 +108,19 @@ export interface Rejection {
 }
 
 export interface PlanEvent {
-  kind: ApprovalState | "approved" | "renamed" | "withdrawn" | "rejected" | "reopened" | "releasing" | "released";
+  kind:
+    | ApprovalState
+    | "approved"
+    | "renamed"
+    | "withdrawn"
+    | "rejected"
+    | "reopened"
+    | "releasing"
+    | "released"
+    | "voted"
+    | "vote-withdrawn"
+    | "overridden"
+    | "policy-blocked";
   at: string;
   by: string | null;
   detail: string | null;
