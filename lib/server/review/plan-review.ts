@@ -13,7 +13,7 @@ import type { Plans } from "@/lib/server/plans";
 import { stackKey } from "@/lib/stack/ref";
 import type { Standing } from "@/lib/stack/standing";
 import type { PlanRecord, PlanStore } from "@/lib/store/plans";
-import { type Sheet, Sheets } from "./sheets";
+import type { Sheet, Sheets } from "./sheets";
 
 /** A plan, or with `against`, how it differs from that other plan. */
 export interface Subject {
@@ -63,14 +63,11 @@ const FIRST_LINES = 3000;
 
 /** What the plan page and the comparison show, each after the access check. */
 export class PlanReview {
-  private readonly sheets: Sheets;
-
   constructor(
     private readonly plans: Plans,
     private readonly store: PlanStore,
-  ) {
-    this.sheets = new Sheets(store);
-  }
+    private readonly sheets: Sheets,
+  ) {}
 
   /** Also notes that the user has looked at this plan. */
   async view(user: User, id: string, filters: Filters): Promise<Outcome<PlanView>> {
