@@ -89,7 +89,7 @@ const headings = (within: Page | Locator) => within.getByRole("heading", { level
 
 test("the first screen says which stack, what is destroyed, why, and offers the approval", async ({ page }) => {
   await open(page, "vault-destroy");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("production / platform / vault-destroy");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("production/platform/vault-destroy");
   await expect(verdict(page).getByRole("heading")).toHaveText(
     "Destroys 2 resources and replaces 1, of which 3 hold data",
   );

@@ -4,7 +4,7 @@ import { Empty } from "@/components/ui/page";
 import { counted } from "@/lib/plan/review/wording";
 import type { ComparisonView } from "@/lib/server/review/plan-review";
 import { stackKey } from "@/lib/stack/ref";
-import { sinceTally, StackName } from "./plan-heading";
+import { sinceTally, StackLink } from "./plan-heading";
 
 /** What the comparison comes to, and every reason not to take it at its word. */
 export function ComparisonNotices({ view: { earlier, later, entries, same } }: { view: ComparisonView }): ReactNode {
@@ -19,8 +19,8 @@ export function ComparisonNotices({ view: { earlier, later, entries, same } }: {
       {stackKey(earlier.record.stack) !== stackKey(later.record.stack) && (
         <Notice tone="warn">
           <p>
-            These are plans of two stacks: from <StackName stack={earlier.record.stack} /> to{" "}
-            <StackName stack={later.record.stack} />.
+            These are plans of two stacks: from <StackLink stack={earlier.record.stack} /> to{" "}
+            <StackLink stack={later.record.stack} />.
           </p>
         </Notice>
       )}

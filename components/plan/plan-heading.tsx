@@ -1,5 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { StackName } from "@/components/stack/stack-name";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
@@ -26,16 +27,10 @@ export function StateBadge({ state }: { state: Standing["state"] }): ReactNode {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-export function StackName({ stack }: { stack: StackRef }): ReactNode {
+export function StackLink({ stack }: { stack: StackRef }): ReactNode {
   return (
-    <Link href={stackPath(stack)} prefetch={false} className="wrap-anywhere hover:underline">
-      <VisibleText text={stack.cluster} />
-      <span className="font-normal text-muted">
-        {" / "}
-        <VisibleText text={stack.namespace} />
-        {" / "}
-      </span>
-      <VisibleText text={stack.name} />
+    <Link href={stackPath(stack)} prefetch={false} className="font-normal hover:underline">
+      <StackName stack={stack} />
     </Link>
   );
 }
@@ -44,9 +39,9 @@ export function PlanHeading({ view: { record, head, standing } }: { view: PlanVi
   return (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
       <h1 className="min-w-0 text-xl font-semibold tracking-tight">
-        <StackName stack={record.stack} />
+        <StackLink stack={record.stack} />
       </h1>
-      <StateBadge state={standing.state} />
+      {standing.replanning ? <Badge tone="accent">Planning again</Badge> : <StateBadge state={standing.state} />}
       <p className="min-w-0 text-xs wrap-anywhere text-muted lg:ml-auto">
         <span className="font-mono">
           <VisibleText text={record.name} />

@@ -5,7 +5,7 @@ import { server } from "@/app/_lib/server";
 import { filtersIn, pastPlan, pastPlans, type SearchParams } from "@/app/plans/page-data";
 import { ComparedPlans, type ComparedSide, ComparisonWorkspace } from "@/components/plan/comparison";
 import { ComparisonNotices } from "@/components/plan/comparison-notices";
-import { StackName } from "@/components/plan/plan-heading";
+import { StackLink } from "@/components/plan/plan-heading";
 import type { ComparedPlan } from "@/lib/server/review/plan-review";
 
 export const metadata: Metadata = { title: "Compare plans" };
@@ -30,7 +30,7 @@ export default async function ComparePage({ params, searchParams }: Props): Prom
     <div className="mx-auto flex max-w-[110rem] flex-col gap-3 px-3 py-4 sm:px-4">
       <h1 className="text-xl font-semibold tracking-tight">
         <span className="font-normal text-muted">Compare plans of </span>
-        <StackName stack={later.record.stack} />
+        <StackLink stack={later.record.stack} />
       </h1>
       <ComparedPlans from={await side(earlier)} to={await side(later)} />
       <ComparisonNotices view={view} />
