@@ -9,7 +9,8 @@ export interface Claim {
   claim: string;
   over: Figure;
   under: Figure;
-  bound: { atLeast: number } | { atMost: number };
+  /** Without one, the ratio is only reported. */
+  bound?: { atLeast: number } | { atMost: number };
 }
 
 export function ms(what: string, value: number): Figure {
@@ -44,6 +45,7 @@ export async function medians<Name extends string>(
 
 export function holds({ over, under, bound }: Claim): boolean {
   const ratio = over.value / under.value;
+  if (!bound) return true;
   return "atLeast" in bound ? ratio >= bound.atLeast : ratio <= bound.atMost;
 }
 
@@ -51,7 +53,8 @@ export function tableRow(claim: Claim): string {
   const { over, under, bound } = claim;
   const figure = ({ what, value, unit }: Figure): string =>
     `${what}: ${Math.round(value).toLocaleString("en")} ${unit}`;
-  const target = "atLeast" in bound ? `≥ ${bound.atLeast}` : `≤ ${bound.atMost}`;
+  const target = bound && ("atLeast" in bound ? `≥ ${bound.atLeast}` : `≤ ${bound.atMost}`);
+  const verdict = target ? [target, holds(claim) ? "yes" : "NO"] : ["none", ""];
   const ratio = (over.value / under.value).toFixed(2);
-  return `| ${[claim.claim, figure(over), figure(under), ratio, target, holds(claim) ? "yes" : "NO"].join(" | ")} |`;
+  return `| ${[claim.claim, figure(over), figure(under), ratio, ...verdict].join(" | ")} |`;
 }

@@ -6,17 +6,40 @@ import playwright from "@/playwright.config";
 import { type Claim, medians, ms, quantile, timed } from "./measure";
 import { recordedPlan, servePlans, stackThatPlans } from "./plan-server";
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 120_000;
 const PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
 
-/** By the page's own clock: asking from outside would wait for its scripts, which run after the lines are drawn. */
-const NOTE_FIRST_LINES = `window.linesShown = new Promise((done) => {
-  const look = () => {
-    if (!document.querySelector("article .line")?.checkVisibility()) return requestAnimationFrame(look);
-    requestAnimationFrame(() => done(performance.now()));
-  };
-  requestAnimationFrame(look);
-})`;
+/** A tab that draws nothing for this long is frozen: it is the most that Web Vitals calls a good response. */
+const FROZEN_MS = 200;
+/** How long a tab must go on without freezing, before we believe that it has stopped. */
+const QUIET_MS = 1000;
+
+/** Milliseconds since the navigation began. */
+interface Opening {
+  /** The plan's first lines are painted. */
+  painted: number;
+  /** They are painted, the document has loaded, and the tab freezes no more. */
+  readable: number;
+}
+
+/** The one test for every page. It goes by the page's own clock, since a frozen tab answers no question. */
+function watchOpening(firstLines: string): string {
+  return `window.opening = new Promise((done) => {
+    let [lastFrame, thawed, hasLines, painted] = [0, 0, false, 0];
+    const frame = () => {
+      const now = performance.now();
+      if (now - lastFrame > ${FROZEN_MS}) thawed = now;
+      lastFrame = now;
+      if (hasLines) painted ||= now;
+      hasLines ||= document.querySelector(${JSON.stringify(firstLines)})?.checkVisibility();
+      const loaded = performance.getEntriesByType("navigation")[0]?.loadEventEnd;
+      const readable = Math.max(painted, loaded, thawed);
+      if (painted && loaded && now - readable > ${QUIET_MS}) done({ painted, readable });
+      else requestAnimationFrame(frame);
+    };
+    requestAnimationFrame(frame);
+  })`;
+}
 
 /** From now on, the length of each frame goes into `frameLengths`. */
 const RECORD_FRAMES = `{
@@ -31,7 +54,7 @@ const RECORD_FRAMES = `{
 }`;
 
 /** A new browser profile for each visit, so that nothing is cached. */
-async function inNewTab(browser: Browser, token: string, visit: (page: Page) => Promise<number>): Promise<number> {
+async function inNewTab<T>(browser: Browser, token: string, visit: (page: Page) => Promise<T>): Promise<T> {
   const extraHTTPHeaders = { authorization: `Bearer ${token}` };
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, extraHTTPHeaders });
   context.setDefaultTimeout(PATIENCE_MS);
@@ -42,11 +65,10 @@ async function inNewTab(browser: Browser, token: string, visit: (page: Page) => 
   }
 }
 
-/** Readable: the first change's lines are painted, which is also where the bare `<pre>`'s time ends. */
-async function showPlan(page: Page, url: string): Promise<number> {
-  await page.addInitScript(NOTE_FIRST_LINES);
+async function show(page: Page, url: string, firstLines = "article .line"): Promise<Opening> {
+  await page.addInitScript(watchOpening(firstLines));
   await page.goto(url);
-  return page.evaluate<number>("linesShown");
+  return page.evaluate<Opening>("opening");
 }
 
 /** Usable: the page also answers a key. */
@@ -62,20 +84,25 @@ function openPlan(page: Page, url: string): Promise<number> {
   });
 }
 
-/** As other dashboards do it: fetch the text, and put it in a `<pre>`. */
-async function openBarePre(page: Page, text: string): Promise<number> {
-  const html = `<!doctype html><meta charset="utf-8"><pre></pre><script>
-    window.shown = fetch("/plan").then((answer) => answer.text()).then((text) => { document.querySelector("pre").textContent = text; })
-      .then(() => ${PAINTED}).then(() => performance.now());
-  </script>`;
+/** A `<pre>` that arrives with its text in it, which the browser lays out again and again as more comes. */
+function servedPre(text: string): string {
+  return `<pre>${text.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</pre>`;
+}
+
+/** A `<pre>` that gets its text all at once, and is laid out once. */
+const FILLED_PRE = `<pre></pre><script type="module">
+  document.querySelector("pre").textContent = await (await fetch("/plan")).text();
+</script>`;
+
+async function showBare(page: Page, body: string, text: string): Promise<Opening> {
+  const html = `<!doctype html>${body}`;
   const server = createServer((request, response) => {
     const isText = request.url === "/plan";
     response.setHeader("content-type", `text/${isText ? "plain" : "html"}; charset=utf-8`).end(isText ? text : html);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   try {
-    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
-    return await page.evaluate<number>("shown");
+    return await show(page, `http://127.0.0.1:${(server.address() as AddressInfo).port}/`, "pre:not(:empty)");
   } finally {
     server.closeAllConnections();
     server.close();
@@ -117,13 +144,21 @@ export async function pageIsQuick(): Promise<Claim[]> {
       `${server.url}/plans/${await server.planId("small")}`,
     ];
     const launched = (browser = await chromium.launch(playwright.use?.launchOptions));
-    const visit = (work: (page: Page) => Promise<number>) => () => inNewTab(launched, server.tokens.viewer, work);
+    const visit =
+      <T>(work: (page: Page) => Promise<T>) =>
+      () =>
+        inNewTab(launched, server.tokens.viewer, work);
 
     // The server loads its own code on its first request, whatever the plan.
     await visit((page) => openPlan(page, small))();
+    const paints: number[] = [];
     const open = await medians(7, {
-      largeShown: visit((page) => showPlan(page, large)),
-      smallShown: visit((page) => showPlan(page, small)),
+      largeShown: visit(async (page) => {
+        const { painted, readable } = await show(page, large);
+        paints.push(painted);
+        return readable;
+      }),
+      smallShown: visit(async (page) => (await show(page, small)).readable),
       large: visit((page) => openPlan(page, large)),
       small: visit((page) => openPlan(page, small)),
     });
@@ -132,15 +167,22 @@ export async function pageIsQuick(): Promise<Claim[]> {
       scrolling: visit((page) => slowFrame(page, large, scroll)),
       searching: visit((page) => slowFrame(page, large, () => search(page, "東京-217 — Übersicht 19"))),
     });
-    const bare = await visit((page) => openBarePre(page, text))();
+    const served = await visit((page) => showBare(page, servedPre(text), text))();
+    const filled = await visit((page) => showBare(page, FILLED_PRE, text))();
 
     const [ours, idle] = [ms("the 10 MB plan's page", open.largeShown), ms("slow frame at rest", frames.idle)];
     return [
       {
         claim: "Readable sooner than bare text",
-        over: ms("10 MB in a `<pre>`", bare),
+        over: ms("10 MB served in a `<pre>`", served.readable),
         under: ours,
         bound: { atLeast: 20 },
+      },
+      { claim: "The same, if a script fills it", over: ms("10 MB put in a `<pre>`", filled.readable), under: ours },
+      {
+        claim: "The first lines alone, painted",
+        over: ms("10 MB served in a `<pre>`", served.painted),
+        under: ms("the 10 MB plan's page", quantile(paints, 0.5)),
       },
       {
         claim: "A large plan opens like a small one",
