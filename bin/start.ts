@@ -91,7 +91,7 @@ async function run(http: Server, settings: Settings, dataDir: string | undefined
 export async function startServer({ config: file, port, dataDir }: Place & { config: string }): Promise<RunningServer> {
   const config = accept(loadConfig(file));
   const log = pino({ level: config.logLevel });
-  const settings = accept(configuredSettings(config, log));
+  const settings = accept(configuredSettings(config));
   return run(await listen(config.listen.host, port ?? config.listen.port), settings, dataDir ?? config.dataDir, log);
 }
 

@@ -8,6 +8,8 @@ import { freePort, loopback } from "./listen";
 import { accounts, grants, serviceAccount } from "./platform/accounts";
 import { addresses, type StackDefinition } from "./platform/definition";
 import { startPlatform, type Platform, type PlatformOptions } from "./platform/platform";
+import { sampleRules } from "./rules";
+import { startChannels } from "./web/channels";
 import { startMergePage } from "./web/merge-page";
 import { startOidc } from "./web/oidc";
 
@@ -27,6 +29,8 @@ export interface StandIn extends Platform {
   url: string;
   port: number;
   mergeUrl: string;
+  /** The page that stands in for Slack and for a webhook's receiver. */
+  channelsUrl: string;
   /** Bearer tokens for Countersign's API. */
   tokens: Record<Role, string>;
 }
@@ -34,7 +38,7 @@ export interface StandIn extends Platform {
 /** Kept between starts, so that links, tokens and sign-ins stay good. */
 interface Settings {
   secrets: Record<string, string>;
-  ports: { server?: number; oidc?: number; merge?: number; code?: number };
+  ports: { server?: number; oidc?: number; merge?: number; code?: number; channels?: number };
 }
 
 /** Starts all that Countersign talks to (clusters, repositories, sign-in, the merge page), and writes its config. */
@@ -42,8 +46,8 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const { secrets, ports } = readJson<Settings>(join(dir, "settings.json")) ?? { secrets: {}, ports: {} };
   const secret = (name: string): string => (secrets[name] ??= randomBytes(24).toString("hex"));
-  const secretFile = (name: string): { file: string } => {
-    writeFileSync(join(dir, name), secret(name), { mode: 0o600 });
+  const secretFile = (name: string, value = secret(name)): { file: string } => {
+    writeFileSync(join(dir, name), value, { mode: 0o600 });
     return { file: join(dir, name) };
   };
 
@@ -59,6 +63,7 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
   const { manifests, code } = platform.repositories;
   const mergePage = await startMergePage({ repository: manifests, home: url, preferredPort: ports.merge });
   const codePage = await startMergePage({ repository: code, home: url, preferredPort: ports.code });
+  const channels = await startChannels({ home: url, secret, secretFile, preferredPort: ports.channels });
 
   const config = join(dir, "config.json");
   writeJson(config, {
@@ -92,11 +97,13 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
       },
       { url: code, aliases: [addresses.code], forge: "git", reviewUrl: `${codePage.url}/merge?branch={branch}` },
     ],
+    rules: sampleRules,
+    notifications: channels.config,
     git: { pollSeconds: 1 },
   });
   writeJson(join(dir, "settings.json"), {
     secrets,
-    ports: { server: port, oidc: oidc.port, merge: mergePage.port, code: codePage.port },
+    ports: { server: port, oidc: oidc.port, merge: mergePage.port, code: codePage.port, channels: channels.port },
   });
 
   return {
@@ -105,9 +112,10 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
     url,
     port,
     mergeUrl: mergePage.url,
+    channelsUrl: channels.url,
     tokens: Object.fromEntries(roles.map((role) => [role, secret(role)])) as Record<Role, string>,
     async stop(): Promise<void> {
-      await Promise.all([platform.stop(), oidc.stop(), mergePage.stop(), codePage.stop()]);
+      await Promise.all([platform.stop(), oidc.stop(), mergePage.stop(), codePage.stop(), channels.stop()]);
     },
   };
 }

@@ -41,12 +41,20 @@ export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
     await server.ready;
     await addHistory(standIn);
 
-    const { url, tokens, mergeUrl, repositories } = standIn;
-    writeJson(dir.demoJson, { url, repo: repositories.manifests, tokens, codeRepo: repositories.code, mergeUrl });
+    const { url, tokens, mergeUrl, channelsUrl, repositories } = standIn;
+    writeJson(dir.demoJson, {
+      url,
+      repo: repositories.manifests,
+      tokens,
+      codeRepo: repositories.code,
+      mergeUrl,
+      channelsUrl,
+    });
     console.log(`
 The Countersign demo is ready: ${url}
 
 Sign in as Approver, open a plan, approve it, and merge its branch on the page that it links to.
+Notifications arrive at ${channelsUrl}
 The clusters are stand-ins. API tokens and the repositories' paths are in ${dir.demoJson}
 Press Ctrl+C to stop.`);
     if (process.stdout.isTTY && process.stdin.isTTY) openBrowser(url);

@@ -7,6 +7,9 @@ import { PROJECT_ROOT } from "./programs";
 export interface Demo {
   url: string;
   repo: string;
+  codeRepo: string;
+  mergeUrl: string;
+  channelsUrl: string;
   tokens: Record<string, string>;
   folder: string;
   stop(): Promise<void>;

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Access } from "@/lib/auth/access";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { Identity } from "@/lib/git/types";
+import type { Announcer } from "@/lib/notify/news";
 import type { Outcome } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
@@ -9,6 +10,7 @@ import type { Sighting } from "@/lib/stack/standing";
 import type { PlanStore } from "@/lib/store/plans";
 import type { Ledger } from "./ledger";
 import type { Remotes } from "./remotes";
+import type { Rulebook } from "./rulebook";
 
 export interface Sightings {
   sighting(stack: StackRef): Sighting;
@@ -29,5 +31,7 @@ export interface Context {
   remotes: Remotes;
   plans: PlanStore;
   ledger: Ledger;
+  rules: Rulebook;
+  notifier: Announcer;
   log: Logger;
 }

@@ -7,6 +7,7 @@ import { type Delivery, isUnderWay } from "./delivery";
 import { editsAt, heldFor, isInSight } from "./draft";
 import { describeApprovals, isShared, REGROUPED, requestsOf } from "./grouping";
 import { beforeMerge, type Verdict } from "./life";
+import { recheck } from "./recheck";
 import { carries } from "./releases";
 import type { Remote } from "./remotes";
 import { compareCode } from "./stack-code";
@@ -18,6 +19,7 @@ const NOT_CARRIED_OVER = {
     "The stack's code has changed. The plan shows the same changes, but a plan doesn't show everything: review it again.",
   unknown: "The stack's source has moved, and Countersign can't compare the code. Review the plan again.",
 };
+const RULES_UNDECIDED = "The rules of one of its plans can't be checked at the moment.";
 /** One commit outdates the plans of many clusters one by one, and each must not cost a pull request. */
 const POLLS_BEFORE_SUCCESSOR = 4;
 
@@ -52,10 +54,14 @@ export class OpenApprovals {
   private async advance(remote: Remote, start: Proposal): Promise<Proposal> {
     const { ledger } = this.context;
     let mustWait = false;
-    for (const approval of await this.members(start)) {
-      if (approval.leaving) continue;
-      const verdict = await this.judge(remote, approval, start);
-      mustWait ||= verdict.kind === "wait";
+    let undecided: string | null = null;
+    for (const member of await this.members(start)) {
+      if (member.leaving) continue;
+      const ofPlan = await this.judge(remote, member, start);
+      const approval = await ledger.read.approval(member.id);
+      const verdict = ofPlan.kind === "superseded" ? ofPlan : await recheck(this.context, approval);
+      mustWait ||= ofPlan.kind === "wait";
+      if (verdict.kind === "wait") undecided = isShared(start) ? RULES_UNDECIDED : verdict.note;
       if (verdict.kind !== "superseded") continue;
       await ledger.enter({ approvals: [{ ...approval, leaving: { cause: "superseded", reason: verdict.reason } }] });
     }
@@ -63,6 +69,7 @@ export class OpenApprovals {
     const proposal = await ledger.read.proposal(start.id);
     const closing = this.closingOf(proposal, await this.members(proposal));
     if (closing) return this.delivery.carry(remote, await ledger.update(proposal, { closing }), "base");
+    if (undecided !== null) return ledger.update(proposal, { note: undecided });
     if (proposal.notBefore !== null && proposal.notBefore > new Date().toISOString()) return proposal;
     if (!mustWait) return this.delivery.carry(remote, proposal, "base");
     // On a busy branch the controller is often at work. That holds back a merge, but not the pull request.

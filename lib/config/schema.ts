@@ -1,4 +1,7 @@
 import { z } from "zod";
+import { authSchema } from "./auth";
+import { notificationsSchema } from "./notifications";
+import { checkRules, rulesShape } from "./rules";
 
 const webUrl = z.url({ protocol: /^https?$/ });
 const text = z.string().min(1);
@@ -125,26 +128,16 @@ export function configSchema(readers: Readers) {
       /** A line shown on top of every page. */
       notice: text.optional(),
       logLevel: z.enum(["debug", "info", "warn", "error"]).default("info"),
-      auth: z.strictObject({
-        sessionSecret: secret.refine((value) => value.length >= 32, "use at least 32 characters"),
-        sessionHours: z.number().positive().default(8),
-        /** The one cluster that checks API callers' bearer tokens. Without it, they are refused. */
-        tokenCluster: text.optional(),
-        oidc: z.strictObject({
-          name: text.default("SSO"),
-          issuer: webUrl,
-          clientId: text,
-          clientSecret: secret,
-          scopes: z.array(text).default(["openid", "email", "profile", "groups"]),
-          usernameClaim: text.default("email"),
-          groupsClaim: text.default("groups"),
-        }),
-      }),
+      auth: authSchema(secret),
       clusters: z.array(cluster).min(1),
       repositories: z.array(repository).default([]),
+      notifications: notificationsSchema(secret),
+      ...rulesShape(readers.path),
       ...tuning.shape,
     })
-    .superRefine(({ clusters, auth }, context) => {
+    .superRefine((config, context) => {
+      const { clusters, auth } = config;
+      checkRules(config, context);
       const names = clusters.map((entry) => entry.name);
       names.forEach((name, index) => {
         if (names.indexOf(name) !== index) {
@@ -161,4 +154,3 @@ export function configSchema(readers: Readers) {
 export type Config = z.output<ReturnType<typeof configSchema>>;
 export type ClusterConfig = Config["clusters"][number];
 export type RepositoryConfig = Config["repositories"][number];
-export type AuthConfig = Config["auth"];

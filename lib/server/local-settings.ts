@@ -4,6 +4,7 @@ import { LocalSignIn } from "@/lib/auth/local-sign-in";
 import type { User } from "@/lib/auth/user";
 import { Credentials, ownKubeconfigs } from "@/lib/cluster/credentials";
 import type { ClusterSetup } from "@/lib/cluster/fleet";
+import { NO_RULES } from "@/lib/config/rules";
 import { DEFAULTS, REPOSITORY_DEFAULTS, type RepositoryConfig } from "@/lib/config/schema";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import type { Settings } from "./settings";
@@ -82,6 +83,8 @@ export function localSettings(options: LocalOptions): Outcome<Settings & { signI
   }
   return done({
     ...DEFAULTS,
+    ...NO_RULES,
+    notifications: [],
     url,
     clusters,
     repositories: [],

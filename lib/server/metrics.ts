@@ -3,7 +3,7 @@ import type { Fleet } from "@/lib/cluster/fleet";
 import { PHASES } from "@/lib/stack/stack";
 import type { EventStream } from "./http/event-stream";
 
-/** `/metrics` needs no sign-in, so it has counts and cluster names, and never a stack's name. */
+/** Counts and cluster names, never a stack's name. docs/security.md says who gets which. */
 export function createMetrics(fleet: Fleet, events: EventStream): Registry {
   const registry = new Registry();
   const registers = [registry];

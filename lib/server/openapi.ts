@@ -2,6 +2,7 @@ import { z } from "zod";
 import { STACK_ACTIONS } from "@/lib/stack/actions";
 import { stackQuery } from "@/lib/stack/filter";
 import { approvalInput, rejectionInput, setUpInput, withdrawalInput } from "./api-schemas";
+import { batchInput } from "./batch-schemas";
 
 interface Operation {
   method: "get" | "post" | "delete";
@@ -27,9 +28,17 @@ const OPERATIONS: Operation[] = [
   },
   { method: "get", path: "/plans/{id}", summary: "Read a plan, masked" },
   { method: "post", path: "/plans/{id}/approvals", summary: "Approve a plan", body: approvalInput },
+  {
+    method: "post",
+    path: "/approvals",
+    summary: "Approve many plans, in one change for each repository",
+    body: batchInput,
+  },
   { method: "get", path: "/plans/{id}/approval", summary: "Read a plan's standing, approval and timeline" },
   { method: "delete", path: "/plans/{id}/approval", summary: "Withdraw the approval", body: withdrawalInput },
   { method: "get", path: "/plans/{id}/approval/preview", summary: "Preview the approval's change to Git" },
+  { method: "get", path: "/plans/{id}/approval/rules", summary: "Read what the rules and policies still ask for" },
+  { method: "delete", path: "/plans/{id}/approval/vote", summary: "Take back your vote", body: withdrawalInput },
   { method: "post", path: "/plans/{id}/approval/release", summary: "Propose a declined release again" },
   { method: "post", path: "/plans/{id}/rejection", summary: "Reject a plan", body: rejectionInput },
   { method: "delete", path: "/plans/{id}/rejection", summary: "Reopen a rejected plan" },

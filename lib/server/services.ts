@@ -3,15 +3,19 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { Approvals } from "@/lib/approval/approvals";
+import { AutoApprover } from "@/lib/approval/auto-approver";
+import { Batches } from "@/lib/approval/batches";
 import type { Context } from "@/lib/approval/context";
 import { Decisions } from "@/lib/approval/decisions";
 import { Follower } from "@/lib/approval/follower";
 import { Ledger } from "@/lib/approval/ledger";
 import { Remotes } from "@/lib/approval/remotes";
+import { rulebookOf } from "@/lib/approval/rulebook";
 import { StackActions } from "@/lib/approval/stack-actions";
 import { Turns } from "@/lib/approval/turns";
 import { Access } from "@/lib/auth/access";
 import { Gate } from "@/lib/auth/gate";
+import { Sso } from "@/lib/auth/sso";
 import type { User } from "@/lib/auth/user";
 import { Fleet } from "@/lib/cluster/fleet";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
@@ -19,18 +23,23 @@ import { maskMessage } from "@/lib/plan/mask-message";
 import type { StackRef } from "@/lib/stack/ref";
 import { ApprovalStore } from "@/lib/store/approvals";
 import { openDatabase } from "@/lib/store/database";
+import { EpisodeStore } from "@/lib/store/episodes";
 import type { PackPlan } from "@/lib/store/packed-plan";
 import { PlanStore } from "@/lib/store/plans";
+import { AlikePlans } from "./alike-plans";
 import { Archiver } from "./archiver";
 import { CodeChanges } from "./code-changes";
 import { EventStream } from "./http/event-stream";
 import { type Inbox, inboxOf } from "./inbox";
 import { createMetrics } from "./metrics";
+import { Notifications } from "./notifications";
 import { type PastPlan, pastPlansOf, type PlanStatus, planStatusOf } from "./plan-status";
 import { Plans } from "./plans";
 import { PlanReview } from "./review/plan-review";
+import { Sheets } from "./review/sheets";
 import type { Settings } from "./settings";
 import { Stacks } from "./stacks";
+import { Episodes } from "./troubleshooting/episodes";
 
 /** All that pages and handlers can call. */
 export interface Services {
@@ -38,6 +47,7 @@ export interface Services {
   notice: string | null;
   log: Logger;
   gate: Gate;
+  access: Access;
   events: EventStream;
   metrics: Registry;
   stacks: Stacks;
@@ -45,6 +55,9 @@ export interface Services {
   review: PlanReview;
   code: CodeChanges;
   approvals: Approvals;
+  automatic: AutoApprover;
+  batches: Batches;
+  alike: AlikePlans;
   decisions: Decisions;
   actions: StackActions;
   inbox(user: User): Promise<Inbox>;
@@ -70,7 +83,7 @@ export async function startServices(
   settings: Settings,
   { dataDir, log, pack }: Surroundings,
 ): Promise<Outcome<Services>> {
-  const { url, git, signIn, tokenCluster } = settings;
+  const { url, git, tokenCluster } = settings;
   let remotes: Remotes;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
@@ -92,8 +105,20 @@ export async function startServices(
   const access = new Access(fleet, log);
   const archiver = new Archiver(fleet, stores, pack, log);
   const ledger = new Ledger(stores.approvals);
+  const signIn = "kind" in settings.signIn ? settings.signIn : new Sso(url, settings.signIn, database.value, log);
+  const episodes = new Episodes(fleet, new EpisodeStore(database.value), log);
+  const notifier = new Notifications(settings.notifications, {
+    url,
+    database: database.value,
+    fleet,
+    archiver,
+    episodes,
+    stores,
+    log,
+  });
   const context: Context = {
-    ...{ url, access, fleet, remotes, ledger, log },
+    ...{ url, access, fleet, remotes, ledger, notifier, log },
+    rules: rulebookOf(settings, database.value),
     committer: git.committer,
     pollMs: git.pollSeconds * 1000,
     stallMs: settings.approvals.stallSeconds * 1000,
@@ -107,9 +132,15 @@ export async function startServices(
   const stacks = new Stacks(context, actions);
   const plans = new Plans(stores.plans, access, fleet, archiver);
 
+  const sheets = new Sheets(stores.plans);
+  const approvals = new Approvals(context, follower, turns);
+  const automatic = new AutoApprover(context, approvals);
+  const metrics = createMetrics(fleet, events);
+
   const stackChanged: typeof events.stackChanged = (stack) => {
     events.stackChanged(stack);
     follower.stackChanged(stack);
+    automatic.stackChanged(stack);
   };
   fleet.on("stack", stackChanged);
   archiver.on("seen", stackChanged);
@@ -122,18 +153,21 @@ export async function startServices(
     events.anythingChanged();
     follower.wake();
   });
+  await episodes.start();
+  await notifier.start(metrics);
   fleet.start();
   follower.start();
+  automatic.start();
 
   let wasReady = false;
   return done({
-    ...{ url, log, events, stacks, plans, actions },
+    ...{ url, log, access, events, metrics, stacks, plans, actions, approvals, automatic },
     notice: settings.notice ?? null,
     gate: new Gate(signIn, url, tokenCluster === undefined ? undefined : fleet.clusters.get(tokenCluster), log),
-    metrics: createMetrics(fleet, events),
-    review: new PlanReview(plans, stores.plans),
+    review: new PlanReview(plans, stores.plans, sheets),
     code: new CodeChanges(plans, remotes, fleet),
-    approvals: new Approvals(context, follower, turns),
+    batches: new Batches(context, approvals, follower, turns),
+    alike: new AlikePlans(context, sheets),
     decisions: new Decisions(context, follower, turns),
     inbox: (user) => inboxOf(context, stacks, actions, user),
     pastPlans: (user, stack) => pastPlansOf(context, plans, user, stack),
@@ -142,8 +176,11 @@ export async function startServices(
     stop: async () => {
       events.close();
       archiver.stop();
+      await automatic.stop();
       await follower.stop();
       fleet.stop();
+      await episodes.stop();
+      await notifier.stop();
       await database.value.destroy();
     },
   });

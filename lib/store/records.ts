@@ -120,7 +120,7 @@ export interface PlanEvent {
     | "voted"
     | "vote-withdrawn"
     | "overridden"
-    | "policy-blocked";
+    | "auto-approved";
   at: string;
   by: string | null;
   detail: string | null;

@@ -49,6 +49,8 @@ export interface Options {
   repository?: Partial<RepositoryConfig>;
   /** Laid over the manifests that the stacks give. */
   files?: Files;
+  /** Laid over the configuration. */
+  config?: object;
 }
 
 interface Cluster {
@@ -67,6 +69,8 @@ export class World<H extends Host> {
   readonly clusters = new Map<string, Cluster>();
   readonly logged: string[] = [];
   stallSeconds = 3600;
+  /** Laid over the configuration at each start. */
+  config: object = {};
   /** Those that Countersign watches, if not all. */
   namespaces: string[] | undefined;
   services!: Services;
@@ -86,7 +90,7 @@ export class World<H extends Host> {
   static async start<H extends Host>(
     makeHost: (files: Files) => Promise<H>,
     stacks: StackDefinition[],
-    { repository = {}, files }: Options = {},
+    { repository = {}, files, config = {} }: Options = {},
   ): Promise<World<H>> {
     const firstCode = (some: StackDefinition[]): Files =>
       Object.assign({}, ...some.map((one) => movedTo(codePath(one), one.changes?.[0]?.code ?? {})));
@@ -94,6 +98,7 @@ export class World<H extends Host> {
     const code = await plainHost(firstCode(stacks.filter(({ source }) => !source)));
     for (const name of clustersOf(stacks).slice(1)) await git(code.bare, "branch", name, "main");
     const world = new World(stacks, host, code, repository);
+    world.config = config;
     for (const name of clustersOf(stacks)) await world.addCluster(name);
     onTestFinished(() => world.stop());
     await world.start();
@@ -114,6 +119,7 @@ export class World<H extends Host> {
         name,
         kubeconfig: join(this.dir, name),
         namespaces: this.namespaces,
+        readSecrets: true,
       })),
       repositories: [
         {
@@ -125,13 +131,14 @@ export class World<H extends Host> {
         { ...this.code.config, aliases: [addresses.code] },
       ],
       approvals: { stallSeconds: this.stallSeconds },
+      ...this.config,
     });
     Object.assign(config.repositories[0]!, this.host.config, this.repository);
     config.git.pollSeconds = 0;
     const log = pino({ level: "debug" }, { write: (line) => void this.logged.push(line) });
     const polling = vi.spyOn(Follower.prototype, "start").mockImplementation(() => undefined);
     const surroundings = { dataDir: this.dataDir, log, pack: async (bytes: Uint8Array) => packPlan(bytes, []) };
-    this.services = valueOf(await startServices(valueOf(configuredSettings(config, log)), surroundings));
+    this.services = valueOf(await startServices(valueOf(configuredSettings(config)), surroundings));
     // The forge has read the address by now, and Git reads it at each call.
     if (this.host.isApiOnly) config.repositories[0]!.url = this.host.bare;
     this.follower = polling.mock.contexts.at(-1) as Follower;
@@ -216,7 +223,9 @@ export class World<H extends Host> {
   }
 
   async approve(name: string, input: ApprovalInput = {}, user = APPROVER): Promise<ApprovalView> {
-    return valueOf(await this.give(name, input, user));
+    const given = valueOf(await this.give(name, input, user));
+    if (!("change" in given)) throw new Error(`Only a vote: ${JSON.stringify(given)}`);
+    return given;
   }
 
   async status(planId: string) {
