@@ -1,4 +1,4 @@
-import { Ban, CircleCheck, CircleDot, EyeOff, GitPullRequest, OctagonAlert, TriangleAlert } from "lucide-react";
+import { Ban, CircleCheck, EyeOff, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApprovalBadge } from "@/components/approval/approval-badge";
 import { ChangeLink } from "@/components/approval/change-link";
@@ -6,18 +6,11 @@ import { PhaseBadge } from "@/components/stack/phase-badge";
 import { Badge } from "@/components/ui/badge";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { RiskLevel } from "@/lib/plan/review/risk";
 import type { AppliedPlan, Inbox } from "@/lib/server/inbox";
 import type { StackItem } from "@/lib/server/stack-items";
 import { stackPath } from "@/lib/stack/ref";
+import { RISK_ICONS } from "./risk-icons";
 import { Row } from "./row";
-
-const RISK_ICONS: Record<RiskLevel, ReactNode> = {
-  danger: <OctagonAlert className="text-danger" />,
-  caution: <TriangleAlert className="text-warn" />,
-  routine: <CircleDot className="text-accent" />,
-  none: <CircleDot className="text-muted" />,
-};
 
 export function WaitingRow({ stack }: { stack: StackItem }): ReactNode {
   const plan = stack.pendingPlan;

@@ -40,7 +40,16 @@ export function InboxView({ inbox }: { inbox: Inbox }): ReactNode {
   return (
     <>
       {waiting.length === 0 && <NothingWaits inbox={inbox} />}
-      <Rows title="Waiting for review">
+      <Rows
+        title="Waiting for review"
+        action={
+          waiting.length > 1 && (
+            <Link href="/approve" prefetch={false} className="link">
+              Approve many
+            </Link>
+          )
+        }
+      >
         {waiting.map((stack) => (
           <WaitingRow key={stackKey(stack)} stack={stack} />
         ))}

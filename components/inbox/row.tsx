@@ -42,10 +42,18 @@ export function Row({ href, stack, icon, at, aside, children }: RowProps): React
 }
 
 /** A section of the inbox. One with no rows is left out. */
-export function Rows({ title, children }: { title: string; children: ReactNode[] }): ReactNode {
+export function Rows({
+  title,
+  action,
+  children,
+}: {
+  title: string;
+  action?: ReactNode;
+  children: ReactNode[];
+}): ReactNode {
   if (children.length === 0) return null;
   return (
-    <Section title={title} count={children.length}>
+    <Section title={title} count={children.length} action={action}>
       <Card className="overflow-hidden">
         <ul className="divide-y">{children.slice(0, MAX_ROWS)}</ul>
       </Card>

@@ -13,12 +13,23 @@ export function PageTitle({ title, children }: { title: ReactNode; children?: Re
   );
 }
 
-export function Section({ title, count, children }: { title: string; count?: number; children: ReactNode }): ReactNode {
+interface SectionProps {
+  title: string;
+  count?: number;
+  /** A link or a button beside the heading. */
+  action?: ReactNode;
+  children: ReactNode;
+}
+
+export function Section({ title, count, action, children }: SectionProps): ReactNode {
   return (
     <section aria-label={title} className="flex min-w-0 flex-col gap-2">
-      <h2 className="font-semibold">
-        {title} {count !== undefined && <span className="ml-1 font-normal text-muted">{count}</span>}
-      </h2>
+      <div className="flex items-baseline justify-between gap-3">
+        <h2 className="font-semibold">
+          {title} {count !== undefined && <span className="ml-1 font-normal text-muted">{count}</span>}
+        </h2>
+        {action}
+      </div>
       {children}
     </section>
   );

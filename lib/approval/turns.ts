@@ -10,4 +10,10 @@ export class Turns {
     this.last.set(key, settled);
     return result;
   }
+
+  /** Everyone takes them in the same order, so that no two wait for each other. */
+  takeAll<T>(keys: string[], task: () => Promise<T>): Promise<T> {
+    const [first, ...rest] = [...new Set(keys)].sort();
+    return first === undefined ? task() : this.take(first, () => this.takeAll(rest, task));
+  }
 }

@@ -1,0 +1,46 @@
+"use client";
+
+import { createContext, type ReactNode, useContext, useState } from "react";
+import type { Candidate } from "@/lib/server/alike-plans";
+
+/** A plan as it was when it was ticked: if its code changes after that, the server refuses it. */
+export interface Choice extends Pick<Candidate, "id" | "stack" | "revision"> {
+  destroys: boolean;
+}
+
+interface Selection {
+  chosen: Choice[];
+  choose(choices: Choice[], isChosen: boolean): void;
+}
+
+const Chosen = createContext<Selection>({ chosen: [], choose: () => undefined });
+
+export const useSelection = (): Selection => useContext(Chosen);
+
+/** `offered` are the plans on the page. One that has left it is no longer chosen. */
+export function SelectionProvider({ offered, children }: { offered: string[]; children: ReactNode }): ReactNode {
+  const [ticked, setTicked] = useState<Choice[]>([]);
+  const choose: Selection["choose"] = (choices, isChosen) =>
+    setTicked((before) => [
+      ...before.filter(({ id }) => !choices.some((choice) => choice.id === id)),
+      ...(isChosen ? choices : []),
+    ]);
+  return <Chosen value={{ chosen: ticked.filter(({ id }) => offered.includes(id)), choose }}>{children}</Chosen>;
+}
+
+export function Tick({ choices, label }: { choices: Choice[]; label: string }): ReactNode {
+  const { chosen, choose } = useSelection();
+  const count = choices.filter(({ id }) => chosen.some((one) => one.id === id)).length;
+  const isWhole = count > 0 && count === choices.length;
+  return (
+    <input
+      type="checkbox"
+      aria-label={label}
+      className="size-4 shrink-0 accent-accent"
+      checked={isWhole}
+      disabled={choices.length === 0}
+      ref={(input) => void (input && (input.indeterminate = count > 0 && !isWhole))}
+      onChange={(event) => choose(choices, event.target.checked)}
+    />
+  );
+}

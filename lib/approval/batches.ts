@@ -1,0 +1,158 @@
+import pLimit from "p-limit";
+import type { User } from "@/lib/auth/user";
+import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
+import type { PlanRecord } from "@/lib/store/plans";
+import type { Approvals, Prepared } from "./approvals";
+import { approvablePlan } from "./authority";
+import type { Context } from "./context";
+import { type Draft, draft, newProposal } from "./draft";
+import { draftApproval } from "./eligibility";
+import type { Follower } from "./follower";
+import { describeApprovals } from "./grouping";
+import { type Preview, previewOf } from "./preview";
+import type { Turns } from "./turns";
+import { type ProposalView, viewApproval, viewProposal } from "./views";
+
+export interface BatchInput {
+  plans: { id: string; confirm?: string | undefined; revision?: string | undefined }[];
+  comment?: string | undefined;
+}
+
+/** `stack` is null where the plan is unknown, or not the caller's to see. */
+export type PlanResult = { planId: string; stack: StackRef | null } & (
+  | { result: "ready" }
+  | { result: "approved"; approvalId: string; branch: string; url: string | null }
+  | { result: "voted"; missing: string[] }
+  | { result: "left-out"; problem: Problem }
+);
+
+export interface BatchResult<Change> {
+  /** One for each repository and branch. */
+  changes: Change[];
+  plans: PlanResult[];
+}
+
+type Ready = Extract<Prepared, { kind: "ready" }>;
+type Results = Map<string, PlanResult>;
+
+const PLANS_AT_ONCE = 4;
+
+function leftOut(planId: string, stack: StackRef | null, problem: Problem): PlanResult {
+  return { planId, stack, result: "left-out", problem };
+}
+
+/** Approving many plans at once. Each passes the checks that it would pass alone; only the change to Git is shared. */
+export class Batches {
+  constructor(
+    private readonly context: Context,
+    private readonly approvals: Approvals,
+    private readonly follower: Follower,
+    private readonly turns: Turns,
+  ) {}
+
+  async preview(user: User, input: BatchInput): Promise<BatchResult<Preview>> {
+    const { fleet, sightings, pollMs } = this.context;
+    const results: Results = new Map();
+    const drafts: { draft: Draft }[] = [];
+    for (const plan of await this.approvable(user, input, results)) {
+      const live = { stack: fleet.stack(plan.stack), sighting: sightings.sighting(plan.stack) };
+      const drafted = await draftApproval(this.context, user, plan, live, pollMs);
+      const foreseen = drafted.ok ? await this.approvals.foresee(user, plan) : drafted;
+      const about = { planId: plan.id, stack: plan.stack };
+      if (!foreseen.ok) results.set(plan.id, leftOut(plan.id, plan.stack, foreseen.problem));
+      else if (foreseen.value.length > 0) results.set(plan.id, { ...about, result: "voted", missing: foreseen.value });
+      else if (drafted.ok) {
+        results.set(plan.id, { ...about, result: "ready" });
+        drafts.push({ draft: drafted.value });
+      }
+    }
+    const changes = (await this.combined(drafts)).map((group) => previewOf(group.draft));
+    return { changes, plans: inOrder(input, results) };
+  }
+
+  async give(user: User, input: BatchInput): Promise<BatchResult<ProposalView>> {
+    const results: Results = new Map();
+    const plans = await this.approvable(user, input, results);
+    const stacks = plans.map(({ stack }) => stackKey(stack));
+    const changes = await this.turns.takeAll(stacks, async () => {
+      const prepare = (plan: PlanRecord): Promise<Ready[]> => this.prepare(user, plan, input, results);
+      const ready = (await pLimit(PLANS_AT_ONCE).map(plans, prepare)).flat();
+      const views: ProposalView[] = [];
+      for (const group of await this.combined(ready)) views.push(await this.propose(user, group, results));
+      return views;
+    });
+    return { changes, plans: inOrder(input, results) };
+  }
+
+  private async approvable(user: User, input: BatchInput, results: Results): Promise<PlanRecord[]> {
+    const plans: PlanRecord[] = [];
+    for (const id of new Set(input.plans.map((plan) => plan.id))) {
+      const found = await approvablePlan(this.context, user, id);
+      if (found.ok) plans.push(found.value);
+      else results.set(id, leftOut(id, null, found.problem));
+    }
+    return plans;
+  }
+
+  private async prepare(user: User, plan: PlanRecord, input: BatchInput, results: Results): Promise<Ready[]> {
+    const { confirm, revision } = input.plans.find(({ id }) => id === plan.id) ?? {};
+    const prepared = await this.approvals.prepareInTurn(user, plan, { confirm, revision, comment: input.comment });
+    if (!prepared.ok) results.set(plan.id, leftOut(plan.id, plan.stack, prepared.problem));
+    else if (prepared.value.kind === "ready") return [prepared.value];
+    else if (prepared.value.kind === "under-way") await this.report(prepared.value.approval.id, results);
+    else {
+      const { missing } = prepared.value.voting;
+      results.set(plan.id, { planId: plan.id, stack: plan.stack, result: "voted", missing });
+    }
+    return [];
+  }
+
+  /** One draft for each repository and branch. Edits that can't be proved together stay apart. */
+  private async combined<T extends { draft: Draft }>(items: T[]): Promise<{ draft: Draft; items: T[] }[]> {
+    const places = new Map<string, T[]>();
+    for (const item of items) {
+      const key = `${item.draft.remote.config.url} ${item.draft.base}`;
+      places.set(key, [...(places.get(key) ?? []), item]);
+    }
+    const groups: { draft: Draft; items: T[] }[] = [];
+    for (const together of places.values()) {
+      const [first, ...rest] = together.flatMap((item) => item.draft.requests);
+      const drafted = first && rest.length > 0 ? await draft(this.context, [first, ...rest], Infinity) : null;
+      if (drafted?.ok) groups.push({ draft: drafted.value, items: together });
+      else groups.push(...together.map((item) => ({ draft: item.draft, items: [item] })));
+    }
+    return groups;
+  }
+
+  private async propose(user: User, group: { draft: Draft; items: Ready[] }, results: Results): Promise<ProposalView> {
+    const { ledger, log } = this.context;
+    const { remote, holds } = group.draft;
+    const given = group.items.map(({ approval }) => approval);
+    const described = await describeApprovals(this.context, remote, given, holds);
+    const proposal = newProposal(this.context, group.draft, user, { kind: "approve", ...described });
+    await ledger.enter({
+      proposal,
+      approvals: given.map((approval) => ({ ...approval, proposalId: proposal.id })),
+      events: group.items.flatMap(({ events }) => events),
+    });
+    log.info({ approvals: proposal.approvalIds, user: user.username }, "plans approved");
+    await this.follower.step(remote, proposal);
+    for (const id of proposal.approvalIds) await this.report(id, results);
+    return viewProposal(this.context, await ledger.read.proposal(proposal.id));
+  }
+
+  private async report(approvalId: string, results: Results): Promise<void> {
+    const view = await viewApproval(this.context, await this.context.ledger.read.approval(approvalId));
+    const { planId, stack, branch, url } = view;
+    const outcome: Outcome<PlanResult> =
+      view.change.state === "closed"
+        ? fail("refused", view.detail ?? "The change was closed at once.", { reason: "closed" })
+        : done({ planId, stack, result: "approved", approvalId, branch, url });
+    results.set(planId, outcome.ok ? outcome.value : leftOut(planId, stack, outcome.problem));
+  }
+}
+
+function inOrder({ plans }: BatchInput, results: Results): PlanResult[] {
+  return [...new Set(plans.map(({ id }) => id))].flatMap((id) => results.get(id) ?? []);
+}

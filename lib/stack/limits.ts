@@ -1,0 +1,2 @@
+/** How many plans can be approved at once. A pull request's body has room to name this many. */
+export const MAX_BATCH = 100;
