@@ -12,6 +12,7 @@ const LOOKS: Record<ApprovalState, [label: string, tone: Tone]> = {
   applied: ["Applied", "good"],
   "no-changes": ["Nothing to apply", "neutral"],
   failed: ["Failed", "danger"],
+  refused: ["Stopped by the guard", "danger"],
   superseded: ["Superseded", "neutral"],
   closed: ["Closed", "neutral"],
 };

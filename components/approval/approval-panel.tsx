@@ -8,11 +8,15 @@ import { Card } from "@/components/ui/card";
 import { LIVE } from "@/components/ui/live";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { Time } from "@/components/ui/time";
+import type { RulesView } from "@/lib/approval/rules-view";
 import type { PlanStatus } from "@/lib/server/plan-status";
 import { ApprovalBadge } from "./approval-badge";
 import { ApprovalProgress, OtherPlanApplied } from "./approval-progress";
 import { Decision, Reopen } from "./decision";
+import { OverrideNotice } from "./override";
+import { Requirements } from "./requirements";
 import { Timeline } from "./timeline";
+import { useRules } from "./use-rules";
 
 function WithoutApproval({ plan: { standing, apply, mode } }: { plan: PlanStatus }): ReactNode {
   if (!apply?.succeeded) return <p>{standing.detail}</p>;
@@ -24,7 +28,7 @@ function WithoutApproval({ plan: { standing, apply, mode } }: { plan: PlanStatus
   );
 }
 
-function Body({ plan }: { plan: PlanStatus }): ReactNode {
+function Body({ plan, rules }: { plan: PlanStatus; rules: RulesView | undefined }): ReactNode {
   // A commit can change the code, and not the plan, under the reader's eyes. The click speaks for what they opened.
   const [readRevision] = useState(plan.revision);
   const { approval, rejection, standing, mayApprove, timeline, approvedPlanId } = plan;
@@ -34,8 +38,12 @@ function Body({ plan }: { plan: PlanStatus }): ReactNode {
   return (
     <>
       {approvedPlanId && <OtherPlanApplied approved={approvedPlanId} applied={plan.id} />}
+      {(isUnderWay || wasMerged) && approval.consent?.override && (
+        <OverrideNotice override={approval.consent.override} />
+      )}
       {approval && (isUnderWay || wasMerged) && <ApprovalProgress approval={approval} mayApprove={mayApprove} />}
-      {isOpenToDecision && !rejection && <Decision plan={plan} readRevision={readRevision} />}
+      {rules && <Requirements rules={rules} />}
+      {isOpenToDecision && !rejection && <Decision {...{ plan, rules, readRevision }} />}
       {!isOpenToDecision && !isUnderWay && !wasMerged && <WithoutApproval plan={plan} />}
       {timeline.length > 0 && <Timeline events={timeline} approval={approval} />}
       {isOpenToDecision && rejection && mayApprove && <Reopen planId={plan.id} />}
@@ -49,6 +57,8 @@ export function ApprovalPanel({ planId }: { planId: string }): ReactNode {
     queryKey: [LIVE, "approval", planId],
     queryFn: () => api(`/plans/${planId}/approval`),
   });
+  const rules = useRules(planId, { polls: true });
+  const problem = (error ?? rules.error)?.problem;
   return (
     <Card role="region" aria-label="Approval" className="flex min-h-32 flex-col gap-3 p-3">
       <div className="flex items-center justify-between gap-2">
@@ -61,8 +71,8 @@ export function ApprovalPanel({ planId }: { planId: string }): ReactNode {
           )}
         </span>
       </div>
-      {error && <ProblemNotice problem={error.problem} />}
-      {plan ? <Body plan={plan} /> : !error && <p className="text-muted">Loading…</p>}
+      {problem && <ProblemNotice problem={problem} />}
+      {plan ? <Body plan={plan} rules={rules.data} /> : !error && <p className="text-muted">Loading…</p>}
     </Card>
   );
 }

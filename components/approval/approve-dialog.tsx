@@ -1,13 +1,15 @@
-import { Check } from "lucide-react";
+import { Check, Siren } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import type { Preview } from "@/lib/approval/preview";
+import type { Requirement } from "@/lib/rules/assess";
 import type { PlanStatus } from "@/lib/server/plan-status";
 import { ChangePreview, deed } from "./change-preview";
 import { FormActions } from "./form-actions";
+import { OverrideFields } from "./override";
 import { useSend } from "./use-send";
 
 interface ApproveDialogProps {
@@ -16,13 +18,18 @@ interface ApproveDialogProps {
   preview: Preview | undefined;
   /** The server refuses if the code has changed since. */
   readRevision: string | null;
+  /** The rules need more votes than this one. */
+  onlyVotes?: boolean;
+  /** Makes it an emergency override of these. */
+  overrides?: Requirement[];
 }
 
-export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProps): ReactNode {
+export function ApproveDialog({ plan, preview, readRevision, onlyVotes, overrides }: ApproveDialogProps): ReactNode {
   const [shown, setShown] = useState<Preview | null>(null);
   // The fields are uncontrolled: during a live refresh React can be late to render, and would undo each key meanwhile.
   const [comment, setComment] = useState("");
   const [confirm, setConfirm] = useState("");
+  const [reason, setReason] = useState("");
   const close = (): void => setShown(null);
   const approve = useSend("POST", `/plans/${plan.id}/approvals`, close);
   const { cluster, namespace, name } = plan.stack;
@@ -31,6 +38,7 @@ export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProp
   function setOpen(open: boolean): void {
     approve.reset();
     setConfirm("");
+    setReason("");
     setShown(open && preview ? preview : null);
   }
 
@@ -38,13 +46,20 @@ export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProp
     <Dialog
       open={shown !== null}
       onOpenChange={setOpen}
-      title={`Approve ${namespace}/${name} in ${cluster}`}
+      title={`${overrides ? "Override the rules for" : "Approve"} ${namespace}/${name} in ${cluster}`}
       description={<SummaryCounts summary={plan.summary} />}
       trigger={
-        <Button variant="primary" disabled={!preview} className="flex-1">
-          <Check aria-hidden className="size-4" />
-          Approve
-        </Button>
+        overrides ? (
+          <Button variant="quiet" size="small" disabled={!preview} className="w-full">
+            <Siren aria-hidden className="size-4" />
+            Emergency override
+          </Button>
+        ) : (
+          <Button variant="primary" disabled={!preview} className="flex-1">
+            <Check aria-hidden className="size-4" />
+            Approve
+          </Button>
+        )
       }
     >
       {shown && (
@@ -56,9 +71,16 @@ export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProp
               comment: new FormData(event.currentTarget).get("comment"),
               confirm,
               revision: readRevision,
+              override: overrides && reason,
             });
           }}
         >
+          {overrides && <OverrideFields waived={overrides} onReason={setReason} />}
+          {onlyVotes && (
+            <Notice title="This records your vote">
+              The rules need others too. The last of their votes makes the change below, with no further word from you.
+            </Notice>
+          )}
           <ChangePreview preview={shown} />
           <label className="flex flex-col gap-1">
             <span className="font-medium">
@@ -101,9 +123,9 @@ export function ApproveDialog({ plan, preview, readRevision }: ApproveDialogProp
             </Notice>
           )}
           <FormActions
-            label={`Approve and ${deed(shown)}`}
-            variant={destroys ? "danger" : "primary"}
-            disabled={destroys && confirm !== name}
+            label={onlyVotes ? "Vote to approve" : `${overrides ? "Override" : "Approve"} and ${deed(shown)}`}
+            variant={destroys || overrides ? "danger" : "primary"}
+            disabled={(destroys && confirm !== name) || (overrides && reason.trim() === "")}
             request={approve}
             onCancel={close}
           />

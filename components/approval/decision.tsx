@@ -5,7 +5,9 @@ import { api, type ApiError } from "@/components/ui/api";
 import { Button, buttonClass } from "@/components/ui/button";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { Snippet } from "@/components/ui/snippet";
+import { VisibleText } from "@/components/ui/visible-text";
 import type { Preview } from "@/lib/approval/preview";
+import type { RulesView } from "@/lib/approval/rules-view";
 import type { Problem } from "@/lib/outcome";
 import type { PlanStatus } from "@/lib/server/plan-status";
 import { type StackRef, stackPath } from "@/lib/stack/ref";
@@ -44,8 +46,26 @@ function Obstacle({ problem: { snippet, ...problem }, stack }: { problem: Proble
   );
 }
 
+function WhatClickDoes({ preview, rules }: { preview: Preview | undefined; rules: RulesView | undefined }): ReactNode {
+  if (!preview) return "Finding the line in Git…";
+  if (!rules) return "Checking the rules…";
+  const { click, requirements } = rules;
+  if (click?.does === "refuse" && click.why) return <VisibleText text={`You can't approve this plan. ${click.why}`} />;
+  if (requirements.some(({ state }) => state === "blocked")) return "It can't be approved while it is blocked.";
+  if (click?.does === "nothing") return "Your vote is counted. The last vote that is needed makes the change in Git.";
+  if (click?.does === "vote") return "Records your vote. Nothing goes to Git until the rules are met.";
+  return <WhatHappens preview={preview} />;
+}
+
+interface DecisionProps {
+  plan: PlanStatus;
+  /** Undefined until the rules and policies have been checked. */
+  rules: RulesView | undefined;
+  readRevision: string | null;
+}
+
 /** Approve or reject. It says what the button will do, or why it can't, before anyone clicks. */
-export function Decision({ plan, readRevision }: { plan: PlanStatus; readRevision: string | null }): ReactNode {
+export function Decision({ plan, rules, readRevision }: DecisionProps): ReactNode {
   const isPending = plan.standing.state === "pending";
   const preview = useQuery<Preview, ApiError>({
     queryKey: ["preview", plan.id, plan.name, plan.timeline.length],
@@ -57,17 +77,34 @@ export function Decision({ plan, readRevision }: { plan: PlanStatus; readRevisio
   });
   const problem = isPending ? preview.error?.problem : undefined;
   const ready = isPending && !problem ? preview.data : undefined;
+  const does = rules && (rules.click?.does ?? "approve");
 
   return (
     <>
       {!isPending && <p>{plan.standing.detail}</p>}
       {problem && <Obstacle problem={problem} stack={plan.stack} />}
       {isPending && !problem && (
-        <p className="text-muted">{ready ? <WhatHappens preview={ready} /> : "Finding the line in Git…"}</p>
+        <p className="whitespace-pre-line text-muted">
+          <WhatClickDoes preview={ready} rules={rules} />
+        </p>
       )}
       {plan.mayApprove ? (
-        <div className="flex gap-2">
-          <ApproveDialog plan={plan} preview={ready} readRevision={readRevision} />
+        <div className="flex flex-wrap gap-2">
+          <ApproveDialog
+            {...{ plan, readRevision }}
+            preview={does === "approve" || does === "vote" ? ready : undefined}
+            onlyVotes={does === "vote"}
+          />
+          {rules?.votes.some(({ isYours }) => isYours) && (
+            <ReasonDialog
+              label="Withdraw vote"
+              title="Withdraw your vote"
+              description="Other votes stay. You can vote again."
+              method="DELETE"
+              path={`/plans/${plan.id}/approval/vote`}
+              isRequired={false}
+            />
+          )}
           {isPending && (
             <ReasonDialog
               label="Reject"
@@ -77,6 +114,9 @@ export function Decision({ plan, readRevision }: { plan: PlanStatus; readRevisio
               path={`/plans/${plan.id}/rejection`}
               isRequired
             />
+          )}
+          {rules && rules.overridable.length > 0 && (
+            <ApproveDialog {...{ plan, readRevision }} preview={ready} overrides={rules.overridable} />
           )}
         </div>
       ) : (

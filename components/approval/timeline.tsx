@@ -13,6 +13,10 @@ const BAD = [X, "text-danger"] as const;
 
 const EVENTS: Record<PlanEvent["kind"], readonly [label: string, Icon: LucideIcon, colour: string]> = {
   approved: ["Approved", ...GOOD],
+  "auto-approved": ["Approved automatically", ...GOOD],
+  voted: ["Vote given", ...GOOD],
+  "vote-withdrawn": ["Vote withdrawn", ...PLAIN],
+  overridden: ["Emergency override", TriangleAlert, "text-danger"],
   open: ["Waiting for the merge", ...PLAIN],
   renamed: ["Renamed, with the same changes and code", ...PLAIN],
   merged: ["Merged", ...GOOD],
@@ -22,6 +26,10 @@ const EVENTS: Record<PlanEvent["kind"], readonly [label: string, Icon: LucideIco
   "no-changes": ["Planned again, with nothing left to apply", ...PLAIN],
   stalled: ["Stalled", TriangleAlert, "text-warn"],
   failed: ["Failed", ...BAD],
+  refused: ["Stopped by the guard", ...BAD],
+  "guard-refused": ["The guard stopped this plan", ...BAD],
+  "guard-passed": ["The guard let the reviewed plan through", ...GOOD],
+  "guard-unsealed": ["Passed the guard with no seal", TriangleAlert, "text-warn"],
   superseded: ["Superseded", ...PLAIN],
   closed: ["Closed", ...PLAIN],
   withdrawn: ["Withdrawn", ...PLAIN],

@@ -2,67 +2,57 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { User } from "@/lib/auth/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import { stackKey } from "@/lib/stack/ref";
-import { standingOf } from "@/lib/stack/standing";
 import type { Stack } from "@/lib/stack/stack";
+import { standingOf } from "@/lib/stack/standing";
+import type { NewEvent } from "@/lib/store/approvals";
 import type { PlanRecord } from "@/lib/store/plans";
-import type { Approval } from "@/lib/store/records";
+import type { Approval, Proposal } from "@/lib/store/records";
 import { describeApproval } from "./approval-text";
-import { approvablePlan, lacksAuthority, visiblePlan } from "./authority";
+import { lacksAuthority, visiblePlan } from "./authority";
+import { nextRound, openCase, type Round } from "./case-file";
 import type { Context } from "./context";
-import { clusterAway, newProposal, personOf } from "./draft";
+import { clusterAway, type Draft, newProposal, personOf } from "./draft";
 import { draftApproval, isReplanning } from "./eligibility";
 import type { Follower } from "./follower";
+import { automaticRule } from "./harmless";
 import { hasEnded } from "./life";
+import { approvalId, newApproval } from "./new-approval";
 import { type Preview, previewOf } from "./preview";
 import { remoteFailure } from "./remotes";
+import { type RulesView, viewRules } from "./rules-view";
 import { compareCode } from "./stack-code";
 import type { Turns } from "./turns";
-import { type ApprovalView, viewApproval } from "./views";
+import { type ApprovalView, viewApproval, type Voting } from "./views";
+import {
+  announceOverride,
+  approvalEvents,
+  consentOf,
+  missingIn,
+  recordRefusal,
+  recordVote,
+  tryVote,
+  type VoteInput,
+} from "./voting";
 
-export interface ApprovalInput {
-  comment?: string | undefined;
+export interface ApprovalInput extends VoteInput {
   /** The stack's name, needed when the plan destroys. */
   confirm?: string | undefined;
   /** The revision that the caller read. If the stack's code has changed since, the approval is refused. */
   revision?: string | undefined;
 }
 
+type UnderWay = { kind: "under-way"; approval: Approval };
+/** Checked and drafted, and not yet entered. */
+type Ready = { kind: "ready"; approval: Approval; draft: Draft; events: NewEvent[] };
+export type Prepared = { kind: "needs-more"; voting: Voting } | UnderWay | Ready;
+
 /** How long a click waits for a plan that the controller is making again. */
 const REPLAN_WAIT_MS = 20_000;
 const REPLAN_POLL_MS = 500;
-
-function newApproval(
-  plan: PlanRecord,
-  stack: Stack,
-  user: User,
-  attempt: number,
-  comment: string | undefined,
-): Approval {
-  const id = `${plan.id.slice(0, 16)}-${attempt}`;
-  return {
-    id,
-    proposalId: id,
-    leaving: null,
-    planId: plan.id,
-    attempt,
-    stack: plan.stack,
-    uid: plan.uid,
-    by: personOf(user),
-    comment: comment?.trim() || null,
-    createdAt: new Date().toISOString(),
-    state: "open",
-    detail: null,
-    planName: stack.pendingPlan ?? plan.name,
-    revision: stack.plannedRevision ?? "",
-    formerNames: [],
-    priorApplyAt: plan.priorApplyAt,
-    syncedGeneration: null,
-    idleSince: null,
-    withdrawn: false,
-    appliedPlanId: null,
-    release: { state: "none", proposalId: null, note: null },
-  };
-}
+/** Refusals that say only "not now", and are no decision for the audit trail. */
+const PASSING = ["replanning", "source-moved", "cluster-away"];
+/** A rule reads no refusal, so it needs no right to see the stacks that one may name. */
+const NOBODY: User = { username: "countersign:rule", groups: [], name: "Rule", email: null, via: { kind: "sso" } };
 
 /** Giving an approval. Authority is checked here, so that every caller gets the check. */
 export class Approvals {
@@ -85,12 +75,30 @@ export class Approvals {
     return done((await lacksAuthority(this.context, user, plan.stack)) ? { ...preview, patch: "" } : preview);
   }
 
-  /** A second click, or a second person, gets the approval that is already under way. */
-  async give(user: User, planId: string, input: ApprovalInput): Promise<Outcome<ApprovalView>> {
-    const plan = await approvablePlan(this.context, user, planId);
-    if (!plan.ok) return plan;
-    const attempt = (): Promise<Outcome<string>> =>
-      this.turns.take(stackKey(plan.value.stack), () => this.giveInTurn(user, plan.value, input));
+  rules(user: User, planId: string): Promise<Outcome<RulesView>> {
+    return viewRules(this.context, user, planId);
+  }
+
+  /** What the rules would still miss after the user's vote, or why they would refuse it. It records no vote. */
+  async foresee(user: User, plan: PlanRecord): Promise<Outcome<string[]>> {
+    const stack = this.context.fleet.stack(plan.stack);
+    const file = stack && (await openCase(this.context, await nextRound(this.context, plan, stack)));
+    if (!file) return done([]);
+    const tried = tryVote(this.context, user, file);
+    return tried.ok ? done(missingIn(tried.value.assessment)) : tried;
+  }
+
+  /** A vote, which approves the plan if the rules need no other. A later one gets the approval that is under way. */
+  async give(user: User, planId: string, input: ApprovalInput): Promise<Outcome<ApprovalView | Voting>> {
+    const found = await visiblePlan(this.context, user, planId);
+    if (!found.ok) return found;
+    const plan = found.value;
+    const attempt = (): Promise<Outcome<Prepared>> =>
+      this.turns.take(stackKey(plan.stack), async () => {
+        const prepared = await this.prepareInTurn(user, plan, input);
+        if (prepared.ok && prepared.value.kind === "ready") await this.enter(prepared.value, user);
+        return prepared;
+      });
     const deadline = Date.now() + Math.min(REPLAN_WAIT_MS, this.context.stallMs);
     let given = await attempt();
     // Any commit on the source's branch makes the controller plan again, and the plan mostly comes back the same.
@@ -99,13 +107,74 @@ export class Approvals {
       given = await attempt();
     }
     if (!given.ok) return given;
-    const approval = await viewApproval(this.context, await this.context.ledger.read.approval(given.value));
+    if (given.value.kind === "needs-more") return done(given.value.voting);
+    const approval = await viewApproval(this.context, await this.context.ledger.read.approval(given.value.approval.id));
     if (approval.change.state !== "closed") return done(approval);
     return fail("refused", approval.detail ?? "The change was closed at once.", { reason: "closed" });
   }
 
-  /** Gives the approval's id. */
-  private async giveInTurn(user: User, plan: PlanRecord, input: ApprovalInput): Promise<Outcome<string>> {
+  /** Makes every check and records the vote, or its refusal. The caller holds the stack's turn until it has entered. */
+  async prepareInTurn(user: User, plan: PlanRecord, input: ApprovalInput): Promise<Outcome<Prepared>> {
+    const prepared = (await lacksAuthority(this.context, user, plan.stack)) ?? (await this.vote(user, plan, input));
+    if (!prepared.ok && !PASSING.includes(prepared.problem.reason ?? "")) {
+      await recordRefusal(this.context, user, plan, prepared.problem);
+    }
+    return prepared;
+  }
+
+  /** Approves a plan that a rule finds harmless, after the same checks as a click. */
+  giveByRule(plan: PlanRecord): Promise<Outcome<null>> {
+    return this.turns.take(stackKey(plan.stack), async () => {
+      const checked = await this.check(null, plan, plan.revision);
+      if (!checked.ok) return checked;
+      if (checked.value.kind === "under-way") return done(null);
+      const { round, draft } = checked.value;
+      const file = await openCase(this.context, round);
+      const rule = file && (await automaticRule(this.context, file));
+      if (!rule?.ok) return rule ?? fail("refused", "No rule approves this plan by itself.");
+
+      const { name, autoApprove } = rule.value;
+      const by = { username: `countersign:rule:${name}`, name: `Rule ${name}` };
+      const approval = newApproval(round, by, undefined, { voters: [], override: null, automatic: name });
+      await this.enter(
+        { kind: "ready", approval, draft, events: approvalEvents(approval) },
+        null,
+        autoApprove.delivery,
+      );
+      return done(null);
+    });
+  }
+
+  private async vote(user: User, plan: PlanRecord, input: ApprovalInput): Promise<Outcome<Prepared>> {
+    const checked = await this.check(user, plan, input.revision ?? plan.revision);
+    if (!checked.ok) return checked;
+    if (checked.value.kind === "under-way") return done(checked.value);
+    const { round, draft } = checked.value;
+    const file = await openCase(this.context, round);
+    // Nobody should be asked to confirm what the rules then refuse.
+    const tried = file && tryVote(this.context, user, file, input);
+    if (tried && !tried.ok) return tried;
+    if (plan.summary.destroy > 0 && input.confirm !== plan.stack.name) {
+      const detail = `This plan destroys resources. To approve it, send the stack's name, "${plan.stack.name}", as \`confirm\`.`;
+      return fail("invalid", detail, { reason: "confirm-required" });
+    }
+
+    if (tried) await recordVote(this.context, user, file, tried.value);
+    const assessment = tried?.value.assessment;
+    if (assessment && !assessment.isSatisfied) {
+      const voting = { id: approvalId(round), state: "voting", branch: null, url: null, planId: plan.id } as const;
+      return done({ kind: "needs-more", voting: { ...voting, missing: missingIn(assessment) } });
+    }
+    const approval = newApproval(round, personOf(user), input.comment, assessment && consentOf(assessment));
+    return done({ kind: "ready", approval, draft, events: approvalEvents(approval) });
+  }
+
+  /** All but the rules: the cluster still has this plan, of the code that was read, and the edit can be made. */
+  private async check(
+    user: User | null,
+    plan: PlanRecord,
+    readRevision: string | null,
+  ): Promise<Outcome<UnderWay | { kind: "open"; round: Round; draft: Draft }>> {
     const { ledger, sightings, fleet } = this.context;
     if (plan.apply) return fail("stale", standingOf(plan, undefined, { state: "none" }).detail, { reason: "applied" });
     if (!fleet.isCurrent(plan.stack.cluster)) return clusterAway(plan.stack.cluster);
@@ -118,29 +187,32 @@ export class Approvals {
     const isCurrent =
       ["pending", "applying"].includes(standingOf(plan, stack, sighting).state) || isReplanning(plan, live.value);
     if (latest && isCurrent && !hasEnded(latest) && latest.state !== "stalled") {
-      if (!latest.withdrawn && !latest.leaving) return done(latest.id);
+      if (!latest.withdrawn && !latest.leaving) return done({ kind: "under-way", approval: latest });
     }
 
-    const drafted = await draftApproval(this.context, user, plan, live.value, 0);
+    const drafted = await draftApproval(this.context, user ?? NOBODY, plan, live.value, 0);
     if (!drafted.ok) return drafted;
-    if (!stack || !(await this.isCodeOf(input.revision ?? plan.revision, stack))) {
+    if (!stack || !(await this.isCodeOf(readRevision, stack))) {
       const detail = `The plan is now ${stack?.pendingPlan}: its code has changed, or can't be compared. Look at what changed, and approve again.`;
       return fail("stale", detail, { reason: "renamed" });
     }
-    if (plan.summary.destroy > 0 && input.confirm !== stack.name) {
-      const detail = `This plan destroys resources. To approve it, send the stack's name, "${stack.name}", as \`confirm\`.`;
-      return fail("invalid", detail, { reason: "confirm-required" });
-    }
+    return done({ kind: "open", round: await nextRound(this.context, plan, stack), draft: drafted.value });
+  }
 
-    const { remote, held } = drafted.value;
-    const approval = newApproval(plan, stack, user, (latest?.attempt ?? 0) + 1, input.comment);
+  private async enter(
+    { approval, draft, events }: Ready,
+    user: User | null,
+    delivery?: Proposal["delivery"],
+  ): Promise<void> {
+    const { remote, held } = draft;
     const described = await describeApproval(this.context, remote, approval, held);
-    const proposal = newProposal(this.context, drafted.value, user, { kind: "approve", id: approval.id, ...described });
-    const event = { planId: plan.id, kind: "approved" as const, by: user.name, detail: approval.comment };
-    await ledger.enter({ approvals: [approval], proposal, events: [event] });
-    this.context.log.info({ approval: approval.id, stack: stackKey(stack), user: user.username }, "plan approved");
+    const parts = { kind: "approve" as const, id: approval.id, ...described };
+    const proposal = { ...newProposal(this.context, draft, user, parts), ...(delivery && { delivery }) };
+    await this.context.ledger.enter({ approvals: [approval], proposal, events });
+    const stack = stackKey(approval.stack);
+    this.context.log.info({ approval: approval.id, stack, user: approval.by.username }, "plan approved");
+    await announceOverride(this.context, approval);
     await this.follower.step(remote, proposal);
-    return done(approval.id);
   }
 
   /** Any commit renames the plan, also between the reading and the click. That matters only if it touched the code. */

@@ -1,9 +1,12 @@
 import type { User } from "@/lib/auth/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
+import { identify, isSamePerson } from "@/lib/rules/identity";
+import type { Vote } from "@/lib/rules/vote";
 import { stackKey } from "@/lib/stack/ref";
 import { standingOf } from "@/lib/stack/standing";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approval } from "@/lib/store/records";
+import { changeVotes } from "@/lib/store/votes";
 import { approvablePlan } from "./authority";
 import type { Context } from "./context";
 import { personOf } from "./draft";
@@ -11,6 +14,8 @@ import type { Follower } from "./follower";
 import { hasEnded } from "./life";
 import { remoteFailure } from "./remotes";
 import type { Turns } from "./turns";
+
+const doneBy = ({ name, username }: User): { by: string; username: string } => ({ by: name, username });
 
 /** What an approver can decide besides a yes: take it back, say no, reopen, and ask again for a release. */
 export class Decisions {
@@ -27,6 +32,26 @@ export class Decisions {
     });
   }
 
+  /** Once the vote is part of an approval, that is withdrawn with it. */
+  withdrawVote(user: User, planId: string, reason: string | undefined): Promise<Outcome<null>> {
+    const { ledger, rules } = this.context;
+    const you = identify(user, rules.config);
+    const isYours = (vote: Vote): boolean => isSamePerson(you, identify(vote.user, rules.config));
+    const detail = reason?.trim() || null;
+    return this.decide(user, planId, async ({ stack }, approval) => {
+      const yours = (await this.openVotes(planId, approval)).filter(isYours);
+      if (yours.length > 0) {
+        const events = [{ planId, kind: "vote-withdrawn" as const, ...doneBy(user), detail }];
+        await ledger.enter({ stack, events, also: changeVotes(yours) });
+        return done(null);
+      }
+      const isSpent =
+        approval && !hasEnded(approval) && (await rules.store.votes(planId, approval.attempt)).some(isYours);
+      if (isSpent) return this.takeBack(user, approval, detail);
+      return fail("stale", "You have no vote on this plan to withdraw.", { reason: "no-vote" });
+    });
+  }
+
   reject(user: User, planId: string, reason: string): Promise<Outcome<null>> {
     const { ledger, fleet, sightings } = this.context;
     return this.decide(user, planId, async (plan, approval) => {
@@ -38,7 +63,8 @@ export class Decisions {
       await ledger.enter({
         stack: plan.stack,
         rejection: { planId, rejection: { by: personOf(user), reason, at: new Date().toISOString() } },
-        events: [{ planId, kind: "rejected", by: user.name, detail: reason }],
+        also: changeVotes(await this.openVotes(planId, approval)),
+        events: [{ planId, kind: "rejected", ...doneBy(user), detail: reason }],
       });
       return done(null);
     });
@@ -48,7 +74,7 @@ export class Decisions {
     const { ledger } = this.context;
     return this.decide(user, planId, async ({ stack }) => {
       if (!(await ledger.read.rejection(planId))) return done(null);
-      const events = [{ planId, kind: "reopened" as const, by: user.name }];
+      const events = [{ planId, kind: "reopened" as const, ...doneBy(user) }];
       await ledger.enter({ stack, rejection: { planId, rejection: null }, events });
       return done(null);
     });
@@ -67,7 +93,7 @@ export class Decisions {
           ...approval,
           release: { state: "due", proposalId: null, note: null },
         })),
-        events: [{ planId, kind: "releasing", by: user.name }],
+        events: [{ planId, kind: "releasing", ...doneBy(user) }],
       });
       this.follower.wake();
       return done(null);
@@ -89,7 +115,7 @@ export class Decisions {
         });
       }
       if (approval.withdrawn || approval.leaving?.cause === "withdrawn") return done(proposal);
-      const events = [{ planId, kind: "withdrawn" as const, by: user.name, detail: reason }];
+      const events = [{ planId, kind: "withdrawn" as const, ...doneBy(user), detail: reason }];
       if (approval.state === "open") {
         const leaving = {
           cause: "withdrawn" as const,
@@ -107,6 +133,10 @@ export class Decisions {
     await this.follower.step(remote, marked.value, !failure);
     this.follower.wake();
     return done(null);
+  }
+
+  private openVotes(planId: string, latest: Approval | undefined): Promise<Vote[]> {
+    return this.context.rules.store.votes(planId, (latest?.attempt ?? 0) + 1);
   }
 
   private async decide(

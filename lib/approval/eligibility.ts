@@ -62,7 +62,12 @@ export async function draftApproval(
   const obstacle = (await otherApprovalInTheWay(context, stack)) ?? (await waitingForDependency(context, user, stack));
   if (obstacle) return obstacle;
 
-  const intent = { kind: "approve" as const, planName: stack.pendingPlan, revision: stack.plannedRevision ?? "" };
+  const intent = {
+    kind: "approve" as const,
+    planName: stack.pendingPlan,
+    revision: stack.plannedRevision ?? "",
+    seal: plan.seal,
+  };
   const drafted = await draft(context, [{ stack: plan.stack, intent }], maxAgeMs);
   if (!drafted.ok) return drafted;
   if (drafted.value.edits.length === 0) {

@@ -1,6 +1,7 @@
 import type { ChangeHead, Summary } from "@/lib/plan/model";
 import { fence, inlineCode } from "@/lib/plan/review/markdown";
 import { destroys } from "@/lib/plan/review/risk";
+import type { Consent } from "@/lib/rules/vote";
 import { stackKey, stackPath } from "@/lib/stack/ref";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approval, EditRequest, Person, Proposal, ProposalText } from "@/lib/store/records";
@@ -91,6 +92,27 @@ export interface ApprovalFacts {
   held: string | null;
 }
 
+/** Everyone on whose word it was approved. The one whose click made the commit need not be among them. */
+function votersOf({ consent, by, comment }: Approval): Consent["voters"] {
+  return consent?.voters ?? [{ ...by, comment }];
+}
+
+function consentTrailers(approval: Approval): string[] {
+  const { automatic, override } = approval.consent ?? {};
+  return [
+    ...votersOf(approval).map(({ username }) => `Countersign-Approver: ${word(username)}`),
+    ...(automatic ? [`Countersign-Rule: ${word(automatic)}`] : []),
+    ...(override ? [`Countersign-Override: ${override.waived.map(word).join(", ")}`] : []),
+  ];
+}
+
+function whoApproved(approval: Approval): string {
+  const { automatic, override } = approval.consent ?? {};
+  if (automatic) return `Rule ${code(automatic)}, with no person's review,`;
+  const voters = new Intl.ListFormat("en").format(votersOf(approval).map(who));
+  return override ? `In an **emergency override**, ${voters}` : voters;
+}
+
 export function approvalText({ url, approval, plan, changes, held }: ApprovalFacts): ProposalText {
   const stack = stackKey(approval.stack);
   const link = permalink(url, plan.id);
@@ -99,10 +121,16 @@ export function approvalText({ url, approval, plan, changes, held }: ApprovalFac
     `Countersign-Stack: ${stack}`,
     `Countersign-Plan: ${word(approval.planName)}`,
     `Countersign-Digest: ${plan.digest}`,
+    ...(plan.seal ? [`Countersign-Seal: ${plan.seal}`] : []),
     `Countersign-Permalink: ${link}`,
     approvalTrailer(approval.id),
-    `Countersign-Approver: ${word(approval.by.username)}`,
+    ...consentTrailers(approval),
   ];
+  const override = approval.consent?.override;
+  const voters = votersOf(approval);
+  const comments = voters.flatMap(({ comment, ...voter }) =>
+    comment ? [{ comment, by: voters.length > 1 ? voter : null }] : [],
+  );
   const destructive = (changes ?? [])
     .filter(({ action }) => destroys(action))
     .map(
@@ -111,16 +139,26 @@ export function approvalText({ url, approval, plan, changes, held }: ApprovalFac
     );
   return {
     title,
-    message: paragraphs(title, approval.comment && `Comment: ${quoted(approval.comment)}`, trailers.join("\n")),
+    message: paragraphs(
+      title,
+      override ? `Emergency override by ${word(override.by.username)}: ${quoted(override.reason)}` : null,
+      ...comments.map(({ by, comment }) => `Comment${by ? ` by ${word(by.username)}` : ""}: ${quoted(comment)}`),
+      trailers.join("\n"),
+    ),
     body: paragraphs(
-      `${who(approval.by)} approved ${code(approval.planName)} for ${code(stack)}. **Merging this applies the plan.**`,
+      `${whoApproved(approval)} approved ${code(approval.planName)} for ${code(stack)}. **Merging this applies the plan.**`,
       `[Read the plan in Countersign](${link})`,
+      override
+        ? `${who(override.by)} set aside ${override.waived.map(code).join(", ")}, with this reason:\n\n${quotation(override.reason)}`
+        : null,
       changes
         ? `**${counts(plan.summary)}.**`
         : "What it changes is left out here, since this repository may be public.",
       destructive.length > 0 &&
         `It destroys or replaces:\n\n${fence(closingNothing(listed(destructive).join("\n")), "text")}`,
-      approval.comment && `The approver's comment:\n\n${quotation(approval.comment)}`,
+      ...comments.map(
+        ({ by, comment }) => `${by ? `The comment of ${who(by)}` : "The approver's comment"}:\n\n${quotation(comment)}`,
+      ),
       held !== null &&
         `This also holds the stack's source at ${code(held)}, since the merge would otherwise rename the plan. Countersign lifts the hold after the apply.`,
       `Digest: ${code(plan.digest)}`,
@@ -162,6 +200,10 @@ const WORDING: Record<OtherKind, { title: (stacks: string) => string; why: strin
   "own-source": {
     title: (stacks) => `Give ${stacks} a source of its own`,
     why: "An approval holds the stack's source at the reviewed commit, which is safe only if nothing else reads that source.",
+  },
+  guard: {
+    title: (stacks) => `Guard ${stacks}`,
+    why: "The controller sends each plan to Countersign, which stops one that is not what was approved. While Countersign is down, the stack can neither plan nor apply.",
   },
   "set-up": {
     title: (stacks) => `Set up ${stacks} for review`,

@@ -19,12 +19,23 @@ export interface ProposalView extends Pick<
 export interface ApprovalView
   extends
     Pick<Approval, "id" | "planId" | "planName" | "stack" | "state" | "detail" | "by" | "comment" | "createdAt">,
-    Pick<Approval, "withdrawn" | "appliedPlanId">,
+    Pick<Approval, "withdrawn" | "appliedPlanId" | "consent">,
     Pick<ProposalView, "branch" | "url"> {
   hasEnded: boolean;
   held: string | null;
   change: ProposalView;
   release: Pick<Approval["release"], "state" | "note"> & { change: ProposalView | null };
+}
+
+/** The answer to a vote after which the rules need more. */
+export interface Voting {
+  /** The id that the approval will have. */
+  id: string;
+  state: "voting";
+  branch: null;
+  url: null;
+  planId: string;
+  missing: string[];
 }
 
 export function viewProposal({ remotes }: Context, proposal: Proposal): ProposalView {
@@ -50,6 +61,7 @@ export async function viewApproval(context: Context, approval: Approval): Promis
   return {
     ...{ id, state, branch: change.branch, url: change.url, detail, planId, planName, stack },
     ...{ by, comment, createdAt, withdrawn, appliedPlanId, hasEnded: hasEnded(approval), held, change },
+    consent: approval.consent,
     release: { ...release, change: proposalId ? viewProposal(context, await read.proposal(proposalId)) : null },
   };
 }

@@ -15,6 +15,13 @@ export const approvalInput = z.object({
   revision: optionalText.describe(
     "The revision that was read. If the stack's code has changed since, the answer is 409",
   ),
+  override: z
+    .string()
+    .trim()
+    .min(1, "say why")
+    .max(MAX_TEXT)
+    .optional()
+    .describe("The reason for an emergency override of the rules that are not met. It is announced"),
 });
 
 export const withdrawalInput = z.object({ reason: optionalText });

@@ -5,7 +5,7 @@ import { done, type Outcome } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
 import type { Standing } from "@/lib/stack/standing";
 import type { PlanRecord } from "@/lib/store/plans";
-import type { PlanEvent, Rejection } from "@/lib/store/records";
+import type { Approval, PlanEvent, Rejection } from "@/lib/store/records";
 import type { Plans } from "./plans";
 
 /** All that has been decided about a plan, and what can be decided next. */
@@ -53,6 +53,10 @@ export interface PastPlan extends PlanRecord {
   differsFromApproved: boolean;
 }
 
+function approversOf({ consent, by }: Approval): string {
+  return (consent?.voters.length ? consent.voters : [by]).map(({ name }) => name).join(", ");
+}
+
 /** A stack's plans, newest first. */
 export async function pastPlansOf(
   { ledger: { read } }: Context,
@@ -68,7 +72,7 @@ export async function pastPlansOf(
       return {
         ...plan,
         standing: plans.standing(plan),
-        approvedBy: wasMerged && !approval.withdrawn ? approval.by.name : null,
+        approvedBy: wasMerged && !approval.withdrawn ? approversOf(approval) : null,
         differsFromApproved: mayDiffer && (await read.approvalBehind(plan)) !== undefined,
       };
     }),

@@ -1,0 +1,47 @@
+import type { Authors } from "@/lib/rules/quorum";
+import { commitOf } from "@/lib/stack/revision";
+import type { Stack } from "@/lib/stack/stack";
+import type { PlanRecord } from "@/lib/store/plans";
+import type { Context } from "./context";
+import { remoteFailure } from "./remotes";
+import { changedCode, codePaths, codeRepository } from "./stack-code";
+
+const MAX_COMMITS = 5000;
+
+const unknown = (why: string): Authors => ({ unknown: why, mayPass: false });
+
+async function readAuthors(context: Context, stack: Stack, from: string | null, to: string): Promise<Authors> {
+  const git = await codeRepository(context, stack, [to]);
+  if (!git) return unknown("The planned commit is in none of Countersign's repositories. Add the code's repository.");
+  // Where the applied commit is unknown or gone, the whole history is sure to hold the change.
+  const base = from !== null && (await git.has(from)) ? from : null;
+  const paths = await codePaths(git, to, stack.path);
+  if (base) paths.push(...(await codePaths(git, base, stack.path)));
+  const changed = base ? await changedCode(git, base, to, stack.path) : [];
+  // A changed submodule is a path above the code.
+  const above = changed.filter((file) => paths.some((path) => path.startsWith(`${file}/`)));
+  const range = { from: base, to, paths: paths.includes(".") ? [] : [...paths, ...above], limit: MAX_COMMITS + 1 };
+  const commits = await git.log(range);
+  if (commits.length > MAX_COMMITS) return unknown(`The change has more than ${MAX_COMMITS} commits.`);
+  if (commits.length === 0 && (base === null || changed.length > 0)) {
+    return unknown("No commit accounts for the change, as when a branch is moved back. Make the change as a commit.");
+  }
+  const all = commits.flatMap(({ author, coAuthors }) => [author, ...coAuthors]);
+  return { known: [...new Map(all.map((one) => [`${one.name} ${one.email}`, one])).values()] };
+}
+
+/** The authors and co-authors of the commits to the stack's code between its last apply and `revision`. */
+export async function authorsOf(context: Context, plan: PlanRecord, stack: Stack, revision: string): Promise<Authors> {
+  const to = commitOf(revision);
+  if (to === null)
+    return unknown("Its code is not from Git. Take the stack out of the rule, or `notAuthor` out of it.");
+  const key = [plan.id, to, stack.path].join(" ");
+  try {
+    const authors =
+      context.rules.authors.get(key) ?? (await readAuthors(context, stack, commitOf(plan.baseRevision), to));
+    if ("known" in authors) context.rules.authors.set(key, authors);
+    return authors;
+  } catch (error) {
+    return { unknown: remoteFailure(error).problem.detail, mayPass: true };
+  }
+}

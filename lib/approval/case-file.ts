@@ -1,0 +1,126 @@
+import { createHash } from "node:crypto";
+import type { Policy, Rule } from "@/lib/config/rules";
+import type { PlanHead } from "@/lib/plan/model";
+import { type Case, quorumsIn } from "@/lib/rules/assess";
+import type { Reading } from "@/lib/rules/automatic";
+import { identify } from "@/lib/rules/identity";
+import type { Ballot } from "@/lib/rules/quorum";
+import { blocks, describeReport } from "@/lib/rules/report";
+import { selectsPlan, selectsStack } from "@/lib/rules/selection";
+import type { Vote } from "@/lib/rules/vote";
+import type { Stack } from "@/lib/stack/stack";
+import type { PlanRecord } from "@/lib/store/plans";
+import { keepReports } from "@/lib/store/votes";
+import { lacksAuthority } from "./authority";
+import { authorsOf } from "./authors";
+import type { Context } from "./context";
+import { remoteFailure } from "./remotes";
+import { compareCode } from "./stack-code";
+
+/** One attempt at approving a plan, as planned from one revision. */
+export interface Round {
+  plan: PlanRecord;
+  stack: Stack;
+  revision: string;
+  attempt: number;
+}
+
+export interface CaseFile extends Case, Round {
+  reading: Reading;
+}
+
+interface Selection {
+  rules: Rule[];
+  policies: Policy[];
+  head: PlanHead;
+}
+
+/** The rules and policies that select the plan, or null if none does. */
+export async function selectionFor(
+  { rules: book, plans }: Context,
+  plan: PlanRecord,
+  stack: Stack,
+): Promise<Selection | null> {
+  const ofStack = <T extends Rule | Policy>(all: T[]): T[] => all.filter(({ match }) => selectsStack(match, stack));
+  const candidates = { rules: ofStack(book.config.rules), policies: ofStack(book.config.policies) };
+  if (candidates.rules.length + candidates.policies.length === 0) return null;
+
+  const key = `${plan.id} ${plan.contentHash}`;
+  const head = book.heads.get(key) ?? (await plans.head(plan.id));
+  book.heads.set(key, head);
+  const ofPlan = <T extends Rule | Policy>(all: T[]): T[] =>
+    all.filter(({ match }) => selectsPlan(match, head.changes));
+  const [rules, policies] = [ofPlan(candidates.rules), ofPlan(candidates.policies)];
+  return rules.length + policies.length > 0 ? { rules, policies, head } : null;
+}
+
+/** Runs the policies, and keeps what they said: for the plan's page later on, and for the audit trail. */
+async function consult(context: Context, plan: PlanRecord, { policies, head }: Selection): Promise<Case["policies"]> {
+  const { rules, plans, ledger } = context;
+  const subject = {
+    key: `${plan.id} ${plan.contentHash}`,
+    format: plan.format,
+    addresses: head.changes.map(({ address }) => address),
+    json: () => plans.text(plan.id),
+  };
+  const results = await Promise.all(
+    policies.map(async (policy) => ({ policy, report: await rules.runner.run(policy, subject) })),
+  );
+  const reports = results.map(({ report }) => report);
+  if (JSON.stringify(reports) === JSON.stringify(await rules.store.reports(plan.id))) return results;
+
+  const audit = reports.filter(blocks).map((report) => {
+    const detail = describeReport(report);
+    const key = `policy ${plan.id} ${report.policy} ${createHash("sha256").update(detail).digest("hex")}`;
+    const facts = { policy: report.policy, denials: report.denials };
+    return { kind: "policy-denied", stack: plan.stack, planId: plan.id, detail, facts, key };
+  });
+  await ledger.enter({ stack: plan.stack, audit, also: keepReports(plan.id, reports) });
+  return results;
+}
+
+/** A plan shows neither provisioners nor secrets, so a vote reaches a new revision only if the code is the same. */
+async function codeFlaw(context: Context, vote: Vote, { stack, revision }: Round): Promise<Ballot["flaw"]> {
+  const changed = { why: "the stack's code has changed since", mayPass: false };
+  if (vote.path !== stack.path) return changed;
+  if (vote.revision === revision) return null;
+  const key = JSON.stringify([vote.revision, revision, stack.path]);
+  const code =
+    context.rules.comparisons.get(key) ??
+    (await compareCode(context, stack, { from: vote.revision, to: revision }).catch(remoteFailure));
+  if (code !== "same" && code !== "changed") {
+    return { why: "the source has moved since, and the code can't be compared", mayPass: code !== "unknown" };
+  }
+  context.rules.comparisons.set(key, code);
+  return code === "same" ? null : changed;
+}
+
+async function ballotOf(context: Context, vote: Vote, round: Round): Promise<Ballot> {
+  const identity = identify(vote.user, context.rules.config);
+  const denied = await lacksAuthority(context, vote.user, round.plan.stack);
+  const mayPass = denied?.problem.code === "unavailable";
+  const why = mayPass ? "the cluster can't say whether the voter may approve" : "the voter may no longer approve";
+  return { vote, identity, flaw: (await codeFlaw(context, vote, round)) ?? (denied && { why, mayPass }) };
+}
+
+/** Gathers, as of now, all that the rules go by. Null where no rule or policy applies. */
+export async function openCase(context: Context, round: Round): Promise<CaseFile | null> {
+  const { plan, stack, revision, attempt } = round;
+  const selection = await selectionFor(context, plan, stack);
+  if (!selection) return null;
+  const { rules, head } = selection;
+  const { changes, complete, outputs } = head;
+  const policies = await consult(context, plan, selection);
+  const needsAuthors = quorumsIn({ rules, changes }).some(({ notAuthor }) => notAuthor);
+  const authors = needsAuthors ? await authorsOf(context, plan, stack, revision) : { known: [] };
+  const votes = await context.rules.store.votes(plan.id, attempt);
+  const ballots = await Promise.all(votes.map((vote) => ballotOf(context, vote, round)));
+  const reading = { complete, unparsedLines: plan.unparsedLines, changesOutputs: outputs.length > 0 };
+  return { ...round, rules, policies, changes, authors, ballots, reading, now: new Date() };
+}
+
+/** The round that a vote given now would be for. */
+export async function nextRound({ ledger }: Context, plan: PlanRecord, stack: Stack): Promise<Round> {
+  const latest = await ledger.read.latestApproval(plan.id);
+  return { plan, stack, revision: stack.plannedRevision ?? "", attempt: (latest?.attempt ?? 0) + 1 };
+}

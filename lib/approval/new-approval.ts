@@ -1,0 +1,36 @@
+import type { Consent } from "@/lib/rules/vote";
+import type { Approval, Person } from "@/lib/store/records";
+import type { Round } from "./case-file";
+
+export function approvalId({ plan, attempt }: Pick<Round, "plan" | "attempt">): string {
+  return `${plan.id.slice(0, 16)}-${attempt}`;
+}
+
+export function newApproval(round: Round, by: Person, comment: string | undefined, consent?: Consent): Approval {
+  const { plan, stack, revision, attempt } = round;
+  const id = approvalId(round);
+  return {
+    id,
+    proposalId: id,
+    leaving: null,
+    planId: plan.id,
+    attempt,
+    stack: plan.stack,
+    uid: plan.uid,
+    by,
+    comment: comment?.trim() || null,
+    ...(consent && { consent }),
+    createdAt: new Date().toISOString(),
+    state: "open",
+    detail: null,
+    planName: stack.pendingPlan ?? plan.name,
+    revision,
+    formerNames: [],
+    priorApplyAt: plan.priorApplyAt,
+    syncedGeneration: null,
+    idleSince: null,
+    withdrawn: false,
+    appliedPlanId: null,
+    release: { state: "none", proposalId: null, note: null },
+  };
+}

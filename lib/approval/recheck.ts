@@ -1,0 +1,48 @@
+import { assess, atBest, type Case, objections } from "@/lib/rules/assess";
+import { harmlessUnder } from "@/lib/rules/automatic";
+import type { Approval } from "@/lib/store/records";
+import { type CaseFile, openCase } from "./case-file";
+import type { Context } from "./context";
+import { announceOverride, missingIn } from "./voting";
+
+export type Recheck = { kind: "current" } | { kind: "wait"; note: string } | { kind: "superseded"; reason: string };
+
+const RULE_GONE = "No rule approves this plan by itself any more.";
+
+function faultsOf({ consent }: Approval, facts: Case, { reading }: CaseFile): string[] {
+  if (consent?.automatic) {
+    const rule = harmlessUnder(facts, reading);
+    return rule?.ok ? [] : [rule?.problem.detail ?? RULE_GONE];
+  }
+  const assessment = assess(facts);
+  if (assessment.isSatisfied) return [];
+  const lapsed = facts.ballots.flatMap((ballot) =>
+    objections(ballot, facts).map((why) => `${ballot.vote.user.name}: ${why}`),
+  );
+  const faults = [...missingIn(assessment), ...lapsed];
+  return faults.length > 0 ? faults : ["It was given before the rules applied to this plan."];
+}
+
+/**
+ * Whether the rules still allow an approval that is not merged: before its commit is made or rebuilt, and before we
+ * merge. One that they don't allow must be closed, since anyone could merge it. What can't be checked now only waits.
+ */
+export async function recheck(context: Context, approval: Approval): Promise<Recheck> {
+  const { rules, policies } = context.rules.config;
+  if (rules.length + policies.length === 0 && !approval.consent?.automatic) return { kind: "current" };
+  // A crash can come between an override's entry and its announcement.
+  await announceOverride(context, approval);
+
+  const { planId, revision, attempt } = approval;
+  const [plan, stack] = [await context.plans.record(planId), context.fleet.stack(approval.stack)];
+  if (!plan || !stack) return { kind: "wait", note: "The rules can't be checked while the stack is out of sight." };
+  const file = await openCase(context, { plan, stack, revision, attempt });
+  if (!file) return approval.consent?.automatic ? { kind: "superseded", reason: RULE_GONE } : { kind: "current" };
+
+  const faults = faultsOf(approval, file, file);
+  if (faults.length === 0) return { kind: "current" };
+  const certain = faultsOf(approval, atBest(file), file);
+  return certain.length > 0
+    ? { kind: "superseded", reason: ["The rules no longer allow this approval.", ...certain].join("\n") }
+    : { kind: "wait", note: ["It waits until the rules can be checked again.", ...faults].join("\n") };
+}

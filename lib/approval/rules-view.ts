@@ -1,0 +1,94 @@
+import type { User } from "@/lib/auth/user";
+import { done, type Outcome } from "@/lib/outcome";
+import { assess, objections, type Requirement } from "@/lib/rules/assess";
+import { identify, isSamePerson } from "@/lib/rules/identity";
+import type { PolicyReport } from "@/lib/rules/report";
+import { standingOf } from "@/lib/stack/standing";
+import type { Person } from "@/lib/store/records";
+import { visiblePlan } from "./authority";
+import { type CaseFile, nextRound, openCase } from "./case-file";
+import type { Context } from "./context";
+import { personOf } from "./draft";
+import { automaticRule } from "./harmless";
+import { hasEnded } from "./life";
+import { tryVote } from "./voting";
+
+export interface VoteView {
+  by: Person;
+  at: string;
+  isYours: boolean;
+  /** Why it doesn't count, under each rule where it doesn't. */
+  objections: string[];
+}
+
+/** What the caller's click would do. */
+export type Click =
+  | { does: "approve" | "vote" }
+  /** They have voted, and others must. */
+  | { does: "nothing" }
+  /** `why` is null where a requirement that is blocked says it. */
+  | { does: "refuse"; why: string | null };
+
+/** Where a plan stands under the rules. All but `policies` is empty unless the plan waits for votes. */
+export interface RulesView {
+  requirements: Requirement[];
+  votes: VoteView[];
+  policies: PolicyReport[];
+  /** Null for one who may not approve, and where no rule applies. */
+  click: Click | null;
+  /** What the caller could override, if they can override all that is unmet. */
+  overridable: Requirement[];
+  /** Why the plan is or isn't approved by itself, where such a rule selects it. */
+  automatic: string | null;
+}
+
+function clickOf(context: Context, user: User, file: CaseFile): Click {
+  const tried = tryVote(context, user, file);
+  if (!tried.ok) return { does: "refuse", why: tried.problem.code === "forbidden" ? tried.problem.detail : null };
+  if (tried.value.assessment.isSatisfied) return { does: "approve" };
+  return { does: tried.value.added ? "vote" : "nothing" };
+}
+
+function overridableBy(context: Context, user: User, file: CaseFile): Requirement[] {
+  const tried = tryVote(context, user, file, { override: "to see what it would do" });
+  return tried.ok ? tried.value.assessment.requirements.filter(({ state }) => state === "overridden") : [];
+}
+
+async function automaticNote(context: Context, file: CaseFile): Promise<string | null> {
+  const rule = await automaticRule(context, file);
+  if (!rule) return null;
+  if (rule.ok) return `Rule ${rule.value.name} approves this plan by itself, once nothing else is in the way.`;
+  return assess(file).requirements.some(({ state }) => state === "blocked")
+    ? null
+    : `It is not approved automatically. ${rule.problem.detail}`;
+}
+
+export async function viewRules(context: Context, user: User, planId: string): Promise<Outcome<RulesView>> {
+  const { fleet, sightings, ledger, rules, access } = context;
+  const found = await visiblePlan(context, user, planId);
+  if (!found.ok) return found;
+  const plan = found.value;
+  const stack = fleet.stack(plan.stack);
+  const latest = await ledger.read.latestApproval(plan.id);
+  const { state } = standingOf(plan, stack, sightings.sighting(plan.stack));
+  const isOpen = ["pending", "stale"].includes(state) && (!latest || hasEnded(latest) || latest.state === "stalled");
+  const file = stack && isOpen ? await openCase(context, await nextRound(context, plan, stack)) : null;
+  if (!file) {
+    const policies = isOpen ? [] : await rules.store.reports(plan.id);
+    return done({ requirements: [], votes: [], policies, click: null, overridable: [], automatic: null });
+  }
+
+  const you = identify(user, rules.config);
+  const mayApprove = await access.allows(user, "approve", plan.stack);
+  return done({
+    requirements: assess(file).requirements,
+    votes: file.ballots.map((ballot) => ({
+      ...{ by: personOf(ballot.vote.user), at: ballot.vote.at },
+      ...{ isYours: isSamePerson(you, ballot.identity), objections: objections(ballot, file) },
+    })),
+    policies: file.policies.map(({ report }) => report),
+    click: mayApprove ? clickOf(context, user, file) : null,
+    overridable: mayApprove ? overridableBy(context, user, file) : [],
+    automatic: await automaticNote(context, file),
+  });
+}

@@ -1,0 +1,110 @@
+import { actorOf } from "@/lib/audit/entry";
+import type { User } from "@/lib/auth/user";
+import type { Outcome, Problem } from "@/lib/outcome";
+import { type Assessment, isUnmet, sentenceOf } from "@/lib/rules/assess";
+import { type Cast, cast } from "@/lib/rules/cast";
+import { identify } from "@/lib/rules/identity";
+import type { Consent } from "@/lib/rules/vote";
+import type { NewEvent } from "@/lib/store/approvals";
+import type { PlanRecord } from "@/lib/store/plans";
+import type { Approval } from "@/lib/store/records";
+import { changeVotes } from "@/lib/store/votes";
+import type { CaseFile } from "./case-file";
+import type { Context } from "./context";
+import { personOf } from "./draft";
+
+export interface VoteInput {
+  comment?: string | undefined;
+  /** The reason for setting aside, in an emergency, the rules that are not met. */
+  override?: string | undefined;
+}
+
+/** What the user's vote would do. It writes nothing. */
+export function tryVote({ rules }: Context, user: User, file: CaseFile, input: VoteInput = {}): Outcome<Cast> {
+  const vote = {
+    ...{ planId: file.plan.id, attempt: file.attempt, user },
+    ...{ revision: file.revision, path: file.stack.path, at: file.now.toISOString() },
+    ...{ comment: input.comment?.trim() || null, override: null },
+  };
+  return cast(file, { vote, identity: identify(user, rules.config), flaw: null }, input.override?.trim() || undefined);
+}
+
+export function missingIn({ requirements }: Assessment): string[] {
+  return requirements.filter(isUnmet).map(sentenceOf);
+}
+
+/** A refusal that is repeated within the hour is entered once. */
+export async function recordRefusal(
+  { ledger }: Context,
+  user: User,
+  plan: PlanRecord,
+  problem: Problem,
+): Promise<void> {
+  const reason = problem.reason ?? problem.code;
+  const key = ["vote-refused", plan.id, user.username, reason, new Date().toISOString().slice(0, 13)].join(" ");
+  const entry = { kind: "vote-refused", stack: plan.stack, planId: plan.id, actor: actorOf(user) };
+  await ledger.enter({ audit: [{ ...entry, detail: problem.detail, facts: { reason }, key }] });
+}
+
+/** The caller holds the stack's turn. */
+export async function recordVote(
+  context: Context,
+  user: User,
+  file: CaseFile,
+  { added, replaced, assessment }: Cast,
+): Promise<void> {
+  const { plan, revision, attempt } = file;
+  if (added) {
+    const facts = { revision, attempt, via: user.via.kind };
+    await context.ledger.enter({
+      stack: plan.stack,
+      events: [
+        { planId: plan.id, kind: "voted", by: user.name, username: user.username, detail: added.vote.comment, facts },
+      ],
+      also: changeVotes(
+        replaced.map(({ vote }) => vote),
+        added.vote,
+      ),
+    });
+  } else if (!assessment.isSatisfied) {
+    const detail = "This person has voted already, and counts once.";
+    await recordRefusal(context, user, plan, { code: "refused", reason: "voted-already", detail });
+  }
+}
+
+export function consentOf({ counted, overriding }: Assessment): Consent {
+  const override = overriding?.vote.override;
+  return {
+    voters: counted.map(({ vote }) => ({ ...personOf(vote.user), comment: vote.comment })),
+    override: override ? { ...override, by: personOf(overriding.vote.user) } : null,
+    automatic: null,
+  };
+}
+
+/** What the timeline and the audit trail say of a new approval. */
+export function approvalEvents({ planId, by, comment, consent }: Approval): NewEvent[] {
+  const approved = { planId, kind: "approved" as const, by: by.name, username: by.username };
+  if (!consent) return [{ ...approved, detail: comment }];
+  const { voters, override, automatic } = consent;
+  if (automatic) return [{ planId, kind: "auto-approved", detail: `Rule ${automatic}`, facts: { rule: automatic } }];
+  const events: NewEvent[] = [
+    {
+      ...approved,
+      detail: voters.length > 1 ? `On the votes of ${voters.map(({ name }) => name).join(", ")}` : null,
+      facts: { voters: voters.map(({ username }) => username).join(", ") },
+    },
+  ];
+  if (!override) return events;
+  const waived = override.waived.join(", ");
+  const who = { by: override.by.name, username: override.by.username };
+  const flag = `An emergency override set aside ${waived}.`;
+  return [{ planId, kind: "overridden", ...who, detail: override.reason, facts: { waived }, flag }, ...events];
+}
+
+/** It is sent once for each approval, however often it is called. */
+export async function announceOverride({ notifier }: Context, { id, stack, planId, consent }: Approval): Promise<void> {
+  if (!consent?.override) return;
+  const { by, reason, waived } = consent.override;
+  const detail = `${reason} (sets aside ${waived.join(", ")})`;
+  await notifier.announce({ kind: "override", key: id, stack, planId, by: by.name, detail });
+}

@@ -1,0 +1,80 @@
+import type { Selector } from "@/lib/config/rules";
+import { indexOutsideKeys } from "@/lib/plan/address";
+import type { Action, ChangeHead } from "@/lib/plan/model";
+import type { Stack } from "@/lib/stack/stack";
+
+/** `*` stands for any text. Every other character stands for itself, as addresses are full of dots and brackets. */
+export function matchesGlob(pattern: string, text: string): boolean {
+  const [first = "", ...rest] = pattern.split("*");
+  const last = rest.pop();
+  if (last === undefined) return pattern === text;
+  if (!text.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of rest) {
+    const found = text.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return text.length - at >= last.length && text.endsWith(last);
+}
+
+/** What a pattern may call a resource: its type, its address in or out of its module, or a module around it. */
+function namesOf(address: string): string[] {
+  const steps: string[] = [];
+  for (let from = 0; from < address.length;) {
+    const dot = indexOutsideKeys(address, ".", from);
+    steps.push(address.slice(from, dot));
+    from = dot + 1;
+  }
+  let own = 0;
+  while (steps[own] === "module" && steps.length - own > 2) own += 2;
+  const bare = steps.map((step) => step.slice(0, indexOutsideKeys(step, "[")));
+  const names = [steps.at(-2) ?? "", bare.join(".")];
+  const span = (from: number, to: number): void => {
+    const above = steps.slice(from, to - 1);
+    names.push([...above, steps[to - 1]].join("."), [...above, bare[to - 1]].join("."), bare.slice(from, to).join("."));
+  };
+  for (let from = 0; from <= own; from += 2) {
+    span(from, steps.length);
+    for (let to = from + 2; to <= own; to += 2) span(from, to);
+  }
+  return names;
+}
+
+export function isAmong(patterns: string[], address: string): boolean {
+  return namesOf(address).some((name) => patterns.some((pattern) => matchesGlob(pattern, name)));
+}
+
+/** All that a change does. An update can also import or move, and a replacement also creates and deletes. */
+export function actionsOf({ action, imported, movedFrom, keepsOld }: ChangeHead): Action[] {
+  const actions = [action];
+  if (action === "replace") actions.push("create", keepsOld ? "forget" : "delete");
+  if (imported) actions.push("import");
+  if (movedFrom) actions.push("move");
+  return actions;
+}
+
+export function selectsStack(
+  { clusters, namespaces, names, labels = {} }: Selector,
+  stack: Pick<Stack, "cluster" | "namespace" | "name" | "labels">,
+): boolean {
+  const fits = (patterns: string[] | undefined, text: string): boolean =>
+    patterns?.some((pattern) => matchesGlob(pattern, text)) ?? true;
+  return (
+    fits(clusters, stack.cluster) &&
+    fits(namespaces, stack.namespace) &&
+    fits(names, stack.name) &&
+    Object.entries(labels).every(
+      ([key, pattern]) => Object.hasOwn(stack.labels, key) && matchesGlob(pattern, stack.labels[key] ?? ""),
+    )
+  );
+}
+
+export function selectsPlan({ actions, resources }: Selector, changes: ChangeHead[]): boolean {
+  if (!actions && !resources) return true;
+  return changes.some(
+    (change) =>
+      (!actions || actionsOf(change).some((action) => actions.includes(action))) &&
+      (!resources || isAmong(resources, change.address) || isAmong(resources, change.movedFrom ?? change.address)),
+  );
+}

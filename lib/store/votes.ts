@@ -1,0 +1,70 @@
+import type { PolicyReport } from "@/lib/rules/report";
+import type { Vote } from "@/lib/rules/vote";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { recordOf } from "./database";
+import type { Approval } from "./records";
+import type { Database } from "./tables";
+
+export interface RuleTables {
+  votes: { plan_id: string; attempt: number; username: string; data: string };
+  policy_reports: { plan_id: string; data: string };
+}
+
+/** A write for the ledger to make in the transaction of its event. */
+type Write = (db: Database) => Promise<void>;
+
+export function changeVotes(removed: Vote[], added: Vote | null = null): Write {
+  return async (db) => {
+    for (const { planId, attempt, user } of removed) {
+      await db
+        .deleteFrom("votes")
+        .where((where) => where.and({ plan_id: planId, attempt, username: user.username }))
+        .execute();
+    }
+    if (!added) return;
+    const { planId, attempt, user } = added;
+    const row = { plan_id: planId, attempt, username: user.username, data: JSON.stringify(added) };
+    await db.insertInto("votes").values(row).execute();
+  };
+}
+
+export function keepReports(planId: string, reports: PolicyReport[]): Write {
+  const data = JSON.stringify(reports);
+  return async (db) => {
+    await db
+      .insertInto("policy_reports")
+      .values({ plan_id: planId, data })
+      .onConflict((conflict) => conflict.column("plan_id").doUpdateSet({ data }))
+      .execute();
+  };
+}
+
+/** What the rules remember. It checks no access. */
+export class VoteStore {
+  constructor(private readonly db: Database) {}
+
+  /** Oldest first. */
+  async votes(planId: string, attempt: number): Promise<Vote[]> {
+    const rows = await this.db
+      .selectFrom("votes")
+      .select("data")
+      .where((where) => where.and({ plan_id: planId, attempt }))
+      .execute();
+    return rows.map(recordOf<Vote>).sort((a, b) => a.at.localeCompare(b.at));
+  }
+
+  /** What the policies said when they last ran on the plan. */
+  async reports(planId: string): Promise<PolicyReport[]> {
+    const row = await this.db
+      .selectFrom("policy_reports")
+      .select("data")
+      .where("plan_id", "=", planId)
+      .executeTakeFirst();
+    return row ? recordOf(row) : [];
+  }
+
+  async approvalsOf(stack: StackRef): Promise<Approval[]> {
+    const rows = await this.db.selectFrom("approvals").select("data").where("stack", "=", stackKey(stack)).execute();
+    return rows.map(recordOf<Approval>);
+  }
+}
