@@ -11,7 +11,7 @@ import { loadConfig } from "@/lib/config/load";
 import { messageOf, type Outcome } from "@/lib/outcome";
 import { requestListener } from "@/lib/server/http/handler";
 import { type LocalOptions, localSettings } from "@/lib/server/local-settings";
-import { packInWorker } from "@/lib/server/plan-worker-client";
+import { packInWorker, readCallsInWorker } from "@/lib/server/plan-worker-client";
 import { startServices } from "@/lib/server/services";
 import { configuredSettings, type Settings } from "@/lib/server/settings";
 import { packageRoot } from "./package-root";
@@ -60,8 +60,12 @@ async function listen(host: string, port: number): Promise<Server> {
 async function run(http: Server, settings: Settings, dataDir: string | undefined, log: Logger): Promise<RunningServer> {
   if (spawnSync("git", ["--version"]).error)
     refuse("Countersign needs the git program. Install it, and put it on PATH.");
-  const pack = packInWorker(join(packageRoot, "dist", "plan-worker.js"), settings.plans.maskAttributes);
-  const services = accept(await startServices(settings, { dataDir: resolve(dataDir ?? defaultDataDir()), log, pack }));
+  const worker = join(packageRoot, "dist", "plan-worker.js");
+  const pack = packInWorker(worker, settings.plans.maskAttributes);
+  const readCall = readCallsInWorker(worker, settings.plans.maskAttributes);
+  const services = accept(
+    await startServices(settings, { dataDir: resolve(dataDir ?? defaultDataDir()), log, pack, readCall }),
+  );
   globalThis.countersign = services;
 
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });

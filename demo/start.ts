@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setUpGuard } from "./guard/set-up";
 import { readJson, writeJson } from "./json-file";
 import type { User } from "./kube/access";
 import { kubeconfig } from "./kube/api";
 import { freePort, loopback } from "./listen";
 import { accounts, grants, serviceAccount } from "./platform/accounts";
-import { addresses, type StackDefinition } from "./platform/definition";
+import { addresses, clustersOf, type StackDefinition } from "./platform/definition";
 import { startPlatform, type Platform, type PlatformOptions } from "./platform/platform";
 import { sampleRules } from "./rules";
 import { startChannels } from "./web/channels";
@@ -54,7 +55,15 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
   const roles = Object.keys(accounts) as Role[];
   const users = new Map<string, User>([[secret("service-account"), { username: serviceAccount, groups: [] }]]);
   for (const role of roles) users.set(secret(role), { username: accounts[role].email, groups: accounts[role].groups });
-  const platform = await startPlatform({ dir, stacks, pace, manual, access: { tokens: users, grants } });
+  const guard = await setUpGuard(dir, clustersOf(stacks));
+  const platform = await startPlatform({
+    webhooks: guard.networkOf,
+    dir,
+    stacks,
+    pace,
+    manual,
+    access: { tokens: users, grants },
+  });
 
   const port = await freePort(options.port ?? ports.server ?? 3000);
   const url = `http://${loopback}:${port}`;
@@ -100,6 +109,7 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
     rules: sampleRules,
     notifications: channels.config,
     git: { pollSeconds: 1 },
+    guard: { ...guard.config, sealKey: secretFile("seal-key") },
   });
   writeJson(join(dir, "settings.json"), {
     secrets,

@@ -76,8 +76,9 @@ export class Batches {
     const plans = await this.approvable(user, input, results);
     const stacks = plans.map(({ stack }) => stackKey(stack));
     const changes = await this.turns.takeAll(stacks, async () => {
+      const limit = pLimit(PLANS_AT_ONCE);
       const prepare = (plan: PlanRecord): Promise<Ready[]> => this.prepare(user, plan, input, results);
-      const ready = (await pLimit(PLANS_AT_ONCE).map(plans, prepare)).flat();
+      const ready = (await Promise.all(plans.map((plan) => limit(prepare, plan)))).flat();
       const views: ProposalView[] = [];
       for (const group of await this.combined(ready)) views.push(await this.propose(user, group, results));
       return views;

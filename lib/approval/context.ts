@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Access } from "@/lib/auth/access";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { Identity } from "@/lib/git/types";
+import type { Guarding } from "@/lib/guard/guarding";
 import type { Announcer } from "@/lib/notify/news";
 import type { Outcome } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
@@ -28,6 +29,7 @@ export interface Context {
   access: Access;
   fleet: Fleet;
   sightings: Sightings;
+  guarding: Guarding;
   remotes: Remotes;
   plans: PlanStore;
   ledger: Ledger;

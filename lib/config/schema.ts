@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { guardSchema } from "./guard";
 import { authSchema } from "./auth";
 import { notificationsSchema } from "./notifications";
 import { checkRules, rulesShape } from "./rules";
@@ -133,6 +134,7 @@ export function configSchema(readers: Readers) {
       repositories: z.array(repository).default([]),
       notifications: notificationsSchema(secret),
       ...rulesShape(readers.path),
+      guard: guardSchema(secret, path).optional(),
       ...tuning.shape,
     })
     .superRefine((config, context) => {

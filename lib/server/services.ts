@@ -10,7 +10,7 @@ import { Decisions } from "@/lib/approval/decisions";
 import { Follower } from "@/lib/approval/follower";
 import { Ledger } from "@/lib/approval/ledger";
 import { Remotes } from "@/lib/approval/remotes";
-import { rulebookOf } from "@/lib/approval/rulebook";
+import { Rulebook } from "@/lib/approval/rulebook";
 import { StackActions } from "@/lib/approval/stack-actions";
 import { Turns } from "@/lib/approval/turns";
 import { Access } from "@/lib/auth/access";
@@ -18,6 +18,10 @@ import { Gate } from "@/lib/auth/gate";
 import { Sso } from "@/lib/auth/sso";
 import type { User } from "@/lib/auth/user";
 import { Fleet } from "@/lib/cluster/fleet";
+import type { ReadCall } from "@/lib/guard/call";
+import { Guarding } from "@/lib/guard/guarding";
+import { startGuard } from "@/lib/guard/start";
+import { GuardViews } from "@/lib/guard/views";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { maskMessage } from "@/lib/plan/mask-message";
 import type { StackRef } from "@/lib/stack/ref";
@@ -52,6 +56,7 @@ export interface Services {
   metrics: Registry;
   stacks: Stacks;
   plans: Plans;
+  guard: GuardViews;
   review: PlanReview;
   code: CodeChanges;
   approvals: Approvals;
@@ -76,12 +81,13 @@ export interface Surroundings {
   dataDir: string;
   log: Logger;
   pack: PackPlan;
+  readCall: ReadCall;
 }
 
 /** Wires the parts together and starts the background work. */
 export async function startServices(
   settings: Settings,
-  { dataDir, log, pack }: Surroundings,
+  { dataDir, log, pack, readCall }: Surroundings,
 ): Promise<Outcome<Services>> {
   const { url, git, tokenCluster } = settings;
   let remotes: Remotes;
@@ -103,7 +109,8 @@ export async function startServices(
   const stores = { plans: new PlanStore(database.value), approvals: new ApprovalStore(database.value) };
   const fleet = new Fleet(settings.clusters, (message) => maskMessage(message, settings.plans));
   const access = new Access(fleet, log);
-  const archiver = new Archiver(fleet, stores, pack, log);
+  const guarding = await Guarding.open(settings.guard, database.value);
+  const archiver = new Archiver(fleet, stores, pack, log, guarding);
   const ledger = new Ledger(stores.approvals);
   const signIn = "kind" in settings.signIn ? settings.signIn : new Sso(url, settings.signIn, database.value, log);
   const episodes = new Episodes(fleet, new EpisodeStore(database.value), log);
@@ -118,13 +125,16 @@ export async function startServices(
   });
   const context: Context = {
     ...{ url, access, fleet, remotes, ledger, notifier, log },
-    rules: rulebookOf(settings, database.value),
+    rules: new Rulebook(settings, database.value),
     committer: git.committer,
     pollMs: git.pollSeconds * 1000,
     stallMs: settings.approvals.stallSeconds * 1000,
     sightings: archiver,
+    guarding,
     plans: stores.plans,
   };
+  const guard = await startGuard(context, archiver, readCall);
+  if (!guard.ok) return database.value.destroy().then(() => guard);
   const follower = new Follower(context);
   const turns = new Turns();
   const events = new EventStream(access, log);
@@ -162,6 +172,7 @@ export async function startServices(
   let wasReady = false;
   return done({
     ...{ url, log, access, events, metrics, stacks, plans, actions, approvals, automatic },
+    guard: new GuardViews(context),
     notice: settings.notice ?? null,
     gate: new Gate(signIn, url, tokenCluster === undefined ? undefined : fleet.clusters.get(tokenCluster), log),
     review: new PlanReview(plans, stores.plans, sheets),
@@ -175,6 +186,7 @@ export async function startServices(
     isReady: () => (wasReady ||= archiver.isIdle && [...fleet.clusters.values()].every((cluster) => cluster.hasTried)),
     stop: async () => {
       events.close();
+      await guard.value.stop();
       archiver.stop();
       await automatic.stop();
       await follower.stop();

@@ -62,7 +62,17 @@ export interface Proposal {
 }
 
 export type ApprovalState =
-  "open" | "merged" | "synced" | "applying" | "stalled" | "applied" | "no-changes" | "failed" | "superseded" | "closed";
+  | "open"
+  | "merged"
+  | "synced"
+  | "applying"
+  | "stalled"
+  | "applied"
+  | "no-changes"
+  | "refused"
+  | "failed"
+  | "superseded"
+  | "closed";
 
 /** A yes to one plan id. */
 export interface Approval {
@@ -112,6 +122,9 @@ export interface PlanEvent {
     | ApprovalState
     | "approved"
     | "renamed"
+    | "guard-passed"
+    | "guard-refused"
+    | "guard-unsealed"
     | "withdrawn"
     | "rejected"
     | "reopened"

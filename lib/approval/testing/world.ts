@@ -16,6 +16,7 @@ import { recordedRunner } from "@/demo/tofu/runner";
 import type { Terraform } from "@/demo/tofu/terraform";
 import { configSchema, type RepositoryConfig } from "@/lib/config/schema";
 import { temporaryFolder } from "@/lib/git/testing/origin";
+import { type RawCall, readCall } from "@/lib/guard/call";
 import { findCode } from "@/lib/manifest/origin";
 import type { Outcome } from "@/lib/outcome";
 import { type Services, startServices } from "@/lib/server/services";
@@ -137,7 +138,12 @@ export class World<H extends Host> {
     config.git.pollSeconds = 0;
     const log = pino({ level: "debug" }, { write: (line) => void this.logged.push(line) });
     const polling = vi.spyOn(Follower.prototype, "start").mockImplementation(() => undefined);
-    const surroundings = { dataDir: this.dataDir, log, pack: async (bytes: Uint8Array) => packPlan(bytes, []) };
+    const surroundings = {
+      dataDir: this.dataDir,
+      log,
+      pack: async (bytes: Uint8Array) => packPlan(bytes, []),
+      readCall: async (call: RawCall) => readCall(call, []),
+    };
     this.services = valueOf(await startServices(valueOf(configuredSettings(config)), surroundings));
     // The forge has read the address by now, and Git reads it at each call.
     if (this.host.isApiOnly) config.repositories[0]!.url = this.host.bare;
