@@ -21,6 +21,10 @@ const ERRORS = new Map([
     "GroupsOverflow",
     "You are in too many groups, so the identity provider sent none. Have it send only the groups assigned to this application.",
   ],
+  [
+    "NotAMember",
+    "Your GitHub account is in none of the organizations that may sign in here. If it is, accept the invitation, and have an owner grant this application access to the organization.",
+  ],
   ["LinkSpent", "That link has been used. The terminal shows a new one."],
 ]);
 const OTHER_ERROR = "Signing in did not work. Try again; if it fails again, Countersign's log has the cause.";
@@ -48,7 +52,12 @@ export default async function SignInPage({ searchParams }: { searchParams: Promi
         </Notice>
       )}
       {gate.signIn.kind === "sso" ? (
-        <SignInButton provider={gate.signIn.providerName} origin={url} callbackUrl={target} />
+        <SignInButton
+          provider={gate.signIn.provider.flow.id}
+          name={gate.signIn.provider.flow.name}
+          origin={url}
+          callbackUrl={target}
+        />
       ) : (
         <p className="text-center">To sign in, open the link in the terminal where Countersign runs.</p>
       )}

@@ -5,25 +5,27 @@ import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
 
 interface SignInButtonProps {
+  /** The provider's id, and its name for people. */
   provider: string;
+  name: string;
   /** Countersign's own address. */
   origin: string;
   callbackUrl: string;
 }
 
-export function SignInButton({ provider, origin, callbackUrl }: SignInButtonProps): ReactNode {
+export function SignInButton({ provider, name, origin, callbackUrl }: SignInButtonProps): ReactNode {
   const [isLeaving, setLeaving] = useState(false);
 
   async function start(): Promise<void> {
     // The provider sends people back to the configured address, where cookies set under another would be missing.
     if (location.origin !== origin) return location.assign(origin + location.pathname + location.search);
     setLeaving(true);
-    await signIn("oidc", { callbackUrl }).finally(() => setLeaving(false));
+    await signIn(provider, { callbackUrl }).finally(() => setLeaving(false));
   }
 
   return (
     <Button variant="primary" className="w-full" disabled={isLeaving} onClick={start}>
-      Sign in with {provider}
+      Sign in with {name}
     </Button>
   );
 }

@@ -10,6 +10,8 @@ export interface OidcOptions {
   accounts: Account[];
   client: { id: string; secret: string; redirectUri: string };
   preferredPort?: number;
+  /** Refresh tokens are kept in memory, so sessions that rest on them end with this provider. */
+  issuesRefreshTokens?: boolean;
 }
 
 const header = markup`<strong>Sample sign-in</strong><span class="muted">A stand-in for your identity provider</span>`;
@@ -28,18 +30,27 @@ export async function startOidc(options: OidcOptions): Promise<Listener> {
   return listener;
 }
 
-function configuration({ accounts, client }: OidcOptions): Configuration {
+function configuration({ accounts, client, issuesRefreshTokens = false }: OidcOptions): Configuration {
   const hour = 3600;
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   return {
     adapter: memoryAdapter,
-    clients: [{ client_id: client.id, client_secret: client.secret, redirect_uris: [client.redirectUri] }],
+    clients: [
+      {
+        client_id: client.id,
+        client_secret: client.secret,
+        redirect_uris: [client.redirectUri],
+        grant_types: ["authorization_code", "refresh_token"],
+      },
+    ],
+    issueRefreshToken: () => issuesRefreshTokens,
+    rotateRefreshToken: true,
     claims: { openid: ["sub"], email: ["email", "email_verified"], profile: ["name"], groups: ["groups"] },
     conformIdTokenClaims: false,
     cookies: { keys: [randomBytes(32).toString("hex")] },
     jwks: { keys: [privateKey.export({ format: "jwk" })] },
     features: { devInteractions: { enabled: false }, rpInitiatedLogout: { enabled: false } },
-    ttl: { AccessToken: hour, Grant: hour, IdToken: hour, Interaction: hour, Session: hour },
+    ttl: { AccessToken: hour, Grant: hour, IdToken: hour, Interaction: hour, RefreshToken: hour, Session: hour },
     expiresWithSession: () => false,
     clientBasedCORS: () => false,
     findAccount(_context, sub) {

@@ -48,6 +48,9 @@ button:hover { border-color: var(--accent) }
 .choices button { padding: 12px 16px; text-align: left }
 .choices span { display: block; font-weight: 400 }
 .card h2 { padding: 8px 16px; font-size: 13px; background: var(--sunken); border-bottom: 1px solid var(--line) }
+.post { display: grid; gap: 6px }
+.lines { white-space: pre-line }
+.quote { padding: 8px 12px; background: var(--sunken); border-radius: 6px }
 pre > * { display: block; padding: 0 16px; text-decoration: none }
 ins, .good { color: var(--good); background: var(--good-soft) }
 del, .bad { color: var(--danger); background: var(--danger-soft) }`;

@@ -1,18 +1,21 @@
 import { z } from "zod";
-import type { AuthConfig } from "@/lib/config/schema";
+import type { OidcConfig } from "@/lib/config/auth";
+import type { SignInFault } from "./provider";
 import type { User } from "./user";
 
-/** Codes that the sign-in page explains. */
-export type ClaimsFault = "NoUsername" | "EmailNotVerified" | "GroupsOverflow";
+type Naming = Pick<OidcConfig, "issuer" | "usernameClaim" | "groupsClaim">;
 
 const text = z.string().min(1).nullable().catch(null);
 const groupList = z.union([z.array(z.string()), z.string().transform((group) => [group])]).catch([]);
 
+/** Unless it is told otherwise, the API server puts the issuer before any name but an email address. */
+export function defaultPrefixOf({ issuer, usernameClaim }: Naming): string {
+  return usernameClaim === "email" ? "" : `${issuer}#`;
+}
+
 /** Reads an ID token's claims as the API server would. */
-export function userFromClaims(
-  claims: Record<string, unknown>,
-  { usernameClaim, groupsClaim }: Pick<AuthConfig["oidc"], "usernameClaim" | "groupsClaim">,
-): User | ClaimsFault {
+export function userFromClaims(claims: Record<string, unknown>, naming: Naming): User | SignInFault {
+  const { usernameClaim, groupsClaim } = naming;
   const username = text.parse(claims[usernameClaim]);
   if (username === null) return "NoUsername";
   const isUnverified = claims.email_verified === false || claims.email_verified === "false";
@@ -22,9 +25,10 @@ export function userFromClaims(
   if (claims[groupsClaim] === undefined && groupsClaim in elsewhere) return "GroupsOverflow";
   return {
     username,
+    id: text.parse(claims.sub) ?? username,
     groups: groupList.parse(claims[groupsClaim]),
     name: text.parse(claims.name) ?? username,
     email: isUnverified ? null : text.parse(claims.email),
-    via: { kind: "sso" },
+    via: { kind: "sso", defaultPrefix: defaultPrefixOf(naming) },
   };
 }

@@ -1,6 +1,7 @@
 import { encode } from "next-auth/jwt";
 import { pino } from "pino";
 import { expect, test } from "vitest";
+import { openDatabase } from "@/lib/store/database";
 import { Gate } from "./gate";
 import { Sso } from "./sso";
 
@@ -10,14 +11,17 @@ const oidc = { name: "SSO", issuer: "https://id.example.com", clientId: "a", cli
 const auth = {
   sessionSecret: secret,
   sessionHours: 1,
+  recheckSeconds: 20,
   oidc: { ...oidc, usernameClaim: "email", groupsClaim: "groups" },
 };
 const log = pino({ level: "silent" });
-const gate = new Gate(new Sso(ORIGIN, auth, log), ORIGIN, undefined, log);
-const user = { username: "approver", groups: [], name: "Approver", email: null, via: { kind: "sso" as const } };
+const sso = new Sso(ORIGIN, auth, ((await openDatabase(":memory:")) as any).value, log);
+const gate = new Gate(sso, ORIGIN, undefined, log);
 
 const NAME = "__Host-countersign.session";
-const session = (key = secret, endsAt = Date.now() + 600_000) => encode({ secret: key, token: { user, endsAt } });
+const signIn = async () =>
+  sso.options.callbacks!.jwt!({ profile: { sub: "1", email: "approver" }, account: {} } as any);
+const session = async (key = secret) => encode({ secret: key, token: await signIn() });
 
 async function verdict(method, headers) {
   const admitted = await gate.admit(method, new Headers({ cookie: `${NAME}=${await session()}`, ...headers }));
@@ -40,14 +44,7 @@ test.each([
   expect(await verdict(method, headers)).toBe(expected);
 });
 
-test("a session that has ended, or that another key made, is no session", async () => {
-  expect(await verdict("GET", { cookie: `${NAME}=${await session(secret, Date.now() - 1)}` })).toBe("unauthenticated");
-  expect(await verdict("GET", { cookie: `${NAME}=${await session("x".repeat(32))}` })).toBe("unauthenticated");
-});
-
-test("a session that is split over cookies is read", async () => {
-  const token = await session();
-  expect(await verdict("GET", { cookie: `${NAME}.1=${token.slice(50)}; ${NAME}.0=${token.slice(0, 50)}` })).toBe(
-    "approver",
-  );
+test("a cookie that another key made, or that names no session, is no session", async () => {
+  const cookies = [await session("x".repeat(32)), await encode({ secret, token: { session: "guess" } }), "junk"];
+  for (const cookie of cookies) expect(await verdict("GET", { cookie: `${NAME}=${cookie}` })).toBe("unauthenticated");
 });

@@ -7,6 +7,7 @@ import { reviewToken } from "@/lib/cluster/reviews";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import type { LocalSignIn } from "./local-sign-in";
 import type { Sso } from "./sso";
+import { ownerOfToken } from "./subject";
 import type { User } from "./user";
 
 export type SignIn = Sso | LocalSignIn;
@@ -14,14 +15,6 @@ export type RequestHeaders = Pick<Headers, "get">;
 
 const TOKEN_FRESH_MS = 30_000;
 const MAX_WAITING = 200;
-
-async function ownerOf(token: string, { client, config }: Cluster): Promise<User | null> {
-  const subject = await reviewToken(client, token);
-  if (!subject) return null;
-  const { user: username, groups } = subject;
-  const email = /^[^\s@:]+@[^\s@]+$/.test(username) ? username : null;
-  return { username, groups, name: username, email, via: { kind: "token", cluster: config.name } };
-}
 
 /** Who sent a request, and whether it came from our own pages. */
 export class Gate {
@@ -57,6 +50,13 @@ export class Gate {
     return user ? done(user) : fail("unauthenticated", "Sign in, or send a Kubernetes bearer token.");
   }
 
+  private async ownerOf(token: string, { client, config }: Cluster): Promise<User | null> {
+    const subject = await reviewToken(client, token);
+    return (
+      subject && ownerOfToken(subject, config, this.signIn.kind === "sso" ? this.signIn.provider.defaultPrefix : "")
+    );
+  }
+
   private async byToken(token: string): Promise<Outcome<User>> {
     const { tokenCluster } = this;
     if (!tokenCluster) {
@@ -70,7 +70,7 @@ export class Gate {
     if (known === undefined) {
       if (this.reviews.pendingCount >= MAX_WAITING)
         return fail("unavailable", "Too many tokens are being checked. Try again.");
-      known = this.reviews(() => ownerOf(token, tokenCluster));
+      known = this.reviews(() => this.ownerOf(token, tokenCluster));
       this.tokens.set(key, known);
     }
     try {

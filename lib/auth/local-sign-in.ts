@@ -3,6 +3,7 @@ import { parse, serialize } from "cookie";
 import type { User } from "./user";
 
 export const LOCAL_SIGN_IN_PATH = "/signin/local";
+const SESSION_MS = 12 * 3_600_000;
 
 const newSecret = (): string => randomBytes(32).toString("base64url");
 /** Secrets are compared by their hashes, so that the time taken says nothing about them. */
@@ -12,7 +13,8 @@ const hashOf = (secret: string): string => createHash("sha256").update(secret).d
 export class LocalSignIn {
   readonly kind = "local";
   private ticket = newSecret();
-  private readonly sessions = new Set<string>();
+  /** When each session ends, by its hash. */
+  private readonly sessions = new Map<string, number>();
   private readonly cookieName: string;
 
   constructor(
@@ -34,11 +36,12 @@ export class LocalSignIn {
     this.ticket = newSecret();
     this.onNewLink(this.link);
     const session = newSecret();
-    this.sessions.add(hashOf(session));
+    this.sessions.set(hashOf(session), Date.now() + SESSION_MS);
     return serialize(this.cookieName, session, { httpOnly: true, sameSite: "lax", path: "/" });
   }
 
   async userOf(cookieHeader: string): Promise<User | null> {
-    return this.sessions.has(hashOf(parse(cookieHeader)[this.cookieName] ?? "")) ? this.user : null;
+    const endsAt = this.sessions.get(hashOf(parse(cookieHeader)[this.cookieName] ?? "")) ?? 0;
+    return endsAt > Date.now() ? this.user : null;
   }
 }

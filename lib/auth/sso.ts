@@ -1,66 +1,70 @@
 import { parse } from "cookie";
 import type { NextAuthOptions } from "next-auth";
-import { getToken } from "next-auth/jwt";
-import type { NextRequest } from "next/server";
+import { decode } from "next-auth/jwt";
 import type { Logger } from "pino";
-import type { AuthConfig } from "@/lib/config/schema";
-import { userFromClaims } from "./claims";
+import type { AuthConfig } from "@/lib/config/auth";
+import type { Database } from "@/lib/store/tables";
+import { GitHub } from "./github";
+import { Oidc } from "./oidc";
+import type { Provider } from "./provider";
+import { Sessions } from "./sessions";
 import type { User } from "./user";
 
 declare module "next-auth/jwt" {
   interface JWT {
-    user?: User;
-    /** next-auth renews its own expiry on use, and groups are read only at sign-in. */
-    endsAt?: number;
+    session?: string;
   }
 }
 
-/** Sign-in through OIDC. The session is an encrypted cookie, so nothing about it is stored here. */
+function providerOf({ oidc, github }: AuthConfig): Provider {
+  if (oidc) return new Oidc(oidc);
+  if (github) return new GitHub(github);
+  throw new Error("The configuration names no identity provider.");
+}
+
+/** Sign-in through an identity provider. next-auth runs the flow, and its cookie only names a session of ours. */
 export class Sso {
   readonly kind = "sso";
   readonly options: NextAuthOptions;
-  readonly providerName: string;
+  readonly provider: Provider;
+  private readonly sessions: Sessions;
   private readonly cookieName: string;
+  private hasWarned = false;
 
-  constructor(url: string, { oidc, sessionSecret, sessionHours }: AuthConfig, log: Logger) {
+  constructor(
+    url: string,
+    private readonly config: AuthConfig,
+    database: Database,
+    private readonly log: Logger,
+  ) {
     const secure = url.startsWith("https:");
     // next-auth reads its address from here, and would otherwise believe X-Forwarded-Host.
     process.env.NEXTAUTH_URL = url;
     delete process.env.AUTH_TRUST_HOST;
-    this.providerName = oidc.name;
+    this.provider = providerOf(config);
+    this.sessions = new Sessions(database, this.provider, config, log);
     this.cookieName = `${secure ? "__Host-" : ""}countersign.session`;
     this.options = {
-      secret: sessionSecret,
-      session: { strategy: "jwt", maxAge: Math.ceil(sessionHours * 3600) },
+      secret: config.sessionSecret,
+      session: { strategy: "jwt", maxAge: Math.ceil(config.sessionHours * 3600) },
       pages: { signIn: "/signin", error: "/signin" },
       cookies: {
         sessionToken: { name: this.cookieName, options: { httpOnly: true, sameSite: "lax", path: "/", secure } },
       },
-      providers: [
-        {
-          id: "oidc",
-          name: oidc.name,
-          type: "oauth",
-          wellKnown: `${oidc.issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
-          clientId: oidc.clientId,
-          clientSecret: oidc.clientSecret,
-          authorization: { params: { scope: oidc.scopes.join(" ") } },
-          httpOptions: { timeout: 10_000 },
-          idToken: true,
-          checks: ["pkce", "state", "nonce"],
-          profile: (claims: { sub: string }) => ({ id: claims.sub }),
-        },
-      ],
+      providers: [this.provider.flow],
       callbacks: {
-        signIn: ({ profile }) => {
-          const user = userFromClaims({ ...profile }, oidc);
-          return typeof user === "string" ? `${url}/signin?error=${user}` : true;
+        signIn: ({ profile, account }) => {
+          const identity = profile && account && this.provider.identify(profile, account);
+          return typeof identity === "string" ? `${url}/signin?error=${identity}` : Boolean(identity);
         },
-        jwt: ({ token, profile }) => {
-          const user = profile && userFromClaims({ ...profile }, oidc);
-          return typeof user === "object" ? { user, endsAt: Date.now() + sessionHours * 3_600_000 } : token;
+        jwt: async ({ token, profile, account }) => {
+          const identity = profile && account && this.provider.identify(profile, account);
+          if (!identity || typeof identity === "string") return token;
+          if (identity.credential === null) this.warnOfLastingGroups();
+          return { session: await this.sessions.start(identity) };
         },
       },
+      events: { signOut: ({ token }) => this.sessions.end(token.session ?? "") },
       logger: {
         // next-auth's details can hold tokens.
         error: (code, details) => log.warn({ code, cause: details.message }, "sign-in failed"),
@@ -71,8 +75,16 @@ export class Sso {
   }
 
   async userOf(cookieHeader: string): Promise<User | null> {
-    const req = { cookies: parse(cookieHeader), headers: {} } as unknown as NextRequest;
-    const token = await getToken({ req, secret: this.options.secret, cookieName: this.cookieName });
-    return token?.user && (token.endsAt ?? 0) > Date.now() ? token.user : null;
+    const cookie = { token: parse(cookieHeader)[this.cookieName], secret: this.config.sessionSecret };
+    const token = await decode(cookie).catch(() => null);
+    return token?.session ? this.sessions.userOf(token.session) : null;
+  }
+
+  private warnOfLastingGroups(): void {
+    if (this.hasWarned) return;
+    this.hasWarned = true;
+    this.log.info(
+      "The identity provider gave no refresh token, so a change of groups counts only from the next sign-in. Most give one for the scope offline_access.",
+    );
   }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { userFromClaims } from "./claims";
-import { subjectOf } from "./subject";
+import { ownerOfToken, subjectOf } from "./subject";
 
 const cluster = (usernamePrefix = "", groupsPrefix = "") => ({
   name: "prod",
@@ -50,6 +50,35 @@ test.each([
   expect(subjectOf(user, cluster)).toEqual(subject);
 });
 
+const naming = (usernameClaim = "email") => ({
+  issuer: "https://id.example.com",
+  usernameClaim,
+  groupsClaim: "groups",
+});
+
+test.each([
+  ["email", "", "a@example.com"],
+  ["sub", "", "https://id.example.com#a"],
+  ["sub", "-", "a"],
+  ["email", "-", "a@example.com"],
+  ["sub", "oidc:", "oidc:a"],
+])("the claim %s under the prefix %j is %s, as with --oidc-username-prefix", (claim, prefix, expected) => {
+  const person = userFromClaims({ sub: "a", email: "a@example.com" }, naming(claim)) as any;
+  expect(subjectOf(person, cluster(prefix))?.user).toBe(expected);
+});
+
+test("a person has one name, by token or by sign-in, and RBAC still gets the cluster's", () => {
+  const subject = { user: "oidc:approver@example.com", groups: ["team:ops", ALL] };
+  const owner = ownerOfToken(subject, cluster("oidc:", "team:"), "");
+  expect(owner).toMatchObject({
+    username: "approver@example.com",
+    email: "approver@example.com",
+    groups: ["ops", ALL],
+  });
+  expect(subjectOf(owner, cluster("oidc:", "team:"))).toEqual(subject);
+  expect(subjectOf(owner, { ...cluster(), name: "other" })).toEqual(subject);
+});
+
 const email = "viewer@example.com";
 test.each([
   [
@@ -62,7 +91,7 @@ test.each([
   ],
   [{ email }, { groups: [] }],
 ])("the claims %o give a user", (claims, expected) => {
-  expect(userFromClaims(claims, { usernameClaim: "email", groupsClaim: "groups" })).toMatchObject(expected);
+  expect(userFromClaims(claims, naming())).toMatchObject(expected);
 });
 
 test.each([
@@ -70,5 +99,5 @@ test.each([
   [{ email, email_verified: false }, "EmailNotVerified"],
   [{ email, _claim_names: { groups: "src1" } }, "GroupsOverflow"],
 ])("the claims %o are refused as %s", (claims, fault) => {
-  expect(userFromClaims(claims, { usernameClaim: "email", groupsClaim: "groups" })).toBe(fault);
+  expect(userFromClaims(claims, naming())).toBe(fault);
 });

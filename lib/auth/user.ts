@@ -1,9 +1,27 @@
+import type { Subject } from "@/lib/cluster/reviews";
+
 export interface User {
   /** As the identity provider or the cluster names them, with no prefix of ours. */
   username: string;
+  /** The provider's own id for the person, which outlasts a change of name. */
+  id?: string;
   groups: string[];
   /** For people, and for the commit's author. */
   name: string;
   email: string | null;
-  via: { kind: "sso" } | { kind: "token"; cluster: string } | { kind: "local" };
+  /** Other verified addresses, under which the person may have made commits. */
+  otherEmails?: string[];
+  via:
+    | {
+        kind: "sso";
+        /** What stands before the user's name in a cluster that sets no `usernamePrefix`. */
+        defaultPrefix?: string;
+      }
+    | {
+        kind: "token";
+        cluster: string;
+        /** The names as that cluster gave them, with its prefixes. */
+        subject?: Subject;
+      }
+    | { kind: "local" };
 }

@@ -7,13 +7,19 @@ export interface Subject {
   groups: string[];
 }
 
-/** With no name it is about every stack in the namespace, and with no namespace about all. */
+export interface Resource {
+  group: string;
+  resource: string;
+  subresource?: string;
+}
+
+/** With no name it is about every object in the namespace, and with no namespace about all. */
 export interface Question {
   verb: string;
   namespace?: string;
   name?: string;
-  /** Another resource than the stacks. */
-  about?: { group: string; resource: string; subresource?: string };
+  /** Another resource than the stacks, or a path that is no resource. */
+  about?: Resource | { path: string } | undefined;
 }
 
 const accessAnswer = z.object({ status: z.object({ allowed: z.boolean().catch(false) }) });
@@ -27,10 +33,11 @@ const tokenAnswer = z.object({
 /** Asks RBAC. A null subject is the owner of our own credentials. */
 export async function reviewAccess(client: KubeClient, subject: Subject | null, question: Question): Promise<boolean> {
   const { about = { group: TERRAFORM.group, resource: TERRAFORM.plural }, ...rest } = question;
-  const resourceAttributes = { ...about, ...rest };
+  const attributes = { ...about, ...rest };
+  const spec = "path" in about ? { nonResourceAttributes: attributes } : { resourceAttributes: attributes };
   const answer = await (subject
-    ? client.review("SubjectAccessReview", { ...subject, resourceAttributes })
-    : client.review("SelfSubjectAccessReview", { resourceAttributes }));
+    ? client.review("SubjectAccessReview", { ...subject, ...spec })
+    : client.review("SelfSubjectAccessReview", spec));
   return accessAnswer.parse(answer).status.allowed;
 }
 

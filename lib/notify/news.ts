@@ -21,3 +21,13 @@ export interface Announcer {
   /** Resolves once the news is stored. It never rejects and never waits for a channel. Call it outside a transaction. */
   announce(news: News): Promise<void>;
 }
+
+/** News as it waits for a channel. */
+export interface Message extends Omit<News, "key"> {
+  /** The same for every channel and every attempt. */
+  id: string;
+  at: string;
+  url: string;
+  /** What its plan does, in our own words. */
+  headline?: string | undefined;
+}

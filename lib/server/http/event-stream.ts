@@ -4,16 +4,14 @@ import type { Access } from "@/lib/auth/access";
 import type { User } from "@/lib/auth/user";
 import type { Outcome } from "@/lib/outcome";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { WatchedStream } from "./watched-stream";
 
 interface Reader {
   user: User;
-  response: ServerResponse;
+  stream: WatchedStream;
 }
 
 const BATCH_MS = 50;
-const HEARTBEAT_MS = 20_000;
-/** A reader that is this far behind has gone, and reconnects if it hasn't. */
-const MAX_UNSENT_BYTES = 1024 * 1024;
 
 /** Tells open pages which stacks changed. It sends only names, and only those that the reader may see. */
 export class EventStream {
@@ -22,7 +20,7 @@ export class EventStream {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly access: Access,
+    private readonly access: Pick<Access, "visible">,
     private readonly log: Logger,
   ) {}
 
@@ -30,26 +28,15 @@ export class EventStream {
     return this.readers.size;
   }
 
-  /** `admitAgain` is asked at every heartbeat, so that the stream ends with the session. */
+  /** `admitAgain` is asked every few seconds, so that the stream ends with the session and follows its groups. */
   open(user: User, response: ServerResponse, admitAgain: () => Promise<Outcome<User>>): void {
     if (response.destroyed) return;
-    response.writeHead(200, {
-      "content-type": "text/event-stream",
-      "cache-control": "no-store, no-transform",
-      "x-accel-buffering": "no",
-    });
-    const reader = { user, response };
-    this.write(reader, ": open");
+    const reader: Reader = {
+      user,
+      stream: new WatchedStream(response, async () => this.renew(reader, await admitAgain())),
+    };
     this.readers.add(reader);
-    const heartbeat = setInterval(async () => {
-      const admitted = await admitAgain().catch(() => undefined);
-      if (admitted?.ok) this.write(reader, ": alive");
-      else response.end();
-    }, HEARTBEAT_MS);
-    response.on("close", () => {
-      clearInterval(heartbeat);
-      this.readers.delete(reader);
-    });
+    response.on("close", () => this.readers.delete(reader));
   }
 
   stackChanged(ref: StackRef): void {
@@ -59,32 +46,38 @@ export class EventStream {
   }
 
   anythingChanged(): void {
-    for (const reader of this.readers) this.send(reader, null);
+    for (const { stream } of this.readers) stream.send({ stacks: null });
   }
 
   close(): void {
     clearTimeout(this.timer);
-    for (const { response } of this.readers) response.end();
+    for (const { stream } of this.readers) stream.end();
+  }
+
+  private renew(reader: Reader, admitted: Outcome<User>): boolean {
+    if (!admitted.ok) return false;
+    if (admitted.value.groups.join("\n") !== reader.user.groups.join("\n")) reader.stream.send({ stacks: null });
+    reader.user = admitted.value;
+    return true;
   }
 
   private flush(): void {
-    const refs = [...this.changed.values()];
+    // Each cluster by itself, so that one that is slow to answer holds up no other's news.
+    const byCluster = new Map<string, StackRef[]>();
+    for (const ref of this.changed.values()) {
+      const refs = byCluster.get(ref.cluster);
+      if (refs) refs.push(ref);
+      else byCluster.set(ref.cluster, [ref]);
+    }
     this.changed = new Map();
     this.timer = undefined;
-    for (const reader of this.readers) {
-      this.access
-        .visible(reader.user, refs, (ref) => ref)
-        .then((visible) => visible.length > 0 && this.send(reader, visible.map(stackKey)))
-        .catch((error: unknown) => this.log.error({ err: error }, "an event was not sent"));
+    for (const refs of byCluster.values()) {
+      for (const { user, stream } of this.readers) {
+        this.access
+          .visible(user, refs, (ref) => ref)
+          .then((visible) => visible.length > 0 && stream.send({ stacks: visible.map(stackKey) }))
+          .catch((error: unknown) => this.log.error({ err: error }, "an event was not sent"));
+      }
     }
-  }
-
-  private send(reader: Reader, stacks: string[] | null): void {
-    this.write(reader, `data: ${JSON.stringify({ stacks })}`);
-  }
-
-  private write({ response }: Reader, message: string): void {
-    if (response.writableLength > MAX_UNSENT_BYTES) response.destroy();
-    else if (!response.writableEnded) response.write(`${message}\n\n`);
   }
 }

@@ -3,6 +3,7 @@ import type { RequestHeaders } from "@/lib/auth/gate";
 import { LOCAL_SIGN_IN_PATH } from "@/lib/auth/local-sign-in";
 import type { Problem } from "@/lib/outcome";
 import type { Services } from "../services";
+import { openMetrics } from "./open-metrics";
 import { problemDocument } from "./problem";
 import { setSecurityHeaders } from "./security-headers";
 
@@ -58,8 +59,11 @@ async function handle(
       return sendText(response, 200, "ok\n");
     case "/readyz":
       return services.isReady() ? sendText(response, 200, "ok\n") : sendText(response, 503, "starting\n");
-    case "/metrics":
-      return sendText(response, 200, await metrics.metrics(), metrics.contentType);
+    case "/metrics": {
+      const user = await admit();
+      const isTrusted = user.ok && (await services.access.mayReadMetrics(user.value));
+      return sendText(response, 200, await (isTrusted ? metrics.metrics() : openMetrics(metrics)), metrics.contentType);
+    }
     case "/api/v1/events": {
       const user = await admit();
       return user.ok ? services.events.open(user.value, response, admit) : sendProblem(response, user.problem);

@@ -9,6 +9,7 @@ export function setSecurityHeaders(request: IncomingMessage, response: ServerRes
     "style-src 'self' 'unsafe-inline'",
     "img-src 'self' data:",
     "object-src 'none'",
+    "frame-src 'none'",
     "base-uri 'none'",
     "form-action 'self'",
     "frame-ancestors 'none'",
@@ -18,5 +19,6 @@ export function setSecurityHeaders(request: IncomingMessage, response: ServerRes
   response.setHeader("content-security-policy", policy);
   response.setHeader("x-content-type-options", "nosniff");
   response.setHeader("referrer-policy", "same-origin");
+  response.setHeader("cross-origin-resource-policy", "same-origin");
   response.setHeader("cross-origin-opener-policy", "same-origin");
 }

@@ -1,0 +1,27 @@
+import type { Account, Profile } from "next-auth";
+import type { OAuthConfig } from "next-auth/providers/oauth";
+import type { User } from "./user";
+
+/** Codes that the sign-in page explains. */
+export type SignInFault = "NoUsername" | "EmailNotVerified" | "GroupsOverflow" | "NotAMember";
+
+export interface Identity {
+  user: User;
+  /** The token with which the provider can be asked about them again, if it gave one. */
+  credential: string | null;
+}
+
+/** Where people sign in. */
+export interface Provider {
+  /** How next-auth runs the flow. Its `id` ends the redirect address. */
+  readonly flow: OAuthConfig<Profile>;
+  /** Sessions from another issuer don't count. */
+  readonly issuer: string;
+  /** What stands before a user's name in a cluster that sets no `usernamePrefix`. */
+  readonly defaultPrefix: string;
+  identify(profile: Profile, account: Account): Identity | SignInFault;
+  /** The person as they are now, or null if the provider no longer vouches for them. Throws if it can't be asked. */
+  recheck(user: User, credential: string): Promise<Identity | null>;
+}
+
+export const PROVIDER_TIMEOUT_MS = 8000;

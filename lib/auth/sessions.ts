@@ -1,0 +1,128 @@
+import { createHash, randomBytes } from "node:crypto";
+import type { Kysely } from "kysely";
+import { LRUCache } from "lru-cache";
+import { decode, encode } from "next-auth/jwt";
+import type { Logger } from "pino";
+import type { AuthConfig } from "@/lib/config/auth";
+import { messageOf } from "@/lib/outcome";
+import { recordOf } from "@/lib/store/database";
+import type { Database } from "@/lib/store/tables";
+import type { Identity, Provider } from "./provider";
+import type { User } from "./user";
+
+type SessionTables = {
+  /** `id` is a hash of the secret in the cookie. */
+  sessions: { id: string; ends_at: string; data: string };
+};
+
+interface Session {
+  issuer: string;
+  user: User;
+  /** Encrypted under the cookie's secret, so that the database alone gives no token away. */
+  credential: string | null;
+  /** When the provider last vouched for the user. */
+  checkedAt: number;
+}
+
+/** For this long past a due check a session goes on while the provider can't be asked. */
+export const GRACE_MS = 10 * 60_000;
+
+const idOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+
+/** Who is signed in. A session ends at its time, at sign-out, and when the provider no longer vouches for its user. */
+export class Sessions {
+  private readonly db: Kysely<SessionTables>;
+  private readonly checks = new Map<string, Promise<void>>();
+  private readonly failedAt = new LRUCache<string, number>({ max: 10_000 });
+
+  constructor(
+    database: Database,
+    private readonly provider: Pick<Provider, "issuer" | "recheck">,
+    private readonly config: Pick<AuthConfig, "sessionHours" | "recheckSeconds">,
+    private readonly log: Logger,
+  ) {
+    this.db = database.withTables<SessionTables>() as unknown as Kysely<SessionTables>;
+  }
+
+  /** Gives the secret for the cookie. */
+  async start(identity: Identity): Promise<string> {
+    const secret = randomBytes(32).toString("base64url");
+    const ends_at = new Date(Date.now() + this.config.sessionHours * 3_600_000).toISOString();
+    const data = await this.dataOf(secret, identity, Date.now());
+    await this.db.deleteFrom("sessions").where("ends_at", "<=", new Date().toISOString()).execute();
+    await this.db
+      .insertInto("sessions")
+      .values({ id: idOf(secret), ends_at, data })
+      .execute();
+    return secret;
+  }
+
+  async end(secret: string): Promise<void> {
+    await this.db.deleteFrom("sessions").where("id", "=", idOf(secret)).execute();
+  }
+
+  async userOf(secret: string): Promise<User | null> {
+    const everyMs = this.config.recheckSeconds * 1000;
+    let session = await this.read(secret);
+    if (!session?.credential) return session?.user ?? null;
+
+    const age = Date.now() - session.checkedAt;
+    const failedAt = this.failedAt.get(idOf(secret));
+    if (age >= everyMs && Date.now() - (failedAt ?? 0) >= everyMs) {
+      const check = this.checkOnce(secret);
+      // Someone who is active is checked on the side, and so is anyone while the provider is known to be down.
+      if (age >= 2 * everyMs && (failedAt === undefined || age > everyMs + GRACE_MS)) {
+        await check;
+        session = await this.read(secret);
+      }
+    }
+    return session && Date.now() - session.checkedAt <= everyMs + GRACE_MS ? session.user : null;
+  }
+
+  private async read(secret: string): Promise<Session | null> {
+    const row = await this.db
+      .selectFrom("sessions")
+      .select("data")
+      .where("id", "=", idOf(secret))
+      .where("ends_at", ">", new Date().toISOString())
+      .executeTakeFirst();
+    const session = row && recordOf<Session>(row);
+    return session?.issuer === this.provider.issuer ? session : null;
+  }
+
+  private async dataOf(secret: string, { user, credential }: Identity, checkedAt: number): Promise<string> {
+    const maxAge = Math.ceil(this.config.sessionHours * 3600);
+    const sealed = credential && (await encode({ secret, maxAge, token: { credential } }));
+    return JSON.stringify({ issuer: this.provider.issuer, user, credential: sealed, checkedAt } satisfies Session);
+  }
+
+  /** A refresh token may be good for one use only, and a second use would end the session. */
+  private checkOnce(secret: string): Promise<void> {
+    const id = idOf(secret);
+    const check =
+      this.checks.get(id) ??
+      this.check(secret)
+        .then(() => void this.failedAt.delete(id))
+        .catch((error: unknown) => {
+          this.failedAt.set(id, Date.now());
+          this.log.warn({ cause: messageOf(error) }, "the identity provider could not be asked about a session");
+        })
+        .finally(() => this.checks.delete(id));
+    this.checks.set(id, check);
+    return check;
+  }
+
+  private async check(secret: string): Promise<void> {
+    const askedAt = Date.now();
+    const session = await this.read(secret);
+    if (!session?.credential || askedAt - session.checkedAt < this.config.recheckSeconds * 1000) return;
+    const opened = await decode({ secret, token: session.credential });
+    const identity = await this.provider.recheck(session.user, String(opened?.credential));
+    if (!identity) {
+      this.log.info({ username: session.user.username }, "the identity provider ended a session");
+      return this.end(secret);
+    }
+    const data = await this.dataOf(secret, identity, askedAt);
+    await this.db.updateTable("sessions").set({ data }).where("id", "=", idOf(secret)).execute();
+  }
+}

@@ -1,0 +1,40 @@
+import { EventEmitter } from "node:events";
+import { pino } from "pino";
+import { Access } from "../access";
+
+export const log = pino({ level: "silent" });
+export const person = (...groups: string[]) => ({
+  username: "someone",
+  groups,
+  name: "Someone",
+  email: null,
+  via: { kind: "sso" as const },
+});
+
+/** Clusters that answer at once, for tests that move the clock. A grant is `GROUP VERB NAMESPACE/NAME`, and either of the last may be empty. */
+export function timedRbac(...names: string[]) {
+  const grants = new Set<string>();
+  const clusters = names.map((name) => {
+    const cluster = {
+      config: { name, usernamePrefix: "", groupsPrefix: "" },
+      health: { state: "live" },
+      calls: 0,
+      hangs: false,
+      client: {
+        async review(_, { groups, resourceAttributes: { verb, namespace = "", name = "" } }) {
+          cluster.calls++;
+          if (cluster.hangs) await new Promise((_, reject) => setTimeout(reject, 10_000, new Error("no answer")));
+          const scopes = ["/", `${namespace}/`, `${namespace}/${name}`];
+          return {
+            status: {
+              allowed: groups.some((group) => scopes.some((scope) => grants.has(`${group} ${verb} ${scope}`))),
+            },
+          };
+        },
+      },
+    };
+    return cluster;
+  });
+  const fleet = Object.assign(new EventEmitter(), { clusters: new Map(clusters.map((one) => [one.config.name, one])) });
+  return { grants, clusters, access: new Access(fleet as any, log) };
+}

@@ -1,0 +1,163 @@
+import { pino } from "pino";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { openDatabase } from "@/lib/store/database";
+import { Notifier } from "./notifier";
+import { Outbox } from "./outbox";
+import { eventually, QUICK, startChannel } from "./testing/channel";
+
+const news = (key: string, more: object = {}): any => ({
+  kind: "drift",
+  key,
+  detail: key,
+  stack: { cluster: "prod", namespace: "apps", name: "web" },
+  ...more,
+});
+const detailsIn = (channel) => channel.taken.map(({ data }) => data.detail);
+
+async function start(channels: { config: any }[], pace: object = {}) {
+  const { value: database } = (await openDatabase(":memory:")) as any;
+  const outbox = new Outbox(database);
+  const world = {
+    outbox,
+    logged: "",
+    notifier: undefined as unknown as Notifier,
+    async restart(some = channels) {
+      await world.notifier?.stop();
+      world.notifier = new Notifier({
+        ...{ url: "https://countersign.example.com", outbox, pace: { ...QUICK, ...pace } },
+        channels: some.map(({ config }) => config),
+        log: pino({ level: "debug" }, { write: (line) => (world.logged += line) }),
+        labelsOf: ({ name }): any => (name === "billing" ? { team: "payments", tier: "1" } : { tier: "1" }),
+        headlineOf: async () => undefined,
+        isMoot: async () => false,
+      });
+      await world.notifier.start();
+    },
+    announce: (...all: any[]) => Promise.all(all.map((one) => world.notifier.announce(one))),
+    drained: () => eventually(async () => expect((await outbox.sizes()).size).toBe(0)),
+  };
+  await world.restart();
+  onTestFinished(async () => {
+    await world.notifier.stop();
+    await database.destroy();
+  });
+  return world;
+}
+
+test("news goes to each channel whose events, clusters, namespaces and labels all fit", async () => {
+  const routes: [object, string[]][] = [
+    [{}, ["billing", "failed", "staging", "web"]],
+    [{ events: ["failed"] }, ["failed"]],
+    [{ match: { clusters: ["stag*"] } }, ["staging"]],
+    [{ match: { clusters: ["prod"], namespaces: ["money", "other"] } }, ["billing"]],
+    [{ match: { labels: { team: "payments", tier: "1" } } }, ["billing"]],
+    [{ match: { labels: { team: "payments", tier: "2" } } }, []],
+    [{ events: ["failed"], details: false }, [null as any]],
+  ];
+  const channels = await Promise.all(routes.map(([settings]) => startChannel(settings)));
+  const world = await start(channels);
+  await world.announce(
+    news("web"),
+    news("failed", { kind: "failed" }),
+    news("staging", { stack: { cluster: "staging", namespace: "money", name: "web" } }),
+    news("billing", { stack: { cluster: "prod", namespace: "money", name: "billing" } }),
+  );
+  await world.drained();
+  expect(channels.map((channel) => detailsIn(channel).sort())).toEqual(routes.map(([, expected]) => expected));
+});
+
+test("a key is sent once, whether it comes again at once, later, or after a restart", async () => {
+  const channel = await startChannel();
+  const world = await start([channel]);
+  await world.announce(news("a"), news("a"));
+  await world.drained();
+  await world.announce(news("a"));
+  await world.restart();
+  await world.announce(news("a"), news("b"));
+  await world.drained();
+  expect(detailsIn(channel)).toEqual(["a", "b"]);
+});
+
+test("a message outlasts an outage and a restart under one id, and holds up no other channel", async () => {
+  const [down, up] = [await startChannel(), await startChannel()];
+  down.reply = () => ({ status: 503 });
+  const world = await start([down, up]);
+  await world.announce(news("a"));
+  await eventually(() => expect([down.tried.length > 3, detailsIn(up)]).toEqual([true, ["a"]]));
+  expect(down.tried[3]!.at - down.tried[2]!.at).toBeGreaterThanOrEqual(4 * QUICK.firstRetryMs - 2);
+  await world.restart();
+  down.reply = () => undefined;
+  await world.drained();
+  expect([detailsIn(down), detailsIn(up)]).toEqual([["a"], ["a"]]);
+  expect(new Set(down.tried.map(({ id }) => id)).size).toBe(1);
+});
+
+test("posts keep their distance, and Retry-After stops the whole channel", async () => {
+  const channel = await startChannel({ type: "slack" });
+  channel.reply = () => (channel.tried.length === 1 ? { status: 429, headers: { "retry-after": "1" } } : undefined);
+  const world = await start([channel], { gapMs: { slack: 100 } });
+  await world.announce(news("a"), news("b"));
+  await world.drained();
+  const [first, second, third] = channel.tried.map(({ at }) => at) as [number, number, number];
+  expect([second - first >= 998, third - second >= 98, channel.taken.length]).toEqual([true, true, 2]);
+});
+
+test("a message that a channel refuses or fails on holds up no other", async () => {
+  const channel = await startChannel();
+  const replies = { refused: { status: 400, body: "invalid_blocks" }, poison: { status: 500 } };
+  channel.reply = ({ data }) => replies[data.detail];
+  const world = await start([channel]);
+  await world.announce(news("refused"), news("poison"));
+  await world.announce(news("fine"));
+  await eventually(() => expect(detailsIn(channel)).toEqual(["fine"]));
+  expect(channel.tried.filter(({ body }) => body.data.detail === "refused")).toHaveLength(1);
+  expect(world.logged).toContain("it answered 400 (invalid_blocks)");
+});
+
+test("no redirect is followed, and the log never has the address", async () => {
+  const [moved, gone, elsewhere] = [await startChannel(), await startChannel(), await startChannel()];
+  moved.reply = () => ({ status: 307, headers: { location: elsewhere.config.url }, body: "Moved /hooks/CANARY" });
+  await gone.stop();
+  const world = await start([moved, gone]);
+  await world.announce(news("a"));
+  await eventually(() => expect(world.logged).toMatch(/no redirect is followed[^]*ECONNREFUSED/));
+  expect(elsewhere.tried).toEqual([]);
+  expect(world.logged).not.toContain("CANARY");
+});
+
+test("a message is given up after a day, and forgotten with its channel", async () => {
+  const [late, removed] = [await startChannel(), await startChannel()];
+  late.reply = removed.reply = () => ({ status: 503 });
+  const world = await start([late, removed]);
+  await world.announce(news("a"));
+  await world.notifier.stop();
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 25 * 3_600_000, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  await world.restart([late]);
+  await world.drained();
+  await eventually(() => expect(world.logged).toContain("did not take it within a day"));
+});
+
+test("news of 5,000 stacks is one post in Slack, and an override waits for none of it", async () => {
+  const channel = await startChannel({ type: "slack" });
+  const world = await start([channel], { quietMs: 3_600_000 });
+  const flood = Array.from({ length: 5000 }, (_, n) => news(`drift ${n}`));
+  await world.announce(...flood, news("first", { kind: "override" }));
+  await world.drained();
+  await world.announce(news("held back"), news("second", { kind: "guard-refused" }));
+  await eventually(() =>
+    expect(channel.taken.map(({ text }) => text)).toEqual([
+      "Emergency override: prod/apps/web",
+      "5,000 stacks drifted",
+      "The guard refused an apply: prod/apps/web",
+    ]),
+  );
+});
+
+test("news that the database could not take is stored when it can", async () => {
+  const channel = await startChannel();
+  const world = await start([channel]);
+  vi.spyOn(world.outbox, "enter").mockRejectedValueOnce(new Error("the disk is full"));
+  await world.announce(news("a"));
+  await eventually(() => expect(detailsIn(channel)).toEqual(["a"]));
+});

@@ -1,0 +1,138 @@
+import { createHash } from "node:crypto";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import { Counter, Gauge, type Registry } from "prom-client";
+import type { ChannelConfig } from "@/lib/config/notifications";
+import { messageOf } from "@/lib/outcome";
+import { matchesGlob } from "@/lib/rules/selection";
+import { refOf, type StackRef, stackKey, stackPath } from "@/lib/stack/ref";
+import { Courier, type CourierOptions } from "./courier";
+import type { Announcer, News } from "./news";
+import type { Addressed } from "./outbox";
+import { shortened, WORDS } from "./wording";
+
+export interface NotifierOptions extends Omit<CourierOptions, "onDropped"> {
+  channels: ChannelConfig[];
+  labelsOf(stack: StackRef): Record<string, string>;
+  headlineOf(planId: string): Promise<string | undefined>;
+}
+
+interface Heard {
+  id: string;
+  news: News;
+  channels: string[];
+}
+
+const BATCH = 250;
+const DETAIL_LIMIT = 2000;
+/** Urgent news is due before all that can still be waiting. */
+const HEAD_START_MS = 48 * 3_600_000;
+
+function wants({ events, match }: ChannelConfig, { kind, stack }: News, labels: Record<string, string>): boolean {
+  const fits = (globs: string[] | undefined, name: string): boolean =>
+    globs?.some((glob) => matchesGlob(glob, name)) ?? true;
+  return (
+    events.includes(kind) &&
+    fits(match.clusters, stack.cluster) &&
+    fits(match.namespaces, stack.namespace) &&
+    Object.entries(match.labels ?? {}).every(([key, value]) => labels[key] === value)
+  );
+}
+
+/** Routes each piece of news to the channels that want it, once. */
+export class Notifier implements Announcer {
+  private readonly couriers: Courier[];
+  /** Spares the database the news that every change of a stack repeats. */
+  private readonly recent = new LRUCache<string, true>({ max: 20_000 });
+  private readonly heard: Heard[] = [];
+  private storing: Promise<void> | undefined;
+  private isStopping = false;
+  private readonly dropped = new Counter({
+    registers: [],
+    name: "countersign_notifications_dropped_total",
+    help: "Messages that a channel refused, or did not take within a day",
+    labelNames: ["channel"],
+  });
+
+  constructor(private readonly options: NotifierOptions) {
+    this.couriers = options.channels.map((channel) => {
+      const onDropped = (count: number): void => this.dropped.inc({ channel: channel.name }, count);
+      onDropped(0);
+      return new Courier(channel, { ...options, onDropped });
+    });
+  }
+
+  async start(): Promise<void> {
+    await this.options.outbox.keepOnly(this.options.channels.map(({ name }) => name));
+    for (const courier of this.couriers) courier.wake();
+  }
+
+  async announce(news: News): Promise<void> {
+    if (this.couriers.length === 0 || this.isStopping) return;
+    const named = JSON.stringify([news.kind, stackKey(news.stack), news.key]);
+    const id = createHash("sha256").update(named).digest("hex").slice(0, 32);
+    if (!this.recent.get(id)) {
+      this.recent.set(id, true);
+      const labels = this.options.labelsOf(news.stack);
+      const channels = this.options.channels.filter((channel) => wants(channel, news, labels)).map(({ name }) => name);
+      this.heard.push({ id, news, channels });
+      this.storing ??= this.store();
+    }
+    await this.storing;
+  }
+
+  measure(registry: Registry): void {
+    const { outbox, channels } = this.options;
+    registry.registerMetric(this.dropped);
+    new Gauge({
+      registers: [registry],
+      name: "countersign_notifications_waiting",
+      help: "Messages that a channel has not taken yet",
+      labelNames: ["channel"],
+      async collect() {
+        const sizes = await outbox.sizes();
+        for (const { name } of channels) this.set({ channel: name }, sizes.get(name) ?? 0);
+      },
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.isStopping = true;
+    await Promise.all([this.storing, ...this.couriers.map((courier) => courier.stop())]);
+  }
+
+  /** In batches, since a start brings news of thousands of stacks and each transaction waits for the disk. */
+  private async store(): Promise<void> {
+    const { outbox, log, pace } = this.options;
+    while (this.heard.length > 0) {
+      await nextTurn();
+      const batch = this.heard.splice(0, BATCH);
+      try {
+        await outbox.enter(await Promise.all(batch.map((one) => this.address(one))));
+      } catch (error) {
+        log.error({ cause: messageOf(error), count: batch.length }, "notifications could not be stored yet");
+        for (const { id } of batch) this.recent.delete(id);
+        const again = (): void => batch.forEach(({ news }) => void this.announce(news));
+        void sleep(pace.firstRetryMs, undefined, { ref: false }).then(again);
+      }
+    }
+    this.storing = undefined;
+    for (const courier of this.couriers) courier.wake();
+  }
+
+  private async address({ id, news, channels }: Heard): Promise<Addressed> {
+    const { url, pace, headlineOf } = this.options;
+    const { kind, stack, planId, by, detail } = news;
+    const now = Date.now();
+    const message = {
+      ...{ id, kind, planId, by },
+      stack: refOf(stack),
+      at: new Date(now).toISOString(),
+      url: url + (planId ? `/plans/${encodeURIComponent(planId)}` : stackPath(stack)),
+      headline: planId && channels.length > 0 ? await headlineOf(planId) : undefined,
+      detail: detail && shortened(detail, DETAIL_LIMIT),
+    };
+    const delayMs = WORDS[kind].isUrgent ? -HEAD_START_MS : kind === "plan-waiting" ? pace.settleMs : 0;
+    return { message, channels, dueAt: now + delayMs };
+  }
+}

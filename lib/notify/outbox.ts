@@ -1,0 +1,112 @@
+import type { Kysely } from "kysely";
+import { recordOf } from "@/lib/store/database";
+import type { Database } from "@/lib/store/tables";
+import type { Message } from "./news";
+
+type OutboxTables = {
+  /** Every message that was ever entered. */
+  news_keys: { id: string; at: string };
+  outbox: { channel: string; id: string; due_at: string; attempts: number; data: string };
+};
+
+export interface Addressed {
+  message: Message;
+  channels: string[];
+  dueAt: number;
+}
+
+export interface Waiting {
+  message: Message;
+  attempts: number;
+  dueAt: number;
+}
+
+const iso = (time: number): string => new Date(time).toISOString();
+
+/** The messages that channels have not taken yet. */
+export class Outbox {
+  private readonly db: Kysely<OutboxTables>;
+
+  constructor(database: Database) {
+    this.db = database as unknown as Kysely<OutboxTables>;
+  }
+
+  /** When this database first had a channel to tell. */
+  async firstStart(): Promise<number> {
+    const id = "first start";
+    await this.db
+      .insertInto("news_keys")
+      .values({ id, at: iso(Date.now()) })
+      .onConflict((row) => row.doNothing())
+      .execute();
+    const { at } = await this.db.selectFrom("news_keys").select("at").where("id", "=", id).executeTakeFirstOrThrow();
+    return Date.parse(at);
+  }
+
+  /** A message's key and its copies are written together, so that a crash neither loses it nor lets it in twice. */
+  async enter(entries: Addressed[]): Promise<void> {
+    await this.db.transaction().execute(async (db) => {
+      const keys = entries.map(({ message: { id, at } }) => ({ id, at }));
+      const added = await db
+        .insertInto("news_keys")
+        .values(keys)
+        .onConflict((row) => row.doNothing())
+        .returning("id")
+        .execute();
+      const fresh = new Set(added.map(({ id }) => id));
+      for (const { message, channels, dueAt } of entries) {
+        if (!fresh.delete(message.id) || channels.length === 0) continue;
+        const row = { id: message.id, due_at: iso(dueAt), attempts: 0, data: JSON.stringify(message) };
+        await db
+          .insertInto("outbox")
+          .values(channels.map((channel) => ({ ...row, channel })))
+          .execute();
+      }
+    });
+  }
+
+  /** Those due soonest come first. */
+  async waiting(channel: string, limit: number): Promise<Waiting[]> {
+    const rows = await this.db
+      .selectFrom("outbox")
+      .selectAll()
+      .where("channel", "=", channel)
+      .orderBy("due_at")
+      .limit(limit)
+      .execute();
+    return rows.map((row) => ({ message: recordOf(row), attempts: row.attempts, dueAt: Date.parse(row.due_at) }));
+  }
+
+  async postpone(channel: string, messages: Message[], dueAt: number): Promise<void> {
+    await this.db
+      .updateTable("outbox")
+      .set((row) => ({ due_at: iso(dueAt), attempts: row("attempts", "+", 1) }))
+      .where("channel", "=", channel)
+      .where(
+        "id",
+        "in",
+        messages.map(({ id }) => id),
+      )
+      .execute();
+  }
+
+  async remove(channel: string, messages: Message[]): Promise<void> {
+    if (messages.length === 0) return;
+    const ids = messages.map(({ id }) => id);
+    await this.db.deleteFrom("outbox").where("channel", "=", channel).where("id", "in", ids).execute();
+  }
+
+  async keepOnly(channels: string[]): Promise<void> {
+    const all = this.db.deleteFrom("outbox");
+    await (channels.length > 0 ? all.where("channel", "not in", channels) : all).execute();
+  }
+
+  async sizes(): Promise<Map<string, number>> {
+    const rows = await this.db
+      .selectFrom("outbox")
+      .select((row) => ["channel", row.fn.countAll().as("size")])
+      .groupBy("channel")
+      .execute();
+    return new Map(rows.map(({ channel, size }) => [channel, Number(size)]));
+  }
+}

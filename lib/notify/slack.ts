@@ -1,0 +1,65 @@
+import { counted, escapeInvisible, listed } from "@/lib/plan/review/wording";
+import { type Message, NEWS_KINDS } from "./news";
+import { shortened, titleOf, WORDS } from "./wording";
+
+interface Text {
+  type: "mrkdwn";
+  text: string;
+  verbatim: true;
+}
+type Block = { type: "section"; text: Text } | { type: "context"; elements: Text[] };
+
+export interface SlackPost {
+  /** For the notification on a phone. */
+  text: string;
+  blocks: Block[];
+  unfurl_links: false;
+  unfurl_media: false;
+}
+
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
+/** A section holds 3,000 characters, and escaping can make five of one. */
+const DETAIL_LIMIT = 580;
+const NAME_LIMIT = 400;
+const LINES_IN_SUMMARY = 10;
+
+/** Text that can neither mention, link under another name, nor leave a code block. */
+function inert(text: string, limit: number): string {
+  return (
+    shortened(text.split("\n").map(escapeInvisible).join("\n"), limit)
+      .replace(/[&<>]/g, (character) => ENTITIES[character] ?? "")
+      .replaceAll("`", "'")
+      // Servers that take Slack's format, such as Mattermost, ping for a bare @name.
+      .replace(/(?<![a-z0-9])@|@(?=channel|here|everyone|all|group)/gi, "@\u200b")
+  );
+}
+
+// Without `verbatim`, Slack makes mentions and links out of bare words.
+const words = (text: string): Text => ({ type: "mrkdwn", text, verbatim: true });
+const section = (text: string): Block => ({ type: "section", text: words(text) });
+const link = (message: Message): string => `<${message.url}|${inert(titleOf(message), NAME_LIMIT)}>`;
+
+function post(text: string, blocks: Block[]): SlackPost {
+  return { text, blocks, unfurl_links: false, unfurl_media: false };
+}
+
+export function slackPost(message: Message): SlackPost {
+  const { headline, detail, by } = message;
+  const blocks = [section(`*${link(message)}*${headline ? `\n${inert(headline, 150)}` : ""}`)];
+  if (detail) blocks.push(section(`\`\`\`${inert(detail, DETAIL_LIMIT)}\`\`\``));
+  if (by) blocks.push({ type: "context", elements: [words(`By ${inert(by, NAME_LIMIT)}`)] });
+  return post(inert(titleOf(message), NAME_LIMIT), blocks);
+}
+
+/** One post in place of many. `home` is Countersign's address. */
+export function slackSummary(messages: Message[], home: string): SlackPost {
+  const ofKinds = NEWS_KINDS.map((kind) => ({ kind, count: messages.filter((one) => one.kind === kind).length }));
+  const title = listed(ofKinds.filter(({ count }) => count > 0).map(({ kind, count }) => WORDS[kind].tally(count)));
+  const failedFirst = messages.toSorted((a, b) => Number(b.kind === "failed") - Number(a.kind === "failed"));
+  const lines = failedFirst.slice(0, LINES_IN_SUMMARY).map((message) => section(link(message)));
+  const rest = messages.length - lines.length;
+  const more: Block[] = [
+    { type: "context", elements: [words(`And ${counted(rest, "other")}, in <${home}|Countersign>`)] },
+  ];
+  return post(title, [section(`*<${home}|${title}>*`), ...lines, ...(rest > 0 ? more : [])]);
+}
