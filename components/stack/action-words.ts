@@ -17,5 +17,10 @@ export const ACTION_WORDS: Record<StackAction | "set-up", { label: string; effec
     label: "Give it its own source",
     effect: "Its code is on its manifest's branch, so an approval must hold its source, which nothing else may read.",
   },
+  guard: {
+    label: "Guard",
+    effect:
+      "Each plan goes through Countersign, which stops one that is not what was approved. While Countersign is down, this stack can't plan or apply.",
+  },
   "set-up": { label: "Set-up", effect: "Makes the chosen stacks' plans readable and ready to approve." },
 };

@@ -4,7 +4,7 @@ import type { Approval, ApprovalState } from "@/lib/store/records";
 
 // The life of an approval, as pure functions of what the forge, Git and the cluster say. Nothing here is assumed.
 
-const ENDINGS: ApprovalState[] = ["applied", "no-changes", "failed", "superseded", "closed"];
+const ENDINGS: ApprovalState[] = ["applied", "no-changes", "failed", "refused", "superseded", "closed"];
 const IDLE: Stack["phase"][] = ["awaiting-approval", "ready", "drifted", "failed", "locked", "plan-only"];
 const PUBLISH_LESS = "If the merge published that artifact, so will the next: publish only when the code changes.";
 
@@ -18,6 +18,10 @@ export function isSettled(approval: Approval): boolean {
 
 function hasAppliedSince(approval: Approval, stack: Stack): boolean {
   return (stack.lastApply?.at ?? "") > (approval.priorApplyAt ?? "");
+}
+
+function isRetrying({ maxRetries, failures }: Stack): boolean {
+  return maxRetries === null || failures < maxRetries;
 }
 
 export type Verdict =
@@ -59,6 +63,8 @@ export interface Evidence {
   isHeld: boolean;
   /** Whether Flux or Argo CD has applied the merge or a later commit, and if so whether that still has the approval. */
   sync: "behind" | "with-approval" | "without-approval";
+  /** Why the guard stopped the last plan that was made under this approval, if it did. */
+  refusal?: string | null;
   now: Date;
   stallMs: number;
 }
@@ -66,7 +72,7 @@ export interface Evidence {
 export type Progress = Pick<Approval, "state" | "detail" | "syncedGeneration" | "idleSince">;
 
 /** Where a merged approval has got to. */
-export function afterMerge(approval: Approval, { stack, isHeld, sync, now, stallMs }: Evidence): Progress {
+export function afterMerge(approval: Approval, { stack, isHeld, sync, refusal, now, stallMs }: Evidence): Progress {
   const isSynced = stack?.approvePlan === approval.planName;
   const syncedGeneration = approval.syncedGeneration ?? (isSynced ? stack.generation : null);
   const to = (state: ApprovalState, detail: string | null = null, idleSince: string | null = null): Progress => ({
@@ -84,6 +90,13 @@ export function afterMerge(approval: Approval, { stack, isHeld, sync, now, stall
     const isOthers = !isSynced && (stack.mode !== "manual" || stack.approvePlan.startsWith("plan-"));
     if (!stack.lastApply?.succeeded && syncedGeneration !== null && !isOthers) return to("failed", stack.applyError);
     return to("superseded", "Another plan of this stack was applied first.");
+  }
+
+  // Under a hold, a plan at another revision is one from between the merge and the hold.
+  const isItsPlan = stack.plannedRevision === approval.revision || !isHeld;
+  const hasDroppedIt = isItsPlan && stack.pendingPlan === null && IDLE.includes(stack.phase);
+  if (refusal && (isSynced ? hasDroppedIt : syncedGeneration !== null)) {
+    return approval.withdrawn ? to("closed", "Withdrawn, and the guard stopped the apply.") : to("refused", refusal);
   }
 
   if (!isSynced) {
@@ -107,13 +120,21 @@ export function afterMerge(approval: Approval, { stack, isHeld, sync, now, stall
 
   const hasPlannedSince = (stack.plannedGeneration ?? Infinity) >= (syncedGeneration ?? 0);
   const isAtRevision = stack.plannedRevision === approval.revision;
-  // Under a hold, a plan at another revision is one from between the merge and the hold.
-  if (hasPlannedSince && (isAtRevision || !isHeld)) {
+  if (hasPlannedSince && isItsPlan) {
     if (stack.phase === "ready" && !stack.planHasChanges) return to("no-changes");
     if (stack.phase === "awaiting-approval" && !isAtRevision) {
       const advice = stack.source?.kind === "GitRepository" ? "" : ` ${PUBLISH_LESS}`;
       return to("stalled", `The source moved on before the apply, and the plan is now ${stack.pendingPlan}.${advice}`);
     }
+  }
+  // A webhook that gives no answer leaves the plan pending, and the controller tries again.
+  if (
+    stack.reason === "PostPlanningWebhookFailed" &&
+    stack.pendingPlan === approval.planName &&
+    !refusal &&
+    isRetrying(stack)
+  ) {
+    return to("synced", `The controller is trying its webhook again: ${stack.message}`);
   }
   if (!isOverdue) return to("synced", null, idleSince);
   if (stack.phase === "failed" || stack.phase === "locked") return to("failed", stack.message);

@@ -1,4 +1,5 @@
 import { done, type Outcome } from "@/lib/outcome";
+import { stackKey } from "@/lib/stack/ref";
 import type { Approval, EditRequest, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Delivery, isUnderWay } from "./delivery";
@@ -8,10 +9,12 @@ import type { Remote } from "./remotes";
 import { changeText } from "./texts";
 
 function releaseRequest({ id, stack, planName }: Approval, given: Proposal): EditRequest {
-  return { stack, intent: { kind: "release", approvalId: id, planName, held: heldFor(given, stack) } };
+  const approved = given.requests.find((request) => stackKey(request.stack) === stackKey(stack))?.intent;
+  const seal = approved?.kind === "approve" ? approved.seal : undefined;
+  return { stack, intent: { kind: "release", approvalId: id, planName, held: heldFor(given, stack), seal } };
 }
 
-/** Whether the tree at `commit` still has the approval or its hold. */
+/** Whether the tree at `commit` still has the approval, its hold or its seal. */
 export async function carries(
   context: Context,
   remote: Remote,

@@ -3,7 +3,7 @@ import type { User } from "@/lib/auth/user";
 import type { Intent } from "@/lib/manifest/intent";
 import { findCode, findOrigin } from "@/lib/manifest/origin";
 import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
-import { actionsFor, type StackAction, whyNot } from "@/lib/stack/actions";
+import { actionsFor, type Setting, type StackAction, whyNot } from "@/lib/stack/actions";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import type { EditRequest } from "@/lib/store/records";
@@ -28,7 +28,8 @@ const ALREADY_IN_GIT = fail("stale", "Git already has this change. It takes effe
   reason: "in-git",
 });
 
-function intentOf(action: StackAction, stack: Stack): Intent {
+function intentOf({ guarding }: Context, action: StackAction, stack: Stack): Intent {
+  if (action === "guard") return { kind: action, url: guarding.urlFor(stack.cluster) ?? "" };
   if (action === "unlock") return { kind: action, lockId: stack.lockId ?? "" };
   if (action !== "replan") return { kind: action };
   // The token is new for each generation, and the same for a second click.
@@ -47,7 +48,7 @@ export class StackActions {
   ) {}
 
   available(stack: Stack): StackAction[] {
-    return actionsFor(stack, this.needsOwnSource(stack));
+    return actionsFor(stack, this.settingOf(stack));
   }
 
   /** What the stack lacks before its plans can be read and approved. */
@@ -85,6 +86,15 @@ export class StackActions {
     });
   }
 
+  private settingOf(stack: Stack): Setting {
+    const { guarding } = this.context;
+    return {
+      needsOwnSource: this.needsOwnSource(stack),
+      guard: guarding.stateOf(stack).state,
+      guardNotReady: guarding.whyNotReady(stack.cluster),
+    };
+  }
+
   private needsOwnSource(stack: Stack): boolean {
     const { fleet, remotes } = this.context;
     const code = findCode(stack, fleet.objects);
@@ -108,7 +118,7 @@ export class StackActions {
     const found = await this.changeableStack(user, ref);
     if (!found.ok) return found;
     const stack = found.value;
-    const reason = whyNot(action, stack, this.needsOwnSource(stack));
+    const reason = whyNot(action, stack, this.settingOf(stack));
     if (reason) return fail("stale", reason, { reason: "not-applicable" });
     if (action === "replan") {
       const approvals = await this.context.ledger.unsettledOf(stack);
@@ -118,7 +128,11 @@ export class StackActions {
         });
       }
     }
-    const drafted = await draft(this.context, [{ stack: refOf(stack), intent: intentOf(action, stack) }], maxAgeMs);
+    const drafted = await draft(
+      this.context,
+      [{ stack: refOf(stack), intent: intentOf(this.context, action, stack) }],
+      maxAgeMs,
+    );
     return drafted.ok && drafted.value.edits.length === 0 ? ALREADY_IN_GIT : drafted;
   }
 
@@ -152,7 +166,7 @@ export class StackActions {
     if (!found.ok) return found;
     const [first, ...rest] = this.setUpOf(found.value).map((action) => ({
       stack: ref,
-      intent: intentOf(action, found.value),
+      intent: intentOf(this.context, action, found.value),
     }));
     if (!first) return fail("stale", "The stack needs no set-up.", { reason: "not-applicable" });
     const drafted = await draft(this.context, [first, ...rest], maxAgeMs);

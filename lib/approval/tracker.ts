@@ -1,3 +1,4 @@
+import { refusalReason } from "@/lib/guard/wording";
 import { findOrigin } from "@/lib/manifest/origin";
 import type { NewEvent } from "@/lib/store/approvals";
 import type { Approval, Proposal } from "@/lib/store/records";
@@ -38,21 +39,28 @@ export class Tracker {
     );
     const synced = location?.syncedCommit;
     if (!synced || !(await remote.git.has(synced)) || !(await remote.git.isAncestor(landedAt, synced))) return "behind";
-    // A hold that is left without its approval applies nothing.
-    const isCarried = await carries(this.context, remote, synced, approval, { ...proposal, holds: {} });
+    // A hold or a seal that is left without its approval applies nothing.
+    const isCarried = await carries(this.context, remote, synced, approval, { ...proposal, holds: {}, requests: [] });
     return isCarried.ok && !isCarried.value ? "without-approval" : "with-approval";
   }
 
   private async stepMerged(remote: Remote, approval: Approval): Promise<void> {
-    const { ledger, fleet, sightings, plans, stallMs } = this.context;
+    const { ledger, fleet, sightings, plans, guarding, stallMs } = this.context;
     if (!isInSight(this.context, approval.stack)) return;
     const proposal = await ledger.read.proposal(approval.proposalId);
     const needsSync =
       approval.syncedGeneration === null && fleet.stack(approval.stack)?.approvePlan !== approval.planName;
     const sync = needsSync ? await this.syncOf(remote, approval, proposal).catch(remoteFailure) : "behind";
 
+    const refused = await guarding.refusalOf(approval);
     const stack = fleet.stack(approval.stack);
-    const evidence = { stack, isHeld: heldFor(proposal, approval.stack) !== null, now: new Date(), stallMs };
+    const evidence = {
+      stack,
+      refusal: refused && refusalReason(refused),
+      isHeld: heldFor(proposal, approval.stack) !== null,
+      now: new Date(),
+      stallMs,
+    };
     const next = {
       ...approval,
       ...afterMerge(approval, { ...evidence, sync: typeof sync === "string" ? sync : "behind" }),
@@ -71,7 +79,7 @@ export class Tracker {
     const { planId, state, detail } = next;
     if (approval.syncedGeneration === null && next.syncedGeneration !== null) events.push({ planId, kind: "synced" });
     if (state !== approval.state && state !== "synced" && state !== "merged")
-      events.push({ planId, kind: state, detail });
+      events.push({ planId, kind: state, detail, appliedAt });
     await ledger.enter({ approvals: [next], events });
   }
 }

@@ -3,22 +3,21 @@ import { isTemplate } from "./build/variables";
 import { textAt } from "./data";
 import { helmField } from "./helm-field";
 import type { Site } from "./site";
+import { APPROVE_PLAN, type Slot } from "./slot";
 import { variableField } from "./variable-field";
 import type { World } from "./world";
 import { writeField } from "./write";
 
-const APPROVE_PLAN = ["spec", "approvePlan"];
-
-/** A stack's `approvePlan` as Git has it, wherever that is. */
+/** A stack's `approvePlan`, or its seal, as Git has it, wherever that is. */
 export interface ApprovalField {
   value: string;
   write(value: string): Outcome<World>;
 }
 
-export function approvalField(world: World, site: Site): Outcome<ApprovalField> {
+export function approvalField(world: World, site: Site, slot: Slot = APPROVE_PLAN): Outcome<ApprovalField> {
   const { manifest } = site;
-  if (manifest === null) return helmField(world, site);
-  const value = textAt(manifest.resource.value, ...APPROVE_PLAN);
-  if (isTemplate(value)) return variableField(world, site.stack, manifest, APPROVE_PLAN);
-  return done({ value, write: (next) => writeField(world, manifest, APPROVE_PLAN, next) });
+  if (manifest === null) return helmField(world, site, slot);
+  const value = textAt(manifest.resource.value, ...slot.path);
+  if (isTemplate(value)) return variableField(world, site.stack, slot, manifest, slot.path);
+  return done({ value, write: (next) => writeField(world, manifest, slot.path, next) });
 }

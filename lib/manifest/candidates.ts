@@ -1,6 +1,17 @@
 import { deciderOf, kindOf, placeIn, type Level } from "./build/resource";
 import { isTemplate } from "./build/variables";
-import { escapeRegExp, get, isMapping, listAt, put, startsWith, textAt, type Mapping, type Path } from "./data";
+import {
+  escapeRegExp,
+  get,
+  isMapping,
+  listAt,
+  pointerTo,
+  put,
+  startsWith,
+  textAt,
+  type Mapping,
+  type Path,
+} from "./data";
 import type { Rewrite } from "./proof";
 import { buildUnit, inGit, writtenAt, type Built, type FilePlace } from "./unit";
 import { nameOf, type View } from "./view";
@@ -64,7 +75,7 @@ function hasEmptyField(value: unknown): boolean {
 
 function addOperation(object: unknown, path: Path, value: unknown): Mapping {
   const parent = path.slice(0, -1);
-  if (parent.length === 0 || isMapping(get(object, ...parent))) return { op: "add", path: `/${path.join("/")}`, value };
+  if (parent.length === 0 || isMapping(get(object, ...parent))) return { op: "add", path: pointerTo(path), value };
   return addOperation(object, parent, put({}, path.slice(-1), value));
 }
 
@@ -115,6 +126,16 @@ function emptiedBy(text: string | undefined, steps: Steps): Steps | null {
   if (steps.length <= 2) return null;
   if (typeof parent === "string") return parseValues(parent)?.length === 1 ? parentSteps : null;
   if (Array.isArray(parent)) return parent.length === 1 ? parentSteps : null;
+
+  if (last === "annotations") {
+    // A strategic merge patch that has only its head left.
+    const patch = parentSteps.slice(0, -1);
+    const hasOnly = (value: unknown, keys: string[]): boolean =>
+      Object.keys(value ?? {}).every((key) => keys.includes(key));
+    const isBare =
+      hasOnly(parent, ["name", "namespace", last]) && hasOnly(valueAt(text, patch), ["apiVersion", "kind", "metadata"]);
+    return isBare ? patch : null;
+  }
 
   const frames = new Map([
     ["spec", ["apiVersion", "kind", "metadata"]],

@@ -88,6 +88,10 @@ export function pointerPath(pointer: string): string[] {
     .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
+export function pointerTo(path: Path): string {
+  return path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
+
 export function groupOf(object: unknown): string {
   const apiVersion = textAt(object, "apiVersion");
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));

@@ -8,6 +8,7 @@ import { idOf } from "./live";
 import { describe, isChangeTo, isOnTheWay, tryRewrites, type Change, type Trial } from "./proof";
 import { otherStacks, refused, some, someOthers } from "./refusal";
 import { findSite, isMarkedFor, markedName, type Site } from "./site";
+import { APPROVE_PLAN, type Slot } from "./slot";
 import { findInUnit, manifestFile, type Built, type FilePlace } from "./unit";
 import type { World } from "./world";
 import { checkEditable, deliver, nameBuilt } from "./write";
@@ -18,12 +19,12 @@ const PROBE = "countersign-probe";
 
 /**
  * The marked line among a chart's values. We can't render the chart, so the marker is its owner's word that this
- * value is this stack's `approvePlan`. What we prove is that the edit changes that one value of that one release.
+ * value is this stack's field. What we prove is that the edit changes that one value of that one release.
  */
-export function helmField(world: World, site: Site): Outcome<ApprovalField> {
+export function helmField(world: World, site: Site, slot: Slot): Outcome<ApprovalField> {
   const input = helmInput(world, site);
   const markers = [...new Set([...input.chartFiles, ...filesOf(input.carriers)])].flatMap((file) =>
-    findMarkers(world.view.text(file) ?? "").map((marker) => ({ file, ...marker })),
+    findMarkers(world.view.text(file) ?? "", slot.key).map((marker) => ({ file, ...marker })),
   );
   const attempt = (place: FilePlace, value: string): Trial => tryRewrites(world, rewriteAt(world.view, place, value));
   const changedValues = (trial: Trial): number => {
@@ -36,7 +37,7 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
     .map((place) => ({ place, trial: attempt(place, PROBE) }))
     .filter(({ trial }) => changedValues(trial) > 0);
   const [first] = effective;
-  if (!first) return unmarked(site, input, own[0]?.file);
+  if (!first) return unmarked(site, slot, input, own[0]?.file);
   const { place, trial } = first;
   if (effective.length > 1 || changedValues(trial) > 1) {
     const files = some(effective.map((marked) => marked.place.file));
@@ -55,7 +56,7 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
       "marker-shared",
       `The line marked for this stack in ${place.file} also reaches ${someOthers(bystanders)}. ` +
         "Move it to values that this release alone reads.",
-      { file: null, lines: markedLine(site) },
+      { file: null, lines: markedLine(site, slot) },
     );
   }
 
@@ -73,9 +74,10 @@ export function helmField(world: World, site: Site): Outcome<ApprovalField> {
 
   const value = valueAt(world.view.text(place.file), place.steps);
   const write = (next: string): Outcome<World> => {
-    // A release approves nothing, and must not get stuck on a stack that the chart has gained since.
+    // A release or a seal approves nothing, and must not get stuck on a stack that the chart has gained since.
     const marked = markers.map(({ stack }) => stack);
-    const obstacle = next.startsWith("done-") ? null : checkSiblings(world, site, place.file, marked);
+    const obstacle =
+      next.startsWith("done-") || slot !== APPROVE_PLAN ? null : checkSiblings(world, site, place.file, marked);
     if (obstacle) return obstacle;
     warn(world, site, carrier);
     return (carrier && checkEditable(world, carrier)) ?? deliver(attempt(place, next));
@@ -114,28 +116,31 @@ function checkSiblings({ view, scope }: World, site: Site, file: string, marked:
     "marker-missing",
     `${idOf(release?.live ?? unit.applier)} also makes ${otherStacks(siblings.length)} with manual approval and no ` +
       "marker, which the chart may give the marked value too. Give each of its manual stacks a marked value of its own.",
-    { file, lines: markedLine({ ...site, stack: { ...stack, namespace: "<namespace>", name: "<name>" } }) },
+    {
+      file,
+      lines: markedLine({ ...site, stack: { ...stack, namespace: "<namespace>", name: "<name>" } }, APPROVE_PLAN),
+    },
   );
 }
 
-function markedLine({ stack }: Site): string {
-  return `approvePlan: "" ${markerFor(markedName(stack))}`;
+function markedLine({ stack }: Site, { key }: Slot): string {
+  return `${key}: "" ${markerFor(markedName(stack), key)}`;
 }
 
-function unmarked(site: Site, { carriers }: HelmInput, idleIn: string | undefined): Failure {
+function unmarked(site: Site, slot: Slot, { carriers }: HelmInput, idleIn: string | undefined): Failure {
   const { release, unit } = site;
   const valuesFile = carriers
     .flatMap(({ resource }) => resource.layers.flatMap(({ place }) => place?.file ?? []))
     .at(-1);
   const snippet = release
-    ? { file: manifestFile(release.built), lines: `spec:\n  values:\n    ${markedLine(site)}` }
-    : { file: valuesFile ?? null, lines: markedLine(site) };
+    ? { file: manifestFile(release.built), lines: `spec:\n  values:\n    ${markedLine(site, slot)}` }
+    : { file: valuesFile ?? null, lines: markedLine(site, slot) };
   const owner = idOf(release?.live ?? unit.applier);
   return refused(
     "marker-missing",
     idleIn === undefined
-      ? `A Helm chart makes this stack, and no line among the values of ${owner} is marked for it. Mark the value ` +
-          "that the chart puts in approvePlan; the template needs approvePlan: {{ .Values.approvePlan | quote }}."
+      ? `A Helm chart makes this stack, and no line among the values of ${owner} is marked for ${slot === APPROVE_PLAN ? "it" : "its seal"}. Mark the value ` +
+          `that the chart puts in ${slot.field}; the template needs ${slot.field}: {{ .Values.${slot.key} | quote }}.`
       : `The line marked for this stack in ${idleIn} has no effect on the values of ${owner}: later values override ` +
           "it, or it belongs to another object. Mark the line that wins.",
     snippet,

@@ -1,13 +1,14 @@
 /** What a commit should do for one stack. Plain JSON, so that it can be stored and tried again on a later tree. */
 export type Intent =
-  /** `revision` is the stack's `status.lastPlannedRevision`. */
-  | { kind: "approve"; planName: string; revision: string }
+  /** `revision` is the stack's `status.lastPlannedRevision`, and `seal` is the guard's, if it has the plan. */
+  | { kind: "approve"; planName: string; revision: string; seal?: string | undefined }
   /** `held` is what the approval's edit gave back. */
-  | { kind: "release"; approvalId: string; planName: string; held: string | null }
+  | { kind: "release"; approvalId: string; planName: string; held: string | null; seal?: string | undefined }
   | { kind: "replan"; token: string }
   | { kind: "suspend" }
   | { kind: "resume" }
   | { kind: "unlock"; lockId: string }
   | { kind: "store-readable-plan" }
   | { kind: "leave-auto" }
-  | { kind: "own-source" };
+  | { kind: "own-source" }
+  | { kind: "guard"; url: string };

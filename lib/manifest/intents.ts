@@ -7,7 +7,9 @@ import type { Intent } from "./intent";
 import { idOf } from "./live";
 import { giveOwnSource } from "./own-source";
 import { refused } from "./refusal";
+import { removeSeal, writeSeal } from "./seal";
 import { findSite, type Site } from "./site";
+import { addGuard } from "./webhook";
 import type { World } from "./world";
 import { fieldSnippet, writeField } from "./write";
 
@@ -30,7 +32,9 @@ export function carryOut(start: World, stack: StackRef, intent: Intent, holds: b
 }
 
 function valuesOf(intent: Intent): string[] {
-  return Object.entries(intent).flatMap(([key, value]) => (key === "revision" || value === null ? [] : [value]));
+  return Object.entries(intent).flatMap(([key, value]) =>
+    key === "revision" || typeof value !== "string" ? [] : [value],
+  );
 }
 
 /** Each step finds the stack anew, since the one before has changed the build. */
@@ -48,9 +52,11 @@ function runSteps(start: World, stack: StackRef, steps: Step[]): Outcome<World> 
 function stepsOf(intent: Exclude<Intent, { kind: "approve" }>): Step[] {
   switch (intent.kind) {
     case "release": {
-      const { held, planName, approvalId } = intent;
-      const disarm = replaceApproval((value) => value === planName, `done-${approvalId}`);
-      return held === null ? [disarm] : [disarm, (world, site) => liftHold(world, site, held)];
+      const { held, planName, approvalId, seal } = intent;
+      const steps = [replaceApproval((value) => value === planName, `done-${approvalId}`)];
+      if (seal !== undefined) steps.push((world, site) => removeSeal(world, site, seal));
+      if (held !== null) steps.push((world, site) => liftHold(world, site, held));
+      return steps;
     }
     case "replan":
       return [(world, site) => writeApproval(world, site, `replan-${intent.token}`)];
@@ -66,11 +72,13 @@ function stepsOf(intent: Exclude<Intent, { kind: "approve" }>): Step[] {
       return [storeReadablePlan];
     case "own-source":
       return [giveOwnSource];
+    case "guard":
+      return [(world, site) => addGuard(world, site, intent.url)];
   }
 }
 
 function approve(world: World, stack: StackRef, intent: Intent & { kind: "approve" }, holds: boolean): Outcome<Held> {
-  const { planName, revision } = intent;
+  const { planName, revision, seal } = intent;
   if (!planName.startsWith("plan-")) return refused("bad-value", `"${planName}" is not the name of a plan.`);
   const site = findSite(world, stack);
   if (!site.ok) return site;
@@ -89,7 +97,8 @@ function approve(world: World, stack: StackRef, intent: Intent & { kind: "approv
     world.scope.warnings.add(`${idOf(site.value.live)} is suspended: nothing is applied until it is resumed.`);
 
   const previous = field.value.value;
-  const written = previous === planName ? done(world) : field.value.write(planName);
+  const named = previous === planName ? done(world) : field.value.write(planName);
+  const written = named.ok && seal ? runSteps(named.value, stack, [(next, at) => writeSeal(next, at, seal)]) : named;
   if (!written.ok) return written;
   if (!holds) return done({ world: written.value, commit: null });
   const after = findSite(written.value, stack);

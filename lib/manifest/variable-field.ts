@@ -7,6 +7,7 @@ import { rewriteAt } from "./candidates";
 import { get, same, textAt, type Path } from "./data";
 import { refused, someOthers } from "./refusal";
 import { isMarkedFor, markedName } from "./site";
+import type { Slot } from "./slot";
 import { buildUnit, manifestFile, mentions, writtenAt, type Built, type Unit } from "./unit";
 import { findInCluster, type World } from "./world";
 import { nameBuilt, writeByOneOf } from "./write";
@@ -22,10 +23,18 @@ interface Holder {
 const LONGEST_CHAIN = 5;
 const SUBSTITUTE = "kustomize.toolkit.fluxcd.io/substitute";
 
+/** Whether the object asks Flux to substitute nothing in it. */
+export function isLeftAlone({ resource }: Built): boolean {
+  return ["annotations", "labels"].some(
+    (where) => textAt(resource.value, "metadata", where, SUBSTITUTE) === "disabled",
+  );
+}
+
 /** Follows a field that is `${name}` to the marked line that sets the variable. */
 export function variableField(
   world: World,
   stack: StackRef,
+  slot: Slot,
   user: Built,
   path: Path,
   depth = 0,
@@ -35,17 +44,14 @@ export function variableField(
   if (name === null || depth === LONGEST_CHAIN) {
     return refused(
       "templated",
-      `approvePlan is "${template}", which we can't follow to one variable. Make it a variable and nothing else.`,
-      { file: writtenAt(user, path)?.file ?? null, lines: "approvePlan: ${APPROVE_PLAN}" },
+      `${slot.field} is "${template}", which we can't follow to one variable. Make it a variable and nothing else.`,
+      { file: writtenAt(user, path)?.file ?? null, lines: `${slot.field}: \${${slot.variable}}` },
     );
   }
 
   // An inline patch is part of the applier's manifest, so the applier's parent fills it in first.
   const isInline = deciderOf(user.resource, path)?.place?.file === null;
-  const isLeftAlone = ["annotations", "labels"].some(
-    (where) => textAt(user.resource.value, "metadata", where, SUBSTITUTE) === "disabled",
-  );
-  if (isLeftAlone && !isInline) {
+  if (isLeftAlone(user) && !isInline) {
     return refused(
       "never-arrives",
       `${nameBuilt(user)} is marked "${SUBSTITUTE}: disabled", so Flux never fills in ${name}. Remove that mark.`,
@@ -53,21 +59,21 @@ export function variableField(
   }
   const fillers = [...(isInline && user.unit.declaration ? [user.unit.declaration.unit] : []), user.unit];
   const holder = fillers.map((unit) => findHolder(world, unit, name)).find((found) => found !== null);
-  if (!holder) return unset(stack, user.unit, name);
+  if (!holder) return unset(stack, slot, user.unit, name);
 
   const others = otherUses(world, holder, user, name);
   if (others.length > 0) {
     return refused(
       "marker-shared",
-      `The variable ${name} sets this stack's approvePlan, but is also used by ${someOthers(others)}. ` +
+      `The variable ${name} sets this stack's ${slot.key}, but is also used by ${someOthers(others)}. ` +
         "Give each stack a variable of its own.",
     );
   }
 
   const isPassedOn = isTemplate(textAt(holder.built.resource.value, ...holder.path));
   const field = isPassedOn
-    ? variableField(world, stack, holder.built, holder.path, depth + 1)
-    : markedField(world, stack, holder, name);
+    ? variableField(world, stack, slot, holder.built, holder.path, depth + 1)
+    : markedField(world, stack, slot, holder, name);
   if (!field.ok) return field;
   const filled = (value: string): string => substitute(template, { [name]: value }, true);
   return done({
@@ -75,7 +81,7 @@ export function variableField(
     write: (value) =>
       filled(value) === value
         ? field.value.write(value)
-        : refused("templated", `approvePlan is "${template}", so it can't be empty. Remove the default.`),
+        : refused("templated", `${slot.field} is "${template}", so it can't be empty. Remove the default.`),
   });
 }
 
@@ -112,33 +118,40 @@ function otherUses(world: World, holder: Holder, user: Built, name: string): str
     );
 }
 
-function markedField(world: World, stack: StackRef, { built, path }: Holder, name: string): Outcome<ApprovalField> {
+function markedField(
+  world: World,
+  stack: StackRef,
+  slot: Slot,
+  { built, path }: Holder,
+  name: string,
+): Outcome<ApprovalField> {
   const place = writtenAt(built, path);
   const value = textAt(built.resource.value, ...path);
-  const marker = place && findMarkers(world.view.text(place.file) ?? "").find(({ steps }) => same(steps, place.steps));
+  const marker =
+    place && findMarkers(world.view.text(place.file) ?? "", slot.key).find(({ steps }) => same(steps, place.steps));
   if (marker && isMarkedFor(marker.stack, stack)) {
     return done({ value, write: (next) => writeByOneOf(world, built, path, next, rewriteAt(world.view, place, next)) });
   }
-  const line = `${name}: ${inlineYaml(value)} ${markerFor(markedName(stack))}`;
+  const line = `${name}: ${inlineYaml(value)} ${markerFor(markedName(stack), slot.key)}`;
   const state = marker ? "is marked for another stack" : "has no marker";
   return refused(
     "marker-missing",
     place
-      ? `approvePlan comes from the variable ${name}, whose line in ${place.file} ${state}. Mark it for this stack.`
-      : `approvePlan comes from the variable ${name} of the generated ${nameBuilt(built)}, where no line can be ` +
+      ? `${slot.field} comes from the variable ${name}, whose line in ${place.file} ${state}. Mark it for this stack.`
+      : `${slot.field} comes from the variable ${name} of the generated ${nameBuilt(built)}, where no line can be ` +
           "marked. Set it in the Kustomization's postBuild.substitute instead, with a marker.",
     { file: place?.file ?? null, lines: line },
   );
 }
 
-function unset(stack: StackRef, unit: Unit, name: string): Failure {
+function unset(stack: StackRef, slot: Slot, unit: Unit, name: string): Failure {
   return refused(
     "marker-missing",
-    `approvePlan comes from the variable ${name}, and we find no line on this branch that sets it. ` +
+    `${slot.field} comes from the variable ${name}, and we find no line on this branch that sets it. ` +
       `Set it in the manifest of ${unit.label}, with a marker.`,
     {
       file: unit.declaration && manifestFile(unit.declaration),
-      lines: `spec:\n  postBuild:\n    substitute:\n      ${name}: "" ${markerFor(markedName(stack))}`,
+      lines: `spec:\n  postBuild:\n    substitute:\n      ${name}: "" ${markerFor(markedName(stack), slot.key)}`,
     },
   );
 }

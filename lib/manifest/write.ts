@@ -2,7 +2,7 @@ import { done, type Failure, type Outcome, type Snippet } from "@/lib/outcome";
 import { deciderOf, kindOf } from "./build/resource";
 import { isTemplate } from "./build/variables";
 import { patchEntries, removals, settings } from "./candidates";
-import { get, put, same, textAt, type Path } from "./data";
+import { get, mappingAt, put, same, textAt, type Path } from "./data";
 import { checkDelivery } from "./delivery";
 import { idOf } from "./live";
 import { describe, isChangeTo, isOnTheWay, tryRewrites, type Rewrite, type Trial } from "./proof";
@@ -31,6 +31,12 @@ export function writeField(world: World, built: Built, path: Path, value: unknow
   return writeByOneOf(world, built, path, value, rewrites);
 }
 
+/** Kubernetes makes no difference between empty annotations and none. */
+function tidy(object: unknown): unknown {
+  const path = ["metadata", "annotations"];
+  return Object.keys(mappingAt(object, ...path)).length > 0 ? object : put(object, path, undefined);
+}
+
 /** Takes the first of `rewrites` that the proof passes. */
 export function writeByOneOf(
   world: World,
@@ -41,14 +47,14 @@ export function writeByOneOf(
 ): Outcome<World> {
   const obstacle = checkEditable(world, built);
   if (obstacle) return obstacle;
-  const wanted = put(built.resource.value, path, value);
+  const wanted = tidy(put(built.resource.value, path, value));
   let bystanders: string[] = [];
   let lastResort: Trial | undefined;
 
   for (const rewrite of rewrites) {
     const trial = tryRewrites(world, [rewrite]);
     const own = trial.changes.find((change) => isChangeTo(change, built));
-    if (trial.breaks || !same(own?.after?.value, wanted)) continue;
+    if (trial.breaks || !same(tidy(own?.after?.value), wanted)) continue;
     const others = trial.changes.filter((change) => change !== own && !isOnTheWay(change, built.unit));
     if (others.length === 0) return deliver(trial);
     // With a branch for each cluster, all paths are alike and no edit can avoid the others.

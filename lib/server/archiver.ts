@@ -6,11 +6,14 @@ import type { Sightings } from "@/lib/approval/context";
 import type { Cluster } from "@/lib/cluster/cluster";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { fetchStoredPlan, type StoredPlan } from "@/lib/cluster/stored-plan";
+import { attribute } from "@/lib/guard/attribution";
+import type { Guarding } from "@/lib/guard/guarding";
+import type { ArchiveCall } from "@/lib/guard/judge";
 import { findCode } from "@/lib/manifest/origin";
-import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
+import { done, fail, type Failure, messageOf, type Outcome, type Problem } from "@/lib/outcome";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import { namesRevision } from "@/lib/stack/revision";
-import { isWritingPlan, planId, type StatusPlan, statusPlanOf } from "@/lib/stack/sighting";
+import { isWritingPlan, planId, planNameOf, type StatusPlan, statusPlanOf } from "@/lib/stack/sighting";
 import type { Stack } from "@/lib/stack/stack";
 import type { Sighting } from "@/lib/stack/standing";
 import { whyUnreadable } from "@/lib/stack/warnings";
@@ -22,9 +25,12 @@ interface Seen {
   /** The status that it was read for. */
   plan: StatusPlan;
   sighting: Sighting;
-  /** Of the bytes that were read. */
+  /** Of the bytes that were read, or the seal of those that the guard received. */
   storedHash: string | null;
+  isGuarded: boolean;
 }
+
+type Placing = Pick<PlanRecord, "name" | "revision" | "apply" | "refusedAt"> & { plannedAt: string | null };
 
 const READS_AT_ONCE = 3;
 const FIRST_RETRY_MS = 500;
@@ -32,6 +38,8 @@ const LONGEST_RETRY_MS = 300_000;
 
 const hashOf = ({ planName, bytes }: StoredPlan): string =>
   createHash("sha256").update(`${planName}\n`).update(bytes).digest("hex");
+
+const unreadableFor = ({ problem }: Failure): Sighting => ({ state: "unreadable", problem });
 
 /** A pending plan that is then applied is still the same plan. */
 function isSamePlan(earlier: StatusPlan, later: StatusPlan | null): boolean {
@@ -52,8 +60,10 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     private readonly stores: { plans: PlanStore; approvals: ApprovalStore },
     private readonly pack: PackPlan,
     private readonly log: Logger,
+    private readonly guarding: Guarding,
   ) {
     super();
+    guarding.on("received", (ref) => fleet.stack(ref) && this.schedule(ref));
     fleet.on("stack", (ref) => this.schedule(ref));
     fleet.on("health", ({ name, state }) => {
       const stacks = state === "live" ? (fleet.clusters.get(name)?.stacks ?? []) : [];
@@ -78,7 +88,10 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       return fail("unavailable", `Cluster ${ref.cluster} can't say whether the plan still waits: ${messageOf(error)}`);
     }
     const sighting = this.sightingFor(stack);
-    if (!cluster || !stack || sighting.state !== "archived") return done({ stack, sighting });
+    // The guard tells us of each plan before the controller can store it.
+    if (!cluster || !stack || sighting.state !== "archived" || this.guarding.guards(stack)) {
+      return done({ stack, sighting });
+    }
 
     const stored = await fetchStoredPlan(cluster, stack);
     if (stored.ok && hashOf(stored.value) === this.seen.get(stackKey(ref))?.storedHash)
@@ -89,6 +102,12 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     return done({ stack, sighting: { state: "reading" } });
   }
 
+  async archiveCall(...[stack, packed, as]: Parameters<ArchiveCall>): Promise<PlanRecord> {
+    // The stack may have come from the cluster ahead of its watch, and the plan's id needs its last apply.
+    if (stack.lastApply) await this.stores.plans.noteApply(stack.cluster, stack.uid, stack.lastApply.at);
+    return this.archive(stack, { ...as, apply: null, plannedAt: null }, packed);
+  }
+
   stop(): void {
     this.stopped = true;
     for (const { timer } of this.retries.values()) clearTimeout(timer);
@@ -97,11 +116,22 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
   private sightingFor(stack: Stack | undefined): Sighting {
     const plan = stack && statusPlanOf(stack);
     if (!plan) return { state: "none" };
-    const problem = whyUnreadable(stack, this.fleet.clusters.get(stack.cluster)?.config.readSecrets ?? false);
+    const problem = this.whyUnreadable(stack);
     if (problem) return { state: "unreadable", problem };
     const seen = this.seen.get(stackKey(stack));
     const isKnown = seen && isSamePlan(seen.plan, plan) && seen.plan.apply?.at === plan.apply?.at;
-    return isKnown ? seen.sighting : { state: "reading" };
+    return isKnown && (plan.apply || this.isCurrent(seen, stack)) ? seen.sighting : { state: "reading" };
+  }
+
+  private whyUnreadable(stack: Stack): Problem | null {
+    const readsSecrets = this.fleet.clusters.get(stack.cluster)?.config.readSecrets ?? false;
+    return whyUnreadable(stack, readsSecrets, this.guarding.guards(stack));
+  }
+
+  /** Two plans within a second leave the same status, but the guard has had both. */
+  private isCurrent({ isGuarded, storedHash }: Seen, stack: Stack): boolean {
+    if (isGuarded !== this.guarding.guards(stack)) return false;
+    return !isGuarded || (this.guarding.lastSeal(stack) ?? storedHash) === storedHash;
   }
 
   private schedule(ref: StackRef): void {
@@ -142,6 +172,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     const cluster = this.fleet.clusters.get(ref.cluster);
     const stack = this.fleet.stack(ref);
     if (!stack) this.seen.delete(key);
+    if (!stack && !this.stopped) await this.guarding.forget(ref);
     if (!cluster || !stack || this.stopped) return true;
     const plan = statusPlanOf(stack);
     const isNewApply =
@@ -149,13 +180,16 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     if (isNewApply && !plan?.apply) await this.markUnseenApply(stack);
 
     const { state } = this.sightingFor(stack);
-    if (!plan || state === "archived" || whyUnreadable(stack, cluster.config.readSecrets)) return true;
+    if (!plan || state === "archived" || this.whyUnreadable(stack)) return true;
 
     const earlier = this.seen.get(key);
     const seen =
-      plan.apply && earlier?.sighting.state === "archived" && isSamePlan(earlier.plan, plan)
+      plan.apply &&
+      earlier?.sighting.state === "archived" &&
+      isSamePlan(earlier.plan, plan) &&
+      this.isCurrent(earlier, stack)
         ? await this.markApplied(earlier, earlier.sighting.planId, plan)
-        : await this.read(cluster, stack, plan);
+        : await (this.guarding.guards(stack) ? this.receive(cluster, stack, plan) : this.read(cluster, stack, plan));
     if (!seen) return false;
     if (plan.apply && seen.sighting.state !== "archived") await this.markUnseenApply(stack);
     this.seen.set(key, seen);
@@ -193,7 +227,13 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       "unavailable",
       `Countersign could not archive the plan, and keeps trying: ${messageOf(error)}`,
     );
-    this.seen.set(key, { plan, storedHash: null, sighting: { state: "unreadable", problem } });
+    const storedHash = this.guarding.lastSeal(ref) ?? null;
+    this.seen.set(key, {
+      plan,
+      storedHash,
+      isGuarded: this.guarding.guards(stack),
+      sighting: { state: "unreadable", problem },
+    });
     this.emit("seen", ref);
   }
 
@@ -204,11 +244,8 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     if (!fresh || !isSamePlan(plan, statusPlanOf(fresh)) || isWritingPlan(fresh)) return null;
 
     const storedHash = stored.ok ? hashOf(stored.value) : null;
-    const unreadable = ({ problem }: ReturnType<typeof fail>): Seen => ({
-      plan,
-      storedHash,
-      sighting: { state: "unreadable", problem },
-    });
+    const source = { plan, storedHash, isGuarded: false };
+    const unreadable = (failure: Failure): Seen => ({ ...source, sighting: unreadableFor(failure) });
     if (!stored.ok) return unreadable(stored);
     const { planName, bytes } = stored.value;
     if (plan.name === null ? !namesRevision(planName, stack.plannedRevision) : planName !== plan.name) {
@@ -225,18 +262,42 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       return { ...earlier, plan };
     }
     const packed = await this.pack(bytes);
-    if (!packed.ok) return unreadable(packed);
-    if (packed.value.isEmpty && plan.apply) return { plan, storedHash, sighting: { state: "none" } };
-    if (packed.value.isEmpty) {
-      return unreadable(
+    return packed.ok
+      ? { ...source, sighting: await this.keep(stack, planName, plan, packed.value) }
+      : unreadable(packed);
+  }
+
+  /** As `read`, for a guarded stack: its plan is the one that the guard received. */
+  private async receive(cluster: Cluster, stack: Stack, plan: StatusPlan): Promise<Seen | null> {
+    const { store } = this.guarding;
+    const last = await store.receipt(stack);
+    const fresh = await cluster.freshStack(stack);
+    if (!fresh || !isSamePlan(plan, statusPlanOf(fresh)) || isWritingPlan(fresh)) return null;
+    if ((await store.receipt(stack))?.id !== last?.id) return null;
+
+    const source = { plan, storedHash: last?.seal ?? null, isGuarded: true };
+    const receipt = attribute(last, fresh, plan);
+    if (!receipt.ok) return { ...source, sighting: unreadableFor(receipt) };
+    const content = await store.content(stack, receipt.value);
+    if (!content) return null;
+    await store.bindReceipt(stack, receipt.value, stack.plannedAt);
+    const name = plan.name ?? planNameOf(stack.plannedRevision ?? "");
+    return { ...source, sighting: await this.keep(stack, name, plan, content.plan) };
+  }
+
+  private async keep(stack: Stack, name: string, { apply }: StatusPlan, packed: PackedPlan): Promise<Sighting> {
+    if (packed.isEmpty && apply) return { state: "none" };
+    if (packed.isEmpty) {
+      return unreadableFor(
         fail("stale", "The status has a pending plan, but the stored one changes nothing. Plan again."),
       );
     }
-    const record = await this.archive(stack, planName, plan, packed.value);
-    return { plan, storedHash, sighting: { state: "archived", planId: record.id } };
+    const placing = { name, apply, revision: stack.plannedRevision, plannedAt: stack.plannedAt };
+    return { state: "archived", planId: (await this.archive(stack, placing, packed)).id };
   }
 
-  private async archive(stack: Stack, name: string, { apply }: StatusPlan, packed: PackedPlan): Promise<PlanRecord> {
+  private async archive(stack: Stack, placing: Placing, packed: PackedPlan): Promise<PlanRecord> {
+    const { name, revision, apply, refusedAt, plannedAt } = placing;
     const { plans, approvals } = this.stores;
     const priorApplyAt = await plans.lastApplyAt(stack.cluster, stack.uid, apply?.at ?? null);
     const id = planId(stack, packed.facts, priorApplyAt);
@@ -254,14 +315,15 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       stack: refOf(stack),
       uid: stack.uid,
       name,
-      revision: stack.plannedRevision,
+      revision,
       baseRevision: known ? known.baseRevision : apply?.succeeded ? appliedBefore : stack.appliedRevision,
       priorApplyAt,
       code: { url: code?.kind === "GitRepository" ? code.url : null, path: stack.path },
       mode: stack.mode,
       seenAt: recent[0]?.id === id ? recent[0].seenAt : now,
-      plannedAt: known?.plannedAt ?? stack.plannedAt ?? now,
+      plannedAt: known?.plannedAt ?? plannedAt ?? now,
       apply,
+      refusedAt,
     };
     await plans.save(record, keepsContent ? undefined : packed);
     return record;

@@ -1,3 +1,4 @@
+import type { GuardState } from "./guarding";
 import type { Stack } from "./stack";
 
 /** What people otherwise do with tfctl or kubectl. Here each is a commit. */
@@ -9,11 +10,24 @@ export const STACK_ACTIONS = [
   "store-readable-plan",
   "leave-auto",
   "own-source",
+  "guard",
 ] as const;
 export type StackAction = (typeof STACK_ACTIONS)[number];
 
-/** `needsOwnSource`: its code is on its manifest's branch, and something else reads the same source. */
-export function whyNot(action: StackAction, stack: Stack, needsOwnSource: boolean): string | null {
+/** What a stack's own object doesn't tell. */
+export interface Setting {
+  /** Its code is on its manifest's branch, and something else reads the same source. */
+  needsOwnSource: boolean;
+  guard: GuardState["state"];
+  /** Why its cluster can't use the guard yet. */
+  guardNotReady: string | null;
+}
+
+export function whyNot(
+  action: StackAction,
+  stack: Stack,
+  { needsOwnSource, guard, guardNotReady }: Setting,
+): string | null {
   if (stack.isPreview) return "The Branch Planner made this stack, so it has no manifest in Git.";
   if (stack.phase === "deleting") return "The stack is being deleted.";
   const isSuspended = stack.phase === "suspended";
@@ -29,14 +43,21 @@ export function whyNot(action: StackAction, stack: Stack, needsOwnSource: boolea
       return isSuspended ? null : "The stack is not suspended.";
     case "store-readable-plan":
       if (!stack.hasPlanFile) return "This stack has no plan file, and asking for a readable plan would break it.";
+      if (guard === "guarded") return "The guard already receives the stack's plans.";
       return stack.readablePlan === "none" ? null : "The stack already stores a readable plan.";
     case "leave-auto":
       return stack.approvePlan === "auto" ? null : "The stack is not on auto.";
     case "own-source":
       return needsOwnSource ? null : "The stack's approvals need no other source.";
+    case "guard":
+      if (!stack.hasPlanFile) return "This stack has no plan file, and a webhook would break it.";
+      if (guard !== "unguarded") return "The stack already has a guard's webhook.";
+      return (
+        guardNotReady ?? (stack.mode === "manual" ? null : "The stack takes no approvals, so there are none to guard.")
+      );
   }
 }
 
-export function actionsFor(stack: Stack, needsOwnSource: boolean): StackAction[] {
-  return STACK_ACTIONS.filter((action) => whyNot(action, stack, needsOwnSource) === null);
+export function actionsFor(stack: Stack, setting: Setting): StackAction[] {
+  return STACK_ACTIONS.filter((action) => whyNot(action, stack, setting) === null);
 }

@@ -27,13 +27,19 @@ export function isWritingPlan(stack: Stack): boolean {
 /** A renamed plan keeps its id, and the same changes after another apply get a new one. */
 export function planId(
   { cluster, uid }: Pick<Stack, "cluster" | "uid">,
-  plan: { digest: string; complete: boolean },
+  plan: { digest: string; complete: boolean; seal?: string },
   priorApplyAt: string | null,
 ): string {
   // A plan cut just before its last line has the digest of the whole one.
-  const content = plan.complete ? plan.digest : `incomplete ${plan.digest}`;
+  const content = plan.seal ?? (plan.complete ? plan.digest : `incomplete ${plan.digest}`);
   return createHash("sha256")
     .update([cluster, uid, content, priorApplyAt ?? ""].join("\n"))
     .digest("hex")
     .slice(0, 32);
+}
+
+/** What the controller would have called a plan that it dropped. An approval takes its name from the status. */
+export function planNameOf(revision: string): string {
+  const [, ref, hash = ""] = /^([^@]*)@[^@:]*:([^@]*)$/.exec(revision) ?? /^([^/@]*)\/([^/@]*)$/.exec(revision) ?? [];
+  return ref === undefined ? `plan-${revision.slice(0, 10)}` : `plan-${ref}-${hash.slice(0, 10)}`;
 }

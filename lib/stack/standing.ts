@@ -9,7 +9,8 @@ export type Sighting =
   | { state: "unreadable"; problem: Problem };
 
 export interface Standing {
-  state: "pending" | "stale" | "applying" | "applied" | "maybe-applied" | "failed" | "preview" | "superseded";
+  state:
+    "pending" | "stale" | "applying" | "applied" | "maybe-applied" | "failed" | "refused" | "preview" | "superseded";
   /** The state in a sentence. */
   detail: string;
   /** The stack's newer plan, if it has one. */
@@ -43,7 +44,14 @@ function standingOfPending(stack: Stack): Omit<Standing, "newerPlanId"> {
 
 /** Where an archived plan stands now. `stack` is the live object of that name, if there is one. */
 export function standingOf(
-  plan: { id: string; uid: string; apply: ApplyResult | null; priorApplyAt: string | null; unseenApplyAt?: string },
+  plan: {
+    id: string;
+    uid: string;
+    apply: ApplyResult | null;
+    priorApplyAt: string | null;
+    unseenApplyAt?: string;
+    refusedAt?: string | undefined;
+  },
   stack: Stack | undefined,
   sighting: Sighting,
 ): Standing {
@@ -61,6 +69,7 @@ export function standingOf(
   }
   if (stack?.uid !== plan.uid) return is("superseded", "The stack that made this plan is no longer in the cluster.");
   if (stack.pendingPlan !== null && seenId === plan.id) return { ...standingOfPending(stack), newerPlanId };
+  if (plan.refusedAt) return is("refused", "The guard stopped this plan, and nothing of it was applied.");
   // After another apply the same changes are another plan.
   const canComeBack = (stack.lastApply?.at ?? "") <= (plan.priorApplyAt ?? "");
   if (canComeBack && (sighting.state === "reading" || stack.phase === "planning")) {

@@ -37,7 +37,9 @@ export function warningsOf(stack: Stack, heldAt: string | null): StackWarning[] 
 }
 
 /** Why this stack's plans can't be read, as far as its spec tells. */
-export function whyUnreadable(stack: Stack, readsSecrets: boolean): Problem | null {
+export function whyUnreadable(stack: Stack, readsSecrets: boolean, isGuarded = false): Problem | null {
+  // The guard gets each plan, whatever the controller stores.
+  if (isGuarded) return null;
   if (!stack.hasPlanFile) {
     return {
       code: "refused",

@@ -16,6 +16,8 @@ export interface PlanFacts extends Pick<Plan, "digest" | "format" | "complete" |
   sensitiveNames: string[];
   /** Of the masked text. It can change under one id while the plan waits: warnings are no part of the id. */
   contentHash: string;
+  /** Set if the plan came through the guard. */
+  seal?: string;
 }
 
 /** A plan parsed, masked and compressed: all the slow work, so that a worker thread can do it. */

@@ -1,5 +1,6 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
+import { recordPlanSeen } from "@/lib/audit/plan-seen";
 import type { Change, Diff, Plan, PlanHead } from "@/lib/plan/model";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { ApplyResult, Mode } from "@/lib/stack/stack";
@@ -27,6 +28,8 @@ export interface PlanRecord extends PlanFacts {
   apply: ApplyResult | null;
   /** A plan of its name was applied then, which we could not read. It may have been this one. */
   unseenApplyAt?: string;
+  /** The guard stopped it then, and the controller has not made it again since. */
+  refusedAt?: string | undefined;
 }
 
 /** SQLite takes at most 32,766 values in one statement. */
@@ -49,6 +52,7 @@ export class PlanStore {
     const { id } = record;
     const data = JSON.stringify(record);
     await this.db.transaction().execute(async (db) => {
+      if (content) await recordPlanSeen(db, record, content.head);
       await db
         .insertInto("plans")
         .values({ id, stack: stackKey(record.stack), seen_at: record.seenAt, data })

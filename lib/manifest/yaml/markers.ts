@@ -1,9 +1,9 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml";
+import type { Slot } from "../slot";
 import { parseNodes } from "./parse";
 import type { Steps } from "./steps";
 
-const KEY = "$approvePlan";
-const COMMENT = /^[ \t]*,?[ \t]*#[ \t]*\{[ \t]*"\$approvePlan"[ \t]*:[ \t]*"([^"\n]*)"[ \t]*\}/;
+const COMMENT = /^[ \t]*,?[ \t]*#[ \t]*\{[ \t]*"\$(\w+)"[ \t]*:[ \t]*"([^"\n]*)"[ \t]*\}/;
 
 export interface Marker {
   /** `cluster/namespace/name`, as written. */
@@ -11,13 +11,14 @@ export interface Marker {
   steps: Steps;
 }
 
-export function markerFor(stack: string): string {
-  return `# {"${KEY}": "${stack}"}`;
+export function markerFor(stack: string, key: Slot["key"]): string {
+  return `# {"$${key}": "${stack}"}`;
 }
 
 /** The values whose line ends in a marker, in YAML inside strings too. */
-export function findMarkers(text: string): Marker[] {
-  if (!text.includes(KEY)) return [];
+export function findMarkers(text: string, key: Slot["key"] = "approvePlan"): Marker[] {
+  const word = `$${key}`;
+  if (!text.includes(word)) return [];
 
   const visit = (node: ParsedNode | null, steps: Steps): Marker[] => {
     if (isSeq(node)) return node.items.flatMap((item, index) => visit(item, [...steps, index]));
@@ -25,13 +26,13 @@ export function findMarkers(text: string): Marker[] {
       return node.items.flatMap(({ key, value }) => (isScalar(key) ? visit(value, [...steps, String(key.value)]) : []));
     }
     if (node === null) return [];
-    if (isScalar(node) && typeof node.value === "string" && node.value.includes(KEY)) {
-      return findMarkers(node.value).map((marker) => ({ ...marker, steps: [...steps, ...marker.steps] }));
+    if (isScalar(node) && typeof node.value === "string" && node.value.includes(word)) {
+      return findMarkers(node.value, key).map((marker) => ({ ...marker, steps: [...steps, ...marker.steps] }));
     }
     // A block scalar ends after its line break, so a comment there belongs to the next line.
     const end = node.range[1];
-    const stack = text[end - 1] === "\n" ? undefined : COMMENT.exec(text.slice(end))?.[1];
-    return stack === undefined ? [] : [{ stack, steps }];
+    const [, found, stack = ""] = (text[end - 1] === "\n" ? null : COMMENT.exec(text.slice(end))) ?? [];
+    return found === key ? [{ stack, steps }] : [];
   };
   return (parseNodes(text) ?? []).flatMap(({ contents }, document) => visit(contents, [{ document }]));
 }

@@ -1,0 +1,23 @@
+import type { ReactNode } from "react";
+import type { PlanGuard } from "@/lib/guard/views";
+import { GuardBadge } from "./guard-badge";
+import { RefusalNotice } from "./refusal-notice";
+
+/** On a plan's page: its refusal, or that an approval of it is sealed. */
+export function PlanGuardNotice({ planId, guard }: { planId: string; guard: PlanGuard }): ReactNode {
+  if (guard.refusal) return <RefusalNotice refusal={guard.refusal} on={{ planId }} />;
+  if (!guard.isSealed) return null;
+  return (
+    <p className="flex flex-wrap items-center gap-x-2 gap-y-1 text-xs text-muted">
+      <GuardBadge state="guarded" />
+      This is the plan as the guard received it. An approval of it lets only these changes through, secrets included.
+    </p>
+  );
+}
+
+/** On the comparison of an approved plan with the one that was stopped in its place. `guard` is of the later one. */
+export function ComparisonGuardNotice({ earlierId, guard }: { earlierId: string; guard: PlanGuard }): ReactNode {
+  const { refusal } = guard;
+  const isThisPair = refusal?.approvedPlanId === earlierId && refusal.planId !== earlierId;
+  return isThisPair && <RefusalNotice refusal={refusal} on="comparison" />;
+}

@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { refusedStack } from "@/demo/platform/guard-stacks";
+import type { StandIn } from "@/demo/start";
+import type { Terraform } from "@/demo/tofu/terraform";
+import { merge, readProposal } from "@/demo/web/branches";
+
+interface ShownStack {
+  approvePlan?: string;
+  pendingPlan?: { id: string | null } | null;
+  approval?: object | null;
+}
+
+const PATIENCE_MS = 60_000;
+
+async function until<T>(what: string, probe: () => Promise<T>): Promise<NonNullable<T>> {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(50)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  throw new Error(`The demo gave up waiting for ${what}.`);
+}
+
+/**
+ * Approves a guarded stack through Countersign's API, and merges that. The stack's world then changes, the guard
+ * refuses, and the release brings the new plan. It happens once, and returns when all of it is over.
+ */
+export async function showRefusal({ url, tokens, clusters, repositories }: StandIn): Promise<void> {
+  const { cluster, namespace, name } = refusedStack;
+  const staging = clusters.find((one) => one.name === cluster);
+  const live = (await staging?.store.get("Terraform", namespace, name)) as Terraform | undefined;
+  if (!staging || live?.spec.approvePlan !== "") return;
+
+  const call = async <T>(path: string, body?: object): Promise<T> => {
+    const response = await fetch(`${url}/api/v1${path}`, {
+      headers: { authorization: `Bearer ${tokens.approver}`, "content-type": "application/json" },
+      ...(body && { method: "POST", body: JSON.stringify(body) }),
+    });
+    if (!response.ok) throw new Error(`The demo's call to ${path} failed: ${await response.text()}`);
+    return (await response.json()) as T;
+  };
+  const shown = (): Promise<ShownStack> => call(`/stacks/${cluster}/${namespace}/${name}`);
+
+  const planId = await until("the guarded plan", async () => (await shown()).pendingPlan?.id);
+  const body = { confirm: name, comment: "Only the timeouts and the algorithm change." };
+  const { branch } = await call<{ branch: string }>(`/plans/${planId}/approvals`, body);
+  await merge(repositories.manifests, await until("the approval", () => readProposal(repositories.manifests, branch)));
+  await until("the plan after the refusal", async () => {
+    const { approvePlan, pendingPlan, approval } = await shown();
+    return approvePlan?.startsWith("done-") && pendingPlan?.id && !approval;
+  });
+  // The merge and the release have renamed the plans whose code is beside the manifests.
+  await Promise.all(clusters.map(({ controllers }) => controllers.settle()));
+}

@@ -1,0 +1,75 @@
+import { done, fail, type Outcome } from "@/lib/outcome";
+import { field, isLeaf, type Json, parseJson, printJson, textField } from "@/lib/plan/json/syntax";
+import { MAX_DEPTH, MAX_PLAN_PARTS, tooLarge } from "@/lib/plan/limits";
+import { isSeal } from "@/lib/stack/guarding";
+import type { StackRef } from "@/lib/stack/ref";
+import { SEAL_ANNOTATION } from "@/lib/stack/stack";
+import { type PackedPlan, packPlan } from "@/lib/store/packed-plan";
+import { type Sealed, sealOf } from "./seal";
+
+/** What the controller sent, with every secret gone. */
+export interface Call extends Sealed {
+  stack: StackRef;
+  uid: string;
+  generation: number;
+  approvePlan: string;
+  /** The seal that the stack carries. */
+  annotation: string | null;
+  force: boolean;
+  planOnly: boolean;
+  /** The plan destroys a stack that is being deleted, which takes no approval. */
+  isFinal: boolean;
+  plan: PackedPlan;
+}
+
+export interface RawCall {
+  body: Uint8Array;
+  /** From the client's certificate. */
+  cluster: string;
+  sealKey: string;
+}
+
+export type ReadCall = (raw: RawCall) => Promise<Outcome<Call>>;
+
+/** The plan lies two levels down, under `status.tfplan`. */
+const BODY_DEPTH = MAX_DEPTH + 2;
+const NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
+const WHOLE_OBJECT = "Set the webhook's payloadType to SpecAndPlan.";
+
+function at(value: Json | undefined, ...path: string[]): Json | undefined {
+  return path.reduce(field, value);
+}
+
+/** All the slow work on a call, so that a worker thread can do it. No message quotes the body. */
+export function readCall({ body, cluster, sealKey }: RawCall, maskAttributes: string[]): Outcome<Call> {
+  const text = Buffer.from(body.buffer, body.byteOffset, body.length).toString();
+  const { value: object, fault, end } = parseJson(text, BODY_DEPTH);
+  if (fault === "too-many") return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} values`);
+  if (fault || text.slice(end).trim()) return fail("invalid", "The body is not one whole JSON document.");
+
+  const [metadata, spec, tfplan] = [at(object, "metadata"), at(object, "spec"), at(object, "status", "tfplan")];
+  const [namespace = "", name = "", uid = ""] = ["namespace", "name", "uid"].map((key) => textField(metadata, key));
+  const generation = at(metadata, "generation");
+  if (![namespace, name, uid].every((part) => NAME.test(part)) || !isLeaf(generation) || !(spec instanceof Map)) {
+    return fail("invalid", `The body is not a Terraform object. ${WHOLE_OBJECT}`);
+  }
+  if (!(tfplan instanceof Map)) return fail("invalid", `The body has no plan. ${WHOLE_OBJECT}`);
+
+  const plan = packPlan(Buffer.from(printJson(tfplan)), maskAttributes);
+  if (!plan.ok) return plan;
+  const sealed = sealOf(tfplan, { cluster, uid }, sealKey);
+  const annotation = textField(at(metadata, "annotations"), SEAL_ANNOTATION) ?? "";
+  const isSet = (key: string): boolean => at(spec, key) === true;
+  return done({
+    ...sealed,
+    stack: { cluster, namespace, name },
+    uid,
+    generation: Number(generation.text),
+    approvePlan: textField(spec, "approvePlan") ?? "",
+    annotation: isSeal(annotation) ? annotation : null,
+    force: isSet("force"),
+    planOnly: isSet("planOnly"),
+    isFinal: textField(metadata, "deletionTimestamp") !== undefined && isSet("destroyResourcesOnDeletion"),
+    plan: { ...plan.value, facts: { ...plan.value.facts, seal: sealed.seal } },
+  });
+}

@@ -1,0 +1,174 @@
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createServer, type Server } from "node:https";
+import { createSecureContext, type SecureContextOptions, type TLSSocket } from "node:tls";
+import pLimit from "p-limit";
+import type { Logger } from "pino";
+import type { GuardConfig } from "@/lib/config/guard";
+import { done, fail, messageOf, type Outcome, type ProblemCode } from "@/lib/outcome";
+import { GUARD_PATH } from "@/lib/stack/guarding";
+
+/** What the webhook's `testExpression` and `errorMessageTemplate` read. */
+export interface Reply {
+  passed: boolean;
+  message: string;
+}
+
+export interface Client {
+  cluster: string;
+  certificateExpiresAt: string;
+}
+
+export interface ListenerOptions extends Pick<GuardConfig, "listen" | "tls" | "maxBodyMiB"> {
+  clusters: string[];
+  answer(client: Client, body: Uint8Array): Promise<Outcome<Reply>>;
+  log: Logger;
+}
+
+export interface Listener {
+  stop(): Promise<void>;
+}
+
+const STATUS: Partial<Record<ProblemCode, number>> = {
+  invalid: 400,
+  forbidden: 403,
+  "not-found": 404,
+  "too-large": 413,
+  unavailable: 503,
+};
+/** For each cluster. A call waits its turn unread, so the bodies in memory are bounded too. */
+const CALLS_AT_ONCE = 2;
+const REQUEST_TIMEOUT_MS = 120_000;
+const HANDSHAKE_TIMEOUT_MS = 10_000;
+const DRAIN_MS = 3000;
+
+function readTls({ cert, key, clientCa }: GuardConfig["tls"]): SecureContextOptions {
+  return { cert: readFileSync(cert, "utf8"), key: readFileSync(key, "utf8"), ca: readFileSync(clientCa, "utf8") };
+}
+
+/** Throws on what Node would take without a word, and then fail every handshake with. */
+function checked(files: SecureContextOptions): SecureContextOptions {
+  for (const [setting, text] of [
+    ["cert", files.cert],
+    ["clientCa", files.ca],
+  ]) {
+    if (!String(text).includes("BEGIN CERTIFICATE")) throw new Error(`guard.tls.${setting} holds no PEM certificate`);
+    new X509Certificate(String(text));
+  }
+  if (!files.key) throw new Error("guard.tls.key is empty");
+  createSecureContext(files);
+  return files;
+}
+
+/** The files are read for each connection, as the controller reads its own. A half-written renewal is passed over. */
+function followRenewals(server: Server, first: SecureContextOptions, { tls, log }: ListenerOptions): void {
+  let last = JSON.stringify(first);
+  let lastFault = "";
+  server.prependListener("connection", () => {
+    try {
+      const files = readTls(tls);
+      if (JSON.stringify(files) === last) return;
+      server.setSecureContext(checked(files));
+      [last, lastFault] = [JSON.stringify(files), ""];
+      log.info("the guard took up its renewed certificates");
+    } catch (error) {
+      const cause = messageOf(error);
+      if (cause !== lastFault) log.warn({ cause }, "the guard can't use the certificates on disk, and keeps the old");
+      lastFault = cause;
+    }
+  });
+}
+
+/** A body that is too large is read to its end and dropped: a client that is still sending would miss the answer. */
+async function readBody(request: IncomingMessage, maxMiB: number): Promise<Outcome<Uint8Array>> {
+  const chunks: Buffer[] = [];
+  let room = maxMiB * 1024 * 1024;
+  try {
+    for await (const chunk of request as AsyncIterable<Buffer>) {
+      room -= chunk.length;
+      if (room >= 0) chunks.push(chunk);
+      else chunks.length = 0;
+    }
+  } catch {
+    return fail("invalid", "The call ended before its body did.");
+  }
+  return room >= 0
+    ? done(Buffer.concat(chunks))
+    : fail("too-large", `The plan is past the guard's limit of ${maxMiB} MiB. Split the stack, or leave it unguarded.`);
+}
+
+function send(response: ServerResponse, outcome: Outcome<Reply>): void {
+  const reply = outcome.ok ? outcome.value : { passed: false, message: outcome.problem.detail };
+  // Of any answer but a 200 the controller reports only the status line, so the cause goes there.
+  const phrase = outcome.ok ? "OK" : reply.message.replace(/[^ -~]/g, "?").slice(0, 400);
+  const status = outcome.ok ? 200 : (STATUS[outcome.problem.code] ?? 500);
+  response.writeHead(status, phrase, { "content-type": "application/json", connection: "close" });
+  response.end(JSON.stringify(reply));
+}
+
+/** Serves the webhook to clients whose certificate is from `clientCa` and has a cluster's name as its common name. */
+export async function listen(options: ListenerOptions): Promise<Outcome<Listener>> {
+  const { clusters, answer, maxBodyMiB, log } = options;
+  const turns = new Map(clusters.map((cluster) => [cluster, pLimit(CALLS_AT_ONCE)]));
+
+  async function handle(request: IncomingMessage): Promise<Outcome<Reply>> {
+    const certificate = (request.socket as TLSSocket).getPeerCertificate();
+    const cluster = certificate.subject?.CN;
+    const inTurn = typeof cluster === "string" && turns.get(cluster);
+    if (!inTurn) {
+      const detail = `The client certificate's common name, ${JSON.stringify(cluster ?? "")}, is not the name of a cluster in Countersign's configuration.`;
+      return fail("forbidden", detail);
+    }
+    if (request.method !== "POST" || request.url?.split("?")[0] !== GUARD_PATH) {
+      return fail("not-found", `The guard answers only POST ${GUARD_PATH}.`);
+    }
+    const client = { cluster, certificateExpiresAt: new Date(certificate.valid_to).toISOString() };
+    return inTurn(async () => {
+      const body = await readBody(request, maxBodyMiB);
+      return body.ok ? answer(client, body.value) : body;
+    });
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const outcome = await handle(request).catch((error: unknown) => {
+      log.error({ err: error }, "the guard failed on a call");
+      return fail("internal", "The guard failed, so the plan did not pass. Countersign's log has the cause.");
+    });
+    if (!outcome.ok) log.warn({ cause: outcome.problem.detail }, "the guard turned a call away");
+    if (!request.readableEnded && !request.destroyed) await readBody(request, 0);
+    send(response, outcome);
+  }
+
+  let files: SecureContextOptions;
+  try {
+    files = checked(readTls(options.tls));
+  } catch (error) {
+    return fail("invalid", `The guard can't use its certificates (${messageOf(error)}). See docs/guard.md.`);
+  }
+  const limits = { requestTimeout: REQUEST_TIMEOUT_MS, handshakeTimeout: HANDSHAKE_TIMEOUT_MS };
+  const server = createServer(
+    { ...files, ...limits, requestCert: true, rejectUnauthorized: true },
+    (request, response) => void serve(request, response),
+  );
+  followRenewals(server, files, options);
+  server.on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {
+    const cause = String(socket.authorizationError ?? error.code);
+    // A TCP probe connects and leaves.
+    if (cause !== "ECONNRESET") log.warn({ cause }, "a client of the guard failed its TLS handshake");
+  });
+
+  const { host, port } = options.listen;
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    return fail("invalid", `The guard can't listen on ${host}:${port} (${messageOf(error)}). Change guard.listen.`);
+  }
+  return done({
+    async stop() {
+      const closed = once(server.close(), "close", { signal: AbortSignal.timeout(DRAIN_MS) });
+      await closed.catch(() => server.closeAllConnections());
+    },
+  });
+}

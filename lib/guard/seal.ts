@@ -1,0 +1,75 @@
+import { createHmac } from "node:crypto";
+import { isUneventful } from "@/lib/plan/json/change";
+import { entries, field, isLeaf, items, type Json, printJson, textField } from "@/lib/plan/json/syntax";
+
+export interface Sealed {
+  seal: string;
+  /** A short HMAC of each change, by its address. It says where two plans differ, also when only a secret does. */
+  parts: Record<string, string>;
+}
+
+/** A seal is good for one object in one cluster, so equal seals say nothing of another stack's secrets. */
+export interface Subject {
+  cluster: string;
+  uid: string;
+}
+
+const PART_LENGTH = 16;
+
+/** Keys are sorted, and so is `replace_paths`, which OpenTofu prints from a set. */
+function canonical(value: Json, isSet = false, depth = 0): string {
+  if (typeof value !== "object" || value === null || isLeaf(value)) return printJson(value);
+  if (Array.isArray(value)) {
+    const printed = value.map((item) => canonical(item, false, depth + 1));
+    return `[${(isSet ? printed.sort() : printed).join()}]`;
+  }
+  const printed = [...value].map(
+    ([key, item]) => `${JSON.stringify(key)}:${canonical(item, depth === 1 && key === "replace_paths", depth + 1)}`,
+  );
+  return `{${printed.sort().join()}}`;
+}
+
+function addressOf(resource: Json | undefined): string {
+  const deposed = textField(resource, "deposed");
+  return `${textField(resource, "address") ?? ""}${deposed ? ` (deposed ${deposed})` : ""}`;
+}
+
+/** All that an apply would do. The time, the prior state, drift that it leaves alone and unused inputs are no part. */
+function changesOf(plan: Json): [address: string, change: Json][] {
+  const isChanged = (output: Json): boolean => printJson(field(output, "actions") ?? null) !== '["no-op"]';
+  return [
+    ...items(field(plan, "resource_changes"))
+      .filter((resource) => !isUneventful(resource))
+      .map((resource): [string, Json] => [addressOf(resource), resource]),
+    ...entries(field(plan, "output_changes"))
+      .filter(([, output]) => isChanged(output))
+      .map(([name, output]): [string, Json] => [`output.${name}`, output]),
+    // Actions run in the order given.
+    ...items(field(plan, "action_invocations")).map((action, index): [string, Json] => [
+      `${addressOf(action)} (action ${index + 1})`,
+      action,
+    ]),
+  ];
+}
+
+/** Seals the changes of an unmasked JSON plan. Seals are in Git and name plans: this form must never change. */
+export function sealOf(plan: Json, { cluster, uid }: Subject, key: string): Sealed {
+  const mac = (...texts: string[]): string =>
+    createHmac("sha256", key)
+      .update(JSON.stringify([cluster, uid, ...texts]))
+      .digest("hex");
+  const macs = changesOf(plan).map(
+    ([address, change]) => [address, mac("change", address, canonical(change))] as const,
+  );
+  const whole = macs.map(([, part]) => part).sort();
+  return {
+    // The prefix names the form, and keeps YAML from reading the digits as a number.
+    seal: `v1-${mac("plan", whole.join())}`,
+    parts: Object.fromEntries(macs.map(([address, part]) => [address, part.slice(0, PART_LENGTH)])),
+  };
+}
+
+/** The addresses whose changes are not the same in both. */
+export function differingAddresses(a: Sealed["parts"], b: Sealed["parts"]): string[] {
+  return [...new Set([...Object.keys(a), ...Object.keys(b)])].filter((address) => a[address] !== b[address]).sort();
+}

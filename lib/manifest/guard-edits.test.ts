@@ -1,0 +1,197 @@
+import { describe, expect, test } from "vitest";
+import { missing } from "@/e2e/harness/programs";
+import { guardWebhook } from "@/lib/stack/guarding";
+import { SEAL_ANNOTATION } from "@/lib/stack/stack";
+import { get } from "./data";
+import type { Intent } from "./intent";
+import { PLAN, REVISION, SOURCES, URL, application, appliedByArgo, appliedByFlux, extend } from "./testing/objects";
+import { fluxKustomization, object, terraform, under, yaml, type Raw } from "./testing/objects";
+import { changesBetween, fluxCluster, kustomizeBuild } from "./testing/real";
+import { edited, refusal, type Files, type Scene } from "./testing/scene";
+
+const SEAL = `v1-${"5e".repeat(32)}`;
+const APPROVE: Intent = { kind: "approve", planName: PLAN, revision: REVISION, seal: SEAL };
+const RELEASE: Intent = { kind: "release", approvalId: "a1", planName: PLAN, held: null, seal: SEAL };
+const GUARD_URL = "https://guard.example.com/countersign/guard";
+const GUARD: Intent = { kind: "guard", url: GUARD_URL };
+const OTHER_HOOK = { stage: "post-planning", url: "https://policy.example.com", testExpression: "true" };
+
+const vault = terraform("infra/vault");
+const annotated = extend(vault, { metadata: { annotations: { team: "access" } } });
+const top = (cluster: string, spec = {}) => fluxKustomization("flux-system", `./${cluster}`, spec);
+
+/** Both clusters list one base. */
+function overlays(manifest: string, base: object = {}, prod: object = {}): Files {
+  return {
+    "base/vault.yaml": manifest,
+    "base/kustomization.yaml": yaml({ resources: ["vault.yaml"], ...base }),
+    "prod/kustomization.yaml": yaml({ resources: ["../base"], ...prod }),
+    "staging/kustomization.yaml": yaml({ resources: ["../base"] }),
+  };
+}
+
+/** Both clusters have a Kustomization that points straight at one folder. */
+function appliers(manifest: string, spec: object = {}, base: object = {}): Files {
+  return {
+    "base/vault.yaml": manifest,
+    "base/kustomization.yaml": yaml({ resources: ["vault.yaml"], ...base }),
+    "prod/apps.yaml": yaml(fluxKustomization("apps", "./base", { ...spec })),
+    "staging/apps.yaml": yaml(fluxKustomization("apps", "./base")),
+  };
+}
+
+const alone = (manifest: string): Files => ({ "prod/vault.yaml": manifest, "staging/vault.yaml": manifest });
+/** An empty field makes our patches JSON patches. */
+const withEmptyField = (raw: Raw) => `${yaml(raw)}  vars:\n`;
+const common = { commonAnnotations: { team: "access" } };
+
+const LAYOUTS: [string, Files][] = [
+  ["a manifest of its own", alone(yaml(vault))],
+  ["a manifest with annotations", alone(yaml(annotated))],
+  ["a manifest in JSON", alone(JSON.stringify(vault, null, 2))],
+  ["a manifest with CRLF", alone(yaml(vault).replaceAll("\n", "\r\n"))],
+  ["a shared base", overlays(yaml(vault))],
+  ["a shared base with common annotations", overlays(yaml(vault), common)],
+  ["a JSON patch", overlays(withEmptyField(vault))],
+  ["a JSON patch, with annotations", overlays(withEmptyField(annotated))],
+  ["a JSON patch, with common annotations in the base", overlays(withEmptyField(vault), common)],
+  ["a JSON patch, with common annotations in the overlay", overlays(withEmptyField(vault), {}, common)],
+  ["an applier's inline patch", appliers(yaml(vault))],
+];
+
+const stacksOf = (objects: Raw[]) => objects.filter(({ kind }) => kind === "Terraform");
+const built = (files: Files, cluster = "prod", spec = {}) => stacksOf(fluxCluster(files, top(cluster, spec)));
+const sealIn = ([stack]: Raw[]) => get(stack, "metadata", "annotations", SEAL_ANNOTATION);
+const text = ({ files }: Scene) => Object.values(files).join("\n");
+
+function sceneOf(files: Files, spec = {}): Scene {
+  const live = (cluster: string) => [...SOURCES, ...fluxCluster(files, top(cluster, cluster === "prod" ? spec : {}))];
+  return { files, live: { prod: live("prod"), staging: live("staging") } };
+}
+
+describe.each(LAYOUTS)("with %s, as the real flux builds it,", (_, files) => {
+  test("the seal arrives with the approval and leaves with the release, in that cluster alone", ({ skip }) => {
+    if (missing("flux")) skip(missing("flux")!);
+    const scene = sceneOf(files);
+    const { prod, staging } = scene.live as Record<"prod" | "staging", Raw[]>;
+    const approved = edited(scene, APPROVE);
+    const sealed = built(approved.files);
+    expect(sealIn(sealed)).toBe(SEAL);
+    expect(changesBetween(stacksOf(prod), sealed)).toEqual([
+      expect.stringMatching(/^Terraform infra\/vault metadata\.annotations/),
+      `Terraform infra/vault spec.approvePlan=${PLAN}`,
+    ]);
+    expect(built(approved.files, "staging")).toEqual(stacksOf(staging));
+    expect(edited(approved, APPROVE).diff).toEqual({});
+
+    const released = edited(approved, RELEASE);
+    expect(changesBetween(stacksOf(prod), built(released.files))).toEqual([
+      "Terraform infra/vault spec.approvePlan=done-a1",
+    ]);
+    // Nothing is left behind but the line of approvePlan.
+    const unsealed = edited(edited(scene, { ...APPROVE, seal: undefined }), RELEASE);
+    expect(released.files).toEqual(unsealed.files);
+  });
+});
+
+describe("the guard's webhook", () => {
+  const variables = { postBuild: { substitute: { region: "north" } } };
+  const hooked = terraform("infra/vault", { webhooks: [OTHER_HOOK] });
+
+  test.for<[string, Files, object, object[]]>([
+    ["in a manifest", alone(yaml(vault)), {}, []],
+    ["after another webhook", alone(yaml(hooked)), {}, [OTHER_HOOK]],
+    ["in an overlay, after the base's webhook", overlays(yaml(hooked)), {}, [OTHER_HOOK]],
+    ["under Flux's variables", alone(yaml(vault)), variables, []],
+    ["in an inline patch, under two Kustomizations' variables", appliers(yaml(vault), variables), variables, []],
+  ])("arrives as the controller must read it: %s", ([, files, spec, others], { skip }) => {
+    if (missing("flux")) skip(missing("flux")!);
+    const guarded = edited(sceneOf(files, spec), GUARD);
+    expect(built(guarded.files, "prod", spec)[0]?.spec?.webhooks).toEqual([...others, guardWebhook(GUARD_URL)]);
+    expect(built(guarded.files, "staging")[0]?.spec?.webhooks ?? []).toEqual(others);
+    expect(edited(guarded, GUARD).diff).toEqual({});
+  });
+
+  test.each([{ cloud: { organization: "platform" } }, { backendConfig: { disable: true } }])(
+    "is refused where Git has %o, before the cluster does",
+    (spec) => {
+      const files = { "prod/vault.yaml": yaml(terraform("infra/vault", spec)) };
+      const live = [...SOURCES, ...appliedByFlux(top("prod"), [vault])];
+      expect(refusal({ files, live }, GUARD).reason).toBe("no-plan-file");
+    },
+  );
+});
+
+describe("a release", () => {
+  const scene = {
+    files: { "prod/vault.yaml": yaml(vault) },
+    live: [...SOURCES, ...appliedByFlux(top("prod"), [vault])],
+  };
+
+  test("leaves the seal to a later approval of the same plan under another name", () => {
+    const again = edited(edited(scene, APPROVE), { ...APPROVE, planName: "plan-main-0123456789" });
+    expect(edited(again, RELEASE).diff).toEqual({});
+  });
+
+  test("takes out a seal whose approval was overwritten", () => {
+    const replanned = edited(edited(scene, APPROVE), { kind: "replan", token: "t1" });
+    expect(text(replanned)).toContain(SEAL);
+    expect(edited(replanned, RELEASE).files).toEqual(edited(scene, { kind: "replan", token: "t1" }).files);
+  });
+});
+
+test("an Argo CD overlay gets the seal", ({ skip }) => {
+  if (missing("kustomize")) skip(missing("kustomize")!);
+  const app = application("vault", { source: { repoURL: URL, targetRevision: "main", path: "prod" } });
+  const approved = edited(
+    { files: overlays(yaml(vault)), live: [...SOURCES, ...appliedByArgo(app, [vault])] },
+    APPROVE,
+  );
+  expect(sealIn(kustomizeBuild(approved.files, "prod"))).toBe(SEAL);
+  expect(sealIn(kustomizeBuild(approved.files, "staging"))).toBeUndefined();
+});
+
+describe("where a template decides", () => {
+  const marked = (raw: Raw) => yaml(raw).replace(/"@(\w+)"/g, (_, key) => `none # {"$${key}": "prod/infra/vault"}`);
+  const release = (values: object) => object("HelmRelease", "infra/stacks", { values });
+  const chart = (values: object): Scene => ({
+    files: { "prod/release.yaml": marked(release(values)) },
+    live: [...SOURCES, ...under(top("prod"), appliedByFlux(release({}), [vault]))],
+  });
+
+  test("a chart's marked value takes the seal, and keeps its line", () => {
+    const approved = edited(chart({ approvePlan: "@approvePlan", seal: "@seal" }), APPROVE);
+    expect(text(approved)).toContain(`seal: ${SEAL} # {"$seal": "prod/infra/vault"}`);
+    expect(text(edited(approved, RELEASE))).toContain('seal: none # {"$seal": "prod/infra/vault"}');
+  });
+
+  test("a chart with no line for the seal is refused, with the line to add", () => {
+    expect(refusal(chart({ approvePlan: "@approvePlan" }), APPROVE)).toMatchObject({
+      reason: "marker-missing",
+      detail: expect.stringContaining(`${SEAL_ANNOTATION}: {{ .Values.seal | quote }}`),
+      snippet: { lines: expect.stringContaining('seal: "" # {"$seal": "prod/infra/vault"}') },
+    });
+  });
+
+  test("a chart is told which webhook to add, in a form that Helm leaves alone", () => {
+    expect(refusal(chart({}), GUARD).snippet?.lines).toContain("{{ `${{ .passed }}` }}");
+  });
+
+  test.for<[string, object, object]>([
+    ["a variable of its own", { annotations: { [SEAL_ANNOTATION]: "${SEAL}" } }, { SEAL: "@seal" }],
+    ["a patch, beside approvePlan's variable", {}, {}],
+  ])("Flux gets the seal through %s", ([, metadata, more], { skip }) => {
+    if (missing("flux")) skip(missing("flux")!);
+    const manifest = yaml(extend(terraform("infra/vault", { approvePlan: "${PLAN}" }), { metadata }));
+    const postBuild = { substitute: { PLAN: "@approvePlan", ...more } };
+    const files = {
+      ...appliers(manifest),
+      "prod/apps.yaml": marked(fluxKustomization("apps", "./base", { postBuild })),
+    };
+    const approved = edited(sceneOf(files), APPROVE);
+    const sealed = built(approved.files);
+    expect([sealed[0]?.spec?.approvePlan, sealIn(sealed)]).toEqual([PLAN, SEAL]);
+    expect(Object.keys(approved.diff)).toEqual(["prod/apps.yaml"]);
+    expect(text(edited(approved, RELEASE))).not.toContain(SEAL);
+  });
+});

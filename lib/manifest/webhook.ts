@@ -1,0 +1,66 @@
+import { done, type Outcome } from "@/lib/outcome";
+import { guardWebhook } from "@/lib/stack/guarding";
+import { deciderOf } from "./build/resource";
+import { rewriteAt, settings } from "./candidates";
+import { get, listAt, mapStrings, textAt } from "./data";
+import { idOf } from "./live";
+import { refused } from "./refusal";
+import { findSite, type Site } from "./site";
+import { type Built, type Unit, writtenAt } from "./unit";
+import { isLeftAlone } from "./variable-field";
+import type { World } from "./world";
+import { fieldSnippet, writeByOneOf } from "./write";
+
+const WEBHOOKS = ["spec", "webhooks"];
+
+/** Flux substitutes only where it has a variable, and then stops at `${{` unless that is written `$${{`. */
+function substitutes({ applier }: Unit, built: Built): boolean {
+  const postBuild = applier.kind === "Kustomization" ? applier.postBuild : null;
+  if (postBuild === null || isLeftAlone(built)) return false;
+  return Object.keys(postBuild.substitute).length > 0 || postBuild.substituteFrom.length > 0;
+}
+
+/** An inline patch is part of the applier's manifest, so the applier's parent goes over it too. */
+function passesOver(built: Built): number {
+  const { declaration } = built.unit;
+  const isInline = deciderOf(built.resource, WEBHOOKS)?.place?.file === null;
+  const byParent = isInline && declaration !== null && substitutes(declaration.unit, declaration);
+  return Number(substitutes(built.unit, built)) + Number(byParent);
+}
+
+function append(world: World, built: Built, url: string, passes: number): Outcome<World> {
+  const entry = mapStrings(guardWebhook(url), (text) => text.replaceAll("$", () => "$".repeat(2 ** passes)));
+  const others = listAt(built.resource.value, ...WEBHOOKS);
+  const list = [...others, entry];
+  const place = others.length > 0 ? writtenAt(built, WEBHOOKS) : null;
+  const added = rewriteAt(world.view, place && { ...place, steps: [...place.steps, others.length] }, entry);
+  return writeByOneOf(world, built, WEBHOOKS, list, [...added, ...settings(world.view, built, WEBHOOKS, list)]);
+}
+
+/** Adds the guard after the stack's other webhooks, so that a plan which it lets through has passed them all. */
+export function addGuard(world: World, site: Site, url: string): Outcome<World> {
+  const { live, manifest } = site;
+  const spec = get(manifest?.resource.value, "spec");
+  if (!live.hasPlanFile || get(spec, "cloud") || get(spec, "backendConfig", "disable") === true) {
+    return refused(
+      "no-plan-file",
+      `${idOf(live)} uses spec.cloud or a disabled backend, so it has no plan file, and a webhook would break it.`,
+    );
+  }
+  if (manifest === null) {
+    const escaped = mapStrings(guardWebhook(url), (text) => text.replace(/^\$\{\{.*/, "{{ `$&` }}"));
+    return refused(
+      "templated",
+      `A Helm chart makes ${idOf(live)}. Add the webhook to the chart's template, with a marked value for the seal: see docs/guard.md.`,
+      fieldSnippet(null, WEBHOOKS, [escaped]),
+    );
+  }
+  if (listAt(spec, "webhooks").some((webhook) => textAt(webhook, "url") === url)) return done(world);
+
+  // How often the entry is substituted depends on where it lands, which only a first try tells.
+  const tried = append(world, manifest, url, 0);
+  const landed = tried.ok ? findSite(tried.value, site.stack) : tried;
+  if (!landed.ok) return landed;
+  const passes = landed.value.manifest ? passesOver(landed.value.manifest) : 0;
+  return passes === 0 ? tried : append(world, manifest, url, passes);
+}

@@ -1,0 +1,43 @@
+import type { Stack } from "./stack";
+
+export const GUARD_PATH = "/countersign/guard";
+
+const PASSED = "${{ .passed }}";
+const READS_PASSED = /^\s*\$\{\{\s*\.passed\s*\}\}\s*$/;
+
+/** A marked line that holds no seal says "none", or is empty. */
+export function isSeal(text: string): boolean {
+  return /^v\d+-/.test(text);
+}
+
+/** The entry of `spec.webhooks` that guards a stack. */
+export function guardWebhook(url: string): Record<string, string> {
+  return {
+    stage: "post-planning",
+    url,
+    payloadType: "SpecAndPlan",
+    testExpression: PASSED,
+    errorMessageTemplate: "${{ .message }}",
+  };
+}
+
+export type GuardState =
+  | { state: "guarded" | "unguarded" }
+  /** It calls a guard that is not this server's, which can't seal an approval for it. */
+  | { state: "elsewhere" }
+  /** It has our webhook, in a form that stops nothing. */
+  | { state: "broken"; fault: string };
+
+/** `url` is where the stack's cluster calls our guard, or null if we run none. */
+export function guardStateOf({ webhooks }: Pick<Stack, "webhooks">, url: string | null): GuardState {
+  const faults = webhooks
+    .filter((webhook) => webhook.url === url)
+    .map(({ enabled, payloadType, testExpression }) => {
+      if (!enabled) return "Its webhook has enabled: false.";
+      if (!["", "SpecAndPlan"].includes(payloadType)) return "Its webhook's payloadType is not SpecAndPlan.";
+      return READS_PASSED.test(testExpression) ? null : `Its webhook's testExpression is not ${PASSED}.`;
+    });
+  if (faults.includes(null)) return { state: "guarded" };
+  if (faults[0]) return { state: "broken", fault: faults[0] };
+  return { state: webhooks.some((one) => one.enabled && one.url.endsWith(GUARD_PATH)) ? "elsewhere" : "unguarded" };
+}
