@@ -35,7 +35,7 @@ export default tseslint.config(
     [...ABOVE_LIB, ...lib("server", "approval", ...ADAPTERS), ...OUTSIDE_WORLD],
   ),
   mayNotImport([`lib/{${ADAPTERS.join(",")}}/**`], [...ABOVE_LIB, ...lib("server", "approval")]),
-  mayNotImport(["lib/approval/**"], [...ABOVE_LIB, ...lib("server")]),
+  mayNotImport(["lib/{approval,audit,discussion,guard}/**"], [...ABOVE_LIB, ...lib("server")]),
   mayNotImport(["lib/server/**"], ABOVE_LIB),
   mayNotImport(["components/**"], ["@/app/*", "@/bin/*", "@/demo/*", ...lib("server", "approval", ...ADAPTERS)]),
   mayNotImport(["app/**"], ["@/bin/*", "@/demo/*", ...lib("approval", ...ADAPTERS)]),

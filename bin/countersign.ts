@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import manifest from "@/package.json";
+import type { VerifyOptions } from "./commands/audit";
 import type { DemoOptions } from "./commands/demo";
 import type { EditOptions } from "./commands/edit";
 import type { PlanOptions } from "./commands/plan";
@@ -48,6 +49,19 @@ program
   .requiredOption("--repo <dir>", "the checkout")
   .option("--cluster <name>", "the cluster's name, as markers spell it")
   .action(async (stack: string, options: EditOptions) => (await import("./commands/edit")).edit(stack, options));
+
+program
+  .command("audit")
+  .description("work with the audit trail")
+  .command("verify")
+  .description("check the audit trail against the heads that our commits carry; needs no server and no network")
+  .option("--repo <dir...>", "checkouts of the repositories that Countersign commits to (default: this folder)")
+  .option("--data-dir <dir>", "the folder with the database; the server may be running")
+  .option("--file <file>", "a JSON Lines export in its place, or - for standard input")
+  .option("--url <url>", "the address of the installation that the trail must be of")
+  .option("--except <id...>", "commits or trails whose heads are known to be lost")
+  .option("--json", "print the result as JSON")
+  .action(async (options: VerifyOptions) => (await import("./commands/audit")).auditVerify(options));
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -12,6 +12,7 @@ const YEAR_SECONDS = 365 * 86_400;
 const PLACES = [
   { href: "/", label: "Inbox" },
   { href: "/stacks", label: "Stacks" },
+  { href: "/audit", label: "Audit" },
 ];
 
 /** The choice is a cookie, so that the server draws the next page in it with no flash. */

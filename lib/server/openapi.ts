@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { auditQuery, exportQuery } from "@/lib/audit/query";
+import { commentInput, threadInput } from "@/lib/discussion/input";
 import { STACK_ACTIONS } from "@/lib/stack/actions";
 import { stackQuery } from "@/lib/stack/filter";
 import { approvalInput, rejectionInput, setUpInput, withdrawalInput } from "./api-schemas";
@@ -13,6 +15,7 @@ interface Operation {
 }
 
 const STACK = "/stacks/{cluster}/{namespace}/{name}";
+const THREAD = "/plans/{id}/threads/{thread}";
 
 /** The routes that scripts may rely on. Those that only our own pages use are left out. */
 const OPERATIONS: Operation[] = [
@@ -42,6 +45,14 @@ const OPERATIONS: Operation[] = [
   { method: "post", path: "/plans/{id}/approval/release", summary: "Propose a declined release again" },
   { method: "post", path: "/plans/{id}/rejection", summary: "Reject a plan", body: rejectionInput },
   { method: "delete", path: "/plans/{id}/rejection", summary: "Reopen a rejected plan" },
+  { method: "get", path: "/plans/{id}/threads", summary: "Read a plan's discussion" },
+  { method: "post", path: "/plans/{id}/threads", summary: "Comment on a plan or a resource", body: threadInput },
+  { method: "post", path: `${THREAD}/comments`, summary: "Reply", body: commentInput },
+  { method: "delete", path: `${THREAD}/comments/{comment}`, summary: "Remove your comment" },
+  { method: "post", path: `${THREAD}/resolution`, summary: "Resolve a thread" },
+  { method: "delete", path: `${THREAD}/resolution`, summary: "Reopen a thread" },
+  { method: "get", path: "/audit", summary: "Search the audit trail", query: auditQuery },
+  { method: "get", path: "/audit/export", summary: "Export the audit trail", query: exportQuery },
   { method: "get", path: "/events", summary: "Follow which stacks change, as server-sent events" },
 ];
 

@@ -13,11 +13,14 @@ import { Remotes } from "@/lib/approval/remotes";
 import { Rulebook } from "@/lib/approval/rulebook";
 import { StackActions } from "@/lib/approval/stack-actions";
 import { Turns } from "@/lib/approval/turns";
+import { AuditTrail } from "@/lib/audit/trail";
+import { Witness } from "@/lib/audit/witness";
 import { Access } from "@/lib/auth/access";
 import { Gate } from "@/lib/auth/gate";
 import { Sso } from "@/lib/auth/sso";
 import type { User } from "@/lib/auth/user";
 import { Fleet } from "@/lib/cluster/fleet";
+import { Discussion } from "@/lib/discussion/discussion";
 import type { ReadCall } from "@/lib/guard/call";
 import { Guarding } from "@/lib/guard/guarding";
 import { startGuard } from "@/lib/guard/start";
@@ -65,6 +68,9 @@ export interface Services {
   alike: AlikePlans;
   decisions: Decisions;
   actions: StackActions;
+  audit: AuditTrail;
+  witness: Pick<Witness, "catchUp">;
+  discussion: Discussion;
   inbox(user: User): Promise<Inbox>;
   pastPlans(user: User, stack: StackRef): Promise<PastPlan[]>;
   planStatus(user: User, planId: string): Promise<Outcome<PlanStatus>>;
@@ -145,12 +151,14 @@ export async function startServices(
   const sheets = new Sheets(stores.plans);
   const approvals = new Approvals(context, follower, turns);
   const automatic = new AutoApprover(context, approvals);
+  const witness = await Witness.open(context, database.value);
   const metrics = createMetrics(fleet, events);
 
   const stackChanged: typeof events.stackChanged = (stack) => {
     events.stackChanged(stack);
     follower.stackChanged(stack);
     automatic.stackChanged(stack);
+    witness.stackChanged(stack);
   };
   fleet.on("stack", stackChanged);
   archiver.on("seen", stackChanged);
@@ -171,12 +179,14 @@ export async function startServices(
 
   let wasReady = false;
   return done({
-    ...{ url, log, access, events, metrics, stacks, plans, actions, approvals, automatic },
+    ...{ url, log, access, events, metrics, stacks, plans, actions, approvals, automatic, witness },
     guard: new GuardViews(context),
     notice: settings.notice ?? null,
     gate: new Gate(signIn, url, tokenCluster === undefined ? undefined : fleet.clusters.get(tokenCluster), log),
     review: new PlanReview(plans, stores.plans, sheets),
     code: new CodeChanges(plans, remotes, fleet),
+    audit: new AuditTrail(database.value, access),
+    discussion: new Discussion(context, database.value, sheets),
     batches: new Batches(context, approvals, follower, turns),
     alike: new AlikePlans(context, sheets),
     decisions: new Decisions(context, follower, turns),
@@ -190,6 +200,7 @@ export async function startServices(
       archiver.stop();
       await automatic.stop();
       await follower.stop();
+      await witness.stop();
       fleet.stop();
       await episodes.stop();
       await notifier.stop();

@@ -4,6 +4,7 @@ import { pageUser, unwrap } from "@/app/_lib/page";
 import { server } from "@/app/_lib/server";
 import { filtersIn, pastPlans, type SearchParams } from "@/app/plans/page-data";
 import { ApprovalPanel } from "@/components/approval/approval-panel";
+import { PlanFlags } from "@/components/audit/plan-flags";
 import { PlanGuardNotice } from "@/components/guard/plan-guard";
 import { Cause } from "@/components/plan/code";
 import { History } from "@/components/plan/history";
@@ -38,6 +39,7 @@ export default async function PlanPage({ params, searchParams }: Props): Promise
       <div className="grid grid-cols-1 items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
         <div className="flex flex-col gap-3">
           <PlanGuardNotice planId={record.id} guard={await server().guard.ofPlan(record)} />
+          <PlanFlags entries={await server().audit.notableOf(record)} />
           <Verdict risk={withFindings(assessRisk(head), entries)} summary={head.summary} entries={entries} />
           <ReadingNotices head={head} unparsedLines={record.unparsedLines} />
           <SinceLastLook view={view} />
