@@ -25,9 +25,9 @@ export function chained(body: EntryBody, { trail, seq, hash: prev }: Head): Entr
   return { ...placed, hash: hashOf(placed) };
 }
 
-/** Searches ignore case, and PostgreSQL stores no NUL. */
+/** Searches ignore case, and a database stores neither NUL nor half a surrogate pair. */
 export function searchable(text: string): string {
-  return text.replaceAll("\0", "").toLowerCase();
+  return Buffer.from(text.replaceAll("\0", "").toLowerCase()).toString();
 }
 
 export function rowOf(entry: Entry): Omit<EntryRow, "once"> {

@@ -56,6 +56,9 @@ export interface Entry extends EntryBody {
   hash: string;
 }
 
+/** An entry's place in the chain would tell how many entries others have, so only a reader of the whole trail gets it. */
+export type ShownEntry = EntryBody & Pick<Entry, "hash"> & Partial<Entry>;
+
 export function actorOf({ name, username }: { name: string; username: string }): Actor {
   return { name, id: username, source: "countersign" };
 }

@@ -1,0 +1,136 @@
+import clsx from "clsx";
+import { ChevronRight, Flag } from "lucide-react";
+import Link from "next/link";
+import { Fragment, type ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { Actor, ShownEntry } from "@/lib/audit/entry";
+import { groupBy } from "@/lib/plan/review/cards";
+import { gistOf, kindOf } from "./words";
+
+const SOURCES: Record<Actor["source"], string | null> = {
+  countersign: null,
+  forge: "on the Git host",
+  git: "the commit's author",
+};
+
+const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeZone: "UTC" });
+
+function Narrow({ by, children }: { by: Record<string, string>; children: string }): ReactNode {
+  return (
+    <Link prefetch={false} href={`/audit?${new URLSearchParams(by)}`} className="hover:text-accent hover:underline">
+      <VisibleText text={children} />
+    </Link>
+  );
+}
+
+function FullRecord({ entry }: { entry: ShownEntry }): ReactNode {
+  const { actor, facts, planId, recordedAt, seq, hash } = entry;
+  const rows = Object.entries({ actor: actor?.id, ...facts, planId, recordedAt, seq, hash });
+  return (
+    <details className="group text-xs text-muted open:basis-full">
+      <summary className="inline-flex min-h-6 items-center hover:text-ink">
+        <ChevronRight aria-hidden className="size-3.5 group-open:rotate-90" /> Record
+      </summary>
+      <dl className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 rounded bg-sunken px-2 py-1.5 font-mono">
+        {rows.map(
+          ([name, value]) =>
+            (value ?? null) !== null && (
+              <Fragment key={name}>
+                <dt>{name}</dt>
+                <dd className="text-ink">
+                  <VisibleText text={String(value)} />
+                </dd>
+              </Fragment>
+            ),
+        )}
+      </dl>
+    </details>
+  );
+}
+
+function Row({ entry }: { entry: ShownEntry }): ReactNode {
+  const { at, stack, actor, planId, facts, detail, address, flag, url } = entry;
+  const [label, tone] = kindOf(entry);
+  const gist = gistOf(facts);
+  return (
+    <li
+      className={clsx(
+        "grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-3 px-3 py-2 wrap-anywhere",
+        "md:grid-cols-[auto_10.5rem_minmax(0,1fr)_minmax(0,14rem)]",
+        flag && "bg-danger-soft/50",
+      )}
+    >
+      <time dateTime={at} title={at} className="text-xs text-muted tabular-nums">
+        {at.slice(11, 19)}
+      </time>
+      <div>
+        <Badge tone={tone}>{label}</Badge>
+      </div>
+      <div className="max-md:col-span-2">
+        <div className="flex flex-wrap items-baseline gap-x-3">
+          <span className="font-medium">
+            <Narrow by={{ stack }}>{stack}</Narrow>
+          </span>
+          {planId && (
+            <Link prefetch={false} href={`/plans/${planId}`} className="link font-mono text-xs">
+              <VisibleText text={String(facts.plan ?? "the plan")} />
+            </Link>
+          )}
+          {facts.commit && <code className="text-xs text-muted">{String(facts.commit).slice(0, 10)}</code>}
+          {url && /^https?:\/\//.test(url) && (
+            <a href={url} rel="noreferrer" className="link text-xs">
+              Pull request
+            </a>
+          )}
+          <FullRecord entry={entry} />
+        </div>
+        {flag && (
+          <p className="flex gap-1.5 font-medium text-danger">
+            <Flag aria-hidden className="mt-0.5 size-3.5 shrink-0" />
+            <VisibleText text={`Flagged: ${flag}`} />
+          </p>
+        )}
+        {address && (
+          <p className="font-mono text-xs">
+            <Narrow by={{ address }}>{address}</Narrow>
+          </p>
+        )}
+        {[gist, detail].map(
+          (text, index) =>
+            text && (
+              <p key={index} className="text-xs leading-5 whitespace-pre-wrap text-muted">
+                <VisibleText text={text} />
+              </p>
+            ),
+        )}
+      </div>
+      {actor && (
+        <p className="max-md:col-span-2 md:text-right">
+          <span className="text-muted md:sr-only">by </span>
+          <Narrow by={{ person: actor.id ?? actor.name }}>{actor.name}</Narrow>
+          {SOURCES[actor.source] && <span className="text-xs text-muted md:block"> ({SOURCES[actor.source]})</span>}
+        </p>
+      )}
+    </li>
+  );
+}
+
+/** A page of the trail, under the days on which things happened. */
+export function EntryList({ entries }: { entries: ShownEntry[] }): ReactNode {
+  // An apply is entered when we see it, which after a pause is later than it happened.
+  const newestFirst = entries.toSorted((a, b) => b.at.slice(0, 19).localeCompare(a.at.slice(0, 19)));
+  return [...groupBy(newestFirst, ({ at }) => at.slice(0, 10))].map(([day, ofDay]) => (
+    <section key={day} className="flex flex-col gap-1.5">
+      <h2 className="text-xs font-medium text-muted">{DAY.format(new Date(day))}, UTC</h2>
+      <Card className="overflow-clip">
+        <ol className="divide-y">
+          {ofDay.map((entry) => (
+            <Row key={entry.hash} entry={entry} />
+          ))}
+        </ol>
+      </Card>
+    </section>
+  ));
+}

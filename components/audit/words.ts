@@ -1,0 +1,90 @@
+import type { Tone } from "@/components/ui/badge";
+import type { Facts, ShownEntry } from "@/lib/audit/entry";
+
+/** A kind that is not here is shown by its own name. */
+const KINDS: Record<string, [label: string, tone: Tone]> = {
+  "plan-seen": ["Plan seen", "neutral"],
+  "plan-unreadable": ["Plan not readable", "warn"],
+  commented: ["Commented", "neutral"],
+  "comment-removed": ["Comment removed", "neutral"],
+  "thread-resolved": ["Thread resolved", "neutral"],
+  "thread-reopened": ["Thread reopened", "neutral"],
+  voted: ["Voted", "accent"],
+  "vote-withdrawn": ["Vote withdrawn", "neutral"],
+  "vote-refused": ["Vote refused", "warn"],
+  "policy-denied": ["Denied by policy", "warn"],
+  "auto-approved": ["Approved by a rule", "accent"],
+  overridden: ["Rules overridden", "danger"],
+  approved: ["Approved", "accent"],
+  "approved-by-hand": ["Approved by hand", "warn"],
+  "auto-enabled": ["Set to auto in Git", "warn"],
+  "set-in-cluster": ["Set in the cluster", "danger"],
+  "approval-untraced": ["Approved, can't tell how", "warn"],
+  rejected: ["Rejected", "warn"],
+  reopened: ["Reopened", "neutral"],
+  withdrawn: ["Withdrawn", "neutral"],
+  renamed: ["Plan renamed", "neutral"],
+  requested: ["Change asked for", "accent"],
+  committed: ["Committed", "neutral"],
+  merged: ["Merged", "neutral"],
+  closed: ["Closed", "neutral"],
+  superseded: ["Superseded", "neutral"],
+  synced: ["Synced", "neutral"],
+  refused: ["Refused by the guard", "danger"],
+  "guard-refused": ["Stopped by the guard", "danger"],
+  "guard-passed": ["Passed the guard", "good"],
+  "guard-unsealed": ["Passed with no seal", "warn"],
+  applying: ["Apply started", "neutral"],
+  applied: ["Applied", "good"],
+  "apply-failed": ["Apply failed", "danger"],
+  "no-changes": ["Nothing left to apply", "neutral"],
+  stalled: ["Stalled", "warn"],
+  failed: ["Failed", "danger"],
+  releasing: ["Release asked for again", "neutral"],
+  released: ["Released", "neutral"],
+};
+
+export const KIND_GROUPS: [label: string, kinds: string][] = [
+  ["Plans", "plan-seen,plan-unreadable"],
+  ["Votes and approvals", "voted,vote-withdrawn,approved,auto-approved,overridden,withdrawn,approved-by-hand"],
+  ["Approvals from outside", "approved-by-hand,auto-enabled,set-in-cluster,approval-untraced"],
+  ["Refusals", "rejected,vote-refused,policy-denied,refused,guard-refused"],
+  ["Commits and merges", "requested,committed,merged,closed"],
+  ["Applies", "applied,apply-failed"],
+  ["Discussion", "commented,comment-removed,thread-resolved,thread-reopened"],
+];
+
+const HOW: Record<string, string> = {
+  countersign: "Approved in Countersign",
+  "by-hand": "Approved by hand in Git",
+  auto: "With no approval: the stack is set to auto",
+  forced: "With no approval: the stack has spec.force",
+  deleting: "With no approval: the stack was being deleted",
+  unknown: "Can't tell what allowed it",
+};
+
+const CHANGES: Record<string, string> = {
+  approve: "The approval",
+  release: "The release of an approval",
+  replan: "Planning again",
+  suspend: "Suspending the stack",
+  resume: "Resuming the stack",
+  unlock: "Releasing the state lock",
+  "store-readable-plan": "Storing readable plans",
+  "leave-auto": "Leaving auto",
+  "own-source": "A source of its own",
+  guard: "Guarding the stack",
+};
+
+export function kindOf({ kind }: Pick<ShownEntry, "kind">): [label: string, tone: Tone] {
+  return KINDS[kind] ?? [kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("-", " "), "neutral"];
+}
+
+/** The facts that matter most, in words. */
+export function gistOf({ how, approvedBy, change, branch, add, destroy, approvePlan }: Facts): string | null {
+  const allowed = HOW[String(how)];
+  if (allowed) return approvedBy ? `${allowed} by ${approvedBy}` : allowed;
+  if (typeof add === "number") return `${add} to add, ${change} to change, ${destroy} to destroy`;
+  if (typeof change === "string") return `${CHANGES[change] ?? change}, for ${branch}`;
+  return approvePlan ? `approvePlan: ${approvePlan}` : null;
+}

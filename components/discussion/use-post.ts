@@ -1,0 +1,19 @@
+import { useMutation, type UseMutationResult, useQueryClient } from "@tanstack/react-query";
+import { api, type ApiError } from "@/components/ui/api";
+import { discussionKey } from "./use-discussion";
+
+interface Post {
+  method?: "POST" | "DELETE";
+  /** Below the plan's threads. */
+  path: string;
+  body?: object;
+}
+
+/** It counts as under way until the page shows what came of it. */
+export function usePost(planId: string): UseMutationResult<unknown, ApiError, Post> {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: ({ method = "POST", path, body }) => api(`/plans/${planId}/threads${path}`, { method, body }),
+    onSuccess: () => queries.invalidateQueries({ queryKey: discussionKey(planId) }),
+  });
+}

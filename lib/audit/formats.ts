@@ -1,0 +1,49 @@
+import { stringify } from "csv-stringify/sync";
+import { canonical } from "./chain";
+import type { ShownEntry } from "./entry";
+
+export interface Format {
+  mediaType: string;
+  start: string;
+  print(entries: ShownEntry[]): string;
+}
+
+const COLUMNS: Record<string, (entry: ShownEntry) => string | number | null | undefined> = {
+  at: ({ at }) => at,
+  kind: ({ kind }) => kind,
+  stack: ({ stack }) => stack,
+  actor: ({ actor }) => actor?.name,
+  actor_id: ({ actor }) => actor?.id,
+  actor_source: ({ actor }) => actor?.source,
+  flag: ({ flag }) => flag,
+  detail: ({ detail }) => detail,
+  address: ({ address }) => address,
+  plan_id: ({ planId }) => planId,
+  url: ({ url }) => url,
+  facts: ({ facts }) => canonical(facts),
+  recorded_at: ({ recordedAt }) => recordedAt,
+  seq: ({ seq }) => seq,
+  hash: ({ hash }) => hash,
+};
+
+/** csv-stringify's own guard looks at the first character only, and some spreadsheets skip blanks before a formula. */
+const FORMULA = /^[\t\r\n]|^[\s\p{C}]*[=+\-@＝＋－＠]/u;
+
+function csv(rows: (string | number | null | undefined)[][]): string {
+  const cast = { string: (text: string) => (FORMULA.test(text) ? `'${text}` : text) };
+  return stringify(rows, { cast, quoted: true, record_delimiter: "windows" });
+}
+
+export const FORMATS: Record<"csv" | "jsonl", Format> = {
+  csv: {
+    mediaType: "text/csv; charset=utf-8",
+    // Without the byte order mark, Excel misreads every name with an accent.
+    start: `\uFEFF${csv([Object.keys(COLUMNS)])}`,
+    print: (entries) => csv(entries.map((entry) => Object.values(COLUMNS).map((cell) => cell(entry)))),
+  },
+  jsonl: {
+    mediaType: "application/jsonl; charset=utf-8",
+    start: "",
+    print: (entries) => entries.map((entry) => `${canonical(entry)}\n`).join(""),
+  },
+};

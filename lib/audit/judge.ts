@@ -1,0 +1,182 @@
+import type { Context } from "@/lib/approval/context";
+import { hasEnded, isSettled } from "@/lib/approval/life";
+import { remoteFailure } from "@/lib/approval/remotes";
+import { approvalTrailer } from "@/lib/approval/texts";
+import type { CommitDetails } from "@/lib/git/types";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
+import type { Approval } from "@/lib/store/records";
+import { applyKey, type NewEntry } from "./entry";
+import { type ApplyCase, approves, type Case, type Grant, type GrantCase } from "./notes";
+import { locationsOf, type Provenance, traceValue } from "./provenance";
+
+export interface Patience {
+  /** For the tracker and the archiver, which learn of the same change a moment later. */
+  othersMs: number;
+  /** For a repository that can't be reached. */
+  gitMs: number;
+}
+
+/** `grant` is the one in force afterwards. */
+export type Judgement = "wait" | { entry: NewEntry | null; grant: Grant | null };
+
+const CLOCK_SKEW_MS = 5 * 60_000;
+const RECENT_PLANS = 20;
+
+const FLAGS = {
+  noCommit: "approvePlan was set in the cluster, with no commit behind it.",
+  setAgain: "approvePlan was set back in the cluster to a value that Git no longer has.",
+  appliedUncommitted: "It was applied under an approvePlan that no commit set.",
+  usedTwice: "It was applied under an approval that an earlier apply had already used.",
+};
+
+const ageOf = ({ seenAt }: Case): number => Date.now() - Date.parse(seenAt);
+
+function names({ planName, formerNames }: Approval, value: string): boolean {
+  return planName === value || formerNames.some((former) => former.planName === value);
+}
+
+/** Decides who or what is behind a grant or an apply. It names and flags only what the evidence shows. */
+export class Judge {
+  constructor(
+    private readonly context: Context,
+    private readonly patience: Patience,
+  ) {}
+
+  judge(stack: StackRef, uid: string, seen: Case, last: Grant | null): Promise<Judgement> {
+    return seen.kind === "grant" ? this.grant(stack, uid, seen, last) : this.apply(stack, uid, seen, last);
+  }
+
+  private async grant(stack: StackRef, uid: string, seen: GrantCase, last: Grant | null): Promise<Judgement> {
+    const { value } = seen;
+    const granted = (how: Grant["how"], more: Partial<Grant> = {}): Grant => ({
+      ...{ value, how, approvedBy: null, commit: null, approvalId: null, isUsed: false },
+      ...more,
+    });
+    // Flux may only have put back what someone changed in the cluster. That is no new approval.
+    const byUs = ({ id, by }: Approval): Judgement => ({
+      entry: null,
+      grant: last?.approvalId === id ? last : granted("countersign", { approvedBy: by.username, approvalId: id }),
+    });
+    const ours = (await this.context.ledger.read.approvalsOf(stack)).filter((one) => names(one, value));
+    for (const approval of ours) if (await this.wasInGit(approval, seen.seenAt)) return byUs(approval);
+    const mayHaveMerged = ours.some(({ state }) => state === "open");
+    if ((mayHaveMerged || this.isReading(stack)) && ageOf(seen) < this.patience.othersMs) return "wait";
+
+    const found = await this.trace(stack, seen);
+    if (found === "wait") return found;
+    const facts = { approvePlan: value };
+    const planId = value === "auto" ? null : (seen.planId ?? (await this.planNamed(stack, uid, value)));
+    const key = `grant ${stackKey(stack)} ${uid} ${seen.generation}`;
+    const entry = { stack, planId, at: seen.seenAt, key, facts };
+
+    if (found.is === "committed") {
+      const { sha, author } = found.commit;
+      const approval = await this.carriedBy(found.commit, ours);
+      if (approval) return byUs(approval);
+      if (last?.commit === sha) return { entry: null, grant: last };
+      return {
+        entry: { ...entry, ...byHand(found.commit, value), key: `grant ${stackKey(stack)} ${uid} ${sha}` },
+        grant: granted("by-hand", { approvedBy: author.email || author.name, commit: sha }),
+      };
+    }
+    // The cluster may only lag behind Git, unless we have seen this value come and go already.
+    if (found.is === "not-in-git" && (!found.formerly || (last?.value === value && last.how !== "unknown"))) {
+      const flag = found.formerly ? FLAGS.setAgain : FLAGS.noCommit;
+      const detail = "Countersign can't see who changed the object. The cluster's own audit log can say.";
+      return {
+        entry: { ...entry, kind: "set-in-cluster", flag, detail, facts: { ...facts, syncedCommit: found.synced } },
+        grant: granted("no-commit"),
+      };
+    }
+    const detail = found.is === "unknown" ? found.why : "Git no longer has that value, but may have had it before.";
+    return { entry: { ...entry, kind: "approval-untraced", detail }, grant: granted("unknown") };
+  }
+
+  private async trace(stack: StackRef, seen: GrantCase): Promise<Provenance | "wait"> {
+    const { fleet } = this.context;
+    const isPatient = ageOf(seen) < this.patience.gitMs;
+    if (!fleet.isCurrent(stack.cluster) && isPatient) return "wait";
+    const locations = seen.locations.length > 0 ? seen.locations : locationsOf(stack, fleet.objects);
+    const found = await traceValue(this.context, stack, seen.value, { ...seen, locations }).catch(remoteFailure);
+    if ("ok" in found) return isPatient ? "wait" : { is: "unknown", why: "Its repository could not be read." };
+    const isLater = found.is === "committed" && Date.parse(found.commit.date) > Date.parse(seen.seenAt) + CLOCK_SKEW_MS;
+    return isLater ? { is: "unknown", why: "The commit that sets it is dated later than the change." } : found;
+  }
+
+  /** Whether the approval had been merged, and was not yet released at that time. */
+  private async wasInGit(approval: Approval, at: string): Promise<boolean> {
+    const { read } = this.context.ledger;
+    if (approval.state === "open" || (await read.proposal(approval.proposalId)).state !== "merged") return false;
+    if (!isSettled(approval)) return true;
+    return (await read.events(approval.planId)).some((event) => event.kind === "released" && event.at >= at);
+  }
+
+  private async carriedBy({ sha, message }: CommitDetails, approvals: Approval[]): Promise<Approval | undefined> {
+    for (const approval of approvals) {
+      const { commit } = await this.context.ledger.read.proposal(approval.proposalId);
+      // Anyone can copy a trailer, so it counts only for an approval that still waits for its merge.
+      if (commit?.sha === sha || (approval.state === "open" && message.includes(approvalTrailer(approval.id)))) {
+        return approval;
+      }
+    }
+    return undefined;
+  }
+
+  private async apply(stack: StackRef, uid: string, seen: ApplyCase, last: Grant | null): Promise<Judgement> {
+    const { ledger, plans } = this.context;
+    const { at, licence, succeeded } = seen;
+    const isTracked = (await ledger.read.approvalsOf(stack)).some(
+      (approval) => approval.uid === uid && !hasEnded(approval) && (approval.priorApplyAt ?? "") < at,
+    );
+    const grant = last && last.value === licence?.approvePlan ? last : null;
+    // An approval of ours enters its own apply, though its repository may keep it waiting.
+    const waitMs = isTracked && grant?.how === "countersign" ? this.patience.gitMs : this.patience.othersMs;
+    if ((isTracked || this.isReading(stack)) && ageOf(seen) < waitMs) return "wait";
+
+    const isNamed = licence?.mode === "manual" && (!succeeded || approves(licence.approvePlan, seen.planName));
+    const unasked = ["auto", "forced", "deleting"].find((mode) => mode === licence?.mode);
+    const basis = isNamed || unasked === "auto" ? grant : null;
+    const plan = (await plans.newest(RECENT_PLANS, stack)).find((one) => one.uid === uid && one.apply?.at === at);
+    const entry: NewEntry = {
+      ...{ stack, at, key: applyKey(stack, at) },
+      kind: succeeded ? "applied" : "apply-failed",
+      planId: plan?.id,
+      detail: seen.error ?? (seen.isPast ? "This was before Countersign first saw the stack." : null),
+      facts: {
+        how: unasked ?? basis?.how ?? "unknown",
+        plan: seen.planName ?? plan?.name ?? null,
+        revision: seen.revision,
+        ...(isNamed && basis?.approvedBy && { approvedBy: basis.approvedBy }),
+        ...(basis?.commit && { commit: basis.commit }),
+      },
+      flag: basis && flagOfApply(basis),
+    };
+    return { entry, grant: basis ? { ...basis, isUsed: true } : last };
+  }
+
+  private isReading(stack: StackRef): boolean {
+    return this.context.sightings.sighting(stack).state === "reading";
+  }
+
+  /** Only if just one plan can be meant: many plans share a name. */
+  private async planNamed(stack: StackRef, uid: string, value: string): Promise<string | null> {
+    const recent = await this.context.plans.newest(RECENT_PLANS, stack);
+    const [only, other] = recent.filter((plan) => plan.uid === uid && approves(value, plan.name));
+    return only && !other ? only.id : null;
+  }
+}
+
+function flagOfApply({ how, isUsed, value }: Grant): string | null {
+  if (!isUsed) return how === "no-commit" ? FLAGS.appliedUncommitted : null;
+  return value === "auto" ? null : FLAGS.usedTwice;
+}
+
+function byHand(commit: CommitDetails, value: string): Pick<NewEntry, "kind" | "actor" | "detail" | "facts"> {
+  const { sha, author, committer, date, subject } = commit;
+  return {
+    kind: value === "auto" ? "auto-enabled" : "approved-by-hand",
+    actor: { name: author.name, id: author.email || null, source: "git" },
+    detail: subject,
+    facts: { approvePlan: value, commit: sha, authoredAt: date, committer: `${committer.name} <${committer.email}>` },
+  };
+}

@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { Database } from "@/lib/store/tables";
+import { canonical, rowOf } from "./chain";
+import type { Entry } from "./entry";
+import { auditTables } from "./tables";
+import type { Reading } from "./verify";
+
+const ROWS_AT_ONCE = 2000;
+
+/** What the checks themselves rely on. The hash covers the rest. */
+const checked = z.looseObject({
+  trail: z.string().regex(/^[0-9a-f]{16}$/),
+  seq: z.number().int().positive(),
+  prev: z.string(),
+  hash: z.string(),
+  address: z.string().nullable(),
+  facts: z.looseObject({}),
+});
+
+function parsed(text: string): Record<string, unknown> | null {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === "object" ? (value as Record<string, unknown> | null) : null;
+  } catch {
+    return null;
+  }
+}
+
+function isEntry(value: unknown): value is Entry {
+  return checked.safeParse(value).success;
+}
+
+/** The lines of a JSON Lines export. */
+export async function* readExport(input: NodeJS.ReadableStream): AsyncGenerator<Reading> {
+  let number = 0;
+  // Not readline: it also ends a line at U+2028, which JSON leaves in a string as it is.
+  for await (const text of linesOf(input)) {
+    const line = text.replace(/^\uFEFF|\r$/g, "");
+    number++;
+    if (line === "") continue;
+    const value = parsed(line);
+    if (!isEntry(value)) {
+      const why =
+        value && "hash" in value && !("seq" in value)
+          ? "has no place in the chain. Export the trail as someone who may see every stack."
+          : "is not an audit entry. Export the trail as JSON Lines.";
+      yield { fault: `Line ${number} ${why}` };
+      if (number === 1) return;
+      continue;
+    }
+    // A key that comes twice could show a reader one thing, and the hash another.
+    if (canonical(value) !== line) yield { fault: `Line ${number} is not as Countersign wrote it.` };
+    yield value;
+  }
+}
+
+async function* linesOf(input: NodeJS.ReadableStream): AsyncGenerator<string> {
+  let rest = "";
+  for await (const chunk of input.setEncoding("utf8")) {
+    const lines = (rest + String(chunk)).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines;
+  }
+  yield rest;
+}
+
+/** The rows of the database. A row that searches would miss, or find under another name, counts as changed. */
+export async function* readDatabase(db: Database): AsyncGenerator<Reading> {
+  const tables = auditTables(db);
+  for (let after = -Number.MAX_SAFE_INTEGER; ;) {
+    const next = tables.selectFrom("audit_entries").selectAll().where("seq", ">", after);
+    const rows = await next.orderBy("seq").limit(ROWS_AT_ONCE).execute();
+    if (rows.length === 0) return;
+    const listed = tables.selectFrom("audit_stacks").select("stack");
+    const stacks = await listed.where("stack", "in", [...new Set(rows.map(({ stack }) => stack))]).execute();
+    const known = new Set(stacks.map(({ stack }) => stack));
+    for (const { once, ...row } of rows) {
+      after = row.seq;
+      const entry = { ...parsed(row.data), hash: row.hash };
+      if (!isEntry(entry)) {
+        yield { fault: `Entry ${row.seq} was changed: it can't be read.` };
+        continue;
+      }
+      if (!isDeepStrictEqual(rowOf(entry), row) || !known.has(row.stack)) {
+        yield { fault: `Entry ${row.seq} was changed: what searches go by differs from its content.` };
+      }
+      yield entry;
+    }
+  }
+}

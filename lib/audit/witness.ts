@@ -1,0 +1,177 @@
+import type { Context } from "@/lib/approval/context";
+import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import type { Stack } from "@/lib/stack/stack";
+import { recordOf } from "@/lib/store/database";
+import type { Database } from "@/lib/store/tables";
+import type { NewEntry } from "./entry";
+import { Judge, type Patience } from "./judge";
+import { approves, type GrantCase, type Notes, observe } from "./notes";
+import { locationsOf } from "./provenance";
+import { auditTables } from "./tables";
+
+type Kept = Notes & { stack: StackRef };
+
+const PATIENCE: Patience = { othersMs: 30_000, gitMs: 3_600_000 };
+const RETRY_MS = 5000;
+/** Changes come in bursts, and each transaction waits for the disk. */
+const GATHER_MS = 20;
+const STACKS_AT_ONCE = 200;
+
+/** Enters what happens without us: applies, approvals made by hand, and an `approvePlan` that no commit set. */
+export class Witness {
+  private readonly judge: Judge;
+  private readonly judging = new Map<string, { again: boolean; done: Promise<void> }>();
+  private readonly waiting = new Set<string>();
+  private readonly unreadable = new Map<string, string>();
+  /** The stacks whose notes have changed, with the entries to be written in the same transaction. */
+  private readonly unsaved = new Map<string, NewEntry[]>();
+  private saving: Promise<void> = Promise.resolve();
+  private soon: NodeJS.Timeout | undefined;
+  private readonly retry = setInterval(() => this.lookAgain(), RETRY_MS).unref();
+  private stopped = false;
+
+  private constructor(
+    private readonly context: Context,
+    private readonly notes: Map<string, Kept>,
+    patience: Patience,
+  ) {
+    this.judge = new Judge(context, patience);
+    for (const [key, { cases }] of notes) if (cases.length > 0) this.waiting.add(key);
+    context.ledger.on("changed", (stack) => this.work(stackKey(stack)));
+  }
+
+  static async open(context: Context, db: Database, patience = PATIENCE): Promise<Witness> {
+    const rows = await auditTables(db).selectFrom("audit_notes").selectAll().execute();
+    return new Witness(context, new Map(rows.map((row) => [row.stack, recordOf<Kept>(row)])), patience);
+  }
+
+  /** To be called at each change of a stack or its plan, at once: the next change overwrites this one. */
+  stackChanged(ref: StackRef): void {
+    const key = stackKey(ref);
+    const stack = this.context.fleet.stack(ref);
+    const before = this.notes.get(key);
+    if (this.stopped) return;
+    if (!stack) {
+      this.unreadable.delete(key);
+      if (before?.cases.length === 0 && this.notes.delete(key)) this.saveSoon(key, []);
+      return;
+    }
+    const after = { ...observe(before, stack, new Date(), () => this.circumstances(stack)), stack: refOf(stack) };
+    const entries = this.unreadablePlan(stack);
+    if (entries.length > 0 || JSON.stringify(after) !== JSON.stringify(before)) this.keep(after, entries);
+    this.work(key);
+  }
+
+  /** Resolves once all that can be entered now has been. */
+  async catchUp(): Promise<void> {
+    this.lookAgain();
+    await Promise.all([...this.judging.values()].map(({ done }) => done));
+    await this.save();
+  }
+
+  /** A judgement that is under way is dropped. Its case is saved, and is judged after the next start. */
+  async stop(): Promise<void> {
+    this.stopped = true;
+    clearInterval(this.retry);
+    await this.save();
+  }
+
+  private circumstances(stack: Stack): Pick<GrantCase, "planId" | "locations"> {
+    const { sightings, fleet } = this.context;
+    const sighting = sightings.sighting(stack);
+    return {
+      planId: sighting.state === "archived" && approves(stack.approvePlan, stack.pendingPlan) ? sighting.planId : null,
+      locations: fleet.isCurrent(stack.cluster) ? locationsOf(stack, fleet.objects) : [],
+    };
+  }
+
+  /** The archive enters the plans that it can read. */
+  private unreadablePlan(stack: Stack): NewEntry[] {
+    const { pendingPlan, uid, lastApply } = stack;
+    const sighting = this.context.sightings.sighting(stack);
+    if (pendingPlan === null || sighting.state !== "unreadable" || sighting.problem.code === "unavailable") return [];
+    const key = `unreadable ${stackKey(stack)} ${uid} ${pendingPlan} ${lastApply?.at}`;
+    if (stack.isApplying || this.unreadable.get(stackKey(stack)) === key) return [];
+    this.unreadable.set(stackKey(stack), key);
+    const facts = { plan: pendingPlan, revision: stack.plannedRevision };
+    return [{ kind: "plan-unreadable", stack, detail: sighting.problem.detail, facts, key }];
+  }
+
+  private lookAgain(): void {
+    for (const key of [...this.waiting]) this.work(key);
+    if (this.unsaved.size > 0) void this.save();
+  }
+
+  private work(key: string): void {
+    const running = this.judging.get(key);
+    if (running) running.again = true;
+    if (running || this.stopped || !this.notes.get(key)?.cases.length) return;
+    const run = { again: false, done: Promise.resolve() };
+    this.judging.set(key, run);
+    run.done = (async () => {
+      do {
+        run.again = false;
+        await this.judgeInOrder(key).catch((error: unknown) => this.failed(error));
+      } while (run.again);
+      this.judging.delete(key);
+    })();
+  }
+
+  private async judgeInOrder(key: string): Promise<void> {
+    this.waiting.add(key);
+    for (let notes = this.notes.get(key); notes?.cases[0] && !this.stopped; notes = this.notes.get(key)) {
+      const judgement = await this.judge.judge(notes.stack, notes.uid, notes.cases[0], notes.grant);
+      if (judgement === "wait" || this.stopped) return;
+      const now = this.notes.get(key) ?? notes;
+      const { grant, entry } = judgement;
+      this.keep({ ...now, grant, cases: now.cases.slice(1) }, entry ? [entry] : []);
+    }
+    this.waiting.delete(key);
+  }
+
+  private keep(notes: Kept, entries: NewEntry[]): void {
+    const key = stackKey(notes.stack);
+    this.notes.set(key, notes);
+    this.saveSoon(key, entries);
+  }
+
+  private saveSoon(key: string, entries: NewEntry[]): void {
+    this.unsaved.set(key, [...(this.unsaved.get(key) ?? []), ...entries]);
+    this.soon ??= setTimeout(() => void this.save(), GATHER_MS);
+  }
+
+  private save(): Promise<void> {
+    clearTimeout(this.soon);
+    this.soon = undefined;
+    this.saving = this.saving
+      .then(async () => {
+        while (this.unsaved.size > 0) await this.saveSome();
+      })
+      .catch((error: unknown) => this.failed(error));
+    return this.saving;
+  }
+
+  private async saveSome(): Promise<void> {
+    const batch = [...this.unsaved].slice(0, STACKS_AT_ONCE);
+    const keys = batch.map(([key]) => key);
+    const rows = keys
+      .filter((key) => this.notes.has(key))
+      .map((stack) => ({ stack, data: JSON.stringify(this.notes.get(stack)) }));
+    for (const key of keys) this.unsaved.delete(key);
+    const also = async (transaction: Database): Promise<void> => {
+      const db = auditTables(transaction);
+      await db.deleteFrom("audit_notes").where("stack", "in", keys).execute();
+      if (rows.length > 0) await db.insertInto("audit_notes").values(rows).execute();
+    };
+    try {
+      await this.context.ledger.enter({ also, audit: batch.flatMap(([, entries]) => entries) });
+    } catch (error) {
+      for (const [key, entries] of batch) this.unsaved.set(key, [...entries, ...(this.unsaved.get(key) ?? [])]);
+      throw error;
+    }
+  }
+
+  private failed(error: unknown): void {
+    if (!this.stopped) this.context.log.error({ err: error }, "an audit entry is held up, and will be tried again");
+  }
+}
