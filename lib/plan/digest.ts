@@ -1,17 +1,45 @@
 import { createHash } from "node:crypto";
-import type { ChangeHead, Diff, Scalar } from "./model";
+import type { ChangeHead, Diff, Op, Scalar } from "./model";
+import { unitAt } from "./unit-at";
 
 export function sha256(data: string | Uint8Array): string {
   return createHash("sha256").update(data).digest("hex");
 }
 
-// Digests are archived and name plans: these codes must never change.
-const KINDS = { value: 1, text: 2, object: 3, list: 4, block: 5, json: 6, unparsed: 7 };
-const OPS = { add: 1, remove: 2, change: 3, same: 4 };
-const SCALARS = { string: 1, literal: 2, unknown: 3, sensitive: 4 };
+// Digests are archived and name plans: these codes must never change. A switch finds them faster than a table does.
+function kindCode(kind: Exclude<Diff["kind"], "hidden">): number {
+  switch (kind) {
+    case "value":
+      return 1;
+    case "text":
+      return 2;
+    case "object":
+      return 3;
+    case "list":
+      return 4;
+    case "block":
+      return 5;
+    case "json":
+      return 6;
+    case "unparsed":
+      return 7;
+  }
+}
+
+function opCode(op: Op): number {
+  return op === "add" ? 1 : op === "remove" ? 2 : op === "change" ? 3 : 4;
+}
+
+function scalarCode(type: Scalar["type"]): number {
+  return type === "string" ? 1 : type === "literal" ? 2 : type === "unknown" ? 3 : 4;
+}
+
 const END = 0;
 const END_OF_TEXT = 0xff;
 const WIDE = 0xfe;
+const NOT_NARROW = /[\u00fe-\uffff]/;
+/** Up to this length, copying a text unit by unit is quicker than a call into Node. */
+const SHORT = 32;
 
 /** Feeds a hash through a buffer: building a string of the tree first takes longer than parsing the plan did. */
 class Form {
@@ -31,19 +59,21 @@ class Form {
 
   text(text: string): void {
     const { buffer } = this;
+    const size = text.length;
     let { length } = this;
-    // A short, plain text goes straight into the buffer.
-    if (length + text.length < buffer.length) {
+    // A plain text goes straight into the buffer.
+    if (length + size < buffer.length) {
       let at = 0;
-      for (let unit; at < text.length && (unit = text.charCodeAt(at)) < WIDE; at++) buffer[length++] = unit;
-      if (at === text.length) {
+      if (size > SHORT && !NOT_NARROW.test(text)) length += at = buffer.write(text, length, "latin1");
+      for (let unit; at < size && (unit = unitAt(text, at)) < WIDE; at++) buffer[length++] = unit;
+      if (at === size) {
         buffer[length] = END_OF_TEXT;
         this.length = length + 1;
         return;
       }
     }
-    for (let at = 0; at < text.length; at++) {
-      const unit = text.charCodeAt(at);
+    for (let at = 0; at < size; at++) {
+      const unit = unitAt(text, at);
       if (unit >= WIDE) {
         this.code(WIDE);
         this.code(unit >> 8);
@@ -54,7 +84,7 @@ class Form {
   }
 
   scalar(value: Scalar | undefined): void {
-    this.code(value ? SCALARS[value.type] : END);
+    this.code(value ? scalarCode(value.type) : END);
     if (value && "text" in value) this.text(value.text);
   }
 
@@ -76,12 +106,14 @@ function isUnchanged(diff: Diff): boolean {
 function write(form: Form, diffs: Diff[], changesOnly: boolean, inDocument = false): Form {
   for (const diff of diffs) {
     if (diff.kind === "hidden" || (changesOnly && isUnchanged(diff))) continue;
-    form.code(KINDS[diff.kind]);
+    form.code(kindCode(diff.kind));
     if (diff.kind === "unparsed") {
       form.text(diff.lines.join("\n"));
       continue;
     }
-    form.code(OPS[diff.op] + (diff.forcesReplacement ? 8 : 0) + (diff.key === null ? 16 : 0) + (diff.notes ? 32 : 0));
+    form.code(
+      opCode(diff.op) + (diff.forcesReplacement ? 8 : 0) + (diff.key === null ? 16 : 0) + (diff.notes ? 32 : 0),
+    );
     if (diff.key !== null) form.text(diff.key);
     if (diff.notes) form.text(diff.notes.join("\n"));
     const next = diff.kind === "value" ? diff.after : diff.becomes;
@@ -97,7 +129,7 @@ function write(form: Form, diffs: Diff[], changesOnly: boolean, inDocument = fal
       write(form, children, changesOnly && !keepsItems, inDocument || diff.kind === "json");
     } else {
       for (const line of diff.lines) {
-        form.code(OPS[line.op]);
+        form.code(opCode(line.op));
         form.text(line.text);
       }
       form.code(END);

@@ -1,4 +1,5 @@
 import { MASK } from "./mask-rules";
+import { isIndented } from "./text/line";
 
 /** Files that hold variables' values or a backend's settings. The controller writes two of them from Secrets. */
 const SECRET_FILE = String.raw`(?:\.tfvars(?:\.json)?|\.tfbackend|backend[\w.-]{0,40}\.(?:tf|hcl|conf)(?:\.json)?|<value for var\.[\w-]{1,200}>|-backend-config=.{0,1000}?)`;
@@ -12,7 +13,7 @@ const AUTHORIZATION = /(authorization\W{1,6}(?:bearer|basic|token) )[\w.~+/=-]+/
 const URL_TOKEN = /([?&](?:[\w-]{0,40}(?:token|secret|password|signature|credential|key)|sig)=)[^\s&"'<>\\]+/gi;
 const JSON_PLAN = /\{\\?"format_version\\?":.*/s;
 const LEFT_OUT = "(a JSON plan, left out)";
-const INSIDE_CHANGE = /^( {4}| {2}[-+~] )/;
+const MARKED = /^ {2}[-+~] /;
 
 function maskLine(line: string): string {
   return line
@@ -49,7 +50,7 @@ export function maskDiagnostics(lines: string[], { sparePlan = false } = {}): st
       if (source) return line.slice(0, source.index + source[0].length) + MASK;
       quoting = line.replace("│", "").trim() === "";
     }
-    if (sparePlan && INSIDE_CHANGE.test(line) && line[4] !== "│") return line;
+    if (sparePlan && (isIndented(line, 4) || MARKED.test(line)) && line[4] !== "│") return line;
 
     const location = LOCATION.test(line) ? QUOTES_SECRET_FILE.exec(line) : null;
     if (!location) return maskLine(line);

@@ -14,9 +14,10 @@ export interface Cursor {
 }
 
 interface KnownLine extends Line {
+  closes: boolean;
   label?: Label;
-  /** Set if the line is a whole value by itself. Its places in the plan share this one object. */
-  value?: ValueDiff;
+  /** The last entry that started with this line. Where the same lines come again, they share its one object. */
+  last?: { start: number; length: number; depth: number; diff: Diff };
 }
 
 type Shown = ValueDiff | TextDiff | GroupDiff;
@@ -42,7 +43,7 @@ interface Brackets {
   kind: GroupDiff["kind"];
 }
 
-const MAX_KNOWN_LINES = 20_000;
+const MAX_KNOWN_LINES = 2000;
 const UNKNOWN: Scalar = { type: "unknown" };
 const SENSITIVE: Scalar = { type: "sensitive" };
 const PLAIN = /^(?:-?\d[\d.e+-]*|true|false|null|\([a-z ,-]+\))/;
@@ -62,9 +63,12 @@ function lineAt({ lines, at, known }: Cursor): KnownLine {
   const text = lines[at] ?? "";
   let line = known.get(text);
   if (line === undefined) {
-    const { indent, op, column } = lineOf(text);
-    line = { text, indent, op, column, label: undefined, value: undefined };
-    if (known.size < MAX_KNOWN_LINES) known.set(text, line);
+    const parts = lineOf(text);
+    const { indent, op, column } = parts;
+    line = { text, indent, op, column, closes: isClosing(parts), label: undefined, last: undefined };
+    // Starting afresh keeps the map small and quick, and the lines that do repeat are soon back in it.
+    if (known.size === MAX_KNOWN_LINES) known.clear();
+    known.set(text, line);
   }
   return line;
 }
@@ -164,7 +168,9 @@ function readSide(entry: Entry, op: Op): Side | null {
 /** The tools leave the markers off a heredoc's lines, and off a document's root, when the whole comes or goes. */
 function markContent(side: TextDiff | GroupDiff, op: "add" | "remove"): void {
   if (side.kind === "text") for (const line of side.lines) line.op = line.op === "same" ? op : line.op;
-  else if (side.kind === "json") for (const root of side.children) if ("op" in root && root.op === "same") root.op = op;
+  // The root may be shared with another place, so it is copied.
+  else if (side.kind === "json")
+    side.children = side.children.map((root) => ("op" in root && root.op === "same" ? { ...root, op } : root));
 }
 
 function whole(key: string | null, side: Side, op: Op): Shown {
@@ -232,6 +238,16 @@ function sensitivityNote({ lines, at }: Cursor): string | undefined {
   return `${first.slice("Warning: ".length)} ${second}`;
 }
 
+/** The entry at the cursor, if its lines were read before. Dashboards repeat whole blocks from panel to panel. */
+function takeRepeat(cursor: Cursor, { last }: KnownLine, depth: number): Diff | null {
+  if (last?.depth !== depth) return null;
+  const { lines, at } = cursor;
+  for (let offset = 1; offset < last.length; offset++)
+    if (lines[at + offset] !== lines[last.start + offset]) return null;
+  cursor.at += last.length;
+  return last.diff;
+}
+
 /** Reads the entries that stand to the right of `parentColumn`, up to the line that closes them. */
 export function readEntries(cursor: Cursor, parentColumn: number, depth = 0): Diff[] {
   const diffs: Diff[] = [];
@@ -243,7 +259,7 @@ export function readEntries(cursor: Cursor, parentColumn: number, depth = 0): Di
       cursor.at++;
       continue;
     }
-    if (line.column <= parentColumn || isClosing(line)) break;
+    if (line.column <= parentColumn || line.closes) break;
 
     if (line.op === "same" && line.text[line.column] === "#") {
       const hidden = HIDDEN.exec(line.text.slice(line.column));
@@ -255,17 +271,15 @@ export function readEntries(cursor: Cursor, parentColumn: number, depth = 0): Di
       continue;
     }
 
-    // A document's root is left out: it is changed in place when the whole document comes or goes.
-    const mayShare = notes.length === 0 && depth < MAX_DEPTH && (line.op !== "same" || line.label?.key);
-    if (mayShare && line.value) {
-      diffs.push(line.value);
-      cursor.at++;
+    const repeated = notes.length === 0 && takeRepeat(cursor, line, depth);
+    if (repeated) {
+      diffs.push(repeated);
       continue;
     }
 
     const shown = depth < MAX_DEPTH ? readEntry(cursor, line, depth, notes) : null;
-    const only = shown?.length === 1 ? shown[0] : undefined;
-    if (mayShare && only?.kind === "value" && cursor.at === start + 1) line.value = only;
+    const only = shown?.length === 1 && notes.length === 0 && !cursor.cut ? shown[0] : undefined;
+    if (only) line.last = { start, length: cursor.at - start, depth, diff: only };
     if (shown) for (const diff of shown) diffs.push(diff);
     else {
       cursor.at = Math.max(cursor.at, endOfValue(cursor.lines, start));

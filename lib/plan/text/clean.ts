@@ -1,4 +1,4 @@
-import { RESOURCE_OPENING } from "./line";
+import { isIndented, RESOURCE_OPENING } from "./line";
 
 /** Ends of lines that only a plan has. The tools print each from the first column. */
 const LANDMARK = new RegExp(
@@ -19,8 +19,10 @@ const NO_BREAK_INDENT = /^ ?\u00a0[ \u00a0]?[-+~#][ \u00a0]/;
 const LONGEST_PREFIX = 200;
 const LONGEST_LANDMARK = 200;
 
-/** Where a heredoc's lines stand. They hold the user's bytes, colour codes and carriage returns included. */
-export const VALUE_INDENT = "      ";
+/** Whether it stands where a heredoc's lines do. They hold the user's bytes, colour codes and carriage returns included. */
+export function mayBeValue(line: string): boolean {
+  return isIndented(line, 6);
+}
 
 export function withoutTerminalCodes(text: string): string {
   return text.replace(TERMINAL_CODE, "");
@@ -69,7 +71,7 @@ export function lineEndOf(text: string): string {
 /** The text's lines, without what a terminal, Windows or a log has added to them. */
 export function cleanLines(given: string[]): string[] {
   let lines = given;
-  const outsideValues = lines.filter((line) => !line.startsWith(VALUE_INDENT));
+  const outsideValues = lines.filter((line) => !mayBeValue(line));
   if (outsideValues.some((line) => line.includes("\x1b"))) lines = lines.map(withoutTerminalCodes);
 
   // Copied from a web page, the indentation is made of no-break spaces.
@@ -91,7 +93,7 @@ function withoutLogPrefix(lines: string[]): string[] {
   if (lines.some((line) => isLandmark(line) && !line.startsWith("Plan: "))) return lines;
   if (lines.some(isLandmark) && lines.some((line) => RESOURCE_OPENING.test(line))) return lines;
   // In a plan that has lost both ends, a heredoc's line must not pass for an indented plan.
-  const candidates = holdsPlan(lines) ? lines.filter((line) => !line.startsWith(VALUE_INDENT)) : lines;
+  const candidates = holdsPlan(lines) ? lines.filter((line) => !mayBeValue(line)) : lines;
   const first = candidates.find((line) => landmarkColumn(line) > 0);
   return first ? withoutPrefix(lines, first.slice(0, landmarkColumn(first))) : lines;
 }

@@ -173,3 +173,28 @@ test("reads boxed warnings, and names the tool", () => {
   expect(plan.warnings.map((warning) => warning.title)).toContain("Incomplete lock file information for providers");
   expect(outline(plan.outputs)).toHaveLength(3);
 });
+
+test("a block that comes again is read for what it is there", () => {
+  const block = (inner: string, end = "") => `      - rule {\n          - port = ${inner}\n        }${end}\n`;
+  const blocks = [block("1"), block("1"), block("2"), block("2", " # forces replacement"), block("2"), block("1")];
+  expect(outlineOf(textUpdate(blocks.join("")))).toEqual(blocks.flatMap((one) => outlineOf(textUpdate(one))));
+
+  const cut = UPDATE.slice(0, UPDATE.indexOf("      ~ size")) + block("1") + block("1").replace("        }\n", "");
+  expect(read(cut).plan.problems).toContain("The text breaks off inside example_thing.main.");
+});
+
+test.each(["{\n              a = 1\n            }", "a = 1"])("a removed document marks no other's %j", (root) => {
+  const documents = ["~", "~", "-", "+", "~"].map(
+    (op) => `      ${op} doc = jsonencode(\n            ${root}\n        )\n`,
+  );
+  expect(outlineOf(textUpdate(documents.join("")))).toEqual(documents.flatMap((one) => outlineOf(textUpdate(one))));
+});
+
+// Archived plans are named by their digests.
+test.each([
+  ["every-action/tofu.txt", "a7ccaeff1f08934cfad402ae90dcb33537a78583852c67ffaccaaa96d0d3d0bd"],
+  ["text-traps/tofu.txt", "06dc671bf0719fcadcc69f41c357c20b1e8765fe02963de152f64d95179fc06b"],
+  ["grafana-update/tofu.txt", "3c98ea73c9c02652ba4b049876d53ed170c2ecaafa29e697835947d8c27d2ede"],
+])("%s keeps its digest", (path, digest) => {
+  expect(planOf(path).digest).toBe(digest);
+});

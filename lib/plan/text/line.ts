@@ -1,5 +1,6 @@
 import type { Op } from "../model";
 import { endOfQuoted, unquote } from "../quoted";
+import { unitAt } from "../unit-at";
 
 /** A line of a change, taken apart. */
 export interface Line {
@@ -24,8 +25,16 @@ export const RESOURCE_OPENING = /^ {0,2}([-+~./<=? ]{1,3}) (?:resource|data) "([
 
 export function skipSpaces(text: string, from: number): number {
   let at = from;
-  while (at < text.length && text.charCodeAt(at) === SPACE) at++;
+  const { length } = text;
+  while (at < length && unitAt(text, at) === SPACE) at++;
   return at;
+}
+
+/** Whether the line starts with at least `width` spaces. Most of a large plan's lines need no other look. */
+export function isIndented(text: string, width: number): boolean {
+  if (text.length < width) return false;
+  for (let at = 0; at < width; at++) if (unitAt(text, at) !== SPACE) return false;
+  return true;
 }
 
 export function isBlank(text: string): boolean {
@@ -34,7 +43,7 @@ export function isBlank(text: string): boolean {
 
 export function lineOf(text: string): Line {
   const indent = skipSpaces(text, 0);
-  const op = text.charCodeAt(indent + 1) === SPACE ? OPS.get(text.charAt(indent)) : undefined;
+  const op = indent + 1 < text.length && unitAt(text, indent + 1) === SPACE ? OPS.get(text.charAt(indent)) : undefined;
   return { text, indent, op: op ?? "same", column: op ? indent + 2 : indent };
 }
 

@@ -1,6 +1,6 @@
 import { COPIES, endsHere, MASK, pathsInside, type MaskRules } from "../mask-rules";
-import { VALUE_INDENT } from "./clean";
-import { endOfValue, isClosing, labelOf, lineOf, RESOURCE_OPENING, type Line } from "./line";
+import { mayBeValue } from "./clean";
+import { endOfValue, isClosing, isIndented, labelOf, lineOf, RESOURCE_OPENING, type Line } from "./line";
 
 /** An attribute or block that is open, and the paths to mask inside it. */
 interface Scope {
@@ -14,7 +14,6 @@ const OPENS = /([{[(]|<<-EOT)( #[a-z ]{1,50})? *$/;
 const WITHHELD = /^\((known after apply|sensitive value)\)( -> null)?( # forces replacement)?,? *$/;
 const DISPLACED_OPENING = /[-+~!] {1,3}resource "(\w+)" "[\w-]+" \{/g;
 const PAST_DISPLACED = /[-+~!=] {1,3}(?:resource|data) "\w+" "[\w-]+" \{|Plan: \d+ to |^ {1,2}# /;
-const DEEP = /^ {7}/;
 const LEFT_OUT = "(the rest of this resource is left out, as it can hold secrets)";
 
 /** Nothing that a resource holds stands this far left, so such a line is either past it or foreign to it. */
@@ -82,7 +81,7 @@ function maskBody(body: string[], paths: string[][], masked: string[]): void {
 
 /** A line that stands this far right neither opens nor closes a resource. */
 function isDeep(line: string): boolean {
-  return DEEP.test(line);
+  return isIndented(line, 7);
 }
 
 function endOfResource(lines: string[], from: number): number {
@@ -95,7 +94,7 @@ function endOfResource(lines: string[], from: number): number {
 }
 
 function displacedPaths(line: string, rules: MaskRules): string[][] {
-  if (line.startsWith(VALUE_INDENT)) return [];
+  if (mayBeValue(line)) return [];
   return [...line.matchAll(DISPLACED_OPENING)].flatMap(([, type = ""]) => rules.get(type) ?? []);
 }
 
@@ -118,28 +117,35 @@ function maskDisplaced(lines: string[], start: number, paths: string[][], masked
 /** Replaces the values of the attributes that are known to repeat secrets. */
 export function maskAttributeLines(lines: string[], rules: MaskRules): string[] {
   const masked: string[] = [];
+  // Most plans have nothing to mask, so lines are copied only once something past them is.
+  let copied = 0;
+  const copyUpTo = (end: number): void => {
+    for (; copied < end; copied++) masked.push(lines[copied] ?? "");
+  };
   for (let at = 0; at < lines.length;) {
     const line = lines[at++] ?? "";
-    if (isDeep(line)) {
-      masked.push(line);
-      continue;
-    }
+    if (isDeep(line)) continue;
     const type = RESOURCE_OPENING.exec(line)?.[2] ?? "";
     const displaced = type === "" ? displacedPaths(line, rules) : [];
     if (displaced.length > 0) {
-      at = maskDisplaced(lines, at - 1, displaced, masked);
+      copyUpTo(at - 1);
+      copied = at = maskDisplaced(lines, at - 1, displaced, masked);
       continue;
     }
-    masked.push(line);
-    const copied = COPIES.get(type);
-    if (!copied && !rules.has(type)) continue;
+    const pair = COPIES.get(type);
+    if (!pair && !rules.has(type)) continue;
 
     const body = lines.slice(at, endOfResource(lines, at));
-    const suspect = copied && copyIsSuspect(body, copied.source, copied.copy) ? [[copied.copy]] : [];
+    const suspect = pair && copyIsSuspect(body, pair.source, pair.copy) ? [[pair.copy]] : [];
     const paths = [...(rules.get(type) ?? []), ...suspect];
-    if (paths.length > 0) maskBody(body, paths, masked);
-    else for (const text of body) masked.push(text);
+    if (paths.length > 0) {
+      copyUpTo(at);
+      maskBody(body, paths, masked);
+      copied += body.length;
+    }
     at += body.length;
   }
+  if (copied === 0) return lines;
+  copyUpTo(lines.length);
   return masked;
 }

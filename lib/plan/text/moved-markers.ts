@@ -9,7 +9,7 @@ const OPENS_HEREDOC = /<<-EOT(?: #[a-z ]{1,50})? *$/;
  * changed heredoc that can't always be undone: an indented line that is removed then looks like an unchanged list item.
  */
 export function withMarkersInPlace(moved: string[]): { lines: string[]; guessed: boolean } {
-  if (!moved.some((line) => MOVED_IN_CHANGE.test(line))) return { lines: moved, guessed: false };
+  if (!moved.some((line) => line[0] !== " " && MOVED_IN_CHANGE.test(line))) return { lines: moved, guessed: false };
   let guessed = false;
   let heredoc: { column: number; changes: boolean } | null = null;
   const lines = moved.map((text) => {

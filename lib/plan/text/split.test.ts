@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { splitLines } from "./split";
 
 test("the lines are those of decoding and splitting, for any bytes", () => {
-  // "Aa" and "BB" have one hash.
   const piece = fc.oneof(
     fc.constantFrom("\n", "\r", "Aa", "BB", "東", " ").map((text) => Buffer.from(text)),
     fc.uint8Array({ maxLength: 3 }),
@@ -16,7 +15,13 @@ test("the lines are those of decoding and splitting, for any bytes", () => {
     }),
     { seed: 1, numRuns: 1000 },
   );
-  expect(splitLines(Buffer.from("Aa\nBB\nAa"), 9)).toEqual(["Aa", "BB", "Aa"]);
+});
+
+test("lines of one length that share a slot stay apart", () => {
+  // More lines than slots, which differ in a whole word or in the bytes past the last one.
+  const numbers = Array.from({ length: 40_000 }, (_, number) => number.toString(36).padStart(3));
+  const lines = numbers.flatMap((number) => [`${number} same`, `same${number}`]);
+  expect(splitLines(Buffer.from(lines.join("\n")), lines.length)).toEqual(lines);
 });
 
 test("more line ends than the limit give null", () => {

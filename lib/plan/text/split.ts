@@ -1,9 +1,25 @@
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
-const SLOTS = 1 << 14;
+const SLOT_BITS = 14;
+const SLOTS = 1 << SLOT_BITS;
+/** Bytes are searched, hashed and compared four at a time. */
+const WORD = 4;
+const IN_EACH_BYTE = 0x01010101;
 
-function isSame(utf8: Buffer, first: number, second: number, length: number): boolean {
-  for (let offset = 0; offset < length; offset++) if (utf8[first + offset] !== utf8[second + offset]) return false;
+function hasZeroByte(word: number): boolean {
+  return ((word - IN_EACH_BYTE) & ~word & 0x80808080) !== 0;
+}
+
+function mix(hash: number, value: number): number {
+  return Math.imul(hash ^ (hash >>> 15) ^ value, 0x2c1b3c6d);
+}
+
+function isSame(bytes: DataView, first: number, second: number, length: number): boolean {
+  let at = 0;
+  for (; at + WORD <= length; at += WORD) {
+    if (bytes.getInt32(first + at, true) !== bytes.getInt32(second + at, true)) return false;
+  }
+  for (; at < length; at++) if (bytes.getUint8(first + at) !== bytes.getUint8(second + at)) return false;
   return true;
 }
 
@@ -13,19 +29,26 @@ function isSame(utf8: Buffer, first: number, second: number, length: number): bo
  */
 export function splitLines(utf8: Buffer, limit: number): string[] | null {
   const lineEnd = utf8.includes(LINE_FEED) ? LINE_FEED : CARRIAGE_RETURN;
+  const lineEnds = lineEnd * IN_EACH_BYTE;
+  const size = utf8.length;
+  const bytes = new DataView(utf8.buffer, utf8.byteOffset, size);
   // The last line seen with each hash.
   const starts = new Int32Array(SLOTS);
   const lengths = new Int32Array(SLOTS);
   const texts = new Array<string>(SLOTS).fill("");
   const lines: string[] = [];
-  const size = utf8.length;
 
   for (let start = 0, end = 0; start <= size; start = ++end) {
     let hash = 0;
-    for (; end < size && utf8[end] !== lineEnd; end++) hash = (Math.imul(hash, 31) + (utf8[end] ?? 0)) | 0;
-    const slot = (hash ^ (hash >>> 14)) & (SLOTS - 1);
+    for (; end + WORD <= size; end += WORD) {
+      const word = bytes.getInt32(end, true);
+      if (hasZeroByte(word ^ lineEnds)) break;
+      hash = mix(hash, word);
+    }
+    for (; end < size && bytes.getUint8(end) !== lineEnd; end++) hash = mix(hash, bytes.getUint8(end));
+    const slot = hash >>> (32 - SLOT_BITS);
     const length = end - start;
-    if (lengths[slot] !== length || !isSame(utf8, starts[slot] ?? 0, start, length)) {
+    if (lengths[slot] !== length || !isSame(bytes, starts[slot] ?? 0, start, length)) {
       starts[slot] = start;
       lengths[slot] = length;
       texts[slot] = utf8.toString("utf8", start, end);
