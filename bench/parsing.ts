@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { makeFolder, removeFolder } from "@/e2e/harness/processes";
 import { requireProgram } from "@/e2e/harness/programs";
 import { readPlan } from "@/lib/plan/read";
-import { type Claim, medians, ms, timed } from "./measure";
+import { type Claim, type Figure, medians, ms, timed } from "./measure";
 import { recordedPlan } from "./plan-server";
 
 function parse(bytes: Uint8Array): Promise<number> {
@@ -34,40 +34,65 @@ export async function parsingScales(): Promise<Claim[]> {
   ];
 }
 
-/** The recorded plan's dashboards, in the built-in `terraform_data`, so that no provider has to be downloaded. */
+/** The built-in `terraform_data` holds the dashboards, so that no provider has to be downloaded. */
 const CONFIGURATION = `
 resource "terraform_data" "tenant" {
-  count = 240
-  input = replace(file("tenant.json"), "TENANT", "größe-東京-\${count.index}")
+  count = length(fileset(".", "*.json"))
+  input = file("\${count.index}.json")
 }
 `;
 
-export async function parsingBeatsPrinting(): Promise<Claim[]> {
+interface Race {
+  show: Figure;
+  /** The first parse, and the median of those after it. */
+  first: number;
+  later: number;
+}
+
+/** Has OpenTofu plan these dashboards, and parses the text that it prints. */
+async function race(dashboards: string[]): Promise<Race> {
   const program = requireProgram("tofu");
   const cwd = await makeFolder("tofu");
   const tofu = (...args: string[]): Buffer => execFileSync(program, args, { cwd, stdio: "pipe", maxBuffer: 1 << 27 });
   try {
-    const recorded = JSON.parse(recordedPlan("size-1mb/tofu.json.gz")) as {
-      resource_changes: { change: { after: { config_json: string } } }[];
-    };
-    const dashboard = recorded.resource_changes[0]?.change.after.config_json ?? "";
-    writeFileSync(join(cwd, "tenant.json"), dashboard.replaceAll("größe-東京-0", "TENANT"));
+    dashboards.forEach((dashboard, index) => writeFileSync(join(cwd, `${index}.json`), dashboard));
     writeFileSync(join(cwd, "main.tf"), CONFIGURATION);
     tofu("init", "-no-color");
     tofu("plan", "-no-color", "-out=saved");
 
     const show = (): Buffer => tofu("show", "-no-color", "saved");
     const text = show();
-    const time = await medians(5, { show: () => timed(show), parse: () => parse(text) });
-    return [
-      {
-        claim: "Parsing is faster than printing",
-        over: ms(`tofu show prints ${megabytes(text)}`, time.show),
-        under: ms("parse that text", time.parse),
-        bound: { atLeast: 5 },
-      },
-    ];
+    const first = await parse(text);
+    const time = await medians(7, { show: () => timed(show), parse: () => parse(text) });
+    return { show: ms(`tofu show prints ${megabytes(text)}`, time.show), first, later: time.parse };
   } finally {
     await removeFolder(cwd);
   }
+}
+
+/** The dashboards with a number of its own in each value, so that little but brackets is repeated. */
+function withUniqueValues(dashboards: string[]): string[] {
+  let next = 0;
+  const unique = (_key: string, value: unknown): unknown =>
+    typeof value === "object" && value !== null ? value : typeof value === "string" ? `${value}${next++}` : next++;
+  return dashboards.map((dashboard) => JSON.stringify(JSON.parse(dashboard), unique));
+}
+
+export async function parsingBeatsPrinting(): Promise<Claim[]> {
+  const recorded = JSON.parse(recordedPlan("size-10mb/tofu.json.gz")) as {
+    resource_changes: { change: { after: { config_json: string } } }[];
+  };
+  const dashboards = recorded.resource_changes.map(({ change }) => change.after.config_json);
+  const usual = await race(dashboards);
+  const unique = await race(withUniqueValues(dashboards));
+  return [
+    {
+      claim: "Parsing is faster than printing",
+      over: usual.show,
+      under: ms("parse that text", usual.later),
+      bound: { atLeast: 5 },
+    },
+    { claim: "The same, in a new process", over: usual.show, under: ms("its first parse", usual.first) },
+    { claim: "The same, if all values differ", over: unique.show, under: ms("parse that text", unique.later) },
+  ];
 }
