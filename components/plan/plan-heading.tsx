@@ -18,6 +18,7 @@ const STATES: Record<Standing["state"], [label: string, tone: Tone]> = {
   applied: ["Applied", "good"],
   "maybe-applied": ["Maybe applied", "warn"],
   failed: ["Apply failed", "danger"],
+  refused: ["Stopped by the guard", "danger"],
   preview: ["Preview", "neutral"],
   superseded: ["Superseded", "neutral"],
 };

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { pageUser, unwrap } from "@/app/_lib/page";
 import { server } from "@/app/_lib/server";
 import { filtersIn, pastPlan, pastPlans, type SearchParams } from "@/app/plans/page-data";
+import { ComparisonGuardNotice } from "@/components/guard/plan-guard";
 import { ComparedPlans, type ComparedSide, ComparisonWorkspace } from "@/components/plan/comparison";
 import { ComparisonNotices } from "@/components/plan/comparison-notices";
 import { StackLink } from "@/components/plan/plan-heading";
@@ -33,6 +34,7 @@ export default async function ComparePage({ params, searchParams }: Props): Prom
         <StackLink stack={later.record.stack} />
       </h1>
       <ComparedPlans from={await side(earlier)} to={await side(later)} />
+      <ComparisonGuardNotice earlierId={earlier.record.id} guard={await server().guard.ofPlan(later.record)} />
       <ComparisonNotices view={view} />
       {entries.length > 0 && <ComparisonWorkspace source={source} entries={entries} excerpts={excerpts} />}
     </div>
