@@ -63,10 +63,10 @@ const REFUSALS_SEARCHED = 200;
 
 /** What the guard has received and refused. It checks no access. */
 export class GuardStore {
-  private readonly db: Kysely<Tables & Pick<AllTables, "approvals">>;
+  private readonly db: Kysely<Tables & AllTables>;
 
   constructor(db: Database) {
-    this.db = db.withTables<Tables>().$pickTables<keyof Tables | "approvals">();
+    this.db = db.withTables<Tables>();
   }
 
   async saveReceipt(stack: StackRef, receipt: Omit<Receipt, "plannedAt">, content: ReceiptContent): Promise<void> {
