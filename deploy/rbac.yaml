@@ -42,6 +42,10 @@ rules:
   - apiGroups: [source.extensions.fluxcd.io]
     resources: [artifactgenerators]
     verbs: [list, watch]
+  # Stacks that HashiCorp's operator runs, where it is installed.
+  - apiGroups: [app.terraform.io]
+    resources: [workspaces]
+    verbs: [list, watch]
   # Questions that the API server answers and doesn't store.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
@@ -71,6 +75,9 @@ rules:
   - apiGroups: [infra.contrib.fluxcd.io]
     resources: [terraforms]
     verbs: [get]
+  - apiGroups: [app.terraform.io]
+    resources: [workspaces]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -80,3 +87,6 @@ rules:
   - apiGroups: [infra.contrib.fluxcd.io]
     resources: [terraforms]
     verbs: [get, approve]
+  - apiGroups: [app.terraform.io]
+    resources: [workspaces]
+    verbs: [get]

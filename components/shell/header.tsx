@@ -5,6 +5,7 @@ import { LogOut, SunMoon } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { PaletteButton } from "@/components/fleet/palette/palette-button";
 import { Button } from "@/components/ui/button";
 import { Logo } from "./logo";
 
@@ -12,6 +13,7 @@ const YEAR_SECONDS = 365 * 86_400;
 const PLACES = [
   { href: "/", label: "Inbox" },
   { href: "/stacks", label: "Stacks" },
+  { href: "/fleet", label: "Fleet" },
   { href: "/audit", label: "Audit" },
 ];
 
@@ -34,12 +36,12 @@ export function Header({
 }): ReactNode {
   const path = usePathname();
   return (
-    <header className="flex h-12 items-center gap-1 border-b bg-surface px-4">
+    <header className="flex h-12 items-center border-b bg-surface px-3 sm:gap-1 sm:px-4">
       <Link href="/" prefetch={false} className="mr-2 flex items-center gap-2 font-semibold tracking-tight sm:mr-4">
         <Logo className="size-6" />
-        <span className="max-[360px]:sr-only">Countersign</span>
+        <span className="max-sm:sr-only">Countersign</span>
       </Link>
-      <nav aria-label="Main" className="flex gap-1">
+      <nav aria-label="Main" className="flex sm:gap-1">
         {PLACES.map(({ href, label }) => {
           const isHere = href === "/" ? path === href : path.startsWith(href);
           return (
@@ -49,7 +51,7 @@ export function Header({
               prefetch={false}
               aria-current={isHere ? "page" : undefined}
               className={clsx(
-                "rounded-md px-2.5 py-1.5 font-medium",
+                "rounded-md px-1.5 py-1.5 sm:px-2.5 font-medium",
                 isHere ? "bg-sunken" : "text-muted hover:text-ink",
               )}
             >
@@ -59,7 +61,8 @@ export function Header({
         })}
       </nav>
       <span className="flex-1" />
-      <span title={username} className="mr-1 truncate text-muted max-sm:hidden">
+      <PaletteButton />
+      <span title={username} className="mx-1 truncate text-muted max-md:hidden">
         {name}
       </span>
       <Button

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { auditQuery, exportQuery } from "@/lib/audit/query";
 import { commentInput, threadInput } from "@/lib/discussion/input";
 import { STACK_ACTIONS } from "@/lib/stack/actions";
-import { stackQuery } from "@/lib/stack/filter";
+import { searchQuery, stackQuery, workspaceQuery } from "@/lib/stack/filter";
 import { approvalInput, rejectionInput, setUpInput, withdrawalInput } from "./api-schemas";
 import { batchInput } from "./batch-schemas";
 
@@ -53,6 +53,13 @@ const OPERATIONS: Operation[] = [
   { method: "delete", path: `${THREAD}/resolution`, summary: "Reopen a thread" },
   { method: "get", path: "/audit", summary: "Search the audit trail", query: auditQuery },
   { method: "get", path: "/audit/export", summary: "Export the audit trail", query: exportQuery },
+  {
+    method: "get",
+    path: "/workspaces",
+    summary: "List the workspaces of HashiCorp's operator that you may see",
+    query: workspaceQuery,
+  },
+  { method: "get", path: "/search", summary: "Find stacks by name, and resources by address", query: searchQuery },
   { method: "get", path: "/events", summary: "Follow which stacks change, as server-sent events" },
 ];
 

@@ -36,6 +36,7 @@ import { PlanStore } from "@/lib/store/plans";
 import { AlikePlans } from "./alike-plans";
 import { Archiver } from "./archiver";
 import { CodeChanges } from "./code-changes";
+import { type FleetScreens, startFleetScreens } from "./fleet/screens";
 import { EventStream } from "./http/event-stream";
 import { type Inbox, inboxOf } from "./inbox";
 import { createMetrics } from "./metrics";
@@ -58,6 +59,7 @@ export interface Services {
   events: EventStream;
   metrics: Registry;
   stacks: Stacks;
+  fleet: FleetScreens;
   plans: Plans;
   guard: GuardViews;
   review: PlanReview;
@@ -171,6 +173,7 @@ export async function startServices(
     events.anythingChanged();
     follower.wake();
   });
+  const screens = startFleetScreens(context, { database: database.value, stacks, archiver, events });
   await episodes.start();
   await notifier.start(metrics);
   fleet.start();
@@ -187,6 +190,7 @@ export async function startServices(
     code: new CodeChanges(plans, remotes, fleet),
     audit: new AuditTrail(database.value, access),
     discussion: new Discussion(context, database.value, sheets),
+    fleet: screens,
     batches: new Batches(context, approvals, follower, turns),
     alike: new AlikePlans(context, sheets),
     decisions: new Decisions(context, follower, turns),
@@ -201,6 +205,7 @@ export async function startServices(
       await automatic.stop();
       await follower.stop();
       await witness.stop();
+      await screens.stop();
       fleet.stop();
       await episodes.stop();
       await notifier.stop();

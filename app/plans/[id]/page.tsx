@@ -5,6 +5,7 @@ import { server } from "@/app/_lib/server";
 import { filtersIn, pastPlans, type SearchParams } from "@/app/plans/page-data";
 import { ApprovalPanel } from "@/components/approval/approval-panel";
 import { PlanFlags } from "@/components/audit/plan-flags";
+import { DownstreamNotice } from "@/components/fleet/graph/downstream-notice";
 import { PlanGuardNotice } from "@/components/guard/plan-guard";
 import { Cause } from "@/components/plan/code";
 import { History } from "@/components/plan/history";
@@ -44,6 +45,7 @@ export default async function PlanPage({ params, searchParams }: Props): Promise
           <ReadingNotices head={head} unparsedLines={record.unparsedLines} />
           <SinceLastLook view={view} />
           <Warnings head={head} />
+          <DownstreamNotice downstream={await server().fleet.overview.downstream(user, record.stack, head)} />
           <Cause planId={record.id} revision={record.revision} />
         </div>
         <ApprovalPanel planId={record.id} />
