@@ -25,6 +25,8 @@ export interface Row {
   body?: (target: Target) => unknown;
   /** The approver's answer names the target, which proves that the outsider's had something to hide. */
   namesTarget?: boolean;
+  /** The answer is about the process, so two servers' answers can't be compared. */
+  describesServer?: boolean;
 }
 
 /** For strangers too. */

@@ -41,7 +41,7 @@ export class Sessions {
     private readonly config: Pick<AuthConfig, "sessionHours" | "recheckSeconds">,
     private readonly log: Logger,
   ) {
-    this.db = database.withTables<SessionTables>() as unknown as Kysely<SessionTables>;
+    this.db = database as unknown as Kysely<SessionTables>;
   }
 
   /** Gives the secret for the cookie. */

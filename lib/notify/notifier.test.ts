@@ -117,10 +117,10 @@ test("a message that a channel refuses or fails on holds up no other", async () 
 test("no redirect is followed, and the log never has the address", async () => {
   const [moved, gone, elsewhere] = [await startChannel(), await startChannel(), await startChannel()];
   moved.reply = () => ({ status: 307, headers: { location: elsewhere.config.url }, body: "Moved /hooks/CANARY" });
-  await gone.stop();
+  gone.reply = () => "hang up";
   const world = await start([moved, gone]);
   await world.announce(news("a"));
-  await eventually(() => expect(world.logged).toMatch(/no redirect is followed[^]*ECONNREFUSED/));
+  await eventually(() => expect(world.logged).toMatch(/no redirect is followed[^]*can't be reached/));
   expect(elsewhere.tried).toEqual([]);
   expect(world.logged).not.toContain("CANARY");
 });

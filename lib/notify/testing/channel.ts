@@ -19,12 +19,13 @@ export async function startChannel(settings: object = {}) {
     /** Every post, and those that were answered with 200. */
     tried: [] as { at: number; path: string; id: unknown; body: any }[],
     taken: [] as any[],
-    reply: (_body: any): Reply | undefined => undefined,
+    reply: (_body: any): Reply | "hang up" | undefined => undefined,
   };
   const listener = await listen(async (request, response) => {
     const body = JSON.parse((await text(request)) || "null");
     channel.tried.push({ at: Date.now(), path: request.url!, id: request.headers["webhook-id"], body });
     const reply = channel.reply(body);
+    if (reply === "hang up") return void request.socket.destroy();
     if (!reply) channel.taken.push(body);
     response.writeHead(reply?.status ?? 200, reply?.headers).end(reply?.body ?? "ok");
   });
@@ -34,5 +35,5 @@ export async function startChannel(settings: object = {}) {
     ...{ signingKey: "k".repeat(32), events: NEWS_KINDS, match: {}, details: true },
     ...settings,
   };
-  return Object.assign(channel, { config, stop: listener.stop });
+  return Object.assign(channel, { config });
 }

@@ -1,0 +1,281 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, type Page, test } from "@playwright/test";
+import { answerTo, type Call, callOf, differences, gistOf, listen, request } from "./access/requests";
+import { filesWithServerActions, loadRows, routesIn } from "./access/routes";
+import { type Caller, CALLERS, type Row, type Target } from "./access/row";
+import { CANARY, CLUSTER, OUTSIDERS, OUTSIDERS_TARGET, OWNERS, READ_TARGET, writeTarget } from "./access/stacks";
+import { type Holder, stackRule, startWorld, type World } from "./access/world";
+import { KUBE_PROGRAMS } from "./harness/kube";
+import { missing } from "./harness/programs";
+
+const rows = await loadRows();
+const isRead = ({ route }: Row) => route.startsWith("GET ");
+const [reads, writes] = [rows.filter(isRead), rows.filter((row) => !isRead(row))];
+
+test("every route, page and stream has a row", () => {
+  expect([...new Set(rows.map(({ route }) => route))].sort(), "the rows are in e2e/access/rows").toEqual(routesIn());
+  expect(filesWithServerActions()).toEqual([]);
+});
+
+test("a route is found however its methods are exported", () => {
+  const app = test.info().outputPath("app");
+  mkdirSync(`${app}/new/[id]`, { recursive: true });
+  const exported =
+    "export const GET = a; export async function PUT() {}; export const { PATCH } = a; export { a as POST };";
+  writeFileSync(`${app}/new/route.ts`, `const a = {}; export const dynamic = "x"; ${exported}`);
+  writeFileSync(`${app}/new/[id]/page.tsx`, "");
+  const found = routesIn(app).filter((route) => route.includes("/new"));
+  expect(found).toEqual(["GET /new", "GET /new/[id]", "PATCH /new", "POST /new", "PUT /new"]);
+});
+
+test.describe("against real RBAC", () => {
+  const reason = missing(...KUBE_PROGRAMS);
+  test.skip(reason !== null, reason ?? "");
+  test.describe.configure({ mode: "serial" });
+
+  let world: World;
+  let planIds: Map<string, string>;
+  let leaving: Awaited<ReturnType<typeof revokeLeaver>>;
+
+  const get = (path: string): Call => ({ method: "GET", path });
+  const stackPath = (namespace: string, name: string) => `/api/v1/stacks/${CLUSTER}/${namespace}/${name}`;
+  const ask = (who: Caller | Holder, call: Call, { url } = world.server) =>
+    answerTo(url, who === "stranger" ? null : world.tokenOf(who), call);
+  const follow = async (who: Holder) =>
+    listen(await request(world.server.url, world.tokenOf(who), get("/api/v1/events")));
+
+  function targetOf(namespace: string, name: string, owner: Holder = "approver"): Target {
+    async function call(method: string, path: string, body?: unknown) {
+      const { status, text } = await ask(owner, { method, path, body: JSON.stringify(body) });
+      expect(status, `${method} ${path}: ${text}`).toBe(200);
+      return JSON.parse(text);
+    }
+    const [planId, outsidersPlanId] = [`${namespace}/${name}`, `${OUTSIDERS}/${OUTSIDERS_TARGET}`].map((key) =>
+      planIds.get(key)!,
+    );
+    return { cluster: CLUSTER, namespace, name, planId: planId!, outsidersPlanId: outsidersPlanId!, call };
+  }
+
+  /** Makes an event about a stack. */
+  let touches = 0;
+  function touch(namespace: string, name: string) {
+    const stack = { apiVersion: "infra.contrib.fluxcd.io/v1alpha2", kind: "Terraform", metadata: { namespace, name } };
+    return world.kube.admin.patch(stack, { metadata: { labels: { touched: String(++touches) } } });
+  }
+
+  /** Takes away a right that is in use. The time that this needs passes while the other tests run. */
+  async function revokeLeaver() {
+    const leaver = { kind: "User" as const, name: "leaver" };
+    await world.kube.grant(leaver, [stackRule("get")], OUTSIDERS);
+    await world.kube.grant(leaver, [stackRule("get")], OWNERS);
+    const stream = await follow("leaver");
+    await touch(OWNERS, READ_TARGET);
+    await expect.poll(() => stream.heard).toContain(READ_TARGET);
+
+    for (const binding of await world.kube.admin.list("rbac.authorization.k8s.io/v1", "RoleBinding", OWNERS)) {
+      if (JSON.stringify(binding.subjects).includes('"leaver"')) await world.kube.admin.delete(binding);
+    }
+    const revokedAt = Date.now();
+    async function untilRefused() {
+      while ((await ask("leaver", get(stackPath(OWNERS, READ_TARGET)))).status === 200) await sleep(500);
+      return Date.now() - revokedAt;
+    }
+    return { stream, tookMs: untilRefused().catch(() => Infinity) };
+  }
+
+  test.beforeAll(async () => {
+    world = await startWorld(writes.length);
+    const { items } = JSON.parse((await ask("viewer", get("/api/v1/stacks?limit=1000"))).text);
+    planIds = new Map(items.map((item) => [`${item.namespace}/${item.name}`, item.pendingPlan?.id]));
+    leaving = await revokeLeaver();
+  });
+  test.afterAll(async () => {
+    await leaving?.stream.close();
+    await world?.stop();
+  });
+
+  /** What is wrong with the answers to a row. */
+  async function faultsOf(row: Row, target: Target): Promise<string[]> {
+    const call = await callOf(row, target);
+    // The same request about what doesn't exist. An answer may repeat what it was asked, and nothing more.
+    const asked = [target.planId, target.namespace, target.name].filter((name) =>
+      `${call.path}${call.body}`.includes(name),
+    );
+    const unreal = (text: string) =>
+      asked.reduce(
+        (rest, name) =>
+          rest.replaceAll(name, name.replace("canary", "absent").replace(/^[\da-f]{32}$/, "0".repeat(32))),
+        text,
+      );
+
+    const faults: string[] = [];
+    for (const caller of CALLERS) {
+      const answer = await ask(caller, call);
+      const fault = (words: string) => faults.push(`${call.method} ${call.path} as ${caller}: ${words}`);
+      if (answer.status !== row.expect[caller])
+        fault(`${answer.status}, not ${row.expect[caller]}: ${answer.text.slice(0, 200)}`);
+      if (
+        caller === "approver" &&
+        row.namesTarget &&
+        ![target.name, target.planId].some((name) => answer.text.includes(name))
+      ) {
+        fault("doesn't name the target");
+      }
+      if (caller !== "stranger" && caller !== "outsider") continue;
+
+      const text = unreal(answer.text);
+      const leak = CANARY.exec(text);
+      if (leak) fault(`leaks ${text.slice(Math.max(0, leak.index - 80), leak.index + 80)}`);
+      if (asked.length === 0) continue;
+      const absent = await ask(caller, { ...call, path: unreal(call.path), body: call.body && unreal(call.body) });
+      const differs = differences(gistOf({ ...answer, text }), gistOf(absent));
+      if (differs.length > 0) fault(`tells a hidden stack from none: ${differs.join(" ")}`);
+    }
+    return faults;
+  }
+
+  test("each caller gets what its row says, and nothing of a stack that is not theirs to see", async () => {
+    const faults: string[] = [];
+    // Writes come first, so that there are votes, comments and audit entries for the reads to leak.
+    for (const [index, row] of writes.entries())
+      faults.push(...(await faultsOf(row, targetOf(OWNERS, writeTarget(index)))));
+    for (const row of reads) faults.push(...(await faultsOf(row, targetOf(OWNERS, READ_TARGET))));
+    expect(faults).toEqual([]);
+  });
+
+  test("a team's answers are the same with and without the other team's stacks", async () => {
+    const own = targetOf(OUTSIDERS, OUTSIDERS_TARGET, "outsider");
+    const targets = [own, { ...own, name: "base" }, { ...own, name: "policies" }];
+    const made = reads
+      .filter((row) => !row.describesServer)
+      .flatMap((row) => targets.map((target) => callOf(row, target)));
+    let open = [...new Set((await Promise.all(made)).map(({ path }) => path))];
+
+    async function compare(): Promise<string[]> {
+      const faults = new Map<string, string>();
+      for (const path of open) {
+        const [answer, control] = await Promise.all([
+          ask("outsider", get(path)),
+          ask("outsider", get(path), world.control),
+        ]);
+        const differs = [
+          ...differences(gistOf(answer), gistOf(control)),
+          ...(/.{0,80}canary.{0,80}/i.exec(answer.text) ?? []),
+        ];
+        if (differs.length > 0) faults.set(path, `${path}: ${differs.join(" ").slice(0, 400)}`);
+      }
+      open = [...faults.keys()];
+      return [...faults.values()];
+    }
+    // One server may be a moment ahead with its work in the background.
+    await compare();
+    await expect.poll(compare).toEqual([]);
+
+    const asViewer = await Promise.all([world.server, world.control].map((one) => ask("viewer", get("/stacks"), one)));
+    expect(differences(gistOf(asViewer[0]!), gistOf(asViewer[1]!))).toContain(`+${READ_TARGET}`);
+  });
+
+  test("the event stream names only what its reader may see", async () => {
+    const [viewer, outsider] = [await follow("viewer"), await follow("outsider")];
+    await touch(OWNERS, READ_TARGET);
+    await expect.poll(() => viewer.heard).toContain(READ_TARGET);
+    await touch(OUTSIDERS, "base");
+    await expect.poll(() => outsider.heard).toContain(`${OUTSIDERS}/base`);
+    expect(outsider.heard).not.toMatch(CANARY);
+    await Promise.all([viewer.close(), outsider.close()]);
+  });
+
+  test("counts of stacks are only for those who may read metrics", async () => {
+    expect((await ask("monitoring", get("/metrics"))).text).toContain("countersign_stacks{");
+    for (const caller of CALLERS) {
+      const names = new Set((await ask(caller, get("/metrics"))).text.match(/^countersign_\w+/gm));
+      expect([...names]).toEqual(["countersign_cluster_up", "countersign_event_streams"]);
+    }
+  });
+
+  async function signInByOidc(page: Page) {
+    await page.goto(`${world.server.url}/stacks?q=${READ_TARGET}`);
+    await page.getByRole("button", { name: "Sign in with SSO" }).click();
+    await page.getByRole("button", { name: "Owner" }).click();
+    await expect(page.getByRole("link", { name: READ_TARGET }).first()).toBeVisible();
+  }
+
+  test("a session follows its groups at the provider, and signing out ends its copies and their streams", async ({
+    page,
+  }) => {
+    await signInByOidc(page);
+    const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
+    const copy = (path: string) => fetch(world.server.url + path, { headers: { cookie } });
+    const status = async () => (await copy(stackPath(OWNERS, READ_TARGET))).status;
+    const stream = listen(await copy("/api/v1/events"));
+
+    expect(await status()).toBe(200);
+    world.account.groups = [];
+    await expect.poll(status).toBe(404);
+    world.account.groups = ["owners"];
+    await expect.poll(status).toBe(200);
+
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await expect(page.getByRole("button", { name: "Sign in with SSO" })).toBeVisible();
+    expect(await status()).toBe(401);
+    await expect.poll(() => stream.hasEnded).toBe(true);
+  });
+
+  test("GitHub's teams are groups, for as long as the person is in them", async ({ page }) => {
+    const { person, token } = world.github;
+    const { url, log } = world.control;
+    const status = async () => (await page.request.get(url + stackPath(OUTSIDERS, "base"))).status();
+    const signIn = () => page.getByRole("button", { name: "Sign in with GitHub" }).click();
+
+    person.organizations = { Other: "active" };
+    await page.goto(`${url}/stacks`);
+    await signIn();
+    await expect(page.getByText("is in none of the organizations")).toBeVisible();
+
+    Object.assign(person, { organizations: { Acme: "active" }, teams: ["Acme/shop"] });
+    await signIn();
+    await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
+    expect(await status()).toBe(200);
+    person.teams = [];
+    await expect.poll(status).toBe(404);
+    person.organizations = {};
+    await expect.poll(status).toBe(401);
+    expect(log()).not.toContain(token);
+  });
+
+  test("pages run no script but their own, and load nothing from elsewhere", async ({ page }) => {
+    await page.addInitScript(() => {
+      const blocked: string[] = ((window as any).blocked = []);
+      document.addEventListener("securitypolicyviolation", (event) => blocked.push(event.effectiveDirective));
+    });
+    const blocked = () => page.evaluate(() => [...new Set((window as any).blocked)].sort());
+    await signInByOidc(page);
+    const plan = `${world.server.url}/plans/${planIds.get(`${OWNERS}/${READ_TARGET}`)}`;
+    const policy = (await page.goto(plan))!.headers()["content-security-policy"]!;
+    await page.getByRole("button", { name: "Switch between light and dark" }).waitFor();
+    expect(await blocked()).toEqual([]);
+    expect(policy).toMatch(/script-src 'nonce-[\w+/=]{24}' 'strict-dynamic';.*frame-ancestors 'none'/);
+    expect((await page.request.get(plan)).headers()["content-security-policy"]).not.toBe(policy);
+
+    const elsewhere = `${world.control.url}/healthz`;
+    await page.evaluate((address) => {
+      const markup = `<img src="${address}" onerror="window.ran = true"><base href="${address}">`;
+      document.body.insertAdjacentHTML("beforeend", markup);
+      setTimeout("window.ran = true");
+      void fetch(address).catch(() => undefined);
+    }, elsewhere);
+    await expect.poll(blocked).toEqual(["base-uri", "connect-src", "img-src", "script-src", "script-src-attr"]);
+    expect(await page.evaluate(() => (window as any).ran)).toBeUndefined();
+  });
+
+  test("a revoked right is gone within a minute, on an open stream too", async () => {
+    const { stream, tookMs } = leaving;
+    expect(await tookMs).toBeLessThan(60_000);
+    stream.heard = "";
+    await touch(OWNERS, READ_TARGET);
+    await touch(OUTSIDERS, "base");
+    await expect.poll(() => stream.heard).toContain(`${OUTSIDERS}/base`);
+    expect(stream.heard).not.toMatch(CANARY);
+  });
+});
