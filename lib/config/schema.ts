@@ -3,11 +3,13 @@ import { guardSchema } from "./guard";
 import { authSchema } from "./auth";
 import { notificationsSchema } from "./notifications";
 import { checkRules, rulesShape } from "./rules";
+import { runnerLogsSchema } from "./runner-logs";
 
 const webUrl = z.url({ protocol: /^https?$/ });
 const text = z.string().min(1);
 
 const tuning = z.object({
+  runnerLogs: runnerLogsSchema,
   git: z
     .strictObject({
       committer: z

@@ -21,6 +21,10 @@ const THREAD = "/plans/{id}/threads/{thread}";
 const OPERATIONS: Operation[] = [
   { method: "get", path: "/stacks", summary: "List the stacks that you may see", query: stackQuery },
   { method: "get", path: STACK, summary: "Read a stack" },
+  { method: "get", path: `${STACK}/troubles`, summary: "Read a stack's failure, lock, drift and events" },
+  { method: "get", path: `${STACK}/previews`, summary: "List the plans of its open pull requests" },
+  { method: "get", path: `${STACK}/logs`, summary: "List the runs whose log is kept" },
+  { method: "get", path: `${STACK}/logs/{run}`, summary: "Read a run's log" },
   { method: "get", path: `${STACK}/actions/{action}`, summary: "Preview an action's change to Git" },
   { method: "post", path: `${STACK}/actions/{action}`, summary: "Take an action, as a change to Git" },
   {

@@ -48,6 +48,7 @@ import { Sheets } from "./review/sheets";
 import type { Settings } from "./settings";
 import { Stacks } from "./stacks";
 import { Episodes } from "./troubleshooting/episodes";
+import { startTroubleshooting, type Troubleshooting } from "./troubleshooting/troubleshooting";
 
 /** All that pages and handlers can call. */
 export interface Services {
@@ -60,6 +61,7 @@ export interface Services {
   metrics: Registry;
   stacks: Stacks;
   fleet: FleetScreens;
+  troubleshooting: Troubleshooting;
   plans: Plans;
   guard: GuardViews;
   review: PlanReview;
@@ -174,6 +176,15 @@ export async function startServices(
     follower.wake();
   });
   const screens = startFleetScreens(context, { database: database.value, stacks, archiver, events });
+  const troubleshooting = await startTroubleshooting({
+    context,
+    database: database.value,
+    episodes,
+    archiver,
+    mask: (text) => maskMessage(text, settings.plans),
+    config: settings.runnerLogs,
+    changed: (stack) => events.stackChanged(stack),
+  });
   await episodes.start();
   await notifier.start(metrics);
   fleet.start();
@@ -191,6 +202,7 @@ export async function startServices(
     audit: new AuditTrail(database.value, access),
     discussion: new Discussion(context, database.value, sheets),
     fleet: screens,
+    troubleshooting,
     batches: new Batches(context, approvals, follower, turns),
     alike: new AlikePlans(context, sheets),
     decisions: new Decisions(context, follower, turns),
@@ -206,6 +218,7 @@ export async function startServices(
       await follower.stop();
       await witness.stop();
       await screens.stop();
+      await troubleshooting.stop();
       fleet.stop();
       await episodes.stop();
       await notifier.stop();

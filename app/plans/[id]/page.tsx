@@ -17,6 +17,7 @@ import { Live } from "@/components/ui/live";
 import { visible } from "@/components/ui/visible-text";
 import { assessRisk, withFindings } from "@/lib/plan/review/risk";
 import { stackKey } from "@/lib/stack/ref";
+import { PreviewNote } from "./preview-note";
 
 interface Props {
   params: Promise<{ id: string }>;
@@ -37,6 +38,7 @@ export default async function PlanPage({ params, searchParams }: Props): Promise
       <Live stack={stackKey(record.stack)} />
       <PlanHeading view={view} />
       <NewerPlan view={view} />
+      <PreviewNote planId={record.id} />
       <div className="grid grid-cols-1 items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
         <div className="flex flex-col gap-3">
           <PlanGuardNotice planId={record.id} guard={await server().guard.ofPlan(record)} />
