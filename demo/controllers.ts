@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { reconcileKustomizations } from "./flux/kustomizations";
 import { findSource, reconcileSources } from "./flux/sources";
+import { reconcilePreviews } from "./tofu/branch-planner";
 import { Pass, type TofuContext } from "./tofu/pass";
 import type { Terraform } from "./tofu/terraform";
 
@@ -60,10 +61,10 @@ export class Controllers {
     } while (String(await this.blockedStacks()) !== String(before));
   }
 
-  /** Runs Flux alone. A hold lands before any stack sees the merge that carried it. */
+  /** Runs Flux and the Branch Planner alone. A hold lands before any stack sees the merge that carried it. */
   async sync(): Promise<void> {
     do await reconcileSources(this.context);
-    while (await reconcileKustomizations(this.context));
+    while ((await reconcileKustomizations(this.context)) || (await reconcilePreviews(this.context)));
   }
 
   private step(): Promise<void> {

@@ -2,47 +2,15 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { ApprovalBadge } from "@/components/approval/approval-badge";
 import { ChangeLink } from "@/components/approval/change-link";
-import type { Tone } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { ControllerMessage } from "@/components/ui/controller-message";
 import { Notice } from "@/components/ui/notice";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { StackDetail } from "@/lib/server/stacks";
-import type { Phase } from "@/lib/stack/stack";
 import { ACTION_WORDS } from "./action-words";
-
-const TROUBLE: Partial<Record<Phase, { tone: Tone; title: string; next: string; nextOnAuto?: string }>> = {
-  drifted: {
-    tone: "warn",
-    title: "The real resources differ from the code",
-    next: "Drift makes no plan to approve. Plan again to get one that mends it.",
-    nextOnAuto:
-      "On auto the controller mends this by itself. A stack that only plans, or only checks for drift, stays as it is.",
-  },
-  failed: { tone: "danger", title: "The controller failed", next: "It tries again by itself. Mend the cause in Git." },
-  locked: {
-    tone: "danger",
-    title: "The state is locked",
-    next: "If nothing that could hold the lock is running, release it.",
-  },
-  blocked: { tone: "neutral", title: "It waits for another stack", next: "It goes on once that one is ready." },
-};
-
-function Trouble({ stack }: { stack: StackDetail }): ReactNode {
-  const trouble = TROUBLE[stack.phase];
-  if (!trouble) return null;
-  return (
-    <Notice tone={trouble.tone} title={trouble.title}>
-      <p>{(stack.mode !== "manual" && trouble.nextOnAuto) || trouble.next}</p>
-      <ControllerMessage text={`${stack.reason}\n${stack.message.trim()}`} />
-      {stack.message.length >= 20_000 && stack.message.endsWith("...") && <p>The controller cut this message short.</p>}
-    </Notice>
-  );
-}
 
 function Pending({ stack: { pendingPlan, unreadable } }: { stack: StackDetail }): ReactNode {
   const problem = pendingPlan?.unreadable ?? unreadable;
@@ -110,18 +78,12 @@ function UnderWay({ stack: { approval, changes } }: { stack: StackDetail }): Rea
   );
 }
 
-/** What the stack is doing now, and what to do about it. */
+/** What waits, what is under way, and what to be careful of. */
 export function StackState({ stack }: { stack: StackDetail }): ReactNode {
   // An approval of ours that is under way explains both of these itself.
   const explained = stack.approval && !stack.approval.hasEnded ? ["armed", "held"] : [];
   return (
-    <div className="flex flex-col gap-3 empty:hidden">
-      {stack.applyError && stack.applyError !== stack.message && (
-        <Notice tone="danger" title="The last apply failed">
-          <ControllerMessage text={stack.applyError} />
-        </Notice>
-      )}
-      <Trouble stack={stack} />
+    <>
       <Pending stack={stack} />
       <UnderWay stack={stack} />
       {stack.warnings
@@ -131,6 +93,6 @@ export function StackState({ stack }: { stack: StackDetail }): ReactNode {
             <VisibleText text={detail} />
           </Notice>
         ))}
-    </div>
+    </>
   );
 }

@@ -22,10 +22,13 @@ export interface Access {
 export interface Attributes {
   verb?: string;
   resource?: string;
+  subresource?: string;
   namespace?: string;
 }
 
-export function isAllowed(grants: Grant[], user: User, { verb = "", resource = "", namespace }: Attributes): boolean {
+export function isAllowed(grants: Grant[], user: User, attributes: Attributes): boolean {
+  const { verb = "", subresource, namespace } = attributes;
+  const resource = `${attributes.resource}${subresource ? `/${subresource}` : ""}`;
   return grants.some(
     (grant) =>
       (grant.subject === user.username || user.groups.includes(grant.subject)) &&

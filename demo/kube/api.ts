@@ -9,6 +9,7 @@ import { fail, reply } from "./replies";
 import { parseSelector } from "./selectors";
 
 const resourcePath = /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+))?(?:\/([^/]+)(?:\/([^/]+))?)?\/?$/;
+const logPath = /^\/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)\/log$/;
 const notFound = "the server could not find the requested resource";
 
 /** Serves a store as a Kubernetes API that clients can read but not write. */
@@ -18,6 +19,7 @@ export function startKubeApi(store: MemoryStore, access: Access): Promise<Listen
     if (!user) return fail(response, 401, "Unauthorized");
 
     const url = new URL(request.url ?? "/", "http://stand-in");
+    if (request.method === "GET" && logPath.test(url.pathname)) return readLog(store, access, user, url, response);
     if (request.method === "GET") return read(store, access, user, url, response);
     if (request.method === "POST" && url.pathname in reviews) return review(access, user, url, request, response);
     fail(response, 405, "the stand-in cluster is read-only: change it through Git");
@@ -51,6 +53,21 @@ async function review(
   reply(response, 201, { ...body, status: reviews[pathname]?.(access, user, body.spec) });
 }
 
+async function readLog(
+  store: MemoryStore,
+  access: Access,
+  user: User,
+  url: URL,
+  response: ServerResponse,
+): Promise<void> {
+  const [, namespace = "", name = ""] = logPath.exec(url.pathname) ?? [];
+  if (!isAllowed(access.grants, user, { verb: "get", resource: "pods", subresource: "log", namespace })) {
+    return fail(response, 403, `User "${user.username}" cannot get resource "pods/log" in API group ""`);
+  }
+  if (!(await store.get("Pod", namespace, name))) return fail(response, 404, `pods "${name}" not found`);
+  store.kubelet.sendLog({ namespace, name }, url.searchParams, response);
+}
+
 async function read(store: MemoryStore, access: Access, user: User, url: URL, response: ServerResponse): Promise<void> {
   const [, core, grouped, namespace, plural, name] = resourcePath.exec(url.pathname) ?? [];
   const apiVersion = core ?? grouped ?? "";
@@ -75,10 +92,15 @@ async function read(store: MemoryStore, access: Access, user: User, url: URL, re
   const labels = parseSelector(query.get("labelSelector") ?? "");
   const fields = parseSelector(query.get("fieldSelector") ?? "");
   if (!labels || !fields) return fail(response, 400, "unable to parse the selector");
-  const matches = ({ metadata }: KubeObject): boolean =>
+  const matches = ({ metadata, type, involvedObject }: KubeObject): boolean =>
     (!namespace || metadata.namespace === namespace) &&
     labels(metadata.labels ?? {}) &&
-    fields({ "metadata.name": metadata.name, "metadata.namespace": metadata.namespace });
+    fields({
+      "metadata.name": metadata.name,
+      "metadata.namespace": metadata.namespace,
+      type,
+      "involvedObject.kind": involvedObject?.kind,
+    });
   (verb === "watch" ? sendWatch : sendList)({ store, kind, matches, query }, response);
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { Kubelet } from "./kubelet";
 import { keyOf, timestamp, type Clock, type Kind, type KubeObject, type ObjectStore } from "./objects";
 
 export interface Change {
@@ -23,6 +24,7 @@ export interface MemoryStoreOptions {
 /** Plays etcd: objects with resource versions and generations, and the recent changes to them. */
 export class MemoryStore implements ObjectStore {
   version: number;
+  readonly kubelet = new Kubelet();
   private readonly kinds = new Map<string, Map<string, KubeObject>>();
   private readonly listeners = new Set<(change: Change) => void>();
   private changes: Change[] = [];

@@ -1,3 +1,5 @@
+import type { Kubelet } from "./kubelet";
+
 export interface Metadata {
   name: string;
   namespace: string;
@@ -17,6 +19,7 @@ export interface KubeObject {
   spec?: object;
   status?: object;
   type?: string;
+  involvedObject?: { kind: string };
   data?: Record<string, string>;
 }
 
@@ -27,6 +30,8 @@ export const resources = {
   OCIRepository: { apiVersion: "source.toolkit.fluxcd.io/v1", plural: "ocirepositories" },
   ConfigMap: { apiVersion: "v1", plural: "configmaps" },
   Secret: { apiVersion: "v1", plural: "secrets" },
+  Pod: { apiVersion: "v1", plural: "pods" },
+  Event: { apiVersion: "v1", plural: "events" },
 } as const;
 
 export type Kind = keyof typeof resources;
@@ -45,6 +50,8 @@ export function keyOf({ namespace, name }: Pick<Metadata, "namespace" | "name">)
 
 /** All that the stand-in controllers need of a cluster. Callers don't change the objects that they are given. */
 export interface ObjectStore {
+  /** Without one, the stand-in starts no runner pods and records no events. */
+  readonly kubelet?: Kubelet;
   list(kind: Kind, namespace?: string): Promise<KubeObject[]>;
   get(kind: Kind, namespace: string, name: string): Promise<KubeObject | undefined>;
   /** Creates or replaces an object, and keeps its status. */

@@ -36,6 +36,9 @@ const read = ["get", "list", "watch"];
 export const grants: Grant[] = [
   { subject: serviceAccount, verbs: read, resources: Object.values(resources).map(({ plural }) => plural) },
   { subject: serviceAccount, verbs: ["create"], resources: ["subjectaccessreviews", "tokenreviews"] },
+  { subject: serviceAccount, verbs: ["get"], resources: ["pods/log"] },
+  { subject: "approvers", verbs: ["get"], resources: ["pods/log"] },
+  { subject: "payments", verbs: ["get"], resources: ["pods/log"], namespace: "payments" },
   { subject: "viewers", verbs: read, resources: ["terraforms"] },
   { subject: "approvers", verbs: [...read, "approve"], resources: ["terraforms"] },
   { subject: "payments", verbs: [...read, "approve"], resources: ["terraforms"], namespace: "payments" },

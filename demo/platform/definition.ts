@@ -9,6 +9,8 @@ export interface CodeChange {
   plan: Recording;
   /** Kept back until `pushLateChanges`, so that it supersedes a plan that Countersign has seen. */
   late?: boolean;
+  /** Pushed to this branch, named `<number>-<words>`, as an open pull request. */
+  branch?: string;
 }
 
 export interface StackDefinition extends Script {

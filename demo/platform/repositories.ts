@@ -13,6 +13,7 @@ import {
   type StackDefinition,
 } from "./definition";
 import { manifestFiles } from "./manifests";
+import { openPullRequests } from "./pull-requests";
 
 /** The paths of the two bare repositories. */
 export interface Repositories {
@@ -72,7 +73,8 @@ async function writeHistory(repositories: Repositories, stacks: StackDefinition[
       },
     })),
   );
-  await commitChanges(repositories, stacks, (change) => !change.late, Date.now() - 50 * minute);
+  await commitChanges(repositories, stacks, (change) => !change.late && !change.branch, Date.now() - 50 * minute);
+  await openPullRequests(repositories, stacks);
 }
 
 /** One commit for each chosen change. The first stack's is the newest, made at `until`. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { StackDefinition } from "./definition";
+import { previewedStacks } from "./previewed-stacks";
 import { readFolder, readText, recordedChange } from "./recordings";
 
 type Details = Partial<StackDefinition>;
@@ -73,12 +74,16 @@ export function sampleStacks(plans: string): StackDefinition[] {
     stack("production/regulated/status-page", change("cache", "Cache the status page for an hour")),
     stack("production/tooling/ci-runners", change("runner-pool", "Grow the CI runner pool"), { source: "own" }),
     stack("production/tooling/image-registry", change("cleanup", "Clean up old images sooner"), { source: "shared" }),
+    stack("production/web/edge-cache", change("cache", "Cache the shop's pages for an hour")),
     stack("production/web/feature-flags", flags),
+    stack("production/web/upload-quota", change("quota", "Raise the quota for uploads")),
 
     stack("staging/access/members", members),
     stack("staging/access/vault-policies", settled("vault-policies")),
     stack("staging/monitoring/service-dashboards", change("grafana-create", "Add the service dashboards")),
-    stack("staging/network/vpc", change("plan-error", "Take the VPC's range from a variable"), rarelyRetried),
+    stack("staging/network/vpc", change("plan-error", "Take the VPC's range from a variable"), {
+      spec: { ...rarelyRetried.spec, alwaysCleanupRunnerPod: false },
+    }),
     stack("staging/platform/log-retention", late(change("retention", "Keep logs for 30 days")), {
       spec: { approvePlan: "auto" },
     }),
@@ -86,5 +91,6 @@ export function sampleStacks(plans: string): StackDefinition[] {
     stack("staging/web/quotas", change("quota", "Raise the web team's quota"), {
       spec: { storeReadablePlan: undefined },
     }),
+    ...previewedStacks(plans),
   ];
 }

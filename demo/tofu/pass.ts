@@ -6,11 +6,14 @@ import { findCondition } from "@/demo/kube/conditions";
 import { keyOf } from "@/demo/kube/objects";
 import { Report } from "./report";
 import type { PlanResult, Runner } from "./runner";
+import { RunnerPod } from "./runner-pod";
 import { storePlan } from "./stored-plans";
 import { appliesByItself, isApproved, milliseconds, planName, type Terraform, type TerraformStatus } from "./terraform";
+import { callWebhooks, type WebhookNetwork } from "./webhook";
 
 export interface TofuContext extends FluxContext {
   runner: Runner;
+  webhooks?: WebhookNetwork | undefined;
   /** How long a plan and an apply take, so that people can see them happen. */
   pace: { planMs: number; applyMs: number };
 }
@@ -23,6 +26,7 @@ export interface Artifact {
 /** One pass of tofu-controller 0.16.5 over one stack, with the spec and the revision that it found at its start. */
 export class Pass {
   private readonly report: Report;
+  private readonly pod: RunnerPod;
   private saved: TerraformStatus;
   private code: Files = {};
 
@@ -32,6 +36,7 @@ export class Pass {
     private readonly artifact: Artifact | undefined,
   ) {
     this.report = new Report(stack, artifact?.revision ?? "", context.now);
+    this.pod = new RunnerPod(context.store, stack, context.now);
     this.saved = structuredClone(this.report.status);
   }
 
@@ -47,6 +52,12 @@ export class Pass {
     if (!artifact || obstacle) {
       if (obstacle) report.notReady("DependencyNotReady", obstacle);
       else report.sourceMissing("Source is not ready, artifact not found");
+      if (obstacle)
+        await this.pod.event(
+          "Normal",
+          "DependencyNotReady",
+          `Dependencies do not meet ready condition, retrying in ${retry / 1000}s`,
+        );
       await this.save();
       return retry;
     }
@@ -58,9 +69,11 @@ export class Pass {
 
     report.progressing("Initializing");
     await this.save();
+    await this.pod.start();
     const succeeded = (await this.download(artifact)) && (await this.work(artifact.revision));
     report.finished(succeeded);
     await this.save();
+    await this.pod.finish();
     if (!succeeded) return retry;
     return this.waits() ? Infinity : milliseconds(spec.interval, 3_600_000);
   }
@@ -87,6 +100,7 @@ export class Pass {
         return true;
       }
       report.drifted(result.plan.text ?? "");
+      await this.pod.event("Warning", "DriftDetected", `Drift detected.\n${result.plan.text ?? ""}`);
       if (!appliesByItself(spec)) return false;
       await this.save();
     }
@@ -108,6 +122,12 @@ export class Pass {
     const result = await this.runPlan("TFExecPlanFailed");
     if ("error" in result) return false;
 
+    const failure = await callWebhooks(this.stack, result.plan.json, this.context.webhooks);
+    if (failure) {
+      this.report.webhookFailed(failure);
+      return false;
+    }
+
     const form = this.stack.spec.storeReadablePlan;
     if (form === "human" || form === "json") {
       const plan = form === "json" ? result.plan.json : result.plan.text;
@@ -117,17 +137,22 @@ export class Pass {
       }
       await storePlan(this.context.store, this.stack, planName(revision), form, plan);
     }
+    this.pod.say("save the plan");
+    if (result.changes) await this.pod.event("Normal", "TerraformPlanSucceed", "Planned.");
     this.report.planned(result.changes);
     await this.save();
     return true;
   }
 
   private async runPlan(failureReason: string): Promise<PlanResult> {
+    this.pod.say("creating a plan");
     await sleep(this.context.pace.planMs);
     const result = await this.context.runner.plan(this.stack, this.code);
     if ("error" in result) {
       if (result.lock) this.report.locked(result.lock);
       this.report.notReady(failureReason, runnerError("Plan", result));
+      this.pod.say("error creating the plan", result.error);
+      await this.pod.event("Warning", failureReason, runnerError("Plan", result));
     }
     return result;
   }
@@ -135,12 +160,17 @@ export class Pass {
   private async apply(): Promise<boolean> {
     this.report.applying();
     await this.save();
+    this.pod.say("running apply");
     await sleep(this.context.pace.applyMs);
     const { error } = await this.context.runner.apply(this.stack, this.code);
     if (error !== undefined) {
       this.report.applyFailed(runnerError("Apply", { error }));
+      this.pod.say("unable to apply plan", error);
+      await this.pod.event("Warning", "TFExecApplyFailed", runnerError("Apply", { error }));
       return false;
     }
+    this.pod.print("\nApply complete!\n");
+    await this.pod.event("Normal", "TerraformAppliedSucceed", "Applied successfully");
     this.report.applied();
     await this.save();
     return true;

@@ -1,6 +1,7 @@
 import { findCondition, withCondition, withoutCondition, type Condition } from "@/demo/kube/conditions";
 import { timestamp, type Clock } from "@/demo/kube/objects";
 import { appliesByItself, planName, type Terraform, type TerraformStatus } from "./terraform";
+import type { WebhookFailure } from "./webhook";
 
 const messageLimit = 20_000;
 
@@ -67,6 +68,15 @@ export class Report {
     const hint = spec.planOnly ? ": This object is in the plan only mode." : manual;
     this.mark("Plan", "True", "TerraformPlannedWithChanges", "Plan generated");
     this.conclude("Unknown", "TerraformPlannedWithChanges", `Plan generated${hint}`);
+  }
+
+  webhookFailed({ message, isRefusal }: WebhookFailure): void {
+    if (isRefusal) {
+      this.mark("Plan", "False", "PostPlanningWebhookFailed", message);
+      this.status.lastPlannedRevision = this.revision;
+      this.dropPending();
+    }
+    this.notReady("PostPlanningWebhookFailed", message);
   }
 
   applying(): void {

@@ -1,6 +1,6 @@
 import { digestOf } from "@/demo/flux/origins";
 import type { Files } from "@/demo/git";
-import { keyOf } from "@/demo/kube/objects";
+import { primaryKey } from "./branch-planner";
 import type { Terraform } from "./terraform";
 
 /** What OpenTofu printed for one plan. */
@@ -13,6 +13,8 @@ export interface Recording {
   error?: string;
   /** The first apply fails with this. */
   applyError?: string;
+  /** The world moves on just as this plan is approved, and from then on the code plans as this. */
+  afterApproval?: Recording;
 }
 
 export type PlanResult = { changes: boolean; plan: Recording } | { error: string; lock?: string };
@@ -42,6 +44,7 @@ export interface StackState {
   mendedDrift?: string;
   releasedLock?: string;
   failedApply?: string;
+  movedOn?: string;
 }
 
 const noChanges: Recording = {
@@ -57,7 +60,7 @@ found no differences, so no changes are needed.
 /** Answers with recorded plans. `scripts` and `states` are keyed by `namespace/name`. */
 export function recordedRunner(scripts: Record<string, Script>, states: Record<string, StackState> = {}): Runner {
   function lookUp(stack: Terraform, code: Files): { script: Script; state: StackState; id: string; plan?: Recording } {
-    const key = keyOf(stack.metadata);
+    const key = primaryKey(stack);
     const script = scripts[key] ?? {};
     const state = (states[key] ??= { applied: script.applied && fingerprint(script.applied) });
     const id = fingerprint(code);
@@ -68,17 +71,15 @@ export function recordedRunner(scripts: Record<string, Script>, states: Record<s
     const changes = script.changes ?? [];
     const change =
       changes.find((each) => each.code && fingerprint(each.code) === id) ?? changes.find((each) => !each.code);
-    return { script, state, id, plan: change?.plan };
+    if (change?.plan.afterApproval && stack.spec.approvePlan?.startsWith("plan-")) state.movedOn = id;
+    return { script, state, id, plan: state.movedOn === id ? change?.plan.afterApproval : change?.plan };
   }
 
   return {
     async plan(stack: Terraform, code: Files): Promise<PlanResult> {
       const { script, state, plan } = lookUp(stack, code);
       if (script.lock && script.lock !== state.releasedLock) {
-        return {
-          error: `error acquiring the state lock: Lock Info:\n  ID:        ${script.lock}\n`,
-          lock: script.lock,
-        };
+        return { error: lockError(stack, script.lock), lock: script.lock };
       }
       if (!plan)
         return { error: "The stand-in runs no OpenTofu, and has no recorded plan for this code. Revert the change." };
@@ -101,6 +102,24 @@ export function recordedRunner(scripts: Record<string, Script>, states: Record<s
       state.releasedLock = script.lock;
     },
   };
+}
+
+/** The lock was left by one of the stack's own runners, some hours before the stand-in started. */
+function lockError({ metadata }: Terraform, id: string): string {
+  const created = new Date(Date.parse(metadata.creationTimestamp ?? "2026-01-01") - 3 * 3_600_000);
+  const info = {
+    ID: id,
+    Path: "",
+    Operation: "OperationTypeApply",
+    Who: `runner@${metadata.name}-tf-runner`,
+    Version: "1.11.5",
+    Created: created
+      .toISOString()
+      .replace("T", " ")
+      .replace(/\.\d+Z/, " +0000 UTC"),
+  };
+  const lines = Object.entries(info).map(([key, value]) => `  ${`${key}:`.padEnd(11)}${value}\n`);
+  return `error acquiring the state lock: Lock Info:\n${lines.join("")}`;
 }
 
 /** As with OpenTofu, a comment or a README changes no plan. */

@@ -1,6 +1,7 @@
 import type { SourceRef } from "@/demo/flux/sources";
 import type { Condition } from "@/demo/kube/conditions";
 import type { KubeObject } from "@/demo/kube/objects";
+import type { Webhook } from "./webhook";
 
 export interface TerraformSpec {
   sourceRef: SourceRef;
@@ -10,7 +11,10 @@ export interface TerraformSpec {
   approvePlan?: string;
   storeReadablePlan?: "none" | "human" | "json";
   workspace?: string;
+  webhooks?: Webhook[];
   suspend?: boolean;
+  alwaysCleanupRunnerPod?: boolean;
+  branchPlanner?: { enablePathScope?: boolean };
   force?: boolean;
   planOnly?: boolean;
   destroy?: boolean;

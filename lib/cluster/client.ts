@@ -64,6 +64,11 @@ export class KubeClient {
     return this.send({ path: withQuery(path, { ...query, watch: "true" }), signal });
   }
 
+  /** Resolves once the server has begun to answer. The text goes on for as long as the server has more. */
+  stream(path: string, query: Query, signal: AbortSignal): Promise<IncomingMessage> {
+    return this.send({ path: withQuery(path, query), accept: "*/*", signal });
+  }
+
   async review(kind: keyof typeof REVIEWS, spec: object): Promise<unknown> {
     const apiVersion = REVIEWS[kind];
     const response = await this.send({

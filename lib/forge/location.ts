@@ -13,7 +13,7 @@ export interface Location {
 /** The hosts that serve SSH on port 443. */
 const SSH_ONLY_HOST = /^https:\/\/(?:alt)?ssh\.(github\.com|gitlab\.com)$/;
 
-export function locate(config: RepositoryConfig): Location {
+export function locate(config: Pick<RepositoryConfig, "url" | "forge" | "apiUrl">): Location {
   const address = parseAddress(config.url);
   if (address.kind === "local" || !address.path.includes("/")) {
     throw forgeError(`${config.url} names no host, owner and repository. Give its clone URL, or use \`forge: git\`.`);

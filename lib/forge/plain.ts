@@ -1,22 +1,18 @@
 import type { Repository } from "@/lib/git/types";
 import { waiting } from "./host";
+import { reviewPage } from "./links";
 import type { Branches, Forge, PullRequest } from "./types";
 
 /** With no host to ask, the pushed branch stands in for the pull request. It is read from the mirror, as last fetched. */
 export function plainGit(repository: Repository, reviewUrl: string | undefined): Forge {
-  function urlOf(branches: Branches): string | null {
-    const encoded = (_: string, key: keyof Branches): string =>
-      encodeURIComponent(branches[key]).replaceAll("%2F", "/");
-    return reviewUrl?.replace(/\{(branch|base)\}/g, encoded) ?? null;
-  }
-
   async function read(branches: Branches, head: string | null): Promise<PullRequest> {
     // The branch is read first: if a fetch comes between, a merged and removed branch must not look closed.
     const exists = (await repository.head(branches.branch)) !== null;
     const base = await repository.head(branches.base);
     const merged = head !== null && base !== null && (await repository.isAncestor(head, base));
     const state = merged ? "merged" : exists ? "open" : "closed";
-    return { number: null, url: urlOf(branches), state, mergeCommit: null, mergedBy: null };
+    const url = reviewUrl === undefined ? null : reviewPage(reviewUrl, branches);
+    return { number: null, url, state, mergeCommit: null, mergedBy: null };
   }
 
   const nothing = (): Promise<void> => Promise.resolve();

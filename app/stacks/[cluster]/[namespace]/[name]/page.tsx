@@ -1,14 +1,23 @@
 import type { Metadata } from "next";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { pageUser, unwrap } from "@/app/_lib/page";
 import { server } from "@/app/_lib/server";
 import { ClusterNotices } from "@/components/fleet/cluster-notices";
+import { StackScorecard } from "@/components/fleet/score/stack-scorecard";
+import { StackGuardCard, StackGuardNotices } from "@/components/guard/stack-guard";
 import { ActionDialog } from "@/components/stack/action-dialog";
+import { EpisodeList } from "@/components/stack/episode-list";
+import { EventList } from "@/components/stack/event-list";
+import { LogSection } from "@/components/stack/log-section";
 import { PhaseBadge } from "@/components/stack/phase-badge";
 import { PlanHistory } from "@/components/stack/plan-history";
+import { OriginNotice } from "@/components/stack/preview-notices";
+import { PreviewList } from "@/components/stack/previews";
 import { StackFacts } from "@/components/stack/stack-facts";
 import { StackName } from "@/components/stack/stack-name";
 import { StackState } from "@/components/stack/stack-state";
+import { remedyFor, Trouble } from "@/components/stack/trouble";
 import { Live } from "@/components/ui/live";
 import { Page, PageTitle, Section } from "@/components/ui/page";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
@@ -24,11 +33,22 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 export default async function StackPage({ params }: Props): Promise<ReactNode> {
   const ref = refOf(await params);
   const user = await pageUser();
-  const { stacks, pastPlans } = server();
-  const detail = await stacks.detail(user, ref);
-  const history = await pastPlans(user, ref);
-  // A stack that has gone keeps its page for as long as it has plans.
-  const stack = detail.ok || history.length === 0 ? unwrap(detail) : null;
+  const { stacks, pastPlans, troubleshooting } = server();
+  const [detail, history, found, previews, origin, logs, guard, scorecard] = await Promise.all([
+    stacks.detail(user, ref),
+    pastPlans(user, ref),
+    troubleshooting.troubles.of(user, ref),
+    troubleshooting.previews.of(user, ref),
+    troubleshooting.previews.originOfStack(user, ref),
+    troubleshooting.logs.list(user, ref),
+    server().guard.ofStack(user, ref),
+    server().fleet.scorecards.ofStack(user, ref),
+  ]);
+  // A stack that has gone keeps its page for as long as it has plans or logs.
+  const hasRemains = history.length > 0 || (logs.ok && logs.value.runs.length > 0);
+  const stack = detail.ok || !hasRemains ? unwrap(detail) : null;
+  const troubles = found.ok ? found.value : null;
+  const remedy = stack?.actions.find((action) => troubles && action === remedyFor(troubles));
 
   return (
     <Page>
@@ -43,21 +63,58 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
         </PageTitle>
         {stack?.mayApprove && (
           <div className="flex flex-wrap gap-2">
-            {stack.actions.map((action) => (
-              <ActionDialog key={action} stack={ref} action={action} />
-            ))}
+            {stack.actions.map(
+              (action) => action !== remedy && <ActionDialog key={action} stack={ref} action={action} />,
+            )}
           </div>
         )}
       </div>
       <ClusterNotices clusters={stacks.clusters().filter(({ name }) => name === ref.cluster)} />
       <div className="grid grid-cols-1 items-start gap-6 lg:grid-cols-[minmax(0,1fr)_20rem]">
         <div className="flex flex-col gap-6">
-          {stack && <StackState stack={stack} />}
+          <div className="flex flex-col gap-3 empty:hidden">
+            {origin && <OriginNotice origin={origin} />}
+            <StackGuardNotices view={guard} />
+            {stack && <StackState stack={stack} />}
+            {stack && troubles && (
+              <Trouble
+                troubles={troubles}
+                isBlocked={stack.phase === "blocked"}
+                isExplained={guard?.refusal?.isPast === false}
+                remedy={
+                  remedy && (
+                    <div className="text-xs text-muted [&>button]:text-sm [&>button]:text-ink">
+                      {stack.mayApprove ? (
+                        <ActionDialog stack={ref} action={remedy} />
+                      ) : (
+                        "That takes someone who may approve for this stack."
+                      )}
+                    </div>
+                  )
+                }
+              />
+            )}
+          </div>
+          {previews.ok && <PreviewList previews={previews.value.items} />}
           <Section title="Plans" count={history.length}>
             <PlanHistory plans={history} />
+            <Link
+              href={`/audit?stack=${encodeURIComponent(stackKey(ref))}`}
+              prefetch={false}
+              className="link w-fit text-xs"
+            >
+              Audit trail
+            </Link>
           </Section>
+          <LogSection stack={ref} logs={logs} />
+          {troubles && <EventList events={troubles.events} />}
+          {troubles && <EpisodeList troubles={troubles} />}
+          <StackScorecard card={scorecard} />
         </div>
-        {stack && <StackFacts stack={stack} />}
+        <div className="flex min-w-0 flex-col gap-6">
+          <StackGuardCard view={guard} />
+          {stack && <StackFacts stack={stack} />}
+        </div>
       </div>
     </Page>
   );
