@@ -1,71 +1,96 @@
 import type { Metadata } from "next";
 import Link from "next/link";
-import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { pageUser } from "@/app/_lib/page";
 import { server } from "@/app/_lib/server";
+import { type QueryProps, readPageQuery } from "@/app/fleet/page-query";
+import { clusterChoice, namespaceChoice, STACK_CHOICES } from "@/components/fleet/choices";
 import { ClusterNotices } from "@/components/fleet/cluster-notices";
-import { StackFilters } from "@/components/fleet/stack-filters";
+import { Filters } from "@/components/fleet/filters";
+import { NoStacks } from "@/components/fleet/no-stacks";
 import { StackList } from "@/components/fleet/stack-list";
+import { WorkspaceList } from "@/components/fleet/workspace-list";
 import { ListKeys } from "@/components/shell/list-keys";
 import { buttonClass } from "@/components/ui/button";
 import { Live } from "@/components/ui/live";
-import { Empty, Page, PageTitle } from "@/components/ui/page";
-import { stackQuery } from "@/lib/stack/filter";
+import { Page, PageTitle, Section } from "@/components/ui/page";
+import { inventoryQuery } from "@/lib/stack/filter";
 
 export const metadata: Metadata = { title: "Stacks" };
 
-type Query = Record<string, string | string[] | undefined>;
+/** How many workspaces stand under the first page of stacks. */
+const WORKSPACES_BESIDE = 20;
 
-export default async function StacksPage({ searchParams }: { searchParams: Promise<Query> }): Promise<ReactNode> {
-  const given = Object.entries(await searchParams).flatMap(([key, value]): [string, string][] =>
-    value ? [[key, String(value)]] : [],
-  );
-  const query = stackQuery.safeParse(Object.fromEntries(given)).data ?? redirect("/stacks");
+export default async function StacksPage(props: QueryProps): Promise<ReactNode> {
+  const { query, isFiltered, hrefWith } = await readPageQuery("/stacks", inventoryQuery, props);
   const user = await pageUser();
-  const { items, next, total, namespaces, clusters } = await server().stacks.list(user, query);
-  const filters = given.filter(([key]) => key !== "cursor");
-  const pageAt = (cursor: string | null): string =>
-    `/stacks?${new URLSearchParams(cursor === null ? filters : [...filters, ["cursor", cursor]])}`;
+  const isWorkspaces = query.kind === "workspace";
+  const stacks = await server().stacks.list(user, {
+    previews: "hide",
+    ...query,
+    limit: isWorkspaces ? 1 : query.limit,
+  });
+  const workspaces = await server().fleet.overview.workspaces(user, {
+    ...query,
+    limit: isWorkspaces ? query.limit : WORKSPACES_BESIDE,
+  });
+  const { items, next, total } = isWorkspaces ? workspaces : stacks;
+  const hasBeside =
+    query.kind === undefined && query.guard === undefined && query.cursor === undefined && workspaces.total > 0;
+  const kinds: [string, string][] = [
+    ["terraform", "tofu-controller"],
+    ["workspace", "HashiCorp's operator"],
+  ];
 
   return (
     <Page>
       <Live />
       <ListKeys />
       <PageTitle title="Stacks" />
-      <ClusterNotices clusters={clusters} />
+      <ClusterNotices clusters={stacks.clusters} />
       <div className="flex flex-col gap-3">
-        <StackFilters clusters={clusters.map(({ name }) => name)} namespaces={namespaces} />
-        {items.length > 0 && <StackList stacks={items} />}
-        {items.length === 0 && given.length > 0 && (
-          <Empty title="No stack matches">
-            <Link href="/stacks" className="link">
-              Clear the filters
-            </Link>
-          </Empty>
-        )}
-        {items.length === 0 && given.length === 0 && (
-          <Empty title="No stacks to show">
-            You see a stack if Kubernetes RBAC lets you <code>get</code> its Terraform object.
-          </Empty>
-        )}
+        <Filters
+          placeholder="Search by name or path"
+          choices={[
+            clusterChoice(stacks.clusters),
+            namespaceChoice([...new Set([...stacks.namespaces, ...workspaces.namespaces])].sort()),
+            ...STACK_CHOICES,
+            ...(workspaces.namespaces.length > 0
+              ? [{ name: "kind", label: "Run by", all: "Any operator", options: kinds }]
+              : []),
+          ]}
+        />
+        {items.length > 0 &&
+          (isWorkspaces ? <WorkspaceList workspaces={workspaces.items} /> : <StackList stacks={stacks.items} />)}
+        {items.length === 0 && !hasBeside && <NoStacks unfiltered={isFiltered ? "/stacks" : null} />}
         <div className="flex items-center gap-2">
           <p role="status" className="flex-1 text-muted">
             {items.length < total && `${items.length} of `}
-            {total} {total === 1 ? "stack" : "stacks"}
+            {total} {isWorkspaces ? "workspace" : "stack"}
+            {total !== 1 && "s"}
           </p>
           {query.cursor !== undefined && (
-            <Link href={pageAt(null)} className={buttonClass()}>
+            <Link href={hrefWith({ cursor: null })} className={buttonClass()}>
               First page
             </Link>
           )}
           {next !== null && (
-            <Link href={pageAt(next)} className={buttonClass()}>
+            <Link href={hrefWith({ cursor: next })} className={buttonClass()}>
               Next page
             </Link>
           )}
         </div>
       </div>
+      {hasBeside && (
+        <Section title="Run by HashiCorp's operator" count={workspaces.total}>
+          <WorkspaceList workspaces={workspaces.items} />
+          {workspaces.next !== null && (
+            <Link href={hrefWith({ kind: "workspace" })} className="link">
+              Show all {workspaces.total}
+            </Link>
+          )}
+        </Section>
+      )}
     </Page>
   );
 }

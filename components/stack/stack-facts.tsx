@@ -4,13 +4,14 @@ import { Card } from "@/components/ui/card";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { StackDetail } from "@/lib/server/stacks";
+import { graphPath, stackId } from "@/lib/stack/graph/model";
 import { stackKey, stackPath } from "@/lib/stack/ref";
 import { shortRevision } from "@/lib/stack/revision";
 import { MODE_LABELS, PhaseBadge } from "./phase-badge";
 
 const bare = (url: string): string => url.replace(/^https:\/\/|\.git$/g, "");
 
-function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
+export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     <div className="px-3 py-2">
       <dt className="text-xs text-muted">{label}</dt>
@@ -19,7 +20,7 @@ function Fact({ label, children }: { label: string; children: ReactNode }): Reac
   );
 }
 
-function Literal({ text }: { text: string }): ReactNode {
+export function Literal({ text }: { text: string }): ReactNode {
   return (
     <span className="block font-mono text-xs leading-5">
       <VisibleText text={text} />
@@ -75,6 +76,13 @@ export function StackFacts({ stack }: { stack: StackDetail }): ReactNode {
         </Fact>
         <Related label="Depends on" stacks={stack.dependsOn} />
         <Related label="Needed by" stacks={stack.dependants} />
+        {!stack.isPreview && (
+          <Fact label="Around it">
+            <Link href={graphPath(stackId(stack))} prefetch={false} className="link">
+              Show in the graph
+            </Link>
+          </Fact>
+        )}
       </dl>
     </Card>
   );

@@ -39,6 +39,8 @@ export const grants: Grant[] = [
   { subject: serviceAccount, verbs: ["get"], resources: ["pods/log"] },
   { subject: "approvers", verbs: ["get"], resources: ["pods/log"] },
   { subject: "payments", verbs: ["get"], resources: ["pods/log"], namespace: "payments" },
+  { subject: "approvers", verbs: ["get"], resources: ["workspaces", "deployments", "cronjobs"] },
+  { subject: "viewers", verbs: ["get"], resources: ["workspaces"] },
   { subject: "viewers", verbs: read, resources: ["terraforms"] },
   { subject: "approvers", verbs: [...read, "approve"], resources: ["terraforms"] },
   { subject: "payments", verbs: [...read, "approve"], resources: ["terraforms"], namespace: "payments" },

@@ -1,4 +1,5 @@
 import type { Files } from "@/demo/git";
+import type { KubeObject } from "@/demo/kube/objects";
 import type { Recording, Script } from "@/demo/tofu/runner";
 import type { TerraformSpec } from "@/demo/tofu/terraform";
 
@@ -29,6 +30,10 @@ export interface StackDefinition extends Script {
   changes?: CodeChange[];
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
+  /** Its `status.inventory`: the type, name and id of each resource. */
+  inventory?: { t: string; n: string; id: string }[];
+  /** Other objects that are committed to its cluster. No controller is played for them, so they keep the given status. */
+  beside?: KubeObject[];
 }
 
 export interface Account {

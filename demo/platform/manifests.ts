@@ -79,6 +79,9 @@ export function manifestFiles(stacks: StackDefinition[]): Files {
           gitSource(namespace, "infrastructure", addresses.code, codeBranch(stacks, cluster)),
         );
       }
+      for (const other of stack.beside ?? []) {
+        own[`${other.metadata.namespace}/${other.metadata.name}.yaml`] = yaml({ ...other, status: undefined });
+      }
       if (stack.inBase) {
         files[`base/${name}/terraform.yaml`] = yaml(...stackObjects(stack));
         files[`base/${name}/kustomization.yaml`] = kustomization(["terraform.yaml"]);

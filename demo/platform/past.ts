@@ -20,6 +20,8 @@ export async function playThePast(
   const controllers = new Controllers({ ...parts, now: minutesAgo(45) });
   for (const object of bootstrapObjects(cluster)) await store.put(object);
   await controllers.sync();
+  for (const other of stacks.flatMap((stack) => (stack.cluster === cluster && stack.beside) || []))
+    await store.putStatus(other);
 
   const besideManifests = await firstRevision(repositories.manifests, "main");
   const inCode = await firstRevision(repositories.code, codeBranch(stacks, cluster));
@@ -36,7 +38,8 @@ export async function playThePast(
     const present = (await findSource(store, stack, stack.spec.sourceRef))?.status?.artifact?.revision;
     const since = new Report({ ...stack, status: first.status }, present ?? applied, minutesAgo(48));
     if (definition.drift) since.planned(false);
-    await store.putStatus({ ...stack, status: since.status });
+    const inventory = definition.inventory && { entries: definition.inventory };
+    await store.putStatus({ ...stack, status: { ...since.status, inventory } });
   }
   await controllers.settleStacks();
 }

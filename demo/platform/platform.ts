@@ -21,6 +21,7 @@ export interface PlatformOptions {
   pace?: TofuContext["pace"];
   /** The controllers act only when told to, so that a test sets the order of events. */
   manual?: boolean;
+  webhooks?: (cluster: string) => TofuContext["webhooks"];
 }
 
 export interface Cluster {
@@ -44,7 +45,14 @@ interface Saved {
 }
 
 /** Starts a stand-in cluster for each one that the stacks name, synced from real repositories. */
-export async function startPlatform({ dir, stacks, access, pace, manual }: PlatformOptions): Promise<Platform> {
+export async function startPlatform({
+  dir,
+  stacks,
+  access,
+  pace,
+  manual,
+  webhooks,
+}: PlatformOptions): Promise<Platform> {
   const repositories = await openRepositories(dir, stacks);
   const origins = new Origins({
     repositories: { [addresses.manifests]: repositories.manifests, [addresses.code]: repositories.code },
@@ -60,7 +68,12 @@ export async function startPlatform({ dir, stacks, access, pace, manual }: Platf
       const store = new MemoryStore({ snapshot: earlier?.snapshot });
       const states = earlier?.states ?? {};
       const scripts = stacks.filter(({ cluster }) => cluster === name).map((stack) => [keyOf(stack), stack] as const);
-      const parts = { store, origins, runner: recordedRunner(Object.fromEntries(scripts), states) };
+      const parts = {
+        webhooks: webhooks?.(name),
+        store,
+        origins,
+        runner: recordedRunner(Object.fromEntries(scripts), states),
+      };
       if (!earlier) await playThePast(parts, repositories, stacks, name);
       const controllers = new Controllers(pace ? { ...parts, pace } : parts);
       return { name, store, states, controllers, api: await startKubeApi(store, access) };

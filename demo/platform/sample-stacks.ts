@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { StackDefinition } from "./definition";
 import { previewedStacks } from "./previewed-stacks";
+import { fleetStacks } from "./fleet-stacks";
 import { readFolder, readText, recordedChange } from "./recordings";
 
 type Details = Partial<StackDefinition>;
@@ -68,7 +69,9 @@ export function sampleStacks(plans: string): StackDefinition[] {
     stack("production/platform/log-retention", settled("retention"), {
       spec: { approvePlan: "auto", storeReadablePlan: undefined },
     }),
-    stack("production/platform/workers", change("every-action", "Restructure the worker pools")),
+    stack("production/platform/workers", change("every-action", "Restructure the worker pools"), {
+      spec: { writeOutputsToSecret: { name: "workers-outputs" } },
+    }),
     stack("production/regulated/archive", change("vault-destroy", "Remove the archive's old mounts")),
     stack("production/regulated/ledger", change("quota", "Raise the ledger's quota"), { labels: { tier: "critical" } }),
     stack("production/regulated/status-page", change("cache", "Cache the status page for an hour")),
@@ -92,5 +95,6 @@ export function sampleStacks(plans: string): StackDefinition[] {
       spec: { storeReadablePlan: undefined },
     }),
     ...previewedStacks(plans),
+    ...fleetStacks(plans),
   ];
 }

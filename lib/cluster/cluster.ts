@@ -98,6 +98,7 @@ export class Cluster {
           new Watch(this.client, kind, namespace, {
             reduce: reduceObject,
             changed: (before, after) => this.objectChanged(before, after),
+            stateChanged: () => listener.neighboursChanged(),
           }),
       ),
     );
@@ -151,6 +152,16 @@ export class Cluster {
       ...this.objectWatches.flatMap((watch) => [...watch.values()].map(({ live }) => live)),
     ];
     return this.objectList;
+  }
+
+  /** Whether we would know of a Flux or Argo CD object of this kind: in that namespace, or wherever we look. */
+  sees(kind: string, namespace?: string): boolean {
+    const watches = this.objectWatches.filter(
+      (watch) => watch.kind.kind === kind && (namespace === undefined || (watch.namespace ?? namespace) === namespace),
+    );
+    return (
+      watches.length > 0 && watches.every(({ status, heardAt }) => heardAt !== null && status.state !== "forbidden")
+    );
   }
 
   async freshStack({ namespace, name }: StackRef): Promise<Stack | undefined> {

@@ -4,6 +4,7 @@ import { type ApprovalView, viewApproval } from "@/lib/approval/views";
 import type { Problem } from "@/lib/outcome";
 import type { Summary } from "@/lib/plan/model";
 import type { Risk } from "@/lib/plan/review/risk";
+import type { GuardState } from "@/lib/stack/guarding";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Mode, Phase, Stack } from "@/lib/stack/stack";
 import { isStale } from "@/lib/stack/standing";
@@ -36,6 +37,7 @@ export interface StackItem extends StackRef {
   approval: ApprovalView | null;
   /** False while its cluster can't be reached: this is then what we last knew. */
   live: boolean;
+  guard: GuardState["state"];
 }
 
 const MESSAGE_LENGTH = 400;
@@ -83,6 +85,7 @@ export async function toItems(context: Context, stacks: readonly Stack[]): Promi
         lastAppliedAt: lastApply?.succeeded ? lastApply.at : null,
         approval: approval ? await viewApproval(context, approval) : null,
         live: live.has(cluster),
+        guard: context.guarding.stateOf(stack).state,
       };
     }),
   );

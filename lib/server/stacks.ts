@@ -29,7 +29,7 @@ export interface StackPage {
 }
 
 export interface StackDetail
-  extends StackItem, Pick<Stack, "path" | "workspace" | "approvePlan" | "readablePlan" | "lockId"> {
+  extends StackItem, Pick<Stack, "path" | "workspace" | "approvePlan" | "readablePlan" | "lockId" | "isPreview"> {
   applyError: string | null;
   plannedRevision: string | null;
   appliedRevision: string | null;
@@ -53,6 +53,13 @@ export interface SetUpItem extends StackRef {
   change: ProposalView | null;
 }
 
+/** A preview stays if its primary is not among them, since nothing else would lead to it. */
+function withoutPreviews(stacks: Stack[]): Stack[] {
+  const named = new Set(stacks.flatMap(({ previewOf }) => previewOf?.primary.name ?? []));
+  const primaries = new Set(stacks.filter(({ name, isPreview }) => named.has(name) && !isPreview).map(stackKey));
+  return stacks.filter(({ previewOf }) => previewOf === null || !primaries.has(stackKey(previewOf.primary)));
+}
+
 /** Stacks, from memory, for those who may see them. */
 export class Stacks {
   constructor(
@@ -72,8 +79,10 @@ export class Stacks {
   async list(user: User, query: StackQuery): Promise<StackPage> {
     const visible = await this.visible(user);
     const matches = matcher(query);
-    const matching = visible.filter((stack) =>
-      matches(query.phase ? { ...stack, phase: shownPhase(this.context, stack) } : stack),
+    const matching = (query.previews === "hide" ? withoutPreviews(visible) : visible).filter(
+      (stack) =>
+        matches(query.phase ? { ...stack, phase: shownPhase(this.context, stack) } : stack) &&
+        (query.guard === undefined || query.guard === this.context.guarding.stateOf(stack).state),
     );
     const { items, next } = pageOf(matching, query);
     return {
@@ -102,8 +111,13 @@ export class Stacks {
       ...item,
       ...{ message, path, workspace, approvePlan, readablePlan, lockId, plannedRevision, appliedRevision },
       applyError: stack.applyError,
+      isPreview: stack.isPreview,
       warnings: warningsOf(stack, code?.heldAt ?? null),
-      unreadable: whyUnreadable(stack, fleet.clusters.get(stack.cluster)?.config.readSecrets ?? false),
+      unreadable: whyUnreadable(
+        stack,
+        fleet.clusters.get(stack.cluster)?.config.readSecrets ?? false,
+        item.guard === "guarded",
+      ),
       // Who else reads the source may be none of this user's business.
       code: code && { ...code, sharedWith: [] },
       manifest: origin,

@@ -17,12 +17,21 @@ function keyIn(cursor: string): string | null {
   return text.startsWith(CURSOR_MARK) ? text.slice(CURSOR_MARK.length) : null;
 }
 
-export const stackQuery = z.object({
+export const placeQuery = z.object({
   q: z.string().max(200).optional().describe("Words that must all be in cluster/namespace/name or the code's path"),
   cluster: z.string().optional(),
   namespace: z.string().optional(),
+});
+export type PlaceQuery = z.output<typeof placeQuery>;
+
+export const stackQuery = placeQuery.extend({
   phase: z.enum(PHASES).optional(),
   mode: z.enum(MODES).optional(),
+  guard: z.enum(["guarded", "unguarded", "elsewhere", "broken"]).optional(),
+  previews: z
+    .enum(["show", "hide"])
+    .optional()
+    .describe("`hide` leaves out the Branch Planner's copies of the stacks that you see"),
   limit: z.coerce.number().int().min(1).default(DEFAULT_LIMIT).describe(`At most ${MAX_LIMIT} are given`),
   cursor: z
     .string()
@@ -31,22 +40,70 @@ export const stackQuery = z.object({
 });
 export type StackQuery = z.output<typeof stackQuery>;
 
+/** The page that lists both kinds. */
+export const inventoryQuery = stackQuery.extend({ kind: z.enum(["terraform", "workspace"]).optional() });
+
+export const workspaceQuery = stackQuery.omit({ previews: true, guard: true });
+export type WorkspaceQuery = z.output<typeof workspaceQuery>;
+
+export const searchQuery = z.object({
+  q: z.string().max(1000).default("").describe("Words of a stack's name or of a resource's address"),
+});
+
+export function wordsOf(text: string = ""): string[] {
+  return text.toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+export function hasWords(text: string, words: string[]): boolean {
+  const lower = text.toLowerCase();
+  return words.every((word) => lower.includes(word));
+}
+
+/** `textOf` gives what the query's words are looked for in. */
+export function placeMatcher<T extends StackRef>(
+  { q, cluster, namespace }: PlaceQuery,
+  textOf: (item: T) => string = stackKey,
+): (item: T) => boolean {
+  const words = wordsOf(q);
+  return (item) =>
+    (cluster === undefined || item.cluster === cluster) &&
+    (namespace === undefined || item.namespace === namespace) &&
+    (words.length === 0 || hasWords(textOf(item), words));
+}
+
 export function matcher(query: StackQuery): (stack: StackRef & { path: string; phase: Phase; mode: Mode }) => boolean {
-  const words = query.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
-  const exact = (["cluster", "namespace", "phase", "mode"] as const).filter((key) => query[key] !== undefined);
-  return (stack) =>
-    exact.every((key) => stack[key] === query[key]) &&
-    words.every((word) => `${stackKey(stack)} ${stack.path}`.toLowerCase().includes(word));
+  const isInPlace = placeMatcher(query, (stack: StackRef & { path: string }) => `${stackKey(stack)} ${stack.path}`);
+  const exact = (["phase", "mode"] as const).filter((key) => query[key] !== undefined);
+  return (stack) => exact.every((key) => stack[key] === query[key]) && isInPlace(stack);
 }
 
 /** `sorted` is in the order of the stacks' keys. */
 export function pageOf<T extends StackRef>(
   sorted: T[],
-  { cursor, limit }: StackQuery,
+  { cursor, limit }: Pick<StackQuery, "cursor" | "limit">,
 ): { items: T[]; next: string | null } {
   const after = cursor === undefined ? null : keyIn(cursor);
   const rest = after === null ? sorted : sorted.filter((stack) => stackKey(stack) > after);
   const items = rest.slice(0, Math.min(limit, MAX_LIMIT));
   const last = items.at(-1);
   return { items, next: last && rest.length > items.length ? cursorAfter(last) : null };
+}
+
+const ROWS_A_PAGE = 50;
+
+export const pageNumber = z.coerce.number().int().min(1).default(1);
+
+/** For tables whose order follows their content, so that no cursor would hold. */
+export interface NumberedPage<T> {
+  items: T[];
+  page: number;
+  pages: number;
+  total: number;
+}
+
+/** A number past the end gives the last page. */
+export function numberedPage<T>(all: T[], wanted: number): NumberedPage<T> {
+  const pages = Math.max(1, Math.ceil(all.length / ROWS_A_PAGE));
+  const page = Math.min(wanted, pages);
+  return { items: all.slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE), page, pages, total: all.length };
 }

@@ -74,6 +74,7 @@ const terraform = z.object({
     lastSuccessfulReconcileAt: text,
     reconciliationFailures: count,
     availableOutputs: list(text),
+    lastAttemptedRevision: text,
     lastAppliedRevision: text,
   }),
 });
@@ -223,6 +224,9 @@ export function toStack(cluster: string, raw: unknown, mask: (message: string) =
     planHasChanges: status.plan.pending !== "" || conditionOf(object, "Plan")?.status !== "False",
     plannedAt: status.lastPlanAt || null,
     plannedRevision: status.lastPlannedRevision || null,
+    unchangedRevision:
+      (conditionOf(object, "Plan")?.reason === "TerraformPlannedNoChanges" && status.lastPlannedRevision) || null,
+    attemptedRevision: status.lastAttemptedRevision || null,
     plannedGeneration: status.lastPlannedGeneration || null,
     lastApplied: status.plan.lastApplied || null,
     appliedRevision: status.lastAppliedRevision || null,

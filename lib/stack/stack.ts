@@ -106,6 +106,9 @@ export interface Stack extends StackRef {
   planHasChanges: boolean;
   plannedAt: string | null;
   plannedRevision: string | null;
+  /** The planned revision, if its plan had no changes. */
+  unchangedRevision: string | null;
+  attemptedRevision: string | null;
   /** Null before controller 0.16.4. */
   plannedGeneration: number | null;
   lastApplied: string | null;

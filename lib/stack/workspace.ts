@@ -1,5 +1,7 @@
 import { get, listAt, textAt } from "@/lib/manifest/data";
+import { frozenBy } from "@/lib/manifest/live";
 import type { StackRef } from "./ref";
+import type { Phase } from "./stack";
 
 export const HCP_URL = "https://app.terraform.io";
 
@@ -15,6 +17,9 @@ export interface Workspace extends StackRef {
   applyMethod: "auto" | "manual";
   runsLocally: boolean;
   isPaused: boolean;
+  /** A label or an annotation says that Flux or Argo CD made it. */
+  isClaimed: boolean;
+  frozenBy: string | null;
   /** Null where code is uploaded, so that the object doesn't say where it comes from. */
   code: { kind: "repository"; name: string; branch: string | null } | { kind: "module"; isPinned: boolean } | null;
   /** `status` is HCP Terraform's own word, or null before the first run. */
@@ -49,6 +54,13 @@ const POLICY_RESULTS = new Map<string, PolicyResult>([
   ["policy_soft_failed", "soft-failed"],
   ["post_plan_awaiting_decision", "awaiting-decision"],
 ]);
+
+const CLAIMS = [
+  ["labels", "kustomize.toolkit.fluxcd.io/name"],
+  ["labels", "helm.toolkit.fluxcd.io/name"],
+  ["labels", "argocd.argoproj.io/instance"],
+  ["annotations", "argocd.argoproj.io/tracking-id"],
+];
 
 type Particulars = Pick<Workspace, "operator" | "remoteName" | "applyMethod" | "code"> & { id: string; status: string };
 
@@ -102,12 +114,28 @@ export function toWorkspace(cluster: string, raw: unknown, hcpUrl: string = HCP_
     organization,
     runsLocally: textAt(spec, "executionMode") === "local",
     isPaused: textAt(raw, "metadata", "annotations", "app.terraform.io/paused") === "true",
+    isClaimed: CLAIMS.some((path) => textAt(raw, "metadata", ...path) !== ""),
+    frozenBy: frozenBy(raw),
     run: { id: id || null, status: status || null, state: RUN_STATES.get(status) ?? (waits ? "waiting" : "running") },
     policy: POLICY_RESULTS.get(status) ?? null,
     url: `${hcpUrl.replace(/\/+$/, "")}/${page.map(encodeURIComponent).join("/")}`,
     outputsSecret: `${ref.name}-outputs`,
     readsSecrets: [...new Set(variables.flatMap((one) => textAt(one, "valueFrom", "secretKeyRef", "name") || []))],
   };
+}
+
+const PHASES: Partial<Record<RunState, Phase>> = {
+  waiting: "awaiting-approval",
+  applied: "ready",
+  finished: "ready",
+  failed: "failed",
+};
+
+/** The nearest phase of a stack, so that one filter finds both kinds. */
+export function phaseOfWorkspace({ run, isPaused }: Workspace): Phase | undefined {
+  if (isPaused) return "suspended";
+  if (run.state !== "running") return PHASES[run.state];
+  return /apply|confirmed/.test(run.status ?? "") ? "applying" : "planning";
 }
 
 export function workspacePath({ cluster, namespace, name }: StackRef): string {

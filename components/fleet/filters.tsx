@@ -1,10 +1,9 @@
 "use client";
 
 import { Search } from "lucide-react";
-import { useRouter, useSearchParams } from "next/navigation";
+import { usePathname, useRouter, useSearchParams } from "next/navigation";
 import { type ReactNode, useCallback, useEffect, useRef } from "react";
-import { MODE_LABELS, PHASE_LOOKS } from "@/components/stack/phase-badge";
-import { MODES, PHASES } from "@/lib/stack/stack";
+import type { Choice } from "./choices";
 
 const TYPING_PAUSE_MS = 150;
 
@@ -13,7 +12,14 @@ function fieldsOf(form: HTMLFormElement | null): HTMLInputElement[] {
 }
 
 /** The filters live in the URL, so that a view can be shared. */
-export function StackFilters({ clusters, namespaces }: { clusters: string[]; namespaces: string[] }): ReactNode {
+export function Filters({
+  choices,
+  placeholder = "Search by name",
+}: {
+  choices: Choice[];
+  placeholder?: string;
+}): ReactNode {
+  const path = usePathname();
   const router = useRouter();
   const params = useSearchParams();
   const form = useRef<HTMLFormElement>(null);
@@ -25,10 +31,10 @@ export function StackFilters({ clusters, namespaces }: { clusters: string[]; nam
       clearTimeout(timer.current);
       timer.current = setTimeout(() => {
         const given = fieldsOf(form.current).flatMap(({ name, value }) => (value ? [[name, value]] : []));
-        router.replace(given.length > 0 ? `/stacks?${new URLSearchParams(given)}` : "/stacks", { scroll: false });
+        router.replace(given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path, { scroll: false });
       }, pauseMs);
     },
-    [router],
+    [router, path],
   );
 
   const query = params.toString();
@@ -43,48 +49,42 @@ export function StackFilters({ clusters, namespaces }: { clusters: string[]; nam
   }, [query, apply]);
   useEffect(() => () => clearTimeout(timer.current), []);
 
-  const choices: [name: string, all: string, options: [value: string, label: string][]][] = [
-    ["cluster", "All clusters", clusters.map((name) => [name, name])],
-    ["namespace", "All namespaces", namespaces.map((name) => [name, name])],
-    ["phase", "Any state", PHASES.map((phase) => [phase, PHASE_LOOKS[phase].label])],
-    ["mode", "Any mode", MODES.map((mode) => [mode, MODE_LABELS[mode]])],
-  ];
   return (
     <form
       ref={form}
       role="search"
-      className="grid grid-cols-2 gap-2 md:flex"
+      className="grid grid-cols-2 gap-2 md:flex md:flex-wrap"
       onChange={({ target }) => apply(target instanceof HTMLInputElement ? TYPING_PAUSE_MS : 0)}
       onSubmit={(event) => {
         event.preventDefault();
         apply(0);
       }}
     >
-      <div className="relative col-span-2 flex-1">
+      <div className="relative col-span-2 min-w-44 flex-1">
         <Search aria-hidden className="absolute top-2.5 left-2.5 size-4 text-muted" />
         <input
           type="search"
           name="q"
           aria-label="Search stacks"
-          placeholder="Search by name or path"
+          placeholder={placeholder}
           autoComplete="off"
           maxLength={200}
           defaultValue={params.get("q") ?? ""}
           className="field w-full pl-8"
         />
       </div>
-      {choices.map(([name, all, options]) => (
+      {choices.map(({ name, label, all, options }) => (
         <select
           key={name}
           name={name}
-          aria-label={name === "phase" ? "State" : name}
+          aria-label={label}
           defaultValue={params.get(name) ?? ""}
-          className="field min-w-0"
+          className="field min-w-0 md:max-w-48"
         >
           <option value="">{all}</option>
-          {options.map(([value, label]) => (
+          {options.map(([value, text]) => (
             <option key={value} value={value}>
-              {label}
+              {text}
             </option>
           ))}
         </select>

@@ -1,0 +1,66 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { pageUser } from "@/app/_lib/page";
+import { server } from "@/app/_lib/server";
+import { type QueryProps, readPageQuery } from "@/app/fleet/page-query";
+import { type Choice, clusterChoice, namespaceChoice } from "@/components/fleet/choices";
+import { Filters } from "@/components/fleet/filters";
+import { FleetPage } from "@/components/fleet/fleet-page";
+import { NoStacks } from "@/components/fleet/no-stacks";
+import { Pager } from "@/components/fleet/pager";
+import { Charts } from "@/components/fleet/score/charts";
+import { ScoreList } from "@/components/fleet/score/score-list";
+import { Misses, Totals } from "@/components/fleet/score/totals";
+import { Section } from "@/components/ui/page";
+import { RANGE_IDS, RANGES } from "@/lib/stack/score/history";
+import { CHECK_IDS, CHECKS } from "@/lib/stack/score/model";
+import { scoreQuery } from "@/lib/stack/score/summary";
+
+export const metadata: Metadata = { title: "Scorecard" };
+
+const PATH = "/fleet/scorecard";
+const CHOICES: Choice[] = [
+  {
+    name: "miss",
+    label: "Miss",
+    all: "With or without misses",
+    options: CHECK_IDS.map((id) => [id, CHECKS[id].missed]),
+  },
+  {
+    name: "sort",
+    label: "Order",
+    all: "Most misses first",
+    options: [
+      ["runs", "Most runs first"],
+      ["name", "By name"],
+    ],
+  },
+  { name: "range", label: "Range", all: "Fitting range", options: RANGE_IDS.map((id) => [id, RANGES[id].label]) },
+];
+
+export default async function ScorecardPage(props: QueryProps): Promise<ReactNode> {
+  const { query, isFiltered, hrefWith } = await readPageQuery(PATH, scoreQuery, props);
+  const card = await server().fleet.scorecards.ofFleet(await pageUser(), query);
+  const clusters = server().stacks.clusters();
+  const nothing = <NoStacks unfiltered={isFiltered ? PATH : null} />;
+  return (
+    <FleetPage path={PATH} clusters={clusters}>
+      <Filters choices={[clusterChoice(clusters), namespaceChoice(card.namespaces), ...CHOICES]} />
+      {card.count === 0 ? (
+        nothing
+      ) : (
+        <>
+          <Totals summary={card} />
+          <Section title="Over time">
+            <Charts history={card.history} />
+          </Section>
+          <Section title="Stacks" count={card.page.total}>
+            <Misses misses={card.misses} chosen={query.miss} hrefWith={hrefWith} />
+            {card.page.total === 0 ? nothing : <ScoreList scores={card.page.items} />}
+            <Pager page={card.page} noun="stack" hrefWith={hrefWith} />
+          </Section>
+        </>
+      )}
+    </FleetPage>
+  );
+}

@@ -1,0 +1,36 @@
+"use client";
+
+import dynamic from "next/dynamic";
+import { type ReactNode, useSyncExternalStore } from "react";
+import type { CanvasProps } from "./canvas";
+
+const WIDE = "(min-width: 48rem)";
+
+const Canvas = dynamic(() => import("./canvas").then((module) => module.Canvas), {
+  ssr: false,
+  loading: () => <p className="p-4 text-muted">Drawing the graph…</p>,
+});
+
+function onResize(notify: () => void): () => void {
+  const query = matchMedia(WIDE);
+  query.addEventListener("change", notify);
+  return () => query.removeEventListener("change", notify);
+}
+
+/** A phone gets the list alone, and never loads the code that draws. */
+export function GraphPicture(props: CanvasProps): ReactNode {
+  const isWide = useSyncExternalStore(
+    onResize,
+    () => matchMedia(WIDE).matches,
+    () => false,
+  );
+  return (
+    <figure aria-label="The graph as a picture" className="max-md:hidden">
+      <div className="h-[36rem] overflow-hidden rounded-lg border bg-surface">{isWide && <Canvas {...props} />}</div>
+      <figcaption className="mt-2 text-xs text-muted">
+        Changes flow from left to right. Faint lines bring manifests and code, and a thick line marked “blocks” holds up
+        what follows. Click an object to see only what lies around it. The list below says the same.
+      </figcaption>
+    </figure>
+  );
+}

@@ -1,0 +1,86 @@
+import type { User } from "@/lib/auth/user";
+import { placeMatcher } from "@/lib/stack/filter";
+import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import { fittingRange, type History, historyOf, type RangeId, startOf } from "@/lib/stack/score/history";
+import { runsPerDay } from "@/lib/stack/score/runs";
+import { stackFindings } from "@/lib/stack/score/stack-checks";
+import { type Score, type ScoreQuery, type ScoreSummary, summarize } from "@/lib/stack/score/summary";
+import { workspaceFindings } from "@/lib/stack/score/workspace-checks";
+import type { Stack } from "@/lib/stack/stack";
+import type { Workspace } from "@/lib/stack/workspace";
+import type { EpisodeStore } from "@/lib/store/episodes";
+import type { FleetIndexStore } from "@/lib/store/fleet-index";
+import type { Indexer } from "./indexer";
+import { namespacesOf, type Scope } from "./scope";
+
+export interface FleetScorecard extends ScoreSummary {
+  history: History;
+  namespaces: string[];
+}
+
+export interface StackScorecard {
+  score: Score;
+  history: History;
+}
+
+/** Scores are worked out from the cluster as it is. Only the charts come from the database. */
+export class Scorecards {
+  constructor(
+    private readonly scope: Scope,
+    private readonly index: FleetIndexStore,
+    private readonly episodes: EpisodeStore,
+    private readonly indexer: Indexer,
+  ) {}
+
+  async ofFleet(user: User, query: ScoreQuery): Promise<FleetScorecard> {
+    const [allStacks, workspaces] = await Promise.all([this.scope.stacks(user), this.scope.workspaces(user)]);
+    const matches = placeMatcher(query);
+    const stacks = allStacks.filter(matches);
+    const { deliveries } = this.scope;
+    const scores = [
+      ...stacks.map((stack) => scoreStack(stack, deliveries)),
+      ...workspaces.filter(matches).map((workspace) => scoreWorkspace(workspace, deliveries)),
+    ];
+    return {
+      ...summarize(scores, query),
+      history: await this.history(stacks, query.range),
+      namespaces: namespacesOf(allStacks, workspaces),
+    };
+  }
+
+  /** Null for a stack that is gone or hidden, and for a preview. */
+  async ofStack(user: User, ref: StackRef, range?: RangeId): Promise<StackScorecard | null> {
+    const stack = await this.scope.stack(user, ref);
+    if (!stack || stack.isPreview) return null;
+    return { score: scoreStack(stack, this.scope.deliveries), history: await this.history([stack], range) };
+  }
+
+  async ofWorkspace(user: User, ref: StackRef): Promise<Score | null> {
+    const workspace = await this.scope.workspace(user, ref);
+    return workspace ? scoreWorkspace(workspace, this.scope.deliveries) : null;
+  }
+
+  private async history(stacks: Stack[], wanted: RangeId | undefined): Promise<History> {
+    await this.indexer.catchUp();
+    const now = Date.now();
+    const recordedSince = await this.index.recordedSince();
+    const range = wanted ?? fittingRange(recordedSince, now);
+    const since = new Date(startOf(range, now)).toISOString();
+    const only = stacks.length === 1 ? stacks[0] : undefined;
+    const keys = new Set(stacks.map(stackKey));
+    const isChosen = ({ stack }: { stack: string }): boolean => keys.has(stack);
+    const waits = (await this.index.waits(since, only && stackKey(only))).filter(isChosen);
+    const spans = (await this.episodes.spans(since, only)).filter(isChosen);
+    return historyOf({ waits, spans, stackCount: stacks.length, recordedSince }, range, now);
+  }
+}
+
+function scoreStack(stack: Stack, deliveries: Scope["deliveries"]): Score {
+  const findings = stackFindings(stack, deliveries.ofStack(stack));
+  return { ...refOf(stack), kind: "Terraform", findings, runs: runsPerDay(stack) };
+}
+
+function scoreWorkspace(workspace: Workspace, deliveries: Scope["deliveries"]): Score {
+  const findings = workspaceFindings(workspace, deliveries.ofWorkspace(workspace));
+  return { ...refOf(workspace), kind: "Workspace", findings, runs: null };
+}

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { numberedPage, type NumberedPage, pageNumber, placeMatcher, placeQuery } from "./filter";
+import type { Phase, Stack } from "./stack";
+
+export const matrixQuery = placeQuery.omit({ cluster: true }).extend({
+  show: z.enum(["shared", "differing"]).optional(),
+  page: pageNumber,
+});
+export type MatrixQuery = z.output<typeof matrixQuery>;
+
+export interface MatrixCell {
+  cluster: string;
+  phase: Phase;
+  /** Null if it has never been applied. */
+  revision: string | null;
+  /** The revision of the plan that waits. */
+  next: string | null;
+  /** Cells of a row with one number hold the same commit or digest. 0 is the commonest. */
+  group: number | null;
+}
+
+export interface MatrixRow {
+  namespace: string;
+  name: string;
+  cells: MatrixCell[];
+  differs: boolean;
+}
+
+export interface Matrix extends NumberedPage<MatrixRow> {
+  clusters: string[];
+}
+
+/** A revision that plans no changes is never applied, and yet the stack is at it. */
+function revisionInPlace({ unchangedRevision, appliedRevision }: Stack): string | null {
+  return unchangedRevision ?? appliedRevision;
+}
+
+/** Without the branch or tag, as clusters may follow different ones to the same commit. */
+function contentOf(stack: Stack): string | null {
+  const revision = revisionInPlace(stack);
+  return revision && revision.slice(Math.max(revision.lastIndexOf(":"), revision.lastIndexOf("/")) + 1);
+}
+
+function differs(stacks: Stack[]): boolean {
+  return stacks.length > 1 && new Set(stacks.map(contentOf)).size > 1;
+}
+
+function rowOf([id, stacks]: [string, Stack[]]): MatrixRow {
+  const [namespace = "", name = ""] = id.split("/");
+  const contents = stacks.map(contentOf);
+  const countOf = (content: string): number => contents.filter((other) => other === content).length;
+  const groups = [...new Set(contents.flatMap((content) => content ?? []))].sort((a, b) => countOf(b) - countOf(a));
+  const cells = stacks.map((stack) => {
+    const content = contentOf(stack);
+    return {
+      cluster: stack.cluster,
+      phase: stack.phase,
+      revision: revisionInPlace(stack),
+      next: stack.pendingPlan === null ? null : stack.plannedRevision,
+      group: content === null ? null : groups.indexOf(content),
+    };
+  });
+  return { namespace, name, cells, differs: differs(stacks) };
+}
+
+/** Stacks of one namespace and name are one row. Those in several clusters come first. */
+export function matrixOf(stacks: readonly Stack[], query: MatrixQuery): Matrix {
+  const byName = new Map<string, Stack[]>();
+  for (const stack of stacks.filter(placeMatcher(query, ({ namespace, name }) => `${namespace}/${name}`))) {
+    const id = `${stack.namespace}/${stack.name}`;
+    if (!byName.get(id)?.push(stack)) byName.set(id, [stack]);
+  }
+  const isWanted = (row: Stack[]): boolean =>
+    query.show === "differing" ? differs(row) : query.show === undefined || row.length > 1;
+  const rows = [...byName]
+    .filter(([, row]) => isWanted(row))
+    .sort(([a, first], [b, second]) => Number(second.length > 1) - Number(first.length > 1) || (a < b ? -1 : 1));
+  const page = numberedPage(rows, query.page);
+  const items = page.items.map(rowOf);
+  return {
+    ...page,
+    items,
+    clusters: [...new Set(items.flatMap(({ cells }) => cells.map(({ cluster }) => cluster)))].sort(),
+  };
+}

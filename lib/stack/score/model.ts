@@ -1,0 +1,77 @@
+export const PRINCIPLES = ["declarative", "versioned", "pulled", "reconciled"] as const;
+export type Principle = (typeof PRINCIPLES)[number];
+
+/** Each check, with what it is called where it is missed. */
+export const CHECKS = {
+  manifest: { principle: "declarative", holds: "Its manifest is declared in a source", missed: "Applied by hand" },
+  shell: {
+    principle: "declarative",
+    holds: "Nobody can change it from a shell",
+    missed: "Open to changes from a shell",
+  },
+  "code-version": { principle: "versioned", holds: "Its code has a version", missed: "Code has no version" },
+  "manifest-version": {
+    principle: "versioned",
+    holds: "Its manifest has a version",
+    missed: "Manifest has no version",
+  },
+  "code-pull": { principle: "pulled", holds: "New code is fetched by itself", missed: "New code doesn't arrive" },
+  "manifest-pull": {
+    principle: "pulled",
+    holds: "A changed manifest is synced by itself",
+    missed: "A changed manifest doesn't arrive",
+  },
+  running: { principle: "reconciled", holds: "Its controller keeps at it", missed: "Its controller has stopped" },
+  drift: {
+    principle: "reconciled",
+    holds: "Drift is looked for at least daily",
+    missed: "Drift is not looked for daily",
+  },
+  applies: {
+    principle: "reconciled",
+    holds: "Git alone can get a change applied",
+    missed: "Git alone can't get a change applied",
+  },
+  "self-heal": {
+    principle: "reconciled",
+    holds: "Edits to the object by hand are undone",
+    missed: "Edits by hand stay",
+  },
+  matches: { principle: "reconciled", holds: "No drift or failure is reported", missed: "Drifted, failing or blocked" },
+} as const satisfies Record<string, { principle: Principle; holds: string; missed: string }>;
+export type CheckId = keyof typeof CHECKS;
+export const CHECK_IDS = Object.keys(CHECKS) as [CheckId, ...CheckId[]];
+
+/** `unknown`: the cluster doesn't say, or we may not read it. It counts as neither of the others. */
+export type Result = "met" | "missed" | "unknown";
+
+export type Finding =
+  | { result: "met" }
+  | { result: "unknown"; fact: string }
+  /** `lines` go into the stack's own manifest. */
+  | { result: "missed"; fact: string; fix: string; lines?: string };
+
+/** A check that doesn't apply is left out. */
+export type Findings = Partial<Record<CheckId, Finding>>;
+
+export const MET: Finding = { result: "met" };
+export const unknown = (fact: string): Finding => ({ result: "unknown", fact });
+export const missed = (fact: string, fix: string, lines?: string): Finding => ({ result: "missed", fact, fix, lines });
+
+/** A principle is as good as its worst check, and unknown if it has none. */
+export function resultsOf(findings: Findings): Record<Principle, Result> {
+  const results: Partial<Record<Principle, Result>> = {};
+  for (const id of CHECK_IDS) {
+    const { principle } = CHECKS[id];
+    const result = findings[id]?.result;
+    const soFar = results[principle];
+    if (result === "missed" || soFar === undefined || (result === "unknown" && soFar === "met"))
+      results[principle] = result;
+  }
+  return {
+    declarative: results.declarative ?? "unknown",
+    versioned: results.versioned ?? "unknown",
+    pulled: results.pulled ?? "unknown",
+    reconciled: results.reconciled ?? "unknown",
+  };
+}
