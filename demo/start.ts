@@ -94,7 +94,7 @@ export async function startStandIn({ dir, stacks, pace, manual, ...options }: St
     clusters: platform.clusters.map(({ name, api }) => {
       const path = join(dir, `${name}.kubeconfig`);
       writeJson(path, kubeconfig(name, api.url, secret("service-account")));
-      return { name, kubeconfig: path, readSecrets: true };
+      return { name, kubeconfig: path, readSecrets: true, hcpUrl: "https://hcp.demo.invalid" };
     }),
     repositories: [
       {

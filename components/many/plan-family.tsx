@@ -43,7 +43,7 @@ function Changes({ group: { entries, moreEntries }, planId }: { group: PlanGroup
 }
 
 function Group({ group }: { group: PlanGroup }): ReactNode {
-  const { plans, risk, summary, differs, hidesValues, unparsedLines } = group;
+  const { plans, risk, summary, differs, hidesValues, differInContext, unparsedLines } = group;
   const planId = plans[0]?.id ?? "";
   return (
     <div className="grid grid-cols-1 gap-x-6 gap-y-3 p-3 md:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
@@ -64,6 +64,7 @@ function Group({ group }: { group: PlanGroup }): ReactNode {
         {hidesValues && plans.length > 1 && (
           <p className="text-muted">Sensitive values are hidden, and can differ between these plans.</p>
         )}
+        {differInContext && <p className="text-muted">Values that these plans don&apos;t set, such as ids, differ.</p>}
         {differs && <Differences differs={differs} planId={planId} />}
       </div>
       <ul aria-label="Stacks" className="flex flex-col gap-2">

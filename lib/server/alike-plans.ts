@@ -2,13 +2,15 @@ import { LRUCache } from "lru-cache";
 import type { Context } from "@/lib/approval/context";
 import type { User } from "@/lib/auth/user";
 import { sha256 } from "@/lib/plan/digest";
-import { familiesOf } from "@/lib/plan/review/alike";
+import { familiesOf, type Likeness } from "@/lib/plan/review/alike";
+import { diffRows, type Printed } from "@/lib/plan/review/compare";
+import { entriesOf } from "@/lib/plan/review/entries";
 import { type Entry, needsCare } from "@/lib/plan/review/entry";
 import { withFindings } from "@/lib/plan/review/risk";
-import type { Row } from "@/lib/plan/review/row";
+import { isChanged, type Row } from "@/lib/plan/review/row";
 import { matcher, type StackQuery } from "@/lib/stack/filter";
 import type { PlanRecord } from "@/lib/store/plans";
-import type { Sheets } from "./review/sheets";
+import type { Sheet, Sheets } from "./review/sheets";
 import { toItems } from "./stack-items";
 
 export interface Candidate extends Pick<PlanRecord, "id" | "name" | "stack" | "revision" | "plannedAt"> {
@@ -23,13 +25,15 @@ export interface Difference {
   moreRows: number;
 }
 
-/** Plans whose masked changes are the same. */
-export interface PlanGroup extends Pick<PlanRecord, "digest" | "summary" | "risk" | "unparsedLines" | "format"> {
+/** Plans that set the same values on the same addresses. */
+export interface PlanGroup extends Pick<PlanRecord, "summary" | "risk" | "unparsedLines"> {
   plans: Candidate[];
   /** Those that need care come first. */
   entries: Entry[];
   moreEntries: number;
   hidesValues: boolean;
+  /** They differ in values that stay as they are, or that give way to unknown ones. */
+  differInContext: boolean;
   /** From the family's first group, for the others. */
   differs: { fromPlanId: string; shown: Difference[]; more: number; same: number; inFormat: boolean } | null;
 }
@@ -51,9 +55,21 @@ const COMPARED_SIZE = 2000;
 /** A family can have hundreds of groups, and each comparison reads two plans. */
 const GROUPS_COMPARED = 10;
 
+/** Compares only the lines that change: ids differ between any two clusters. */
+async function differingRows(before: Sheet, after: Sheet, anchor: string): Promise<Row[]> {
+  const printed: Printed[] = [];
+  for (const sheet of [before, after]) {
+    const entry = sheet.entries.find((one) => one.anchor === anchor);
+    if (entry) printed.push({ entry, rows: (await sheet.rows(entry)).filter(isChanged) });
+  }
+  const [first, second] = printed;
+  return first && second ? diffRows(first, second).filter(isChanged) : [];
+}
+
 /** The plans that wait, sorted by how alike they are, so that one reading can cover many. */
 export class AlikePlans {
-  private readonly addressKeys = new LRUCache<string, string>({ max: 10_000 });
+  /** By digest. Plans that touch the same `addresses` are often one module's, in several stacks. */
+  private readonly keys = new LRUCache<string, { changes: string; addresses: string }>({ max: 10_000 });
 
   constructor(
     private readonly context: Context,
@@ -62,11 +78,7 @@ export class AlikePlans {
 
   async page(user: User, query: StackQuery, wanted: number): Promise<AlikePage> {
     const plans = [];
-    for (const record of await this.waiting(user, query)) {
-      const { namespace, name } = record.stack;
-      const digest = `${record.digest} ${record.complete} ${record.unparsedLines}`;
-      plans.push({ record, digest, kinship: [`${namespace}/${name}`, await this.addressKey(record)] });
-    }
+    for (const record of await this.waiting(user, query)) plans.push({ record, ...(await this.likenessOf(record)) });
     const all = familiesOf(plans).map((groups) => groups.map((group) => group.map(({ record }) => record)));
     const pageCount = Math.max(1, Math.ceil(all.length / FAMILIES_PER_PAGE));
     const page = Math.min(wanted, pageCount);
@@ -91,15 +103,21 @@ export class AlikePlans {
     return records;
   }
 
-  /** The same for plans that touch the same addresses, such as one module's in several stacks. */
-  private async addressKey({ id, digest }: PlanRecord): Promise<string> {
-    let key = this.addressKeys.get(digest);
-    if (key === undefined) {
-      const addresses = (await this.context.plans.head(id)).changes.map(({ address }) => address).sort();
-      key = addresses.length === 0 ? digest : sha256(JSON.stringify(addresses));
-      this.addressKeys.set(digest, key);
+  private async likenessOf({ id, digest, complete, unparsedLines, stack }: PlanRecord): Promise<Likeness> {
+    let keys = this.keys.get(digest);
+    if (keys === undefined) {
+      const entries = entriesOf(await this.context.plans.head(id)).filter(({ section }) => section !== "outside");
+      const hashOf = (parts: string[]): string => sha256(JSON.stringify(parts));
+      const addresses = entries.filter(({ section }) => section === "changes").map(({ address }) => address);
+      keys = {
+        changes: hashOf(entries.map(({ anchor, likeness }) => `${anchor} ${likeness}`)),
+        addresses: addresses.length === 0 ? digest : hashOf(addresses.sort()),
+      };
+      this.keys.set(digest, keys);
     }
-    return key;
+    // What we could not read may differ in any way.
+    const changes = complete && unparsedLines === 0 ? keys.changes : id;
+    return { changes, kinship: [`${stack.namespace}/${stack.name}`, keys.addresses] };
   }
 
   private async family(user: User, groups: PlanRecord[][]): Promise<PlanGroup[]> {
@@ -108,15 +126,16 @@ export class AlikePlans {
     for (const [index, records] of groups.entries()) {
       const [first] = records;
       if (!first || !base) continue;
-      const { digest, summary, unparsedLines, format } = first;
+      const { summary, unparsedLines } = first;
       const { entries: all } = await this.sheets.plan(first);
       const entries = all.filter(({ section }) => section !== "outside");
       family.push({
-        ...{ digest, summary, unparsedLines, format, risk: withFindings(first.risk, all) },
+        ...{ summary, unparsedLines, risk: withFindings(first.risk, all) },
         plans: await Promise.all(records.map((record) => this.candidate(user, record))),
         entries: [...entries.filter(needsCare), ...entries.filter((one) => !needsCare(one))].slice(0, ENTRIES_SHOWN),
         moreEntries: Math.max(0, entries.length - ENTRIES_SHOWN),
-        hidesValues: first.sensitiveNames.length > 0,
+        hidesValues: records.some(({ sensitiveNames }) => sensitiveNames.length > 0),
+        differInContext: records.some(({ digest }) => digest !== first.digest),
         differs: index === 0 ? null : await this.differences(base, first, index < GROUPS_COMPARED),
       });
     }
@@ -136,16 +155,26 @@ export class AlikePlans {
   private async differences(base: PlanRecord, other: PlanRecord, withRows: boolean): Promise<PlanGroup["differs"]> {
     const sheet = await this.sheets.comparison(base, other);
     const inFormat = base.format !== other.format;
+    const [before, after] = [await this.sheets.plan(base), await this.sheets.plan(other)];
+    const likeness = ({ entries }: Sheet): Map<string, string> =>
+      new Map(entries.map((one) => [one.anchor, one.likeness]));
+    const [was, is] = [likeness(before), likeness(after)];
+    const differing = sheet.entries.filter(
+      ({ anchor, section }) => section !== "outside" && was.get(anchor) !== is.get(anchor),
+    );
+    const same = after.entries.filter(
+      ({ anchor, section }) => section !== "outside" && was.get(anchor) === is.get(anchor),
+    );
     const shown: Difference[] = [];
-    for (const entry of inFormat ? [] : sheet.entries.slice(0, DIFFERENCES_SHOWN)) {
+    for (const entry of inFormat ? [] : differing.slice(0, DIFFERENCES_SHOWN)) {
       const isCompared = withRows && entry.since === "differs" && entry.size <= COMPARED_SIZE;
-      const changed = isCompared ? (await sheet.rows(entry)).filter(({ op }) => op !== "same") : [];
+      const changed = isCompared ? await differingRows(before, after, entry.anchor) : [];
       const rows = changed.slice(0, ROWS_SHOWN).map((row) => ({
         ...row,
         value: row.value.length > ROW_LENGTH ? `${row.value.slice(0, ROW_LENGTH)}…` : row.value,
       }));
       shown.push({ entry, rows, moreRows: changed.length - rows.length });
     }
-    return { fromPlanId: base.id, shown, more: sheet.entries.length - shown.length, same: sheet.same, inFormat };
+    return { fromPlanId: base.id, shown, more: differing.length - shown.length, same: same.length, inFormat };
   }
 }

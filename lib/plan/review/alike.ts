@@ -1,5 +1,6 @@
 export interface Likeness {
-  digest: string;
+  /** Equal for plans that make the same changes. */
+  changes: string;
   /** Plans that share any of these are worth comparing. */
   kinship: string[];
 }
@@ -16,20 +17,20 @@ export function familiesOf<T extends Likeness>(plans: T[]): T[][][] {
     if (root !== start) parents.set(start, root);
     return root;
   }
-  for (const { digest, kinship } of plans) {
+  for (const { changes, kinship } of plans) {
     for (const kin of kinship) {
-      const [own, other] = [rootOf(`digest ${digest}`), rootOf(`kin ${kin}`)];
+      const [own, other] = [rootOf(`changes ${changes}`), rootOf(`kin ${kin}`)];
       if (own !== other) parents.set(own, other);
     }
   }
 
   const families = new Map<string, Map<string, T[]>>();
   for (const plan of plans) {
-    const root = rootOf(`digest ${plan.digest}`);
+    const root = rootOf(`changes ${plan.changes}`);
     const groups = families.get(root) ?? new Map<string, T[]>();
-    const group = groups.get(plan.digest) ?? [];
+    const group = groups.get(plan.changes) ?? [];
     group.push(plan);
-    families.set(root, groups.set(plan.digest, group));
+    families.set(root, groups.set(plan.changes, group));
   }
   return [...families.values()]
     .map((groups) => [...groups.values()].sort((a, b) => b.length - a.length))
