@@ -1,5 +1,6 @@
 import { Check, Siren } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { OpenThreads } from "@/components/discussion/open-threads";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
@@ -95,6 +96,7 @@ export function ApproveDialog({ plan, preview, readRevision, onlyVotes, override
               onChange={(event) => setComment(event.target.value)}
             />
           </label>
+          <OpenThreads planId={plan.id} inDialog />
           {plan.unparsedLines > 0 && (
             <Notice tone="warn">
               Countersign did not understand {plan.unparsedLines} of this plan&apos;s lines. The page shows them as they

@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { OpenThreads } from "@/components/discussion/open-threads";
 import { api, type ApiError } from "@/components/ui/api";
 import { Button, buttonClass } from "@/components/ui/button";
 import { ProblemNotice } from "@/components/ui/problem-notice";
@@ -88,6 +89,7 @@ export function Decision({ plan, rules, readRevision }: DecisionProps): ReactNod
           <WhatClickDoes preview={ready} rules={rules} />
         </p>
       )}
+      <OpenThreads planId={plan.id} />
       {plan.mayApprove ? (
         <div className="flex flex-wrap gap-2">
           <ApproveDialog

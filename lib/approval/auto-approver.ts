@@ -1,10 +1,10 @@
-import { approvesByItself } from "@/lib/rules/automatic";
+import { approvesByItself, harmlessUnder } from "@/lib/rules/automatic";
 import { selectsStack } from "@/lib/rules/selection";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import { standingOf } from "@/lib/stack/standing";
 import type { Approvals } from "./approvals";
-import { nextRound, openCase } from "./case-file";
+import { nextRound, openCase, readingOf, selectionFor } from "./case-file";
 import type { Context } from "./context";
 import { automaticRule } from "./harmless";
 import { hasEnded } from "./life";
@@ -80,6 +80,14 @@ export class AutoApprover {
     if (!stack || !plan || standingOf(plan, stack, sighting).state !== "pending") return;
     const latest = await ledger.read.latestApproval(plan.id);
     if (latest && !hasEnded(latest)) return;
+
+    // Policies are the costly part. They run once for the record, and again only for a plan that may be approved.
+    const selection = await selectionFor(this.context, plan, stack);
+    if (!selection) return;
+    const { rules, policies, head } = selection;
+    const isUnchecked = policies.length > 0 && (await this.context.rules.store.reports(plan.id)).length === 0;
+    const withoutPolicies = { rules, policies: [], changes: head.changes, now: new Date() };
+    if (!isUnchecked && !harmlessUnder(withoutPolicies, readingOf(plan, head))?.ok) return;
 
     const file = await openCase(this.context, await nextRound(this.context, plan, stack));
     if (!file || !(await automaticRule(this.context, file))?.ok) return;

@@ -103,19 +103,23 @@ async function ballotOf(context: Context, vote: Vote, round: Round): Promise<Bal
   return { vote, identity, flaw: (await codeFlaw(context, vote, round)) ?? (denied && { why, mayPass }) };
 }
 
+export function readingOf({ unparsedLines }: PlanRecord, { complete, outputs }: PlanHead): Reading {
+  return { complete, unparsedLines, changesOutputs: outputs.length > 0 };
+}
+
 /** Gathers, as of now, all that the rules go by. Null where no rule or policy applies. */
 export async function openCase(context: Context, round: Round): Promise<CaseFile | null> {
   const { plan, stack, revision, attempt } = round;
   const selection = await selectionFor(context, plan, stack);
   if (!selection) return null;
   const { rules, head } = selection;
-  const { changes, complete, outputs } = head;
+  const { changes } = head;
   const policies = await consult(context, plan, selection);
   const needsAuthors = quorumsIn({ rules, changes }).some(({ notAuthor }) => notAuthor);
   const authors = needsAuthors ? await authorsOf(context, plan, stack, revision) : { known: [] };
   const votes = await context.rules.store.votes(plan.id, attempt);
   const ballots = await Promise.all(votes.map((vote) => ballotOf(context, vote, round)));
-  const reading = { complete, unparsedLines: plan.unparsedLines, changesOutputs: outputs.length > 0 };
+  const reading = readingOf(plan, head);
   return { ...round, rules, policies, changes, authors, ballots, reading, now: new Date() };
 }
 

@@ -1,25 +1,41 @@
-import { assess, atBest, type Case, objections } from "@/lib/rules/assess";
+import {
+  assess,
+  atBest,
+  type Case,
+  gates,
+  isUnmet,
+  objections,
+  type Requirement,
+  sentenceOf,
+} from "@/lib/rules/assess";
 import { harmlessUnder } from "@/lib/rules/automatic";
 import type { Approval } from "@/lib/store/records";
 import { type CaseFile, openCase } from "./case-file";
 import type { Context } from "./context";
-import { announceOverride, missingIn } from "./voting";
+import { announceOverride } from "./voting";
 
 export type Recheck = { kind: "current" } | { kind: "wait"; note: string } | { kind: "superseded"; reason: string };
 
 const RULE_GONE = "No rule approves this plan by itself any more.";
 
+/** The reason goes into the pull request, which may be public. The plan's page has the details. */
+function withoutPlanDetails(unmet: Requirement): string {
+  if (unmet.kind === "policy") return `Policy ${unmet.source} denies the plan, or can't run.`;
+  return sentenceOf({ ...unmet, addresses: [] });
+}
+
 function faultsOf({ consent }: Approval, facts: Case, { reading }: CaseFile): string[] {
   if (consent?.automatic) {
-    const rule = harmlessUnder(facts, reading);
-    return rule?.ok ? [] : [rule?.problem.detail ?? RULE_GONE];
+    if (harmlessUnder(facts, reading)?.ok) return [];
+    const closed = gates(facts).filter(isUnmet);
+    return closed.length > 0 ? closed.map(withoutPlanDetails) : [RULE_GONE];
   }
-  const assessment = assess(facts);
-  if (assessment.isSatisfied) return [];
+  const { isSatisfied, requirements } = assess(facts);
+  if (isSatisfied) return [];
   const lapsed = facts.ballots.flatMap((ballot) =>
     objections(ballot, facts).map((why) => `${ballot.vote.user.name}: ${why}`),
   );
-  const faults = [...missingIn(assessment), ...lapsed];
+  const faults = [...requirements.filter(isUnmet).map(withoutPlanDetails), ...lapsed];
   return faults.length > 0 ? faults : ["It was given before the rules applied to this plan."];
 }
 

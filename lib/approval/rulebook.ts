@@ -26,5 +26,3 @@ export class Rulebook {
     this.store = new VoteStore(db);
   }
 }
-
-export const rulebookOf = (config: RulesConfig, db: Database): Rulebook => new Rulebook(config, db);

@@ -12,14 +12,14 @@ export interface Printed {
 
 const MAX_OUTPUT_MB = 8;
 
-/** Rego can read its environment, and conftest its folder's settings, so the program gets PATH and an empty folder. */
+/** Rego can read its environment, and conftest its folder's settings, so the program gets PATH and an empty home. */
 export async function runProgram(
   program: string,
   args: string[],
   { input, timeoutSeconds }: { input: string; timeoutSeconds: number },
 ): Promise<Outcome<Printed>> {
   const cwd = await mkdtemp(join(tmpdir(), "countersign-policy-"));
-  const env = { PATH: process.env.PATH } as Partial<NodeJS.ProcessEnv> as NodeJS.ProcessEnv;
+  const env = { PATH: process.env.PATH, HOME: cwd } as Partial<NodeJS.ProcessEnv> as NodeJS.ProcessEnv;
   const limits = { timeout: Math.ceil(timeoutSeconds * 1000), maxBuffer: MAX_OUTPUT_MB * 2 ** 20 };
   try {
     return await new Promise((resolve) => {

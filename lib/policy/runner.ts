@@ -26,7 +26,7 @@ const RUNS_AT_ONCE = 2;
 const MAX_FINDINGS = 500;
 /** A policy can read the time, or ask a server. */
 const VERDICT_LASTS_MS = 60_000;
-const FAILURE_LASTS_MS = 5000;
+const FAILURE_LASTS_MS = 20_000;
 const NEEDS_JSON =
   "It needs the JSON plan, and this plan is text. Guard the stack, or set its `storeReadablePlan` to `json` and the cluster's `readSecrets` to true. Or take the stack out of the policy's `match`.";
 

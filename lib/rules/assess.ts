@@ -94,7 +94,7 @@ function protections(rule: Rule, changes: ChangeHead[]): Requirement[] {
 }
 
 /** What no vote can mend: protected resources, freezes and policies. */
-export function gates({ rules, policies, changes, now }: Case): Requirement[] {
+export function gates({ rules, policies, changes, now }: Omit<Case, "authors" | "ballots">): Requirement[] {
   return [
     ...rules.flatMap((rule) => protections(rule, changes)),
     ...rules.flatMap((rule) =>

@@ -19,7 +19,11 @@ export function approvesByItself(rule: Rule): rule is AutoRule {
   return rule.autoApprove !== undefined;
 }
 
-function whyNot({ name, autoApprove }: AutoRule, { rules, changes }: Case, reading: Reading): string | null {
+function whyNot(
+  { name, autoApprove }: AutoRule,
+  { rules, changes }: Pick<Case, "rules" | "changes">,
+  reading: Reading,
+): string | null {
   const { resources, outputs, maxChanges, insteadOf = [] } = autoApprove;
   const allowed: Action[] = autoApprove.actions;
   if (!reading.complete || reading.unparsedLines > 0) return "Part of the plan was not understood.";
@@ -36,7 +40,7 @@ function whyNot({ name, autoApprove }: AutoRule, { rules, changes }: Case, readi
 }
 
 /** The rule that finds the plan harmless, or why none does. Null where no rule approves by itself. */
-export function harmlessUnder(facts: Case, reading: Reading): Outcome<AutoRule> | null {
+export function harmlessUnder(facts: Omit<Case, "authors" | "ballots">, reading: Reading): Outcome<AutoRule> | null {
   const candidates = facts.rules.filter(approvesByItself);
   const [first] = candidates;
   if (!first) return null;

@@ -1,0 +1,164 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { beforeEach, describe, expect, test, vi } from "vitest";
+import { findProgram, missing } from "@/e2e/harness/programs";
+import { temporaryFolder } from "@/lib/git/testing/origin";
+import { read, recorded } from "@/lib/plan/testing/plans";
+import { configOf } from "@/lib/rules/testing/cases";
+import { PolicyRunner } from "./runner";
+
+type Files = Record<string, string>;
+
+beforeEach(({ skip }) => {
+  const reason = missing("opa", "conftest");
+  if (reason) skip(reason);
+});
+
+function subjectOf(fixture: string) {
+  const { plan, text } = read(recorded(fixture));
+  return {
+    key: fixture,
+    format: plan.format,
+    addresses: plan.changes.map(({ address }) => address),
+    json: async () => text,
+  };
+}
+
+function write(folder: string, files: Files): string {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+function policyOf(engine: string, folder: string, more: object = {}) {
+  const own = engine === "opa" ? { query: "data.main" } : {};
+  const policy = { name: "p", engine, program: findProgram(engine), paths: [folder], ...own, ...more };
+  return configOf({ policies: [policy] }).policies[0]!;
+}
+
+function run(engine: string, rego: string | Files, more: object = {}, fixture = "every-action/tofu.json") {
+  const files = typeof rego === "string" ? { "main.rego": `package main\n${rego}` } : rego;
+  const folder = write(join(temporaryFolder(), "a, b"), files);
+  return new PolicyRunner().run(policyOf(engine, folder, more), subjectOf(fixture));
+}
+
+const LIMIT = 'module.team["search"].module.quota.terraform_data.limit';
+
+describe.each(["conftest", "opa"])("%s", (engine) => {
+  test("denials, violations and warnings find their resources", async () => {
+    const report = await run(
+      engine,
+      `deny contains sprintf("%s.input is deleted.", [r.address]) if { some r in input.resource_changes; r.index == 1 }
+       violation_x contains {"msg": "Not terraform_data.created", "details": {"address": ${JSON.stringify(LIMIT)}}} if true
+       warn contains "Neither terraform_data.created2 nor module.m.terraform_data.created" if print("noise")`,
+    );
+    expect(report).toMatchObject({ denials: 2, warnings: 1, failure: null });
+    expect(report.findings.map(({ level, addresses }) => `${level} ${addresses}`).sort()).toEqual([
+      `deny ${LIMIT}`,
+      "deny terraform_data.worker[1]",
+      "warn ",
+    ]);
+  });
+
+  test("Rego v0 runs unless v1 is asked for", async () => {
+    const rego = 'deny[msg] { msg := "old" }';
+    expect((await run(engine, rego)).findings).toEqual([{ level: "deny", message: "old", addresses: [] }]);
+    expect((await run(engine, rego, { regoVersion: "v1" })).failure?.why).toMatch(/main.rego:2: rego_parse_error/);
+  });
+
+  test("data and Rego are read from mounted ConfigMaps, and again when they change", async () => {
+    const mount = (files: Files) => {
+      const folder = temporaryFolder();
+      symlinkSync(write(join(folder, "..2027_01"), files), join(folder, "..data"));
+      for (const name of Object.keys(files)) symlinkSync(join("..data", name), join(folder, name));
+      return folder;
+    };
+    const rego =
+      'package main\ndefault most := 0\nmost := data.limits.most\ndeny contains "Too many" if count(input.resource_changes) > most';
+    const data = mount({ "limits.yaml": "limits: { most: 100 }" });
+    const policy = policyOf(engine, mount({ "main.rego": rego }), { data: [data] });
+    const [runner, subject] = [new PolicyRunner(), subjectOf("every-action/tofu.json")];
+    expect(await runner.run(policy, subject)).toMatchObject({ denials: 0, failure: null });
+    write(data, { "limits.yaml": "limits: { most: 1 }" });
+    expect(await runner.run(policy, subject)).toMatchObject({ denials: 1, failure: null });
+  });
+
+  test("neither the plan's secrets nor our environment reach it", async () => {
+    vi.stubEnv("GIT_TOKEN", "CANARY-environment");
+    const rego = `warn contains "saw one" if contains(json.marshal([input, opa.runtime()]), "CANARY")
+      warn contains "saw a placeholder" if contains(json.marshal(input), "(sensitive value")`;
+    const report = await run(engine, rego, {}, "secrets/tofu.json");
+    expect(report.findings.map(({ message }) => message)).toEqual(["saw a placeholder"]);
+    expect(report.sawPlaceholders).toBe(true);
+  });
+
+  const ENDLESS =
+    'deny contains "x" if { some a in numbers.range(1, 99999); some b in numbers.range(1, 99999); a + b < 0 }';
+  const FLOOD = `deny contains sprintf("%d ${"x".repeat(5000)}", [n]) if some n in numbers.range(1, 2000)`;
+  test.each<[string, string | Files, object, RegExp]>([
+    ["a syntax error", "deny contains if {", {}, /rego_parse_error/],
+    ["no Rego", { "notes.md": "" }, {}, /hold no \.rego file/],
+    ["a missing folder", "", { paths: ["/nowhere/policy"] }, /can't be read/],
+    ["a missing program", "", { program: "no-such-program" }, /no-such-program was not found/],
+    ["another package", { "a.rego": 'package other\ndeny contains "x" if true' }, {}, /has no deny|is undefined/],
+    ["no rule that gives a verdict", "denny contains 1 if true", {}, /has no deny|is no verdict/],
+    ["a part of the plan that is not kept", 'deny contains "x" if input.variables.a', {}, /reads input\.variables/],
+    [
+      "an error in a strict policy",
+      'deny contains "x" if to_number(input.timestamp) > 1',
+      { strict: true },
+      /to_number/,
+    ],
+    ["an endless one", ENDLESS, { timeoutSeconds: 0.3 }, /more than 0.3 s/],
+    ["a flood", FLOOD, {}, /more than 8 MB/],
+  ])("%s blocks", async (_, rego, more, why) => {
+    expect((await run(engine, rego, more)).failure?.why).toMatch(why);
+  });
+});
+
+test("a text plan blocks for good, with the way out", async () => {
+  const { failure } = await run("opa", "allow := true", {}, "every-action/tofu.txt");
+  expect(failure).toEqual({ why: expect.stringContaining("`storeReadablePlan` to `json`"), mayPass: false });
+});
+
+test("conftest takes several namespaces, or all", async () => {
+  const files = {
+    "a.rego": 'package a\ndeny contains "a" if true',
+    "b/b.rego": 'package b.c\nwarn contains "b" if true',
+  };
+  expect(await run("conftest", files, { namespaces: ["b.c"] })).toMatchObject({ denials: 0, warnings: 1 });
+  expect(await run("conftest", files, { namespaces: "all" })).toMatchObject({ denials: 1, warnings: 1 });
+  expect((await run("conftest", files, { namespaces: ["b.c", "d"] })).failure?.why).toMatch(/^Package d has no/);
+});
+
+test.each([
+  ["allow", "allow := true", []],
+  ["allow", "default allow := false", ["data.main.allow is not true."]],
+  ["allow", 'allow := ["yes"]', "no verdict"],
+  ["allow", "allow if false", "undefined"],
+  ["deny", "deny if true", ["data.main.deny is true."]],
+  ["deny", "default deny := false", []],
+  ["deny", 'deny[msg] if msg := "keyed"', ["keyed"]],
+  ["deny", 'deny contains {"code": 7} if true', ['{"code":7}']],
+  ["problems", 'problems contains {"message": "listed"} if true', ["listed"]],
+  ["risky", "risky := true", "no verdict"],
+])("an OPA query for %s of `%s`", async (rule, rego, expected) => {
+  const { failure, findings, denials } = await run("opa", rego, { query: `data.main.${rule}` });
+  if (typeof expected === "string") return expect(failure?.why).toContain(expected);
+  expect([failure, denials, findings.map(({ message }) => message)]).toEqual([null, expected.length, expected]);
+});
+
+test("many findings are counted, and the first are kept", async () => {
+  const report = await run(
+    "opa",
+    'warn contains sprintf("%d", [n]) if some n in numbers.range(1, 600)\ndeny contains "z" if true',
+  );
+  expect([report.denials, report.warnings, report.findings.length, report.findings[0]?.message]).toEqual([
+    1,
+    600,
+    500,
+    "z",
+  ]);
+});
