@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Context } from "@/lib/approval/context";
 import { hasEnded, isSettled } from "@/lib/approval/life";
 import { remoteFailure } from "@/lib/approval/remotes";
@@ -9,16 +10,12 @@ import { applyKey, type NewEntry } from "./entry";
 import { type ApplyCase, approves, type Case, type Grant, type GrantCase } from "./notes";
 import { locationsOf, type Provenance, traceValue } from "./provenance";
 
-export interface Patience {
-  /** For the tracker and the archiver, which learn of the same change a moment later. */
-  othersMs: number;
-  /** For a repository that can't be reached. */
-  gitMs: number;
-}
-
 /** `grant` is the one in force afterwards. */
 export type Judgement = "wait" | { entry: NewEntry | null; grant: Grant | null };
 
+/** The tracker and the archiver learn of the same change a moment later. */
+const WAIT_FOR_OTHERS_MS = 30_000;
+const WAIT_FOR_GIT_MS = 3_600_000;
 const CLOCK_SKEW_MS = 5 * 60_000;
 const RECENT_PLANS = 20;
 
@@ -37,13 +34,19 @@ function names({ planName, formerNames }: Approval, value: string): boolean {
 
 /** Decides who or what is behind a grant or an apply. It names and flags only what the evidence shows. */
 export class Judge {
-  constructor(
-    private readonly context: Context,
-    private readonly patience: Patience,
-  ) {}
+  /** Each lookup builds trees, so a thousand at once would fill the memory. */
+  private readonly lookups = pLimit(2);
+  private readonly failedAt = new Map<string, number>();
+  private stopped = false;
+
+  constructor(private readonly context: Context) {}
 
   judge(stack: StackRef, uid: string, seen: Case, last: Grant | null): Promise<Judgement> {
     return seen.kind === "grant" ? this.grant(stack, uid, seen, last) : this.apply(stack, uid, seen, last);
+  }
+
+  stop(): void {
+    this.stopped = true;
   }
 
   private async grant(stack: StackRef, uid: string, seen: GrantCase, last: Grant | null): Promise<Judgement> {
@@ -60,9 +63,9 @@ export class Judge {
     const ours = (await this.context.ledger.read.approvalsOf(stack)).filter((one) => names(one, value));
     for (const approval of ours) if (await this.wasInGit(approval, seen.seenAt)) return byUs(approval);
     const mayHaveMerged = ours.some(({ state }) => state === "open");
-    if ((mayHaveMerged || this.isReading(stack)) && ageOf(seen) < this.patience.othersMs) return "wait";
+    if ((mayHaveMerged || this.isReading(stack)) && ageOf(seen) < WAIT_FOR_OTHERS_MS) return "wait";
 
-    const found = await this.trace(stack, seen);
+    const found = await this.lookups(() => this.trace(stack, seen));
     if (found === "wait") return found;
     const facts = { approvePlan: value };
     const planId = value === "auto" ? null : (seen.planId ?? (await this.planNamed(stack, uid, value)));
@@ -73,6 +76,8 @@ export class Judge {
       const { sha, author } = found.commit;
       const approval = await this.carriedBy(found.commit, ours);
       if (approval) return byUs(approval);
+      // It may be our own commit, squashed. The forge will tell.
+      if (mayHaveMerged && ageOf(seen) < WAIT_FOR_GIT_MS) return "wait";
       if (last?.commit === sha) return { entry: null, grant: last };
       return {
         entry: { ...entry, ...byHand(found.commit, value), key: `grant ${stackKey(stack)} ${uid} ${sha}` },
@@ -93,12 +98,18 @@ export class Judge {
   }
 
   private async trace(stack: StackRef, seen: GrantCase): Promise<Provenance | "wait"> {
-    const { fleet } = this.context;
-    const isPatient = ageOf(seen) < this.patience.gitMs;
-    if (!fleet.isCurrent(stack.cluster) && isPatient) return "wait";
+    const { fleet, pollMs } = this.context;
+    const isPatient = ageOf(seen) < WAIT_FOR_GIT_MS;
+    if (this.stopped || (!fleet.isCurrent(stack.cluster) && isPatient)) return "wait";
     const locations = seen.locations.length > 0 ? seen.locations : locationsOf(stack, fleet.objects);
+    const repositories = locations.map(({ url }) => url).join();
+    if (Date.now() - (this.failedAt.get(repositories) ?? 0) < pollMs) return "wait";
     const found = await traceValue(this.context, stack, seen.value, { ...seen, locations }).catch(remoteFailure);
-    if ("ok" in found) return isPatient ? "wait" : { is: "unknown", why: "Its repository could not be read." };
+    if ("ok" in found) {
+      if (!isPatient) return { is: "unknown", why: "Its repository could not be read." };
+      this.failedAt.set(repositories, Date.now());
+      return "wait";
+    }
     const isLater = found.is === "committed" && Date.parse(found.commit.date) > Date.parse(seen.seenAt) + CLOCK_SKEW_MS;
     return isLater ? { is: "unknown", why: "The commit that sets it is dated later than the change." } : found;
   }
@@ -130,7 +141,7 @@ export class Judge {
     );
     const grant = last && last.value === licence?.approvePlan ? last : null;
     // An approval of ours enters its own apply, though its repository may keep it waiting.
-    const waitMs = isTracked && grant?.how === "countersign" ? this.patience.gitMs : this.patience.othersMs;
+    const waitMs = isTracked && grant?.how === "countersign" ? WAIT_FOR_GIT_MS : WAIT_FOR_OTHERS_MS;
     if ((isTracked || this.isReading(stack)) && ageOf(seen) < waitMs) return "wait";
 
     const isNamed = licence?.mode === "manual" && (!succeeded || approves(licence.approvePlan, seen.planName));

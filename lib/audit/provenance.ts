@@ -1,11 +1,11 @@
 import type { Context } from "@/lib/approval/context";
 import type { Remote } from "@/lib/approval/remotes";
 import type { CommitDetails } from "@/lib/git/types";
-import { approvalField } from "@/lib/manifest/approval-field";
+import { type ApprovalField, approvalField } from "@/lib/manifest/approval-field";
 import type { Fleet } from "@/lib/manifest/live";
 import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
 import { discoverWorld } from "@/lib/manifest/roots";
-import { findSite } from "@/lib/manifest/site";
+import { findSite, type Site } from "@/lib/manifest/site";
 import { buildUnit } from "@/lib/manifest/unit";
 import { View } from "@/lib/manifest/view";
 import { done, fail, type Outcome } from "@/lib/outcome";
@@ -18,12 +18,8 @@ export type Provenance =
   | { is: "not-in-git"; formerly: boolean; synced: string }
   | { is: "unknown"; why: string };
 
-interface Field {
-  /** Null if the tree has no such stack. */
-  value: string | null;
-  /** The files that have a say in it. Empty if we don't know them. */
-  files(): string[];
-}
+/** Null where the tree has no such stack. */
+type Value = Outcome<string | null>;
 
 /** Each candidate costs a build of the tree, and one for each parent. */
 const MAX_CANDIDATES = 40;
@@ -33,7 +29,7 @@ const unknown = (why: string): Provenance => ({ is: "unknown", why });
 
 /** One stack's `approvePlan` through the history of one branch, read by building each tree as Flux or Argo CD would. */
 class FieldHistory {
-  private readonly fields = new Map<string, Outcome<Field>>();
+  private readonly values = new Map<string, Value>();
 
   constructor(
     private readonly context: Pick<Context, "fleet">,
@@ -55,12 +51,12 @@ class FieldHistory {
     if (later.length > MAX_CANDIDATES) return unknown(TOO_MANY);
     if (!(await git.isAncestor(synced, tip))) return unknown(`${this.branch} was rewritten since the last sync.`);
 
-    const field = await this.at(synced);
-    if (!field.ok || field.value.value === null) return unknown("The synced commit has no manifest for this stack.");
-    const earlier = await this.candidates(synced, field.value);
+    const then = await this.at(synced);
+    if (!then.ok || then.value === null) return unknown("The synced commit has no manifest for this stack.");
+    const earlier = await this.candidates(synced);
     for (const { sha } of earlier) {
-      const then = await this.at(sha);
-      if (!then.ok || then.value.value === this.value) return { is: "not-in-git", formerly: true, synced };
+      const value = await this.at(sha);
+      if (!value.ok || value.value === this.value) return { is: "not-in-git", formerly: true, synced };
     }
     return { is: "not-in-git", formerly: earlier.length > MAX_CANDIDATES, synced };
   }
@@ -69,19 +65,19 @@ class FieldHistory {
   private async committedIn(commits: string[]): Promise<Provenance | null> {
     let unread: Provenance | null = null;
     for (const commit of commits) {
-      const field = await this.at(commit);
-      if (!field.ok) unread ??= unknown(field.problem.detail);
-      else if (field.value.value === this.value) return this.introduction(commit, field.value);
+      const value = await this.at(commit);
+      if (!value.ok) unread ??= unknown(value.problem.detail);
+      else if (value.value === this.value) return this.introduction(commit);
     }
     return unread;
   }
 
   /** The commit that has the value while none of its parents has. Another stack's line in the same file is not it. */
-  private async introduction(from: string, field: Field): Promise<Provenance> {
-    for (const commit of await this.candidates(from, field)) {
-      const fields = await Promise.all([commit.sha, ...commit.parents].map((sha) => this.at(sha)));
-      if (fields.some(({ ok }) => !ok)) break;
-      const [has, ...had] = fields.map((one) => one.ok && one.value.value === this.value);
+  private async introduction(from: string): Promise<Provenance> {
+    for (const commit of await this.candidates(from)) {
+      const values = await Promise.all([commit.sha, ...commit.parents].map((sha) => this.at(sha)));
+      if (values.some(({ ok }) => !ok)) break;
+      const [has, ...had] = values.map((one) => one.ok && one.value === this.value);
       if (has && !had.includes(true)) return { is: "committed", commit };
       // It was taken out here, so what brought it back is something that we don't see, such as a merge.
       if (!has && had.includes(true)) break;
@@ -89,35 +85,42 @@ class FieldHistory {
     return unknown("Git has that value, but no single commit can be shown to have set it.");
   }
 
-  private candidates(to: string, field: Field): Promise<CommitDetails[]> {
-    return this.remote.git.changesTo(this.value, { from: null, to, paths: field.files(), limit: MAX_CANDIDATES + 1 });
+  /** The commits up to `to` that mention the value in a file with a say in it; in any file, if we don't know those. */
+  private async candidates(to: string): Promise<CommitDetails[]> {
+    const found = await this.read(to);
+    const written = found.ok ? found.value.field.write("countersign-probe") : found;
+    const layers = found.ok ? (found.value.site.manifest?.resource.layers ?? []) : [];
+    const paths = written.ok
+      ? [...layers.flatMap(({ place }) => place?.file ?? []), ...written.value.view.edits().map(({ path }) => path)]
+      : [];
+    return this.remote.git.changesTo(this.value, { from: null, to, paths, limit: MAX_CANDIDATES + 1 });
   }
 
-  private async at(commit: string): Promise<Outcome<Field>> {
-    const field = this.fields.get(commit) ?? (await this.read(commit));
-    this.fields.set(commit, field);
-    return field;
+  private async at(commit: string): Promise<Value> {
+    let value = this.values.get(commit);
+    if (!value) {
+      const found = await this.read(commit);
+      value = found.ok ? done(found.value.field.value) : found.problem.reason === "not-in-tree" ? done(null) : found;
+      this.values.set(commit, value);
+    }
+    return value;
   }
 
-  private async read(commit: string): Promise<Outcome<Field>> {
+  /** The reasons of a refusal are our own: the build's can name other stacks. */
+  private async read(commit: string): Promise<Outcome<{ site: Site; field: ApprovalField }>> {
     const view = new View(await this.remote.git.tree(commit));
     const scope = { fleet: this.context.fleet.objects, urls: this.remote.urls, branch: this.branch };
     const world = discoverWorld(view, { ...scope, isPartial: false, warnings: new Set() });
     const site = findSite(world, this.stack);
-    if (!site.ok) return site.problem.reason === "not-in-tree" ? done({ value: null, files: () => [] }) : site;
-    const gap = buildUnit(view, site.value.unit).gaps.find(({ hides }) => hides !== "objects");
-    if (gap) return fail("refused", `Countersign can't follow ${gap.what}, which may set approvePlan.`);
+    if (!site.ok)
+      return fail("refused", "Its manifest can't be found in the repository.", { reason: site.problem.reason });
+    if (buildUnit(view, site.value.unit).gaps.some(({ hides }) => hides !== "objects")) {
+      return fail("refused", "Its build has a step that Countersign can't follow, and that may set approvePlan.");
+    }
     const field = approvalField(world, site.value);
-    // The reason is left out: it can name the other stacks that share a line.
     if (!field.ok)
       return fail("refused", "A template or a chart sets approvePlan, with no marker of this stack's own.");
-
-    const files = (): string[] => {
-      const layers = site.value.manifest?.resource.layers.flatMap(({ place }) => place?.file ?? []) ?? [];
-      const written = field.value.write("countersign-probe");
-      return written.ok ? [...new Set([...layers, ...written.value.view.edits().map(({ path }) => path)])] : [];
-    };
-    return done({ value: field.value.value, files });
+    return done({ site: site.value, field: field.value });
   }
 }
 

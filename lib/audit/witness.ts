@@ -4,14 +4,13 @@ import type { Stack } from "@/lib/stack/stack";
 import { recordOf } from "@/lib/store/database";
 import type { Database } from "@/lib/store/tables";
 import type { NewEntry } from "./entry";
-import { Judge, type Patience } from "./judge";
+import { Judge } from "./judge";
 import { approves, type GrantCase, type Notes, observe } from "./notes";
 import { locationsOf } from "./provenance";
 import { auditTables } from "./tables";
 
 type Kept = Notes & { stack: StackRef };
 
-const PATIENCE: Patience = { othersMs: 30_000, gitMs: 3_600_000 };
 const RETRY_MS = 5000;
 /** Changes come in bursts, and each transaction waits for the disk. */
 const GATHER_MS = 20;
@@ -33,16 +32,15 @@ export class Witness {
   private constructor(
     private readonly context: Context,
     private readonly notes: Map<string, Kept>,
-    patience: Patience,
   ) {
-    this.judge = new Judge(context, patience);
+    this.judge = new Judge(context);
     for (const [key, { cases }] of notes) if (cases.length > 0) this.waiting.add(key);
     context.ledger.on("changed", (stack) => this.work(stackKey(stack)));
   }
 
-  static async open(context: Context, db: Database, patience = PATIENCE): Promise<Witness> {
+  static async open(context: Context, db: Database): Promise<Witness> {
     const rows = await auditTables(db).selectFrom("audit_notes").selectAll().execute();
-    return new Witness(context, new Map(rows.map((row) => [row.stack, recordOf<Kept>(row)])), patience);
+    return new Witness(context, new Map(rows.map((row) => [row.stack, recordOf<Kept>(row)])));
   }
 
   /** To be called at each change of a stack or its plan, at once: the next change overwrites this one. */
@@ -72,8 +70,10 @@ export class Witness {
   /** A judgement that is under way is dropped. Its case is saved, and is judged after the next start. */
   async stop(): Promise<void> {
     this.stopped = true;
+    this.judge.stop();
     clearInterval(this.retry);
     await this.save();
+    await Promise.all([...this.judging.values()].map(({ done }) => done));
   }
 
   private circumstances(stack: Stack): Pick<GrantCase, "planId" | "locations"> {

@@ -1,0 +1,89 @@
+import { addCommits, git } from "./git";
+import type { Role, StandIn } from "./start";
+import type { Terraform } from "./tofu/terraform";
+
+// What the sample teams did before the visitor came, so that the audit trail and the discussion have something to show.
+
+const BY_HAND = { namespace: "web", name: "edge-cache" };
+const IN_CLUSTER = { namespace: "web", name: "upload-quota" };
+const WEB_TEAM = { name: "Web team", email: "web@example.com" };
+
+interface Talk {
+  stack: string;
+  /** Part of the address. The first change that has it is the subject. */
+  about: string;
+  said: [Role, string][];
+  isResolved?: true;
+}
+
+const TALKS: Talk[] = [
+  {
+    stack: "production/payments/vault-mounts",
+    about: "vault_mount",
+    said: [
+      ["secondApprover", "This deletes every secret in the mount. Does anything still read from it?"],
+      ["paymentsApprover", "The old invoicing job did, until last month. I'll check the access log before we approve."],
+    ],
+  },
+  {
+    // This stack gets a later plan, to which the thread is carried.
+    stack: "staging/access/members",
+    about: "",
+    said: [
+      ["viewer", "Does the longer session also apply to people who are signed in now?"],
+      ["approver", "No, only from their next sign-in."],
+    ],
+    isResolved: true,
+  },
+];
+
+async function call<T>({ url, tokens }: StandIn, role: Role, path: string, body?: object): Promise<T> {
+  const headers = { authorization: `Bearer ${tokens[role]}`, "content-type": "application/json" };
+  const sent = body && { method: "POST", body: JSON.stringify(body) };
+  const response = await fetch(`${url}/api/v1${path}`, { headers, ...sent });
+  if (!response.ok) throw new Error(`The demo's call to ${path} failed: ${await response.text()}`);
+  return (await response.json()) as T;
+}
+
+async function talk(standIn: StandIn, { stack, about, said, isResolved }: Talk): Promise<void> {
+  const { pendingPlan } = await call<{ pendingPlan: { id: string | null } | null }>(
+    standIn,
+    "viewer",
+    `/stacks/${stack}`,
+  );
+  if (!pendingPlan?.id) return;
+  const plan = `/plans/${pendingPlan.id}`;
+  const { changes } = await call<{ changes: { address: string }[] }>(standIn, "viewer", plan);
+  const address = changes.find((change) => change.address.includes(about))?.address;
+  let thread: string | undefined;
+  for (const [role, text] of said) {
+    if (thread) await call(standIn, role, `${thread}/comments`, { text });
+    else
+      thread = `${plan}/threads/${(await call<{ id: string }>(standIn, role, `${plan}/threads`, { text, address })).id}`;
+  }
+  if (isResolved) await call(standIn, "approver", `${thread}/resolution`, {});
+}
+
+/** Does nothing on a later start, when the two stacks have been applied. */
+export async function addTrail(standIn: StandIn): Promise<void> {
+  const [cluster] = standIn.clusters;
+  if (!cluster) return;
+  const { manifests } = standIn.repositories;
+  const live = async ({ namespace, name }: typeof BY_HAND): Promise<Terraform> =>
+    (await cluster.store.get("Terraform", namespace, name)) as Terraform;
+  const planName = (await live(BY_HAND)).status?.plan?.pending;
+  if (!planName) return;
+
+  const path = `clusters/${cluster.name}/${BY_HAND.namespace}/${BY_HAND.name}.yaml`;
+  const manifest = `${await git(manifests, "show", `main:${path}`)}\n`;
+  const commit = (message: string, text: string): Promise<void> =>
+    addCommits(manifests, [{ branch: "main", message, author: WEB_TEAM, date: new Date(), files: { [path]: text } }]);
+
+  await commit("Approve the cache change before the sale", manifest.replace(/(approvePlan:).*/, `$1 ${planName}`));
+  await cluster.controllers.settle();
+  // As `kubectl patch` would.
+  const patched = await live(IN_CLUSTER);
+  await cluster.store.put({ ...patched, spec: { ...patched.spec, approvePlan: patched.status?.plan?.pending ?? "" } });
+  await Promise.all([cluster.controllers.settle(), ...TALKS.map((one) => talk(standIn, one))]);
+  await commit("Clear the approval of the cache change", manifest);
+}
