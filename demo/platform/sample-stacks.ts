@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { alikeStacks } from "./alike-stacks";
 import type { StackDefinition } from "./definition";
 import { previewedStacks } from "./previewed-stacks";
 import { fleetStacks } from "./fleet-stacks";
@@ -96,5 +97,6 @@ export function sampleStacks(plans: string): StackDefinition[] {
     }),
     ...previewedStacks(plans),
     ...fleetStacks(plans),
+    ...alikeStacks(plans),
   ];
 }
