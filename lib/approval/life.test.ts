@@ -52,9 +52,11 @@ const SYNCED = { approvePlan: PLAN_NAME, generation: 2, plannedGeneration: 2 };
 const RELEASED = { approvePlan: "done-1", generation: 3, plannedGeneration: 3 };
 const WAS_SYNCED = { state: "synced", syncedGeneration: 2 } as const;
 const OVERDUE = { idleSince: LONG_AGO };
+const UNANSWERED = { ...SYNCED, phase: "failed", reason: "PostPlanningWebhookFailed" } as const;
+const STOPPED = { ...UNANSWERED, pendingPlan: null };
 const NO_CHANGES = { ...SYNCED, phase: "ready", pendingPlan: null, planHasChanges: false } as const;
 
-test.each<[string, string, Case & Partial<Pick<Evidence, "sync">>]>([
+test.each<[string, string, Case & Partial<Pick<Evidence, "sync" | "refusal">>]>([
   ["Flux is behind, however long", "merged", { approval: OVERDUE }],
   ["Flux has just synced", "merged", { sync: "with-approval" }],
   ["Flux synced long ago, to no effect", "stalled", { sync: "with-approval", approval: OVERDUE }],
@@ -92,6 +94,29 @@ test.each<[string, string, Case & Partial<Pick<Evidence, "sync">>]>([
     "superseded",
     { stack: { ...FAILED_APPLY, approvePlan: "plan-other" }, approval: WAS_SYNCED },
   ],
+  ["the guard has stopped its plan", "refused", { stack: STOPPED, refusal: "It differs." }],
+  ["that now shows as drift", "refused", { stack: { ...STOPPED, phase: "drifted" }, refusal: "It differs." }],
+  [
+    "the controller has yet to drop that plan",
+    "applying",
+    { stack: { ...SYNCED, phase: "applying" }, refusal: "It differs." },
+  ],
+  [
+    "the guard has stopped newer code before the hold",
+    "synced",
+    { stack: { ...STOPPED, plannedRevision: "main@sha1:bbbb" }, refusal: "It differs.", isHeld: true },
+  ],
+  [
+    "the guard has stopped a withdrawn one",
+    "closed",
+    { stack: STOPPED, refusal: "It is spent.", approval: { withdrawn: true } },
+  ],
+  ["the guard can't be reached, however long", "synced", { stack: UNANSWERED, approval: OVERDUE }],
+  [
+    "the controller has given up on the guard",
+    "failed",
+    { stack: { ...UNANSWERED, maxRetries: 3, failures: 3 }, approval: OVERDUE },
+  ],
   ["planning has just failed", "synced", { stack: { ...SYNCED, phase: "failed", pendingPlan: null } }],
   ["planning keeps failing", "failed", { stack: { ...SYNCED, phase: "failed", pendingPlan: null }, approval: OVERDUE }],
   ["the fresh plan changes nothing", "no-changes", { stack: NO_CHANGES }],
@@ -120,11 +145,12 @@ test.each<[string, string, Case & Partial<Pick<Evidence, "sync">>]>([
   ],
   ["approvePlan changed, and it has planned since", "superseded", { stack: RELEASED, approval: WAS_SYNCED }],
   ["the stack is gone", "closed", { stack: null }],
-])("after the merge, when %s: %s", (_, state, { stack, approval, isHeld = false, sync = "behind" }) => {
+])("after the merge, when %s: %s", (_, state, { stack, approval, isHeld = false, sync = "behind", refusal }) => {
   const evidence = {
     stack: stack === null ? undefined : waitingStack(stack),
     isHeld,
     sync,
+    refusal,
     now: NOW,
     stallMs: 120_000,
   };

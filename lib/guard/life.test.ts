@@ -1,0 +1,140 @@
+import { expect, test } from "vitest";
+import { guardWebhook } from "@/demo/guard/set-up";
+import type { StackDefinition } from "@/demo/platform/definition";
+import { APPROVER, codeOf, planText, stack } from "@/lib/approval/testing/stacks";
+import { problemOf, valueOf } from "@/lib/approval/testing/world";
+import { GUARDED, guardedWorld } from "./testing/world";
+
+function planJson(size: number): string {
+  const change = { actions: ["update"], before: { id: "1", input: 0 }, after: { id: "1", input: size } };
+  const resource = { address: "terraform_data.pool", mode: "managed", type: "terraform_data", name: "pool", change };
+  return JSON.stringify({ format_version: "1.2", resource_changes: [resource] });
+}
+
+function withJson(name: string, more: Partial<StackDefinition> = {}): StackDefinition {
+  const planOf = (size: number) => ({ text: planText(size), json: planJson(size) });
+  return stack(name, {
+    changes: [1, 2].map((size) => ({ message: "", code: codeOf(size), plan: planOf(size) })),
+    ...more,
+  });
+}
+
+const guarded = (name = "app", more: Partial<StackDefinition> = {}) => withJson(name, { spec: GUARDED, ...more });
+
+type World = Awaited<ReturnType<typeof guardedWorld>>;
+
+async function approveByHand(world: World): Promise<void> {
+  const { pending } = (await world.live("app")).status!.plan!;
+  await world.editManifest("app", (text) => text.replace('approvePlan: ""', `approvePlan: ${pending}`));
+  await world.reconcile();
+}
+
+const appliedIn = async (world: World, name = "app") => (await world.live(name)).status?.plan?.lastApplied;
+
+test("an approval made by hand passes, flagged once, and the plan that was applied is the one archived", async () => {
+  const definition = guarded();
+  const world = await guardedWorld([definition]);
+  const read = world.plan("app");
+  definition.changes![0]!.plan.json = planJson(7);
+  await approveByHand(world);
+
+  const applied = world.plan("app");
+  expect(applied).not.toBe(read);
+  expect((await world.status(applied)).apply?.succeeded).toBe(true);
+  expect((await world.status(read)).apply).toBeNull();
+
+  // The approval stays in Git, where it reaches no plan of a later revision.
+  await world.changeCode("app", codeOf(2));
+  expect((await world.status(world.plan("app"))).standing.state).toBe("pending");
+  expect(await world.audited("guard-unsealed")).toMatchObject([{ planId: applied, flag: expect.any(String) }]);
+});
+
+test("by a setting it is refused, and planning again is the way on", async () => {
+  const world = await guardedWorld([guarded()], { guard: { unsealed: "refuse" } });
+  const planId = world.plan("app");
+  await approveByHand(world);
+  expect(await appliedIn(world)).toBeUndefined();
+  expect((await world.status(planId)).standing.state).toBe("refused");
+  expect(await world.services.guard.ofStack(APPROVER, world.ref("app"))).toMatchObject({
+    refusal: { cause: "unsealed", planId, isPast: false, isReleasing: false },
+  });
+  expect(world.announced()).toMatchObject([{ planId }]);
+
+  await world.host.merge(valueOf(await world.services.actions.take(APPROVER, world.ref("app"), "replan")));
+  await world.reconcile();
+  await world.approveAndMerge("app");
+  expect((await world.released(planId)).state).toBe("applied");
+});
+
+test("an approval that is withdrawn after its merge is stopped, although its release is not there yet", async () => {
+  const world = await guardedWorld([guarded()]);
+  const { planId } = await world.approveAndMerge("app");
+  await world.reconcile((controllers) => controllers.sync());
+  valueOf(await world.services.decisions.withdraw(APPROVER, planId, "Not today"));
+  await world.reconcile((controllers) => controllers.settleStacks());
+  expect(await world.audited("guard-refused")).toMatchObject([{ facts: { cause: "spent" } }]);
+  expect((await world.released(planId)).state).toBe("closed");
+  expect(await appliedIn(world)).toBeUndefined();
+});
+
+test("while Countersign is down nothing is applied, and afterwards the approval goes through", async () => {
+  const world = await guardedWorld([guarded()]);
+  const planId = world.plan("app");
+  await world.restart();
+  expect(world.plan("app")).toBe(planId);
+
+  await world.approveAndMerge("app");
+  await world.stop();
+  await world.reconcile();
+  expect(await appliedIn(world)).toBeUndefined();
+
+  world.stallSeconds = 0.001;
+  await world.start();
+  await world.follow();
+  await world.follow();
+  expect(await world.approval(planId)).toMatchObject({ state: "synced", detail: expect.stringContaining("webhook") });
+  expect((await world.services.guard.ofStack(APPROVER, world.ref("app")))?.isUnreachable).toBe(true);
+  expect(await world.released(planId)).toMatchObject({ state: "applied", appliedPlanId: planId });
+});
+
+test("under a hold, the seal and the hold are one commit, and the release takes out both", async () => {
+  const world = await guardedWorld([guarded("app", { source: "own" })]);
+  const before = await world.manifest("app");
+  const { planId, id } = await world.approveAndMerge("app");
+  expect(await world.manifest("app")).toMatch(/commit: \w{40}[^]*countersign\.dev\/seal: v1-\w{64}/);
+  expect((await world.released(planId)).state).toBe("applied");
+  expect(await world.manifest("app")).toBe(before.replace('approvePlan: ""', `approvePlan: "done-${id}"`));
+});
+
+test("guarding is offered once the cluster has called, and never where it would break the stack", async () => {
+  const remote = withJson("remote", { spec: { cloud: { organization: "platform" } } as object });
+  const world = await guardedWorld([
+    withJson("first"),
+    withJson("app", { spec: { storeReadablePlan: undefined } }),
+    remote,
+  ]);
+  const guard = (name: string) => world.services.actions.take(APPROVER, world.ref(name), "guard");
+  const view = async (name: string) => (await world.services.guard.ofStack(APPROVER, world.ref(name)))!;
+  expect(problemOf(await guard("app")).detail).toContain("has not called the guard yet");
+  expect(await view("first")).toMatchObject({
+    guard: { state: "unguarded" },
+    snippet: expect.stringContaining("webhooks:"),
+  });
+
+  const textPlan = world.plan("first");
+  await world.editManifest("first", (text) => `${text}  webhooks: ${JSON.stringify([guardWebhook])}\n`);
+  await world.reconcile();
+  expect(world.plan("first")).not.toBe(textPlan);
+  await world.restart();
+
+  expect(problemOf(await guard("remote")).detail).toContain("would break it");
+  await world.host.merge(valueOf(await guard("app")));
+  await world.reconcile();
+  expect((await world.live("app")).spec.webhooks).toEqual([guardWebhook]);
+  expect((await view("app")).guard.state).toBe("guarded");
+  expect(problemOf(await guard("app")).reason).toBe("not-applicable");
+  // It stores no readable plan, and the same changes as another stack's are another plan.
+  const [own, other] = await Promise.all(["app", "first"].map((name) => world.context.plans.record(world.plan(name))));
+  expect(own).toMatchObject({ format: "json", stack: world.ref("app"), digest: other?.digest });
+  expect(own?.seal).not.toBe(other?.seal);
+});

@@ -1,0 +1,39 @@
+import { vi } from "vitest";
+import { guardWebhook, setUpGuard } from "@/demo/guard/set-up";
+import type { StackDefinition } from "@/demo/platform/definition";
+import type { Runner } from "@/demo/tofu/runner";
+import { plainHost } from "@/lib/approval/testing/hosts";
+import { APPROVER } from "@/lib/approval/testing/stacks";
+import { valueOf, World } from "@/lib/approval/testing/world";
+import { temporaryFolder } from "@/lib/git/testing/origin";
+
+/** The retry comes with the next `reconcile`, which moves the controller's clock on. */
+export const GUARDED = { webhooks: [guardWebhook], retryInterval: "1s" };
+
+/** A world whose controller calls the guard over mutual TLS, and has made its first plans. */
+export async function guardedWorld(stacks: StackDefinition[], options: { runner?: Runner; guard?: object } = {}) {
+  const setUp = await setUpGuard(temporaryFolder(), ["prod"]);
+  const guard = { ...setUp.config, sealKey: { env: "KEY" }, ...options.guard };
+  const world = await World.start(plainHost, stacks, { config: { guard }, repository: { releaseDelivery: "direct" } });
+  const { context } = world.clusters.get("prod")!.controllers;
+  Object.assign(context, { webhooks: setUp.networkOf("prod"), runner: options.runner ?? context.runner });
+  const announce = vi.spyOn(world.context.notifier, "announce");
+  await world.reconcile();
+
+  return Object.assign(world, {
+    /** Approves the pending plan and merges that. The cluster has yet to hear of it. */
+    async approveAndMerge(name: string) {
+      const approval = await world.approve(name, { confirm: name });
+      await world.host.merge(approval.change);
+      await world.follow();
+      return approval;
+    },
+    async guardOf(planId: string) {
+      return world.services.guard.ofPlan(valueOf(await world.services.plans.find(APPROVER, planId)));
+    },
+    async audited(kind: string) {
+      return valueOf(await world.services.audit.search(APPROVER, { kind, limit: 100 })).items;
+    },
+    announced: () => announce.mock.calls.map(([news]) => news).filter(({ kind }) => kind === "guard-refused"),
+  });
+}
