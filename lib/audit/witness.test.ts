@@ -1,8 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addCommits, git } from "@/demo/git";
 import { type PlainHost, plainHost } from "@/lib/approval/testing/hosts";
 import { APPROVER, stack } from "@/lib/approval/testing/stacks";
 import { valueOf, World } from "@/lib/approval/testing/world";
+import { git as gitSync } from "@/lib/git/testing/origin";
 import { openForReading } from "@/lib/store/database";
 import { anchorsIn } from "./anchor";
 import type { ShownEntry } from "./entry";
@@ -15,14 +18,14 @@ type Scene = World<PlainHost>;
 const start = (...stacks: ReturnType<typeof stack>[]) => World.start(plainHost, stacks);
 
 /** Oldest first, once an entry of that kind is there. */
-async function trailOf(world: Scene, name: string, kind: string, count = 1): Promise<ShownEntry[]> {
+async function trailOf(world: Scene, name: string, kind: string): Promise<ShownEntry[]> {
   return world.followUntil(`the entry ${kind}`, async () => {
     await world.services.witness.catchUp();
     const query = { stack: `${world.ref(name).cluster}/apps/${name}`, limit: 100 };
     const { items } = valueOf(await world.services.audit.search(APPROVER, query));
     // The stand-in applies so fast that a round sees it under way only by chance.
     const steady = items.filter((entry) => entry.kind !== "applying").reverse();
-    return items.filter((entry) => entry.kind === kind).length >= count ? steady : null;
+    return items.some((entry) => entry.kind === kind) ? steady : null;
   });
 }
 
@@ -130,6 +133,34 @@ test("what was approved and applied while Countersign was down is entered at its
     ["plan-seen", undefined],
     ["approved-by-hand", undefined],
     ["applied", "by-hand"],
+  ]);
+});
+
+test("an approval that is merged from a branch names its author, and a second apply under it is flagged", async () => {
+  const world = await start(stack("web"));
+  const name = await pendingOf(world, "web");
+  const { clone } = world.host.origin;
+  gitSync(clone, "switch", "--create", "approve");
+  writeFileSync(join(clone, world.manifestPath("web")), (await world.manifest("web")).replace('""', name));
+  gitSync(clone, "commit", "--all", "--author=Web team <web@example.com>", "--message=Approve");
+  gitSync(clone, "switch", "main");
+  world.host.origin.commit({ README: "Meanwhile" });
+  gitSync(clone, "merge", "--no-ff", "--no-edit", "approve");
+  gitSync(clone, "push", "origin", "main");
+  await world.reconcile();
+
+  const live = await world.live("web");
+  const again = { status: "False" as const, message: "Error: no room", lastTransitionTime: "2099-01-01T00:00:00Z" };
+  const conditions = live.status!.conditions!.map((one) => (one.type === "Apply" ? { ...one, ...again } : one));
+  await world.storeOf("web").putStatus({ ...live, status: { ...live.status, conditions } });
+  expect((await trailOf(world, "web", "apply-failed")).slice(1)).toMatchObject([
+    {
+      kind: "approved-by-hand",
+      actor: { name: "Web team" },
+      facts: { committer: "Developer <developer@example.com>" },
+    },
+    { kind: "applied", flag: null },
+    { kind: "apply-failed", detail: "Error: no room", flag: expect.stringContaining("already used") },
   ]);
 });
 

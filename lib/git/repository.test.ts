@@ -170,6 +170,18 @@ describe("reading", () => {
     await expect(repository.isAncestor(code, ABSENT)).rejects.toMatchObject({ code: "git" });
   });
 
+  test("commits are found by a line that they add or remove, with their parents and co-authors", async () => {
+    const origin = new Origin({ a: "plan-aXb\n" });
+    const added = origin.commit({ a: "plan-a.b+\n" }, "Add\n\nCo-authored-by: Web team <web@example.com>\n\n* More");
+    const other = origin.commit({ b: "plan-a.b+\n" });
+    const removed = origin.commit({ a: "\n" });
+    const found = await origin.open().changesTo("plan-a.b+", { from: null, to: removed, paths: ["a"], limit: 9 });
+    expect(found).toMatchObject([
+      { sha: removed, parents: [other], coAuthors: [] },
+      { sha: added, parents: [origin.first], coAuthors: [{ name: "Web team", email: "web@example.com" }] },
+    ]);
+  });
+
   test("a diff is cut between files", async () => {
     const origin = new Origin({ a: "diff --git a/a b/a\n", b: "line\n".repeat(100_000) });
     const repository = origin.open();
