@@ -11,6 +11,7 @@ const BROWSERS = ["chromium", "google-chrome", "chromium-browser"];
 const PACKAGES = {
   etcd: "etcd=3.4.16",
   "kube-apiserver": "kubernetes-server=1.34.3",
+  kubectl: "kubernetes-client=1.34.3",
   gitea: "gitea=1.25.5",
   tofu: "opentofu=1.11.5",
   kustomize: "kustomize=5.8.1",

@@ -7,6 +7,7 @@ import { writeJson } from "@/demo/json-file";
 import { freePort } from "@/demo/listen";
 import { sampleStacks } from "@/demo/platform/sample-stacks";
 import { startStandIn } from "@/demo/start";
+import { addTrail } from "@/demo/trail";
 import { packageRoot } from "../package-root";
 import { refuse } from "../refusal";
 import { onShutdown } from "../shutdown";
@@ -39,6 +40,7 @@ export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
     const server = await startServer({ config: standIn.config, port: standIn.port, dataDir: join(dir.own, "server") });
     stops.unshift(() => server.stop());
     await server.ready;
+    await addTrail(standIn);
     await addHistory(standIn);
 
     const { url, tokens, mergeUrl, channelsUrl, repositories } = standIn;
