@@ -4,7 +4,16 @@ import { expect, type Page, test } from "@playwright/test";
 import { answerTo, type Call, callOf, differences, gistOf, listen, request } from "./access/requests";
 import { filesWithServerActions, loadRows, routesIn } from "./access/routes";
 import { type Caller, CALLERS, type Row, type Target } from "./access/row";
-import { CANARY, CLUSTER, OUTSIDERS, OUTSIDERS_TARGET, OWNERS, READ_TARGET, writeTarget } from "./access/stacks";
+import {
+  CANARY,
+  CLUSTER,
+  DRIFTED,
+  OUTSIDERS,
+  OUTSIDERS_TARGET,
+  OWNERS,
+  READ_TARGET,
+  writeTarget,
+} from "./access/stacks";
 import { type Holder, stackRule, startWorld, type World } from "./access/world";
 import { KUBE_PROGRAMS } from "./harness/kube";
 import { missing } from "./harness/programs";
@@ -146,7 +155,7 @@ test.describe("against real RBAC", () => {
 
   test("a team's answers are the same with and without the other team's stacks", async () => {
     const own = targetOf(OUTSIDERS, OUTSIDERS_TARGET, "outsider");
-    const targets = [own, { ...own, name: "base" }, { ...own, name: "policies" }];
+    const targets = [own, { ...own, name: "base" }, { ...own, name: DRIFTED }];
     const made = reads
       .filter((row) => !row.describesServer)
       .flatMap((row) => targets.map((target) => callOf(row, target)));

@@ -19,6 +19,8 @@ function exportsOf(file: string): string[] {
 export function routesIn(app = join(PROJECT_ROOT, "app")): string[] {
   const ofApp = filesIn(app).flatMap((file) => {
     const path = join("/", dirname(file));
+    // Next.js serves nothing from such a folder.
+    if (path.includes("/_")) return [];
     if (/(^|\/)(page|sitemap|robots|manifest|(apple-)?icon|\w+-image)\.[jt]sx?$/.test(file)) return [`GET ${path}`];
     if (!/(^|\/)route\.[jt]sx?$/.test(file)) return [];
     return exportsOf(join(app, file)).flatMap((name) => (/^[A-Z]+$/.test(name) ? `${name} ${path}` : []));

@@ -10,9 +10,12 @@ export const CLUSTER = "prod";
 export const CANARY = /canary/i;
 export const OWNERS = "canary-team";
 export const OUTSIDERS = "shop";
-/** The owners' stack that rows read, and the outsiders' with the same plan. */
+/** The owners' stack that rows read, and the outsiders' that it is compared with. */
 export const READ_TARGET = "canary-quota";
 export const OUTSIDERS_TARGET = "basket";
+/** Each team has one of these names. */
+export const DRIFTED = "policies";
+export const WORKSPACE = "legacy";
 
 const plans = join(PROJECT_ROOT, "demo", "plans");
 const change = (folder: string, message = "Change") => recordedChange(join(plans, folder), message);
@@ -34,21 +37,26 @@ export function twoTeams(writeTargets: number): StackDefinition[] {
     ...details,
   });
   const quota = change("quota", "Raise the canary's quota");
-  const marked = change("cache", "Cache the canary");
-  marked.changes[0]!.plan.text = marked.changes[0]!.plan.text!.replaceAll("terraform_data.", "terraform_data.canary_");
+  function marked(before: string, after: string) {
+    const [first] = quota.changes;
+    return { ...quota, changes: [{ ...first!, plan: { text: first!.plan.text!.replaceAll(before, after) } }] };
+  }
   const dependsOn = ["basket", "base"].map((name) => ({ namespace: OUTSIDERS, name }));
 
   return [
     theirs(OUTSIDERS_TARGET, change("quota")),
     theirs("base", { applied: readFolder(join(plans, "retention/after")) }),
-    theirs("policies", drifted),
+    theirs(DRIFTED, drifted),
     theirs("network", change("plan-error")),
 
-    ours(READ_TARGET, { ...quota, spec: { writeOutputsToSecret: { name: "canary-outputs" } } as object }),
+    ours(READ_TARGET, {
+      ...marked("384", '"canary"'),
+      spec: { writeOutputsToSecret: { name: "canary-outputs" } } as object,
+    }),
     ours(OUTSIDERS_TARGET, quota),
-    ours("canary-addresses", marked),
+    ours("canary-addresses", marked("quota", "canary")),
     ours("canary-dependant", { ...quota, spec: { dependsOn } }),
-    ours("canary-drifted", drifted),
+    ours(DRIFTED, drifted),
     ours("canary-failed", change("plan-error")),
     ours("canary-locked", { ...quota, lock: "canary-lock" }),
     ours("canary-auto", { ...quota, spec: { approvePlan: "auto" } }),
@@ -63,14 +71,17 @@ export const WORKSPACE_CRD = minimalCrd("app.terraform.io", "Workspace", "worksp
 const pod = { metadata: { labels: { app: "canary" } } };
 const container = { name: "app", image: "canary", envFrom: [{ secretRef: { name: "canary-outputs" } }] };
 
-/** What else of the owners' Countersign watches. */
+const workspace = (namespace: string): KubeObject => ({
+  apiVersion: "app.terraform.io/v1alpha2",
+  kind: "Workspace",
+  metadata: { namespace, name: WORKSPACE },
+  spec: { name: WORKSPACE, organization: namespace, applyMethod: "manual" },
+});
+
+/** What Countersign watches besides stacks. */
 export const NEIGHBOURS: KubeObject[] = [
-  {
-    apiVersion: "app.terraform.io/v1alpha2",
-    kind: "Workspace",
-    metadata: { namespace: OWNERS, name: "canary-workspace" },
-    spec: { name: "canary-workspace", organization: "canary", applyMethod: "manual" },
-  },
+  workspace(OWNERS),
+  workspace(OUTSIDERS),
   {
     apiVersion: "apps/v1",
     kind: "Deployment",

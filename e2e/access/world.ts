@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { parseAllDocuments } from "yaml";
+import { setUpGuard } from "@/demo/guard/set-up";
 import type { Kind } from "@/demo/kube/objects";
 import { addresses } from "@/demo/platform/definition";
 import { startPlatform } from "@/demo/platform/platform";
@@ -44,7 +45,7 @@ async function playStacks(dir: string, writeTargets: number) {
     const limit = pLimit(8);
     for (const kinds of [["GitRepository", "Kustomization", "Terraform"], ["ConfigMap"]] as Kind[][]) {
       const objects = (await Promise.all(kinds.map((kind) => store.list(kind)))).flat();
-      await limit.map(objects, async ({ metadata, ...object }) => {
+      const copyOne = async ({ metadata, ...object }: (typeof objects)[number]) => {
         const { name, namespace, labels, annotations } = metadata;
         const ownerReferences = metadata.ownerReferences?.map((owner) => ({ ...owner, uid: uids.get(owner.uid) }));
         const copy = await admin.apply({
@@ -52,7 +53,8 @@ async function playStacks(dir: string, writeTargets: number) {
           metadata: { name, namespace, labels, annotations, ownerReferences },
         });
         uids.set(metadata.uid, copy.metadata.uid);
-      });
+      };
+      await Promise.all(objects.map((object) => limit(copyOne, object)));
     }
     for (const object of NEIGHBOURS) await admin.apply(object);
   }
@@ -68,7 +70,7 @@ async function grantAccess(kube: Kube): Promise<string> {
   const group = (name: string) => ({ kind: "Group" as const, name });
   await Promise.all([
     kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, [around]),
-    kube.grant(group("viewers"), [stackRule("get")]),
+    kube.grant(group("viewers"), [stackRule("get"), { ...around, resources: ["workspaces"] }]),
     kube.grant(group("owners"), [stackRule("get", "approve"), around], OWNERS),
     kube.grant(group("outsiders"), [stackRule("get", "approve"), around], OUTSIDERS),
     kube.grant(group("sso:owners"), [stackRule("get", "approve")], OWNERS),
@@ -115,7 +117,10 @@ export async function startWorld(writeTargets: number) {
     const oidc = await keep(startOidc({ accounts: [account], client, issuesRefreshTokens: true }));
     const github = await keep(startGitHub());
 
-    const configWith = (provider: object, namespaces?: string[]) => ({
+    const { config: guard } = await setUpGuard(dir, [CLUSTER]);
+    const configWith = async (provider: object, namespaces?: string[]) => ({
+      guard: { ...guard, listen: { ...guard.listen, port: await freePort() }, sealKey: { env: "SESSION" } },
+      rules: [{ name: "canary-rule", match: { namespaces: [OWNERS] }, groups: ["owners"] }],
       auth: { sessionSecret: { env: "SESSION" }, recheckSeconds: 1, tokenCluster: CLUSTER, ...provider },
       clusters: [{ name: CLUSTER, kubeconfig, namespaces, groupsPrefix: "sso:" }],
       repositories: [
@@ -129,8 +134,8 @@ export async function startWorld(writeTargets: number) {
       github: { url: github.url, clientId, clientSecret: { env: "GITHUB" }, organizations: ["acme"] },
     };
     const [server, control] = await together(
-      keep(startCountersign({ port, env, config: configWith(byOidc) })),
-      keep(startCountersign({ port: controlPort, env, config: configWith(byGitHub, [OUTSIDERS]) })),
+      keep(startCountersign({ port, env, config: await configWith(byOidc) })),
+      keep(startCountersign({ port: controlPort, env, config: await configWith(byGitHub, [OUTSIDERS]) })),
     );
     const tokenOf = (holder: Holder): string => kube.tokenOf(nameOf(holder));
     return { kube, server, control, account, github, tokenOf, stop };

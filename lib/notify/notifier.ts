@@ -35,7 +35,9 @@ function wants({ events, match }: ChannelConfig, { kind, stack }: News, labels: 
     events.includes(kind) &&
     fits(match.clusters, stack.cluster) &&
     fits(match.namespaces, stack.namespace) &&
-    Object.entries(match.labels ?? {}).every(([key, value]) => labels[key] === value)
+    Object.entries(match.labels ?? {}).every(
+      ([key, glob]) => Object.hasOwn(labels, key) && matchesGlob(glob, labels[key] ?? ""),
+    )
   );
 }
 

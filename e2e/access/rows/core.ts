@@ -61,17 +61,16 @@ export const rows: Row[] = [
     route: `GET ${PLAN}${part}`,
     expect: SEE,
   })),
-  ...Object.entries({ lines: { change }, search: { q: "cpu" } }).flatMap(([part, query]): Row[] => [
-    { route: `GET ${PLAN}/${part}`, expect: SEE, query: () => query },
-    {
-      route: `GET ${PLAN}/${part}`,
-      expect: BOTH_TEAMS,
-      params: ({ outsidersPlanId }) => ({ id: outsidersPlanId }),
-      query: ({ planId }) => ({ ...query, against: planId }),
-    },
-  ]),
+  { route: `GET ${PLAN}/lines`, expect: SEE, query: () => ({ change }) },
+  { route: `GET ${PLAN}/search`, expect: SEE, query: () => ({ q: "cpu" }) },
+  ...["lines", "search"].map((part): Row => ({
+    route: `GET ${PLAN}/${part}`,
+    expect: BOTH_TEAMS,
+    params: ({ outsidersPlanId }) => ({ id: outsidersPlanId }),
+    query: ({ planId }) => ({ change, q: "cpu", against: planId }),
+  })),
 
-  { route: `GET ${PLAN}/approval/preview`, expect: APPROVE },
+  { route: `GET ${PLAN}/approval/preview`, expect: SEE },
   { route: `POST ${PLAN}/approvals`, expect: APPROVE, body: () => ({ comment: "A canary's comment" }) },
   { route: `DELETE ${PLAN}/approval`, expect: APPROVE, params: after("approvals", {}) },
   // The approver gets past RBAC, and has nothing to release.

@@ -1,4 +1,5 @@
-import { LIST, LIST_PAGE, type Row } from "../row";
+import { LIST, LIST_PAGE, type Row, SEE_PAGE } from "../row";
+import { WORKSPACE } from "../stacks";
 
 export const rows: Row[] = [
   { route: "GET /fleet", expect: LIST_PAGE },
@@ -8,9 +9,5 @@ export const rows: Row[] = [
   { route: "GET /api/v1/search", expect: LIST, query: ({ name }) => ({ q: name }), namesTarget: true },
   { route: "GET /api/v1/search", expect: LIST, query: () => ({ q: "terraform_data" }) },
   { route: "GET /api/v1/workspaces", expect: LIST },
-  // A stack's name is no workspace's. Who sees a real one is tested in lib/server/fleet/screens.test.ts.
-  {
-    route: "GET /workspaces/[cluster]/[namespace]/[name]",
-    expect: { stranger: 303, viewer: 404, outsider: 404, approver: 404 },
-  },
+  { route: "GET /workspaces/[cluster]/[namespace]/[name]", expect: SEE_PAGE, params: () => ({ name: WORKSPACE }) },
 ];
