@@ -3,6 +3,7 @@ import { alikeStacks } from "./alike-stacks";
 import type { StackDefinition } from "./definition";
 import { previewedStacks } from "./previewed-stacks";
 import { fleetStacks } from "./fleet-stacks";
+import { guardStacks } from "./guard-stacks";
 import { readFolder, readText, recordedChange } from "./recordings";
 
 type Details = Partial<StackDefinition>;
@@ -98,5 +99,6 @@ export function sampleStacks(plans: string): StackDefinition[] {
     ...previewedStacks(plans),
     ...fleetStacks(plans),
     ...alikeStacks(plans),
+    ...guardStacks(plans),
   ];
 }

@@ -75,6 +75,12 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     return this.busy.size === 0;
   }
 
+  /** How many stacks of the cluster are in line, or being read. */
+  backlogIn(cluster: string): number {
+    const queue = this.queues.get(cluster);
+    return queue ? queue.activeCount + queue.pendingCount : 0;
+  }
+
   sighting(ref: StackRef): Sighting {
     return this.sightingFor(this.fleet.stack(ref));
   }
