@@ -71,7 +71,10 @@ async function readLog(
 async function read(store: MemoryStore, access: Access, user: User, url: URL, response: ServerResponse): Promise<void> {
   const [, core, grouped, namespace, plural, name] = resourcePath.exec(url.pathname) ?? [];
   const apiVersion = core ?? grouped ?? "";
-  const kinds = (Object.keys(resources) as Kind[]).filter((kind) => resources[kind].apiVersion === apiVersion);
+  // HashiCorp's two operators have one CRD name between them, so a cluster serves the version of the one that it runs.
+  const [workspace] = await store.list("Workspace");
+  const served = (kind: Kind): string => (kind === "Workspace" && workspace?.apiVersion) || resources[kind].apiVersion;
+  const kinds = (Object.keys(resources) as Kind[]).filter((kind) => served(kind) === apiVersion);
   if (kinds.length > 0 && !plural && !namespace) return reply(response, 200, discovery(apiVersion, kinds));
 
   const kind = kinds.find((candidate) => resources[candidate].plural === plural);

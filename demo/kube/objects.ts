@@ -32,6 +32,9 @@ export const resources = {
   Secret: { apiVersion: "v1", plural: "secrets" },
   Pod: { apiVersion: "v1", plural: "pods" },
   Event: { apiVersion: "v1", plural: "events" },
+  Workspace: { apiVersion: "app.terraform.io/v1alpha2", plural: "workspaces" },
+  Deployment: { apiVersion: "apps/v1", plural: "deployments" },
+  CronJob: { apiVersion: "batch/v1", plural: "cronjobs" },
 } as const;
 
 export type Kind = keyof typeof resources;

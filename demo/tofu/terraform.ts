@@ -20,6 +20,10 @@ export interface TerraformSpec {
   destroy?: boolean;
   disableDriftDetection?: boolean;
   dependsOn?: { name: string; namespace?: string }[];
+  varsFrom?: { kind: string; name: string }[];
+  writeOutputsToSecret?: { name: string };
+  enableInventory?: boolean;
+  breakTheGlass?: boolean;
   tfstate?: { forceUnlock?: "yes" | "no" | "auto"; lockIdentifier?: string };
 }
 

@@ -17,7 +17,7 @@ const STAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.\d+)?(Z|[+-]\d\d:\d\d) /;
 const STAMP_LENGTH = 40;
 
 /** Whole lines only: one that the connection cut may hold half a secret, and comes again. */
-export async function* boundedLines(stream: Readable): AsyncGenerator<string[]> {
+async function* boundedLines(stream: Readable): AsyncGenerator<string[]> {
   let rest = "";
   let isTooLong = false;
   for await (const chunk of stream.setEncoding("utf8")) {
@@ -47,13 +47,20 @@ export class PodLog {
     private readonly pod: Pick<RunnerPod, "namespace" | "name">,
   ) {}
 
-  /** The lines not yet read, and those that follow, until the container or the connection ends. */
+  /** Differs for each place. */
+  get place(): string {
+    return JSON.stringify(this.last);
+  }
+
+  /** The lines not yet read, and those that follow, until the container or the connection ends. It first gives none, once the server answers. */
   async *follow(signal: AbortSignal): AsyncGenerator<StampedLine[]> {
     const from = this.last && { ...this.last };
     const path = `/api/v1/namespaces/${this.pod.namespace}/pods/${this.pod.name}/log`;
     const start = from ? { sinceTime: from.second } : { tailLines: FIRST_LINES };
     const query = { container: RUNNER_CONTAINER, follow: "true", timestamps: "true", ...start };
-    for await (const lines of boundedLines(await this.client.stream(path, query, signal))) {
+    const stream = await this.client.stream(path, query, signal);
+    yield [];
+    for await (const lines of boundedLines(stream)) {
       yield lines.flatMap((line) => {
         const [stamp = "", time, zone] = STAMP.exec(line) ?? [];
         const ms = Date.parse(`${time}${zone}`);

@@ -159,7 +159,12 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
     const { stack } = source;
     const isAboutToBegin = !source.wasRead && this.isNew(this.podOf(stack));
     const session: Session = {
-      ...{ source, recording: new Recording(source.id), stopper: new AbortController(), ended: Promise.resolve() },
+      ...{
+        source,
+        recording: new Recording(`${source.id} ${source.log.place}`),
+        stopper: new AbortController(),
+        ended: Promise.resolve(),
+      },
       hasBegun: !isAboutToBegin || (this.parts.fleet.stack(stack)?.isWorking ?? false),
     };
     source.wasRead = true;
@@ -178,7 +183,7 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
     const { source, recording } = session;
     const cause = await this.readToTheEnd(session);
     recording.add(source.masker.flush());
-    if (cause !== null) source.restsUntil = Date.now() + this.timing.pauseMs;
+    if (cause !== null) source.restsUntil = Math.max(source.restsUntil, Date.now() + this.timing.pauseMs);
     if (recording.run) {
       const isInterrupted = this.isStopped && this.parts.fleet.stack(source.stack)?.isWorking;
       const cutBy = isInterrupted ? "Countersign stopped" : cause;
@@ -188,41 +193,56 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
 
   /** Gives the cause, if the log could not be read as far as it goes. */
   private async readToTheEnd(session: Session): Promise<string | null> {
-    const { source, recording, stopper } = session;
-    let heardAt = Date.now();
-    const timer = setInterval(
-      () => this.isOver(session, Date.now() - heardAt) && stopper.abort(),
-      this.timing.settleMs / 4,
-    );
-    try {
-      for (let attempt = 1; ; attempt++) {
-        let cause: string | null = null;
-        try {
-          for await (const lines of source.log.follow(stopper.signal)) {
-            if (lines.length === 0) continue;
-            [heardAt, attempt] = [Date.now(), 1];
-            const wasEmpty = recording.run === null;
-            recording.add(lines.flatMap(({ at, text }) => source.masker.push(at, text)));
-            if (wasEmpty && recording.run) this.began(source.stack);
-          }
-        } catch (error) {
-          if (stopper.signal.aborted) return null;
-          cause = this.parts.mask(messageOf(error));
-          if (statusOf(error) === 403) this.refusedAt.set(placeOf(source.stack), Date.now());
-          if (statusOf(error) === 403) return cause;
+    const { source, stopper } = session;
+    let cause: string | null = null;
+    for (let attempt = 1; ; attempt++) {
+      const place = source.log.place;
+      try {
+        await this.readOnce(session);
+        cause = null;
+      } catch (error) {
+        if (stopper.signal.aborted) return null;
+        const status = statusOf(error);
+        // We can hear of a pod's end later than of its log's.
+        if (status === 404 && attempt > 1 && cause === null) return this.exhausted(source, null);
+        cause = this.parts.mask(messageOf(error));
+        if (status === 403) {
+          this.refusedAt.set(placeOf(source.stack), Date.now());
+          return cause;
         }
-        // The log of a container that has ended is whole. We may hear of its end a moment after the log's.
-        if (cause !== null || this.isRunning(source))
-          await sleep(this.timing.reconnectMs, undefined, stopper).catch(() => undefined);
-        if (stopper.signal.aborted) return cause;
-        const isThere = idOf(this.podOf(source.stack)) === source.id;
-        if (!isThere || (cause === null && !this.isRunning(source))) source.restsUntil = Infinity;
-        if (source.restsUntil === Infinity) return cause;
-        if (attempt === ATTEMPTS) return cause ?? "the log kept ending while the runner went on";
+      }
+      if (cause !== null || this.isRunning(source)) {
+        await sleep(this.timing.reconnectMs, undefined, { signal: stopper.signal }).catch(() => undefined);
+      }
+      if (stopper.signal.aborted) return cause;
+      const isThere = idOf(this.podOf(source.stack)) === source.id;
+      if (!isThere || (cause === null && !this.isRunning(source))) return this.exhausted(source, cause);
+      if (source.log.place !== place) attempt = 1;
+      if (attempt === ATTEMPTS) return cause ?? "the log kept ending while the runner went on";
+    }
+  }
+
+  private async readOnce(session: Session): Promise<void> {
+    const { source, recording, stopper } = session;
+    // Silence is counted in ticks, from the server's answer on: neither a slow node nor our own busy moment ends a log.
+    const tickMs = this.timing.settleMs / 4;
+    let silentMs = -Infinity;
+    const timer = setInterval(() => this.isOver(session, (silentMs += tickMs)) && stopper.abort(), tickMs);
+    try {
+      for await (const lines of source.log.follow(stopper.signal)) {
+        silentMs = 0;
+        const wasEmpty = recording.run === null;
+        recording.add(lines.flatMap(({ at, text }) => source.masker.push(at, text)));
+        if (wasEmpty && recording.run) this.began(source.stack);
       }
     } finally {
       clearInterval(timer);
     }
+  }
+
+  private exhausted(source: Source, cause: string | null): string | null {
+    source.restsUntil = Infinity;
+    return cause;
   }
 
   private began(stack: StackRef): void {

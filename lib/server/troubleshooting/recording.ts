@@ -15,7 +15,7 @@ export class Recording {
   run: Run | null = null;
   private size = 0;
 
-  /** `source` names the container. Reading its log again after a restart gives the run the same id. */
+  /** `source` names the container and the place in its log. Reading it again after a restart gives the same id. */
   constructor(private readonly source: string) {}
 
   add(lines: LogLine[]): void {

@@ -16,8 +16,9 @@ export type Verdict =
 function deedsOf({ changes, outputs }: PlanHead): Map<string, string> {
   return new Map([
     ...changes.map(({ address, action, deposed, movedFrom, imported, replaceOrder, keepsOld, shape }) => {
-      const deed = JSON.stringify([address, action, deposed, movedFrom, imported?.id, replaceOrder, keepsOld]);
-      return [deed, shape] as const;
+      const deed = JSON.stringify([address, action, deposed, movedFrom, Boolean(imported), replaceOrder, keepsOld]);
+      // Text may leave out the id of an import.
+      return [deed, `${shape} ${imported?.id}`] as const;
     }),
     ...outputs.map((output) => {
       const deed = JSON.stringify("op" in output ? ["output", output.key, output.op] : output);

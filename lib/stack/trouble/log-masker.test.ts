@@ -1,0 +1,99 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { maskMessage } from "@/lib/plan/mask-message";
+import { LogMasker } from "./log-masker";
+import { entry, SECRET_PASSAGES } from "./testing/secret-log";
+
+const FLUSH = Symbol("flush");
+
+function masked(lines, isMidway = false) {
+  const masker = new LogMasker((text) => maskMessage(text), isMidway);
+  return [...lines, FLUSH]
+    .flatMap((line) => (line === FLUSH ? masker.flush() : masker.push("at", line)))
+    .map(({ text }) => text);
+}
+
+test.each(Object.entries(SECRET_PASSAGES))("masks %s, and goes on after it", (_name, lines) => {
+  const shown = masked(["before", ...lines, "after"]);
+  expect(shown.join("\n")).not.toContain("CANARY");
+  expect([shown[0], shown.at(-1)]).toEqual(["before", "after"]);
+  expect(shown.length).toBeGreaterThan(2);
+});
+
+test("shows each ordinary line at once, as it came", () => {
+  const masker = new LogMasker((text) => maskMessage(text));
+  for (const text of [
+    "aws_vpc.main: Creating...",
+    "",
+    "Error: Invalid index",
+    "",
+    "  on main.tf line 4:",
+    "   4:   input = local.z[3]",
+    "東",
+  ]) {
+    expect(masker.push("at", text)).toEqual([{ at: "at", text }]);
+  }
+});
+
+test("keeps the rest of a resource", () => {
+  expect(masked(SECRET_PASSAGES["a release's metadata"]).slice(1)).toEqual([
+    "      ~ metadata = (sensitive value) -> (known after apply)",
+    '        name     = "app"',
+    "    }",
+  ]);
+});
+
+test("spells out the runner's own lines", () => {
+  const line = entry("unable to apply plan", {
+    level: "error",
+    "instance-id": "1",
+    path: "/tmp/a",
+    error: "exit status 1\n\nError: No\n",
+  });
+  expect(new LogMasker((text) => text).push("at", line)).toEqual(
+    ['unable to apply plan path="/tmp/a"', "exit status 1", "", "Error: No"].map((text) => ({
+      at: "at",
+      text,
+      level: "error",
+    })),
+  );
+});
+
+test("gives up on a resource that is too large to hold, and says so", () => {
+  const body = Array.from({ length: 20_000 }, () => '          - token = "CANARY"');
+  expect(masked(['  ~ resource "terraform_data" "app" {', ...body, "    }", "after"])).toEqual([
+    '  ~ resource "terraform_data" "app" {',
+    expect.stringContaining("left out"),
+    "after",
+  ]);
+});
+
+test.each([
+  "a quoted variables file",
+  "a boxed and coloured quote",
+  "a release's metadata",
+  "outputs as JSON",
+  "a private key",
+])("a log that starts in the middle of %s shows none of it", (name) => {
+  const lines = SECRET_PASSAGES[name]!;
+  for (let start = 0; start < lines.length; start++) {
+    const shown = masked([...lines.slice(start), "and so on"], true);
+    expect([shown.join("\n").includes("CANARY"), shown.at(-1)]).toEqual([false, "and so on"]);
+  }
+});
+
+test("no secret gets out, wherever reading pauses or stops, or the runner interrupts", () => {
+  const passages = fc.array(fc.constantFrom(...Object.values(SECRET_PASSAGES)), { minLength: 1, maxLength: 5 });
+  const intrusions = fc.array(fc.tuple(fc.nat(), fc.constantFrom<unknown>(FLUSH, entry("running apply"))), {
+    maxLength: 6,
+  });
+  fc.assert(
+    fc.property(passages, intrusions, fc.nat(), (chosen, intruding, end) => {
+      const lines: unknown[] = chosen.flat();
+      for (const [at, what] of intruding) lines.splice(at % lines.length, 0, what);
+      expect(masked(lines).join("\n")).not.toContain("CANARY");
+      expect(masked(lines.slice(0, end % lines.length)).join("\n")).not.toContain("CANARY");
+    }),
+    { seed: 7, numRuns: 1000 },
+  );
+});
