@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { ChangeHead, Diff, Op, Scalar } from "./model";
+import type { ChangeHead, Diff, GroupDiff, Op, Scalar } from "./model";
 import { unitAt } from "./unit-at";
 
 export function sha256(data: string | Uint8Array): string {
@@ -41,18 +41,27 @@ const NOT_NARROW = /[\u00fe-\uffff]/;
 /** Up to this length, copying a text unit by unit is quicker than a call into Node. */
 const SHORT = 32;
 
+/** One form is written at a time, so all can use it. */
+const BUFFER = Buffer.alloc(1 << 16);
+
 /** Feeds a hash through a buffer: building a string of the tree first takes longer than parsing the plan did. */
 class Form {
   private readonly hash = createHash("sha256");
-  private readonly buffer = Buffer.allocUnsafe(2048);
+  private readonly buffer = BUFFER;
   private length = 0;
+  /** How many bytes have left the buffer. */
+  private hashed = 0;
+  /** Where in the buffer each group stands. */
+  private readonly spans = new Map<GroupDiff, { start: number; end: number }>();
   /** Whether anything was written that a shape leaves out. */
   hasContext = false;
 
   code(code: number): void {
     if (this.length === this.buffer.length) {
       this.hash.update(this.buffer);
+      this.hashed += this.length;
       this.length = 0;
+      this.spans.clear();
     }
     this.buffer[this.length++] = code;
   }
@@ -86,6 +95,19 @@ class Form {
   scalar(value: Scalar | undefined): void {
     this.code(value ? scalarCode(value.type) : END);
     if (value && "text" in value) this.text(value.text);
+  }
+
+  /** A group's children, whole. The parser gives repeated blocks as one object, whose bytes can be copied. */
+  children(group: GroupDiff): void {
+    const { length: start, hashed } = this;
+    const span = this.spans.get(group);
+    if (span && start + span.end - span.start <= this.buffer.length) {
+      this.buffer.copyWithin(start, span.start, span.end);
+      this.length += span.end - span.start;
+      return;
+    }
+    write(this, group.children, false);
+    if (this.hashed === hashed) this.spans.set(group, { start, end: this.length });
   }
 
   digest(): string {
@@ -123,17 +145,17 @@ function write(form: Form, diffs: Diff[], changesOnly: boolean, inDocument = fal
     if (givesWay || diff.op === "same") form.hasContext = true;
     if (changesOnly && givesWay) continue;
     if (diff.kind === "value") form.scalar(diff.before);
-    else if (diff.kind !== "text") {
-      const keepsItems = inDocument && diff.kind === "list";
-      const children = changesOnly && keepsItems ? diff.children.filter((item) => !isUnchanged(item)) : diff.children;
-      write(form, children, changesOnly && !keepsItems, inDocument || diff.kind === "json");
-    } else {
+    else if (diff.kind === "text") {
       for (const line of diff.lines) {
         form.code(opCode(line.op));
         form.text(line.text);
       }
       form.code(END);
-    }
+    } else if (!changesOnly) form.children(diff);
+    else if (inDocument && diff.kind === "list") {
+      const changed = diff.children.filter((item) => !isUnchanged(item));
+      write(form, changed, false);
+    } else write(form, diff.children, true, inDocument || diff.kind === "json");
   }
   form.code(END);
   return form;

@@ -36,7 +36,9 @@ export function splitLines(utf8: Buffer, limit: number): string[] | null {
   const starts = new Int32Array(SLOTS);
   const lengths = new Int32Array(SLOTS);
   const texts = new Array<string>(SLOTS).fill("");
-  const lines: string[] = [];
+  // Room for lines of a usual length, which spares copying the array as it grows.
+  const lines = new Array<string>(size >> 5);
+  let count = 0;
 
   for (let start = 0, end = 0; start <= size; start = ++end) {
     let hash = 0;
@@ -53,7 +55,9 @@ export function splitLines(utf8: Buffer, limit: number): string[] | null {
       lengths[slot] = length;
       texts[slot] = utf8.toString("utf8", start, end);
     }
-    if (lines.push(texts[slot] ?? "") > limit + 1) return null;
+    if (count > limit) return null;
+    lines[count++] = texts[slot] ?? "";
   }
+  lines.length = count;
   return lines;
 }
