@@ -2,7 +2,8 @@
 
 import { QueryClient, QueryClientProvider, useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
-import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
+import { createContext, type ReactNode, useContext, useEffect, useEffectEvent, useState, useTransition } from "react";
+import { RefreshPace, type Watched } from "./refresh-pace";
 
 /** `stacks` is null when anything may have changed: a cluster came or went, or the stream was interrupted. */
 type Listener = (stacks: string[] | null) => void;
@@ -11,7 +12,6 @@ type Listener = (stacks: string[] | null) => void;
 export const LIVE = "live";
 
 const RECONNECT_MS = 3000;
-const REFRESH_GAP_MS = 400;
 const Listeners = createContext(new Set<Listener>());
 
 /** Keeps one event stream open while the tab is visible: a browser allows only six connections to a host. */
@@ -72,30 +72,32 @@ export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
 }
 
 /** Refreshes the page when `stack` changes, or when any stack does if none is named. */
-export function Live({ stack }: { stack?: string }): ReactNode {
+export function Live(watched: Watched): ReactNode {
   const listeners = useContext(Listeners);
   const queries = useQueryClient();
   const router = useRouter();
+  const [isRefreshing, startRefresh] = useTransition();
+  const [pace] = useState(
+    () =>
+      new RefreshPace(() => {
+        startRefresh(() => router.refresh());
+        void queries.invalidateQueries({ queryKey: [LIVE] });
+      }),
+  );
+  const hear = useEffectEvent<Listener>((stacks) => pace.heard(stacks, watched));
 
   useEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    let refreshedAt = 0;
-    const refresh = (): void => {
-      timer = undefined;
-      refreshedAt = Date.now();
-      router.refresh();
-      void queries.invalidateQueries({ queryKey: [LIVE] });
-    };
-    const listener: Listener = (stacks) => {
-      if (stack !== undefined && stacks !== null && !stacks.includes(stack)) return;
-      timer ??= setTimeout(refresh, Math.max(0, refreshedAt + REFRESH_GAP_MS - Date.now()));
-    };
+    const listener: Listener = (stacks) => hear(stacks);
     listeners.add(listener);
     return () => {
       listeners.delete(listener);
-      clearTimeout(timer);
+      pace.stop();
     };
-  }, [listeners, queries, router, stack]);
+  }, [listeners, pace]);
+
+  useEffect(() => {
+    if (!isRefreshing) pace.ended();
+  }, [isRefreshing, pace]);
 
   return null;
 }
