@@ -156,6 +156,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       "/fleet/scorecard",
       "/workspaces/production/legacy/billing",
       "/stacks/production/tooling/build-cache",
+      "/stacks/staging/web/gateway",
       "/stacks/staging/network/vpc",
       "/stacks/production/platform/backups",
     ]) {

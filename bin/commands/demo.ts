@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { openDataDir } from "@/demo/data-dir";
 import { git } from "@/demo/git";
+import { showRefusal } from "@/demo/guard/refusal";
 import { addHistory } from "@/demo/history";
 import { writeJson } from "@/demo/json-file";
 import { freePort } from "@/demo/listen";
@@ -41,6 +42,7 @@ export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
     stops.unshift(() => server.stop());
     await server.ready;
     await addTrail(standIn);
+    await showRefusal(standIn);
     await addHistory(standIn);
 
     const { url, tokens, mergeUrl, channelsUrl, repositories } = standIn;

@@ -41,7 +41,7 @@ export function Differences({ differs, planId }: DifferencesProps): ReactNode {
         <span className="font-medium">
           {inFormat
             ? "One is stored as text and the other as JSON, so read both"
-            : `How this differs from the first (${counted(same, "change is", "changes are")} the same)`}
+            : `How this differs from the first${same > 0 ? ` (${counted(same, "change is", "changes are")} the same)` : ""}`}
         </span>
         <Link href={`/plans/${fromPlanId}/compare/${planId}`} prefetch={false} className="link">
           {more > 0 && !inFormat ? `Compare: ${more} more` : "Compare"}

@@ -43,6 +43,7 @@ import { createMetrics } from "./metrics";
 import { Notifications } from "./notifications";
 import { type PastPlan, pastPlansOf, type PlanStatus, planStatusOf } from "./plan-status";
 import { Plans } from "./plans";
+import { readiness } from "./readiness";
 import { PlanReview } from "./review/plan-review";
 import { Sheets } from "./review/sheets";
 import type { Settings } from "./settings";
@@ -78,7 +79,7 @@ export interface Services {
   inbox(user: User): Promise<Inbox>;
   pastPlans(user: User, stack: StackRef): Promise<PastPlan[]>;
   planStatus(user: User, planId: string): Promise<Outcome<PlanStatus>>;
-  /** Every cluster has answered or failed once, and the plans found then are archived. */
+  /** Every cluster has answered or failed once, and its plans are archived. One that hangs is not waited for. */
   isReady(): boolean;
   stop(): Promise<void>;
 }
@@ -191,7 +192,6 @@ export async function startServices(
   follower.start();
   automatic.start();
 
-  let wasReady = false;
   return done({
     ...{ url, log, access, events, metrics, stacks, plans, actions, approvals, automatic, witness },
     guard: new GuardViews(context),
@@ -209,7 +209,7 @@ export async function startServices(
     inbox: (user) => inboxOf(context, stacks, actions, user),
     pastPlans: (user, stack) => pastPlansOf(context, plans, user, stack),
     planStatus: (user, planId) => planStatusOf(context, plans, user, planId),
-    isReady: () => (wasReady ||= archiver.isIdle && [...fleet.clusters.values()].every((cluster) => cluster.hasTried)),
+    isReady: readiness(fleet.clusters, archiver),
     stop: async () => {
       events.close();
       await guard.value.stop();
