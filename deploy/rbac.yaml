@@ -46,6 +46,10 @@ rules:
   - apiGroups: [app.terraform.io]
     resources: [workspaces]
     verbs: [list, watch]
+  # Optional: which stacks a role names. Without it, a list costs a review for each stack outside the reader's namespaces.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, clusterroles]
+    verbs: [list, watch]
   # Questions that the API server answers and doesn't store.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
