@@ -142,6 +142,7 @@ test("the keys move, collapse, mark, and switch views", async ({ page }) => {
   await page.getByLabel("Use these keys").uncheck();
   await page.keyboard.press("Escape");
   await expect(page.getByRole("dialog")).toHaveCount(0);
+  await expect(page.getByRole("button", { name: "Keyboard shortcuts" })).toBeFocused();
   await page.keyboard.press("v");
   await expect(page.getByText("1 of 21 viewed")).toBeVisible();
 });

@@ -1,38 +1,32 @@
 "use client";
 
-import * as Radix from "@radix-ui/react-dialog";
-import { X } from "lucide-react";
-import type { ReactNode } from "react";
-import { buttonClass } from "./button";
+import dynamic from "next/dynamic";
+import { type ComponentProps, type MouseEvent, type ReactElement, type ReactNode, useRef } from "react";
+import type { DialogWindowProps } from "./dialog-window";
 
-interface DialogProps {
+// Radix loads once the page has started, which is well before anyone opens a dialog.
+const DialogWindow = dynamic(async () => (await import("./dialog-window")).DialogWindow, { ssr: false });
+
+interface DialogProps extends Omit<DialogWindowProps, "opener"> {
   /** The button that opens it. */
-  trigger: ReactNode;
-  title: ReactNode;
-  description: ReactNode;
-  open: boolean;
-  onOpenChange(open: boolean): void;
-  children: ReactNode;
+  trigger: ReactElement<ComponentProps<"button">>;
 }
 
-export function Dialog({ trigger, title, description, open, onOpenChange, children }: DialogProps): ReactNode {
+export function Dialog({ trigger, ...dialog }: DialogProps): ReactNode {
+  const opener = useRef<HTMLButtonElement>(null);
   return (
-    <Radix.Root open={open} onOpenChange={onOpenChange}>
-      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
-      <Radix.Portal>
-        <Radix.Overlay className="fixed inset-0 z-50 overflow-y-auto bg-[rgb(0_0_0/0.55)] p-2 sm:p-10">
-          <Radix.Content className="relative mx-auto flex w-full max-w-2xl flex-col gap-4 rounded-xl border bg-surface p-4 shadow-xl outline-none sm:p-5">
-            <div className="pr-8">
-              <Radix.Title className="text-base font-semibold wrap-anywhere">{title}</Radix.Title>
-              <Radix.Description className="mt-1 text-muted">{description}</Radix.Description>
-            </div>
-            {children}
-            <Radix.Close aria-label="Close" className={`${buttonClass("quiet", "small")} absolute top-4 right-3`}>
-              <X aria-hidden className="size-4" />
-            </Radix.Close>
-          </Radix.Content>
-        </Radix.Overlay>
-      </Radix.Portal>
-    </Radix.Root>
+    <>
+      <trigger.type
+        {...trigger.props}
+        ref={opener}
+        aria-haspopup="dialog"
+        aria-expanded={dialog.open}
+        onClick={(event: MouseEvent<HTMLButtonElement>) => {
+          trigger.props.onClick?.(event);
+          dialog.onOpenChange(true);
+        }}
+      />
+      <DialogWindow {...dialog} opener={opener} />
+    </>
   );
 }
