@@ -3,6 +3,8 @@
 import clsx from "clsx";
 import { ChevronDown, ChevronRight, Layers } from "lucide-react";
 import { memo, type ReactNode, useEffect, useRef } from "react";
+import { PolicyFindings } from "@/components/approval/policy-findings";
+import { useCardDiscussion } from "@/components/discussion/card-discussion";
 import { Badge } from "@/components/ui/badge";
 import { VisibleText, visible } from "@/components/ui/visible-text";
 import type { Card } from "@/lib/plan/review/cards";
@@ -40,6 +42,10 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
     if (!document.activeElement?.matches("[role=search] *")) article.current?.focus({ preventScroll: true });
     if (!article.current?.querySelector("[data-target]")) article.current?.scrollIntoView({ block: "start" });
   }, [jump]);
+
+  // A comparison's cards belong to neither plan.
+  const planId = body.source.against === undefined ? body.source.planId : null;
+  const discussion = useCardDiscussion(planId, card, open);
 
   const name = visible(entry.address);
   const Chevron = open ? ChevronDown : ChevronRight;
@@ -87,12 +93,14 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
           )}
           {card.unlike && <Badge tone="warn">Unlike the other {grouped(card.unlike)}</Badge>}
           <TraitBadges entry={entry} />
+          {discussion?.badge}
           {entry.notes.length > 0 && (
             <p className="min-w-0 text-xs wrap-anywhere text-muted">
               <MarkedText text={entry.notes.join(" · ")} />
             </p>
           )}
         </div>
+        {discussion?.button}
         {actions.setViewed && (
           <label className="flex h-6 shrink-0 cursor-pointer items-center gap-1.5 rounded px-1.5 text-xs text-muted hover:bg-sunken">
             <input
@@ -105,8 +113,12 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
           </label>
         )}
       </div>
+      {planId !== null && entry.section === "changes" && (
+        <PolicyFindings planId={planId} address={members.map(({ address }) => address)} />
+      )}
       {open && members.length > 1 && <Alike members={members} onSeparate={() => actions.separate(card)} />}
       {open && <ChangeBody entry={entry} {...body} />}
+      {discussion?.foot}
     </article>
   );
 });

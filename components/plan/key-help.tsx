@@ -13,6 +13,7 @@ const KEYS: [keys: string[], does: string, planOnly?: true][] = [
   [["e"], "Unfold its folded lines"],
   [["u"], "Show look-alike changes one by one"],
   [["v"], "Mark it viewed, and go to the next", true],
+  [["t", "T"], "Comment on it, show the discussion", true],
   [["y"], "Copy a link to it"],
   [["/"], "Search"],
   [["n", "p"], "Next and previous match"],

@@ -2,8 +2,11 @@
 
 import clsx from "clsx";
 import { ClipboardCopy, Download } from "lucide-react";
+import dynamic from "next/dynamic";
+import Link from "next/link";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import { useDiscussion } from "@/components/discussion/use-discussion";
 import { api } from "@/components/ui/api";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Empty } from "@/components/ui/page";
@@ -18,7 +21,9 @@ import type { Jump } from "./use-navigation";
 import { useReview } from "./use-review";
 import { useToast } from "./use-toast";
 
-const VIEWS = { "": "Changes", text: "Raw text", history: "History" };
+const AllThreads = dynamic(async () => (await import("@/components/discussion/threads")).AllThreads, { ssr: false });
+
+const VIEWS = { "": "Changes", discussion: "Discussion", text: "Raw text", history: "History" };
 type View = keyof typeof VIEWS;
 
 interface PlanWorkspaceProps extends Listing {
@@ -28,13 +33,15 @@ interface PlanWorkspaceProps extends Listing {
   history: ReactNode;
 }
 
-/** Everything below the verdict: the changes, the raw text and the history. */
+/** Everything below the verdict: the changes, the discussion, the raw text and the history. */
 export function PlanWorkspace({ viewedScope, revision, history, ...listing }: PlanWorkspaceProps): ReactNode {
   const { source, entries } = listing;
   const params = useSearchParams();
-  const view = (["text", "history"] as const).find((name) => name === params.get("view")) ?? "";
+  const view = (["discussion", "text", "history"] as const).find((name) => name === params.get("view")) ?? "";
   const review = useReview(source, entries, viewedScope);
   const toast = useToast();
+  const threadCount = useDiscussion(source.planId).data?.threads.length;
+  const counts: Partial<Record<View, number>> = { "": entries.length, discussion: threadCount || undefined };
   const [textJump, setTextJump] = useState<Jump>();
 
   useFragment((targets, onLine) => {
@@ -60,6 +67,7 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
   useKeys({
     r: () => show(view === "text" ? "" : "text"),
     h: () => show(view === "history" ? "" : "history"),
+    T: () => show(view === "discussion" ? "" : "discussion"),
     c: toggleCode,
     m: copyMarkdown,
   });
@@ -68,20 +76,23 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
   return (
     <div className="flex flex-col gap-3">
       <div className="flex items-center gap-1 border-b">
-        <div role="group" aria-label="View" className="mr-auto flex">
+        <div role="group" aria-label="View" className="mr-auto -mb-px flex min-w-0 overflow-x-auto">
           {(Object.keys(VIEWS) as View[]).map((name) => (
             <button
               key={name}
               type="button"
+              data-view={name}
               aria-pressed={view === name}
               onClick={() => show(name)}
               className={clsx(
-                "-mb-px border-b-2 px-2.5 py-2 font-medium whitespace-nowrap -outline-offset-2",
+                "border-b-2 px-1.5 py-2 font-medium whitespace-nowrap -outline-offset-2 max-sm:text-[0.8125rem] sm:px-2.5",
                 view === name ? "border-accent" : "border-transparent text-muted hover:text-ink",
               )}
             >
               {VIEWS[name]}
-              {name === "" && <span className="ml-1.5 font-normal text-muted">{grouped(entries.length)}</span>}
+              {counts[name] !== undefined && (
+                <span className="ml-0.5 font-normal text-muted"> {grouped(counts[name])}</span>
+              )}
             </button>
           ))}
         </div>
@@ -111,7 +122,15 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
           }}
         />
       )}
-      {view === "history" && history}
+      {view === "discussion" && <AllThreads planId={source.planId} />}
+      {view === "history" && (
+        <>
+          {history}
+          <Link prefetch={false} href={`/audit?plan=${source.planId}`} className="link self-start">
+            This plan's audit trail
+          </Link>
+        </>
+      )}
       {toast.element}
     </div>
   );

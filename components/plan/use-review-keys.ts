@@ -61,6 +61,7 @@ export function useReviewKeys(review: Review, matches: Matches, toast: Toast): v
       const line = navigation.jump?.anchor === anchor ? navigation.jump.line : undefined;
       void toast.copy("the link", Promise.resolve(location.origin + location.pathname + hashOf({ anchor, line })));
     }),
+    t: onCurrent(({ entry }) => cardElement(entry.anchor)?.querySelector<HTMLElement>("[data-comment]")?.click()),
     n: () => matches.step(1),
     p: () => matches.step(-1),
     x: clearFilters,
