@@ -10,6 +10,7 @@ import { withFindings } from "@/lib/plan/review/risk";
 import { isChanged, type Row } from "@/lib/plan/review/row";
 import { matcher, type StackQuery } from "@/lib/stack/filter";
 import type { PlanRecord } from "@/lib/store/plans";
+import { pagesOf } from "./alike-pages";
 import type { Sheet, Sheets } from "./review/sheets";
 import { toItems } from "./stack-items";
 
@@ -45,7 +46,6 @@ export interface AlikePage {
   pageCount: number;
 }
 
-const FAMILIES_PER_PAGE = 20;
 const ENTRIES_SHOWN = 6;
 const DIFFERENCES_SHOWN = 3;
 const ROWS_SHOWN = 6;
@@ -63,7 +63,10 @@ async function differingRows(before: Sheet, after: Sheet, anchor: string): Promi
     if (entry) printed.push({ entry, rows: (await sheet.rows(entry)).filter(isChanged) });
   }
   const [first, second] = printed;
-  return first && second ? diffRows(first, second).filter(isChanged) : [];
+  if (!first || !second) return [];
+  // The lines of a create and of an update have nothing in common, and the verbs say so sooner.
+  const shown = (one: Printed): Printed => (first.entry.action === second.entry.action ? one : { ...one, rows: [] });
+  return diffRows(shown(first), shown(second)).filter(isChanged);
 }
 
 /** The plans that wait, sorted by how alike they are, so that one reading can cover many. */
@@ -80,13 +83,13 @@ export class AlikePlans {
     const plans = [];
     for (const record of await this.waiting(user, query)) plans.push({ record, ...(await this.likenessOf(record)) });
     const all = familiesOf(plans).map((groups) => groups.map((group) => group.map(({ record }) => record)));
-    const pageCount = Math.max(1, Math.ceil(all.length / FAMILIES_PER_PAGE));
-    const page = Math.min(wanted, pageCount);
+    const pages = pagesOf(all);
+    const page = Math.min(wanted, pages.length);
     const families: PlanGroup[][] = [];
-    for (const groups of all.slice((page - 1) * FAMILIES_PER_PAGE, page * FAMILIES_PER_PAGE)) {
+    for (const groups of pages[page - 1] ?? []) {
       families.push(await this.family(user, groups));
     }
-    return { families, planCount: plans.length, page, pageCount };
+    return { families, planCount: plans.length, page, pageCount: pages.length };
   }
 
   private async waiting(user: User, query: StackQuery): Promise<PlanRecord[]> {
