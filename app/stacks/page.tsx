@@ -15,6 +15,7 @@ import { buttonClass } from "@/components/ui/button";
 import { Live } from "@/components/ui/live";
 import { Page, PageTitle, Section } from "@/components/ui/page";
 import { inventoryQuery } from "@/lib/stack/filter";
+import { stackKey } from "@/lib/stack/ref";
 
 export const metadata: Metadata = { title: "Stacks" };
 
@@ -44,7 +45,7 @@ export default async function StacksPage(props: QueryProps): Promise<ReactNode> 
 
   return (
     <Page>
-      <Live />
+      <Live shown={items.map(stackKey)} />
       <ListKeys />
       <PageTitle title="Stacks" />
       <ClusterNotices clusters={stacks.clusters} />

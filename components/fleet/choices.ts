@@ -20,7 +20,7 @@ export const STACK_CHOICES: Choice[] = [
   {
     name: "guard",
     label: "Guard",
-    all: "Guarded or not",
+    all: "Any guard",
     options: [
       ["guarded", "Guarded"],
       ["unguarded", "Not guarded"],

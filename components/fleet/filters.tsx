@@ -60,7 +60,7 @@ export function Filters({
         apply(0);
       }}
     >
-      <div className="relative col-span-2 min-w-44 flex-1">
+      <div className="relative col-span-2 min-w-40 flex-1">
         <Search aria-hidden className="absolute top-2.5 left-2.5 size-4 text-muted" />
         <input
           type="search"
@@ -79,7 +79,7 @@ export function Filters({
           name={name}
           aria-label={label}
           defaultValue={params.get(name) ?? ""}
-          className="field min-w-0 md:max-w-48"
+          className="field min-w-0 md:max-w-[9.25rem]"
         >
           <option value="">{all}</option>
           {options.map(([value, text]) => (

@@ -11,13 +11,15 @@ import { FLEET_PLACES } from "./places";
 interface FleetPageProps {
   path: (typeof FLEET_PLACES)[number]["href"];
   clusters: ClusterView[];
+  /** The keys of the stacks that the page names, whose changes should show at once. */
+  shown?: string[];
   children: ReactNode;
 }
 
-export function FleetPage({ path, clusters, children }: FleetPageProps): ReactNode {
+export function FleetPage({ path, clusters, shown, children }: FleetPageProps): ReactNode {
   return (
     <Page>
-      <Live />
+      <Live shown={shown} />
       <ListKeys />
       <div className="flex flex-col gap-3">
         <PageTitle title="Fleet" />

@@ -10,6 +10,7 @@ export const PAGES: readonly { href: string; label: string }[] = [
   { href: "/", label: "Inbox" },
   { href: "/stacks", label: "Stacks" },
   ...FLEET_PLACES.map(({ href, label }) => ({ href, label: `Fleet: ${label}` })),
+  { href: "/audit", label: "Audit trail" },
   { href: "/approve", label: "Approve many plans" },
   { href: "/set-up", label: "Set up stacks" },
   { href: "/stacks?phase=drifted", label: "Drifted stacks" },

@@ -10,6 +10,7 @@ import { toSyncState } from "@/lib/stack/sync-state";
 import { toWorkload } from "@/lib/stack/workload";
 import { KubeClient } from "./client";
 import type { Credentials } from "./credentials";
+import { NamedRights } from "./named-rights";
 import { Neighbours, type SyncFacts } from "./neighbours";
 import { type Kind, Watch, type WatchState } from "./watch";
 
@@ -57,6 +58,7 @@ export class Cluster {
   readonly client: KubeClient;
   readonly stacks = new Map<string, Stack>();
   readonly neighbours: Neighbours;
+  readonly namedRights: NamedRights;
   /** By a stack's key, for those that have one. */
   readonly inventories = new Map<string, string>();
   private readonly stopper = new AbortController();
@@ -86,6 +88,7 @@ export class Cluster {
         }),
     );
 
+    this.namedRights = new NamedRights(this.client, config);
     this.neighbours = new Neighbours(this.client, config, () => listener.neighboursChanged());
     const reduceObject = (raw: unknown): KeptObject | null => {
       const live = toLiveObject(raw);
@@ -122,7 +125,7 @@ export class Cluster {
 
   /** Whether every watch has had its first answer, good or bad. */
   get hasTried(): boolean {
-    return this.watches.every((watch) => watch.status.state !== "connecting");
+    return [...this.watches, ...this.namedRights.watches].every((watch) => watch.status.state !== "connecting");
   }
 
   /** Whether all that we hold is up to date, so that an edit can rest on it. */
@@ -170,7 +173,7 @@ export class Cluster {
   }
 
   start(): void {
-    for (const watch of this.watches) void watch.run(this.stopper.signal);
+    for (const watch of [...this.watches, ...this.namedRights.watches]) void watch.run(this.stopper.signal);
   }
 
   stop(): void {

@@ -50,7 +50,7 @@ export const searchQuery = z.object({
   q: z.string().max(1000).default("").describe("Words of a stack's name or of a resource's address"),
 });
 
-export function wordsOf(text: string = ""): string[] {
+function wordsOf(text: string = ""): string[] {
   return text.toLowerCase().split(/\s+/).filter(Boolean);
 }
 
@@ -102,8 +102,8 @@ export interface NumberedPage<T> {
 }
 
 /** A number past the end gives the last page. */
-export function numberedPage<T>(all: T[], wanted: number): NumberedPage<T> {
-  const pages = Math.max(1, Math.ceil(all.length / ROWS_A_PAGE));
+export function numberedPage<T>(all: T[], wanted: number, size: number = ROWS_A_PAGE): NumberedPage<T> {
+  const pages = Math.max(1, Math.ceil(all.length / size));
   const page = Math.min(wanted, pages);
-  return { items: all.slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE), page, pages, total: all.length };
+  return { items: all.slice((page - 1) * size, page * size), page, pages, total: all.length };
 }

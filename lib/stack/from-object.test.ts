@@ -77,3 +77,64 @@ test("any spec and status give a stack", () => {
     { seed: 1 },
   );
 });
+
+test("webhooks, Secrets and outputs are kept by name, and nothing that can be secret", () => {
+  const kept = stack({
+    metadata: { annotations: { "countersign.dev/seal": "v1.abc", "last-applied": "hunter2" } },
+    spec: {
+      webhooks: [
+        { stage: "post-planning", url: "https://me:hunter2@guard:8443/check?token=hunter2#hunter2" },
+        { stage: "post-planning", url: "me:hunter2@guard", enabled: false, testExpression: "CANARY" },
+        { stage: "later", url: "https://other" },
+      ],
+      vars: [{ value: "hunter2" }, { valueFrom: { secretKeyRef: { name: "one" } } }],
+      varsFrom: [
+        { kind: "Secret", name: "two" },
+        { kind: "ConfigMap", name: "plain" },
+      ],
+      readInputsFromSecrets: [{ name: "two" }],
+      fileMappings: [{ secretRef: { name: "three" } }],
+      runnerPodTemplate: { spec: { env: [{ value: "hunter2" }], envFrom: [{ secretRef: { name: "four" } }] } },
+      writeOutputsToSecret: { name: "out", outputs: ["dsn:url", "host"], annotations: { a: "hunter2" } },
+    },
+  });
+  expect(JSON.stringify(kept)).not.toContain("hunter2");
+  expect(kept).toMatchObject({
+    seal: "v1.abc",
+    webhooks: [
+      { url: "https://guard:8443/check", enabled: true, payloadType: "SpecAndPlan" },
+      { url: "", enabled: false, testExpression: "masked" },
+    ],
+    readsSecrets: ["two", "one", "three", "four"],
+    outputsSecret: "out",
+    writtenOutputs: ["dsn", "host"],
+  });
+});
+
+test.each([
+  ["1h30m", 5400],
+  ["1.5h", 5400],
+  ["1m0s", 60],
+  ["500ms", 0.5],
+  ["0", 0],
+  ["1d", null],
+  ["10", null],
+  ["1h ", null],
+])("an interval of %j is %j seconds", (interval, seconds) => {
+  expect(stack({ spec: { interval } }).intervalSeconds).toBe(seconds);
+});
+
+test("labels make a preview only of a stack that can't apply", () => {
+  const labels = {
+    "infra.weave.works/branch-planner": "true",
+    "infra.weave.works/pr-id": "12",
+    "infra.weave.works/primary-resource": "db",
+  };
+  expect(stack({ metadata: { labels }, spec: { planOnly: true } }).previewOf).toEqual({
+    pullRequest: 12,
+    primary: { cluster: "prod", namespace: "infra", name: "db" },
+  });
+  for (const spec of [{}, { planOnly: true, force: true }]) {
+    expect(stack({ metadata: { labels }, spec })).toMatchObject({ isPreview: false, previewOf: null });
+  }
+});

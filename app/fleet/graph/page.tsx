@@ -14,6 +14,7 @@ import { FocusBar } from "@/components/fleet/graph/node-parts";
 import { Notice } from "@/components/ui/notice";
 import { Empty } from "@/components/ui/page";
 import { graphQuery } from "@/lib/stack/graph/view";
+import { stackKey } from "@/lib/stack/ref";
 
 export const metadata: Metadata = { title: "Graph" };
 
@@ -33,7 +34,7 @@ export default async function GraphPage(props: QueryProps): Promise<ReactNode> {
     </Link>
   );
   return (
-    <FleetPage path={PATH} clusters={clusters}>
+    <FleetPage path={PATH} clusters={clusters} shown={view?.nodes.filter(({ role }) => role === "stack").map(stackKey)}>
       {view?.focus ? (
         <FocusBar node={view.focus} />
       ) : (

@@ -10,6 +10,7 @@ import { NoStacks } from "@/components/fleet/no-stacks";
 import { Pager } from "@/components/fleet/pager";
 import { RevisionMatrix } from "@/components/fleet/revision-matrix";
 import { matrixQuery } from "@/lib/stack/matrix";
+import { stackKey } from "@/lib/stack/ref";
 
 export const metadata: Metadata = { title: "Revisions" };
 
@@ -24,7 +25,11 @@ export default async function RevisionsPage(props: QueryProps): Promise<ReactNod
   const matrix = await server().fleet.overview.matrix(await pageUser(), query);
   const clusters = server().stacks.clusters();
   return (
-    <FleetPage path={PATH} clusters={clusters}>
+    <FleetPage
+      path={PATH}
+      clusters={clusters}
+      shown={matrix.items.flatMap((row) => row.cells.map(({ cluster }) => stackKey({ ...row, cluster })))}
+    >
       <Filters
         choices={[
           namespaceChoice(matrix.namespaces),

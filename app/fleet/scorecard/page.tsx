@@ -23,19 +23,19 @@ const CHOICES: Choice[] = [
   {
     name: "miss",
     label: "Miss",
-    all: "With or without misses",
+    all: "All stacks",
     options: CHECK_IDS.map((id) => [id, CHECKS[id].missed]),
   },
   {
     name: "sort",
     label: "Order",
-    all: "Most misses first",
+    all: "By misses",
     options: [
-      ["runs", "Most runs first"],
+      ["runs", "By runs a day"],
       ["name", "By name"],
     ],
   },
-  { name: "range", label: "Range", all: "Fitting range", options: RANGE_IDS.map((id) => [id, RANGES[id].label]) },
+  { name: "range", label: "Range", all: "Recent history", options: RANGE_IDS.map((id) => [id, RANGES[id].label]) },
 ];
 
 export default async function ScorecardPage(props: QueryProps): Promise<ReactNode> {

@@ -1,7 +1,8 @@
 import "@xyflow/react/dist/base.css";
-import { Graph, layout } from "@dagrejs/dagre";
 import {
+  BaseEdge,
   type Edge,
+  type EdgeProps,
   Handle,
   MarkerType,
   type Node,
@@ -18,6 +19,7 @@ import { type ReactNode, useMemo } from "react";
 import { Button } from "@/components/ui/button";
 import { visible } from "@/components/ui/visible-text";
 import { type GraphEdge, type GraphNode, graphPath } from "@/lib/stack/graph/model";
+import { BOX, type Layout, layOut, type Shape } from "./layout";
 import { kindOf, NodeState, placeOf, ROLE_ICONS } from "./node-parts";
 
 export interface CanvasProps {
@@ -27,10 +29,9 @@ export interface CanvasProps {
 }
 
 type Box = Node<{ node: GraphNode; isFocus: boolean }>;
-type Shape = [ids: string[], links: [from: string, to: string][]];
+type Line = Edge<ReturnType<Layout["routeOf"]>>;
 
-const SIZE = { width: 176, height: 70 };
-const FIT = { padding: 0.04, maxZoom: 1 };
+const FIT = { padding: "16px", maxZoom: 1 } as const;
 
 function ObjectBox({ data: { node, isFocus } }: NodeProps<Box>): ReactNode {
   const Icon = ROLE_ICONS[node.role];
@@ -59,23 +60,23 @@ function ObjectBox({ data: { node, isFocus } }: NodeProps<Box>): ReactNode {
   );
 }
 
-const NODE_TYPES = { object: ObjectBox };
-
-function positionsOf([ids, links]: Shape): Map<string, { x: number; y: number }> {
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 56, edgesep: 4 });
-  for (const id of ids) graph.setNode(id, { ...SIZE });
-  for (const [from, to] of links) graph.setEdge(from, to, {});
-  layout(graph);
-  return new Map(
-    ids.map((id) => [id, { x: graph.node(id).x - SIZE.width / 2, y: graph.node(id).y - SIZE.height / 2 }]),
+function RoutedLine({ data, style, markerEnd, label, labelStyle, labelBgStyle }: EdgeProps<Line>): ReactNode {
+  const looks = { style, markerEnd, label, labelStyle, labelBgStyle };
+  return (
+    data && <BaseEdge path={data.path} labelX={data.middle.x} labelY={data.middle.y} interactionWidth={0} {...looks} />
   );
 }
 
-function lineOf({ from, to, relation, blocks }: GraphEdge): Edge {
+const NODE_TYPES = { object: ObjectBox };
+const EDGE_TYPES = { routed: RoutedLine };
+
+function lineOf({ from, to, relation, blocks }: GraphEdge, layout: Layout): Line {
   const isDelivery = relation === "code" || relation === "manifests" || relation === "applies";
   const color = `var(--color-${blocks ? "danger" : isDelivery ? "line-strong" : "ink"})`;
   return {
     id: `${from} ${relation} ${to}`,
+    type: "routed",
+    data: layout.routeOf(from, to),
     source: from,
     target: to,
     style: {
@@ -112,20 +113,21 @@ export function Canvas({ nodes, edges, focus }: CanvasProps): ReactNode {
   const router = useRouter();
   // A live refresh that changes only states keeps the layout, and the reader's zoom.
   const shape = JSON.stringify([nodes.map(({ id }) => id).sort(), edges.map(({ from, to }) => [from, to]).sort()]);
-  const positions = useMemo(() => positionsOf(JSON.parse(shape) as Shape), [shape]);
+  const layout = useMemo(() => layOut(JSON.parse(shape) as Shape), [shape]);
   const boxes = nodes.map((node): Box => ({
     id: node.id,
     type: "object",
-    ...SIZE,
-    measured: SIZE,
-    position: positions.get(node.id) ?? { x: 0, y: 0 },
+    ...BOX,
+    measured: BOX,
+    position: layout.cornerOf(node.id),
     data: { node, isFocus: node.id === focus },
   }));
   return (
     <ReactFlow
       key={shape}
       nodes={boxes}
-      edges={edges.map(lineOf)}
+      edges={edges.toSorted((a, b) => Number(a.blocks) - Number(b.blocks)).map((edge) => lineOf(edge, layout))}
+      edgeTypes={EDGE_TYPES}
       nodeTypes={NODE_TYPES}
       onNodeClick={(_, { id }) => router.push(graphPath(id), { scroll: false })}
       fitView
@@ -139,7 +141,7 @@ export function Canvas({ nodes, edges, focus }: CanvasProps): ReactNode {
       edgesFocusable={false}
       elementsSelectable={false}
       disableKeyboardA11y
-      className="[--xy-attribution-background-color:transparent] [&_.react-flow\_\_attribution_a]:text-muted!"
+      className="[--xy-background-color:transparent] [--xy-attribution-background-color:transparent] [&_.react-flow\_\_attribution_a]:text-muted!"
     >
       <Zoom />
     </ReactFlow>

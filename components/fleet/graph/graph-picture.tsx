@@ -25,8 +25,8 @@ export function GraphPicture(props: CanvasProps): ReactNode {
     () => false,
   );
   return (
-    <figure aria-label="The graph as a picture" className="max-md:hidden">
-      <div className="h-[36rem] overflow-hidden rounded-lg border bg-surface">{isWide && <Canvas {...props} />}</div>
+    <figure aria-label="The graph as a picture" className="max-md:hidden 2xl:-mx-44">
+      <div className="h-[32rem] overflow-hidden rounded-lg border bg-surface">{isWide && <Canvas {...props} />}</div>
       <figcaption className="mt-2 text-xs text-muted">
         Changes flow from left to right. Faint lines bring manifests and code, and a thick line marked “blocks” holds up
         what follows. Click an object to see only what lies around it. The list below says the same.

@@ -9,10 +9,12 @@ interface ChartProps {
   series: Series;
   labels: string[];
   fill: string;
+  /** Written over the first steps, which have no bars. */
+  blank: { steps: number; words: string };
   text(value: number): string;
 }
 
-function Chart({ title, caption, series: { values, overall }, labels, fill, text }: ChartProps): ReactNode {
+function Chart({ title, caption, series: { values, overall }, labels, fill, blank, text }: ChartProps): ReactNode {
   const top = Math.max(0, ...values.map((value) => value ?? 0));
   const steps = values.map((value, at) => ({ value, label: labels[at] ?? "" }));
   const measured = steps.flatMap(({ value, label }) => (value === null ? [] : { value, label }));
@@ -27,7 +29,15 @@ function Chart({ title, caption, series: { values, overall }, labels, fill, text
       </figcaption>
       <div aria-hidden className="mt-auto text-xs text-muted">
         <p className="h-5 border-b border-dashed">{top > 0 && text(top)}</p>
-        <div className="flex h-20 gap-px border-b border-line-strong">
+        <div className="relative flex h-20 gap-px border-b border-line-strong">
+          {blank.steps > 0 && (
+            <span
+              style={{ width: `${(100 * blank.steps) / steps.length}%` }}
+              className="absolute inset-y-0 flex items-center justify-center overflow-hidden bg-sunken/60 text-center"
+            >
+              {blank.steps * 3 >= steps.length && blank.words}
+            </span>
+          )}
           {steps.map(({ value, label }) => (
             <span
               key={label}
@@ -68,10 +78,14 @@ function Chart({ title, caption, series: { values, overall }, labels, fill, text
   );
 }
 
+const dayOf = (time: string): string =>
+  new Date(time).toLocaleDateString("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
+
 export function Charts({ history, isOneStack = false }: { history: History; isOneStack?: boolean }): ReactNode {
   const { range, steps, recordedSince, approvals } = history;
   const isHourly = range === "24h";
-  const labels = steps.map((start) => (isHourly ? start.slice(11, 16) : start.slice(0, 10)));
+  const labels = steps.map((start) => (isHourly ? `${dayOf(start)}, ${start.slice(11, 16)}` : dayOf(start)));
+  const unrecorded = { steps: history.unrecordedSteps, words: "Not yet recording" };
   const whether = (value: number): string => (value > 0 ? "Yes" : "No");
   const step = isHourly ? "hour" : "day";
   return (
@@ -79,10 +93,15 @@ export function Charts({ history, isOneStack = false }: { history: History; isOn
       <div className="grid grid-cols-1 items-start gap-3 md:grid-cols-3">
         <Chart
           title="Time to approval"
-          caption={`The median of ${approvals} ${approvals === 1 ? "approval" : "approvals"} given here`}
+          caption={
+            approvals === 0
+              ? "No approvals in this range"
+              : `The median of ${approvals} ${approvals === 1 ? "approval" : "approvals"} given here`
+          }
           series={history.timeToApproval}
           labels={labels}
           fill="bg-accent"
+          blank={{ steps: approvals === 0 ? steps.length : 0, words: "It shows once a plan is approved here" }}
           text={durationText}
         />
         <Chart
@@ -91,6 +110,7 @@ export function Charts({ history, isOneStack = false }: { history: History; isOn
           series={history.failureRate}
           labels={labels}
           fill="bg-danger"
+          blank={unrecorded}
           text={isOneStack ? whether : (share) => `${numberText(share * 100)}%`}
         />
         <Chart
@@ -99,6 +119,7 @@ export function Charts({ history, isOneStack = false }: { history: History; isOn
           series={history.drifted}
           labels={labels}
           fill="bg-warn"
+          blank={unrecorded}
           text={isOneStack ? whether : (count) => `${numberText(count)} ${count === 1 ? "stack" : "stacks"}`}
         />
       </div>

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { User } from "@/lib/auth/user";
 import type { Action } from "@/lib/plan/model";
-import { hasWords, wordsOf } from "@/lib/stack/filter";
+import { hasWords } from "@/lib/stack/filter";
 import { asInInventory, findInInventory } from "@/lib/stack/inventory";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Phase } from "@/lib/stack/stack";
@@ -61,12 +61,17 @@ export class Search {
   ) {}
 
   async find(user: User, text: string): Promise<Found> {
-    const words = wordsOf(text).slice(0, MAX_WORDS);
+    // A NUL would end the database's pattern early.
+    const typed = text
+      .split(/[\s\p{Cc}]+/u)
+      .filter(Boolean)
+      .slice(0, MAX_WORDS);
+    const words = typed.map((word) => word.toLowerCase());
     const [visible, visibleWorkspaces] = await Promise.all([this.scope.stacks(user), this.scope.workspaces(user)]);
     const stacks = bestFirst(visible, words);
     const workspaces = bestFirst(visibleWorkspaces, words);
     // The database folds case by its own rules, so it gets the words as they were typed.
-    const planned = words.length === 0 ? [] : await this.inPlans(user, text.trim().split(/\s+/, MAX_WORDS));
+    const planned = words.length === 0 ? [] : await this.inPlans(user, typed);
     const known = new Set(planned.map(({ stack, address }) => `${stackKey(stack)} ${asInInventory(address)}`));
     const listed = words.length === 0 ? [] : await this.inInventories(visible, words);
     const resources = shortest([

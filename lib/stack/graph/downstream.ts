@@ -3,7 +3,7 @@ import type { Stack } from "../stack";
 import { secretId } from "./build";
 import { type Graph, type GraphNode, stackId } from "./model";
 
-const MAX_NAMED = 30;
+const MAX_NAMED = 15;
 
 export interface Downstream {
   /** The stack's node. */

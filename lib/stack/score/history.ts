@@ -36,6 +36,8 @@ export interface History {
   /** When each step starts. */
   steps: string[];
   recordedSince: string;
+  /** How many of the steps lie before that. */
+  unrecordedSteps: number;
   /** The median, in seconds. */
   timeToApproval: Series;
   approvals: number;
@@ -79,6 +81,8 @@ export function historyOf({ waits, spans, stackCount, recordedSince }: Recorded,
   const waitsByStep = each((): number[] => []);
   for (const { approvedAt, seconds } of waits) waitsByStep[stepOf(approvedAt)]?.push(seconds);
 
+  // Before the records begin, only the trouble that lasted into them is known, which would read as a calm past.
+  const unrecordedSteps = Math.max(0, stepOf(recordedSince));
   const stacksIn = (kind: Span["kind"], measure: (count: number) => number): Series => {
     const byStep = each(() => new Set<string>());
     for (const { stack, startedAt, endedAt } of spans.filter((span) => span.kind === kind)) {
@@ -86,10 +90,8 @@ export function historyOf({ waits, spans, stackCount, recordedSince }: Recorded,
       for (let step = Math.max(stepOf(startedAt), 0); step <= last; step++) byStep[step]?.add(stack);
     }
     if (stackCount === 0) return { values: each(() => null), overall: null };
-    // Before the records begin, only the trouble that lasted into them is known, which would read as a calm past.
-    const first = stepOf(recordedSince);
     return {
-      values: byStep.map(({ size }, step) => (step < first ? null : measure(size))),
+      values: byStep.map(({ size }, step) => (step < unrecordedSteps ? null : measure(size))),
       overall: measure(new Set(byStep.flatMap((stacks) => [...stacks])).size),
     };
   };
@@ -97,6 +99,7 @@ export function historyOf({ waits, spans, stackCount, recordedSince }: Recorded,
     range,
     steps: each((step) => new Date(start + step * stepMs).toISOString()),
     recordedSince,
+    unrecordedSteps,
     timeToApproval: { values: waitsByStep.map(median), overall: median(waitsByStep.flat()) },
     approvals: waitsByStep.flat().length,
     failureRate: stacksIn("failure", (count) => count / stackCount),

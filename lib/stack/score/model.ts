@@ -6,7 +6,7 @@ export const CHECKS = {
   manifest: { principle: "declarative", holds: "Its manifest is declared in a source", missed: "Applied by hand" },
   shell: {
     principle: "declarative",
-    holds: "Nobody can change it from a shell",
+    holds: "It is not set up to be changed from a shell",
     missed: "Open to changes from a shell",
   },
   "code-version": { principle: "versioned", holds: "Its code has a version", missed: "Code has no version" },

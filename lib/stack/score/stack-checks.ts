@@ -16,7 +16,8 @@ const TROUBLES: Partial<Record<Phase, Finding>> = {
 const NO_SOURCE = missed("It names no source.", "Give it a spec.sourceRef.");
 
 function runningOf({ phase, hasGivenUp }: Stack): Finding {
-  if (phase === "suspended") return missed("It is suspended.", "Resume it.", "spec:\n  suspend: false");
+  if (phase === "suspended")
+    return missed("It is suspended.", "Resume it from its page, or in Git.", "spec:\n  suspend: false");
   if (!hasGivenUp) return MET;
   const fix = "Mend the failure and plan again. With this, the controller never gives up.";
   return missed("It has used up its retries.", fix, "spec:\n  remediation:\n    retries: -1");
@@ -27,13 +28,13 @@ function driftOf({ detectsDrift, destroy, intervalSeconds }: Stack): Finding {
     return missed("It is set to destroy, which turns drift checks off.", "Remove it from Git once it is empty.");
   if (!detectsDrift) {
     const fact = "Drift detection is off, so drift can't be told from a change of the code.";
-    return missed(fact, "Turn it on.", "spec:\n  disableDriftDetection: false");
+    return missed(fact, "Turn spec.disableDriftDetection off.", "spec:\n  disableDriftDetection: false");
   }
   if (intervalSeconds === null) return unknown("Its interval is no duration.");
   if (intervalSeconds > 0 && intervalSeconds <= DAY_SECONDS) return MET;
   const fact =
     intervalSeconds === 0 ? "Its interval is zero, so no check is scheduled." : "Its interval is over a day.";
-  return missed(fact, "Check at least daily.", "spec:\n  interval: 6h");
+  return missed(fact, "Shorten spec.interval to a day or less.", "spec:\n  interval: 6h");
 }
 
 function appliesOf({ mode }: Stack): Finding {
