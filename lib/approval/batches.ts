@@ -4,7 +4,7 @@ import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approvals, Prepared } from "./approvals";
-import { approvablePlan } from "./authority";
+import { approvablePlan, visiblePlan } from "./authority";
 import type { Context } from "./context";
 import { type Draft, draft, newProposal } from "./draft";
 import { draftApproval } from "./eligibility";
@@ -55,7 +55,7 @@ export class Batches {
     const { fleet, sightings, pollMs } = this.context;
     const results: Results = new Map();
     const drafts: { draft: Draft }[] = [];
-    for (const plan of await this.approvable(user, input, results)) {
+    for (const plan of await this.find(approvablePlan, user, input, results)) {
       const live = { stack: fleet.stack(plan.stack), sighting: sightings.sighting(plan.stack) };
       const drafted = await draftApproval(this.context, user, plan, live, pollMs);
       const foreseen = drafted.ok ? await this.approvals.foresee(user, plan) : drafted;
@@ -73,7 +73,8 @@ export class Batches {
 
   async give(user: User, input: BatchInput): Promise<BatchResult<ProposalView>> {
     const results: Results = new Map();
-    const plans = await this.approvable(user, input, results);
+    // The right to approve is checked with the rest, where a refusal is audited.
+    const plans = await this.find(visiblePlan, user, input, results);
     const stacks = plans.map(({ stack }) => stackKey(stack));
     const changes = await this.turns.takeAll(stacks, async () => {
       const limit = pLimit(PLANS_AT_ONCE);
@@ -86,10 +87,15 @@ export class Batches {
     return { changes, plans: inOrder(input, results) };
   }
 
-  private async approvable(user: User, input: BatchInput, results: Results): Promise<PlanRecord[]> {
+  private async find(
+    lookUp: typeof approvablePlan,
+    user: User,
+    input: BatchInput,
+    results: Results,
+  ): Promise<PlanRecord[]> {
     const plans: PlanRecord[] = [];
     for (const id of new Set(input.plans.map((plan) => plan.id))) {
-      const found = await approvablePlan(this.context, user, id);
+      const found = await lookUp(this.context, user, id);
       if (found.ok) plans.push(found.value);
       else results.set(id, leftOut(id, null, found.problem));
     }
