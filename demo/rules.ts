@@ -1,3 +1,6 @@
+import { keyOf } from "./kube/objects";
+import type { Terraform } from "./tofu/terraform";
+
 /** The demo's rules, as its config file holds them. They reach only the namespace `regulated`. */
 export const sampleRules = [
   {
@@ -20,3 +23,8 @@ export const sampleRules = [
     autoApprove: { resources: ["terraform_data.cache_policy"], delivery: "direct" },
   },
 ];
+
+/** Whether a rule has yet to approve, or Countersign to release, this stack. Both move the main branch. */
+export function awaitsRule({ metadata, spec }: Terraform): boolean {
+  return keyOf(metadata) === "regulated/status-page" && !spec.approvePlan?.startsWith("done-");
+}

@@ -70,7 +70,7 @@ function Item({ requirement, report }: { requirement: Requirement; report?: Poli
       <div className="min-w-0 flex-1 wrap-anywhere">
         <p>
           <VisibleText text={report?.denials ? "The policy denies this plan." : text} />{" "}
-          <span className="text-xs text-muted">
+          <span className="inline-block text-xs text-muted">
             {kind === "policy" ? "Policy" : "Rule"} {source}
           </span>
         </p>

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Policy, Rule } from "@/lib/config/rules";
 import type { PlanHead } from "@/lib/plan/model";
 import { type Case, quorumsIn } from "@/lib/rules/assess";
@@ -71,7 +70,7 @@ async function consult(context: Context, plan: PlanRecord, { policies, head }: S
 
   const audit = reports.filter(blocks).map((report) => {
     const detail = describeReport(report);
-    const key = `policy ${plan.id} ${report.policy} ${createHash("sha256").update(detail).digest("hex")}`;
+    const key = ["policy-denied", plan.id, report.policy, report.denials].join(" ");
     const facts = { policy: report.policy, denials: report.denials };
     return { kind: "policy-denied", stack: plan.stack, planId: plan.id, detail, facts, key };
   });

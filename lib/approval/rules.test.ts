@@ -81,6 +81,20 @@ describe("no rule is passed", () => {
     ]);
   });
 
+  test("by approving many at once", async () => {
+    const kept = { name: "kept", match: { names: ["db"] }, neverDestroy: ["terraform_data.old"] };
+    const db = stack("db", { changes: [{ message: "", code: codeOf(1), plan: { text: planText(1, ["a"]) } }] });
+    const world = await World.start(plainHost, [stack("app"), db], under(TWO, kept));
+    const plans = ["app", "app", "db"].map((name) => ({ id: world.plan(name), confirm: name }));
+    const results = async (user: User) =>
+      (await world.services.batches.give(user, { plans })).plans.map(({ result }) => result);
+    expect([await results(APPROVER), await results(TOKEN), await results(SECOND)]).toEqual([
+      ["voted", "left-out"],
+      ["voted", "left-out"],
+      ["approved", "left-out"],
+    ]);
+  });
+
   test("by a vote on an earlier plan, or on the same plan with other code", async () => {
     const provisioned = { "main.tf": `${codeOf(2)["main.tf"]}# and a provisioner\n` };
     const app = stack("app");

@@ -4,7 +4,7 @@ import type { Action, PlanHead } from "@/lib/plan/model";
 import type { Approval } from "@/lib/store/records";
 import { type Case, gates, isUnmet, sentenceOf } from "./assess";
 import { asksForPeople } from "./quorum";
-import { actionsOf, isAmong } from "./selection";
+import { actionsOf, addressesOf, isAmong } from "./selection";
 
 export type AutoRule = Rule & { autoApprove: NonNullable<Rule["autoApprove"]> };
 
@@ -30,7 +30,7 @@ function whyNot(
   for (const change of changes) {
     const action = actionsOf(change).find((one) => !allowed.includes(one));
     if (action) return `It would ${action} ${change.address}.`;
-    const stranger = [change.address, change.movedFrom ?? change.address].find((one) => !isAmong(resources, one));
+    const stranger = addressesOf(change).find((one) => !isAmong(resources, one));
     if (stranger) return `${stranger} is not among the rule's resources.`;
   }
   if (changes.length > maxChanges) return `It has more than ${maxChanges} changes.`;

@@ -76,7 +76,7 @@ describe("who is asked for", () => {
     const votes = [ballot(first), ballot(second)];
     expect(assess({ ...facts, ballots: votes.slice(0, 1) }).requirements.map(({ text }) => text)).toEqual([
       "Needs 1 more approval.",
-      "Needs 1 approval from security or on-call.",
+      "Needs 1 approval from the group security or on-call.",
     ]);
     const byToken = ballot(token("oidc:third@example.com", ["oidc:security"]));
     expect(outcomes(facts, ...votes, byToken)).toEqual(["counted", "counted", "approved"]);

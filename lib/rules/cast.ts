@@ -17,7 +17,7 @@ function overrideWith(ballot: Ballot, reason: string, unmet: Assessment["require
     return fail("refused", `${sentenceOf(closed)} Nobody may override that.`, { reason: "no-override" });
   }
   if (closed) {
-    const detail = `${sentenceOf(closed)} Only ${either(closed.overriders)} may override that.`;
+    const detail = `${sentenceOf(closed)} Only the group ${either(closed.overriders)} may override that.`;
     return fail("forbidden", detail, { reason: "override-not-allowed" });
   }
   const waived = [...new Set(unmet.map(({ source }) => source))];

@@ -63,7 +63,7 @@ export function objection(
   const { vote, identity, flaw } = ballot;
   if (flaw) return flaw.why;
   if (hasExpired(rule, vote, now)) return `it is older than ${rule.expireAfter?.text}`;
-  if (groups && !isInAny(groups, identity)) return `the voter is not in ${either(groups)}`;
+  if (groups && !isInAny(groups, identity)) return `the voter is not in the group ${either(groups)}`;
   if (!identity.isPerson && !rule.machines && (approvers > 1 || notAuthor)) {
     return "the token can't be tied to a person. Sign in, or have its name listed under `people`";
   }
@@ -87,7 +87,7 @@ export function describeQuorum(quorum: Quorum, given: number, authors: Authors):
   const named = names.slice(0, MAX_NAMED).join(", ") + (names.length > MAX_NAMED ? " and others" : "");
   return [
     `${missing > 0 ? "Needs" : "Has"} ${count}${missing > 0 && given > 0 ? " more" : ""} approval${count > 1 ? "s" : ""}`,
-    groups && ` from ${either(groups)}`,
+    groups && ` from the group ${either(groups)}`,
     isForDestroying && ", as the plan destroys",
     notAuthor && names.length > 0 && `, not from the change's author${names.length > 1 ? "s" : ""} (${named})`,
     ".",

@@ -42,7 +42,13 @@ function namesOf(address: string): string[] {
 }
 
 export function isAmong(patterns: string[], address: string): boolean {
-  return namesOf(address).some((name) => patterns.some((pattern) => matchesGlob(pattern, name)));
+  // A word of the pattern that the address lacks rules most resources out, at a fraction of the cost.
+  const possible = patterns.filter((pattern) => address.includes(/\w+/.exec(pattern)?.[0] ?? ""));
+  return possible.length > 0 && namesOf(address).some((name) => possible.some((pattern) => matchesGlob(pattern, name)));
+}
+
+export function addressesOf({ address, movedFrom }: ChangeHead): string[] {
+  return movedFrom ? [address, movedFrom] : [address];
 }
 
 /** All that a change does. An update can also import or move, and a replacement also creates and deletes. */
@@ -75,6 +81,6 @@ export function selectsPlan({ actions, resources }: Selector, changes: ChangeHea
   return changes.some(
     (change) =>
       (!actions || actionsOf(change).some((action) => actions.includes(action))) &&
-      (!resources || isAmong(resources, change.address) || isAmong(resources, change.movedFrom ?? change.address)),
+      (!resources || addressesOf(change).some((address) => isAmong(resources, address))),
   );
 }
