@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { addCommits, git } from "./git";
 import type { Role, StandIn } from "./start";
 import type { Terraform } from "./tofu/terraform";
@@ -6,6 +7,8 @@ import type { Terraform } from "./tofu/terraform";
 
 const BY_HAND = { namespace: "web", name: "edge-cache" };
 const IN_CLUSTER = { namespace: "web", name: "upload-quota" };
+const TRIES = 5;
+const SYNC_MS = 30_000;
 const WEB_TEAM = { name: "Web team", email: "web@example.com" };
 
 interface Talk {
@@ -76,14 +79,25 @@ export async function addTrail(standIn: StandIn): Promise<void> {
 
   const path = `clusters/${cluster.name}/${BY_HAND.namespace}/${BY_HAND.name}.yaml`;
   const manifest = `${await git(manifests, "show", `main:${path}`)}\n`;
-  const commit = (message: string, text: string): Promise<void> =>
-    addCommits(manifests, [{ branch: "main", message, author: WEB_TEAM, date: new Date(), files: { [path]: text } }]);
+  const commit = async (message: string, text: string, triesLeft = TRIES): Promise<void> => {
+    const change = { branch: "main", message, author: WEB_TEAM, date: new Date(), files: { [path]: text } };
+    // Countersign may be pushing an automatic approval at the same moment.
+    await addCommits(manifests, [change]).catch((error: unknown) =>
+      triesLeft > 0 ? commit(message, text, triesLeft - 1) : Promise.reject(error),
+    );
+  };
 
   await commit("Approve the cache change before the sale", manifest.replace(/(approvePlan:).*/, `$1 ${planName}`));
-  await cluster.controllers.settle();
-  // As `kubectl patch` would.
-  const patched = await live(IN_CLUSTER);
-  await cluster.store.put({ ...patched, spec: { ...patched.spec, approvePlan: patched.status?.plan?.pending ?? "" } });
-  await Promise.all([cluster.controllers.settle(), ...TALKS.map((one) => talk(standIn, one))]);
+  await Promise.all(TALKS.map((one) => talk(standIn, one)));
+  const deadline = Date.now() + SYNC_MS;
+  while ((await live(BY_HAND)).spec.approvePlan !== planName && Date.now() < deadline) await sleep(50);
+  // As `kubectl patch` would. Flux undoes that at any commit, which can come before the controller has seen it.
+  for (let tries = 0; tries < TRIES; tries++) {
+    const stack = await live(IN_CLUSTER);
+    const approvePlan = stack.status?.plan?.pending;
+    if (!approvePlan) break;
+    await cluster.store.put({ ...stack, spec: { ...stack.spec, approvePlan } });
+    await cluster.controllers.settle();
+  }
   await commit("Clear the approval of the cache change", manifest);
 }

@@ -40,17 +40,18 @@ test.afterAll(async () => {
 });
 
 test("a flagged approval is found from the trail's first page, and shows on its plan", async () => {
-  await expect.poll(async () => (await call("viewer", "/audit?flagged=1&stack=upload-quota")).items.length).toBe(2);
+  await expect.poll(async () => (await call("viewer", "/audit?kind=set-in-cluster")).items).not.toEqual([]);
   await page.getByRole("link", { name: "Show flagged entries" }).click();
   await expect(page.getByLabel("Only flagged")).toBeChecked();
-  const flagged = entries().filter({ hasText: "Set in the cluster" });
-  await expect(flagged).toContainText("production/web/upload-quota");
+  const flagged = entries().filter({ hasText: "with no commit behind it" }).filter({ hasText: "upload-quota" }).last();
+  await expect(flagged).toContainText("Set in the cluster");
   await flagged.getByRole("link", { name: /^plan/ }).click();
   await expect(page.getByText("Flagged in the audit trail")).toBeVisible();
-  await expect(page.getByText("with no commit behind it")).toBeVisible();
+  await expect(page.getByText("with no commit behind it").first()).toBeVisible();
 });
 
 test("a search by person lives in the URL, and its export holds the same entries", async () => {
+  await expect.poll(async () => (await call("viewer", "/audit?person=web@example")).items).toHaveLength(2);
   await page.goto("/audit");
   await page.getByLabel("Person").fill("WEB@example");
   await page.keyboard.press("Enter");
@@ -112,7 +113,7 @@ test("a comment made by keyboard reaches a phone live, as text, and stands by th
 
 test("a thread that is carried to the next plan says so", async () => {
   await page.goto(`/plans/${await planOf("staging/access/members")}?view=discussion`);
-  await expect(page.getByRole("group", { name: "Thread by Viewer" })).toContainText("Carried from an earlier plan");
+  await expect(page.getByRole("group", { name: "Thread by viewer" })).toContainText("Carried from an earlier plan");
 });
 
 test("an auditor verifies an export, and the live database, with a plain clone", async () => {

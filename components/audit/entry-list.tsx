@@ -29,11 +29,15 @@ function FullRecord({ entry }: { entry: ShownEntry }): ReactNode {
   const { actor, facts, planId, recordedAt, seq, hash } = entry;
   const rows = Object.entries({ actor: actor?.id, ...facts, planId, recordedAt, seq, hash });
   return (
-    <details className="group text-xs text-muted open:basis-full">
-      <summary className="inline-flex min-h-6 items-center hover:text-ink">
-        <ChevronRight aria-hidden className="size-3.5 group-open:rotate-90" /> Record
+    <details className="group text-xs text-muted">
+      <summary
+        className="absolute top-1 right-1.5 grid size-7 place-items-center rounded hover:bg-sunken"
+        title="The whole entry"
+      >
+        <ChevronRight aria-hidden className="size-4 group-open:rotate-90" />
+        <span className="sr-only">The whole entry</span>
       </summary>
-      <dl className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 rounded bg-sunken px-2 py-1.5 font-mono">
+      <dl className="mt-1.5 grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 rounded bg-sunken px-2 py-1.5 font-mono">
         {rows.map(
           ([name, value]) =>
             (value ?? null) !== null && (
@@ -57,7 +61,7 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
   return (
     <li
       className={clsx(
-        "grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-3 px-3 py-2 wrap-anywhere",
+        "relative grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-3 px-3 py-2 wrap-anywhere md:pr-10",
         "md:grid-cols-[auto_10.5rem_minmax(0,1fr)_minmax(0,14rem)]",
         flag && "bg-danger-soft/50",
       )}
@@ -65,7 +69,7 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
       <time dateTime={at} title={at} className="text-xs text-muted tabular-nums">
         {at.slice(11, 19)}
       </time>
-      <div>
+      <div className="max-md:mb-1">
         <Badge tone={tone}>{label}</Badge>
       </div>
       <div className="max-md:col-span-2">
@@ -75,7 +79,7 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
           </span>
           {planId && (
             <Link prefetch={false} href={`/plans/${planId}`} className="link font-mono text-xs">
-              <VisibleText text={String(facts.plan ?? "the plan")} />
+              <VisibleText text={String(facts.plan ?? facts.approvePlan ?? "plan")} />
             </Link>
           )}
           {facts.commit && <code className="text-xs text-muted">{String(facts.commit).slice(0, 10)}</code>}
@@ -84,7 +88,6 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
               Pull request
             </a>
           )}
-          <FullRecord entry={entry} />
         </div>
         {flag && (
           <p className="flex gap-1.5 font-medium text-danger">
@@ -113,6 +116,9 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
           {SOURCES[actor.source] && <span className="text-xs text-muted md:block"> ({SOURCES[actor.source]})</span>}
         </p>
       )}
+      <div className="col-span-full md:col-start-3">
+        <FullRecord entry={entry} />
+      </div>
     </li>
   );
 }

@@ -4,11 +4,11 @@ import { type ReactNode, useMemo, useRef, useState } from "react";
 import { Badge } from "@/components/ui/badge";
 import { visible } from "@/components/ui/visible-text";
 import type { Card } from "@/lib/plan/review/cards";
-import type { CardThreadsProps } from "./threads";
+import { CommentForm } from "./comment-form";
 import { draftKey, drafts, isOpen, useDiscussion } from "./use-discussion";
 
-// Most plans have no comments, so their pages never load this.
-const CardThreads = dynamic(async () => (await import("./threads")).CardThreads, { ssr: false });
+// Most plans have no comments, so their pages never load this. The form can't wait: keys typed meanwhile would be shortcuts.
+const Thread = dynamic(async () => (await import("./thread")).Thread, { ssr: false });
 
 interface CardDiscussion {
   /** For the card's head. */
@@ -29,7 +29,7 @@ export function useCardDiscussion(
     return all?.filter(({ address }) => address !== null && anchors.has(address)) ?? [];
   }, [all, members]);
   const address = entry.anchor;
-  const [form, setForm] = useState<CardThreadsProps["form"]>(
+  const [form, setForm] = useState<"closed" | "kept" | "asked">(
     drafts.has(draftKey(planId ?? "", address)) ? "kept" : "closed",
   );
   const opener = useRef<HTMLButtonElement>(null);
@@ -60,14 +60,23 @@ export function useCardDiscussion(
       </button>
     ),
     foot: (form !== "closed" || (isExpanded && threads.length > 0)) && (
-      <CardThreads
-        {...{ planId, address, threads, form }}
-        isFolded={members.length > 1}
-        onClose={() => {
-          opener.current?.focus({ preventScroll: true });
-          setForm("closed");
-        }}
-      />
+      <div className="flex flex-col gap-2 border-t bg-page p-2">
+        {threads.map((thread) => (
+          <Thread key={thread.id} planId={planId} thread={thread} namesSubject={members.length > 1} />
+        ))}
+        {form !== "closed" && (
+          <CommentForm
+            {...{ planId, to: { address } }}
+            label={`Comment on ${visible(address)}`}
+            draft={draftKey(planId, address)}
+            takesFocus={form === "asked"}
+            onClose={() => {
+              opener.current?.focus({ preventScroll: true });
+              setForm("closed");
+            }}
+          />
+        )}
+      </div>
     ),
   };
 }

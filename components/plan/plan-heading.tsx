@@ -49,7 +49,9 @@ export function PlanHeading({ view: { record, head, standing } }: { view: PlanVi
         </span>{" "}
         · planned <Time at={record.plannedAt} /> ·{" "}
         <span className="whitespace-nowrap">
-          {head.tool ?? "stored as"} {head.format === "json" ? "JSON" : "text"}
+          {record.seal
+            ? "as the guard received it"
+            : `${head.tool ?? "stored as"} ${head.format === "json" ? "JSON" : "text"}`}
         </span>
       </p>
     </div>

@@ -21,7 +21,9 @@ import type { Jump } from "./use-navigation";
 import { useReview } from "./use-review";
 import { useToast } from "./use-toast";
 
-const AllThreads = dynamic(async () => (await import("@/components/discussion/threads")).AllThreads, { ssr: false });
+const AllThreads = dynamic(async () => (await import("@/components/discussion/all-threads")).AllThreads, {
+  ssr: false,
+});
 
 const VIEWS = { "": "Changes", discussion: "Discussion", text: "Raw text", history: "History" };
 type View = keyof typeof VIEWS;

@@ -50,9 +50,9 @@ export class Judge {
   }
 
   private async grant(stack: StackRef, uid: string, seen: GrantCase, last: Grant | null): Promise<Judgement> {
-    const { value } = seen;
+    const { value, generation } = seen;
     const granted = (how: Grant["how"], more: Partial<Grant> = {}): Grant => ({
-      ...{ value, how, approvedBy: null, commit: null, approvalId: null, isUsed: false },
+      ...{ value, generation, how, approvedBy: null, commit: null, approvalId: null, isUsed: false },
       ...more,
     });
     // Flux may only have put back what someone changed in the cluster. That is no new approval.
@@ -139,14 +139,14 @@ export class Judge {
     const isTracked = (await ledger.read.approvalsOf(stack)).some(
       (approval) => approval.uid === uid && !hasEnded(approval) && (approval.priorApplyAt ?? "") < at,
     );
-    const grant = last && last.value === licence?.approvePlan ? last : null;
+    const grant = last && (last.value === licence?.approvePlan || outlived(last, seen)) ? last : null;
     // An approval of ours enters its own apply, though its repository may keep it waiting.
     const waitMs = isTracked && grant?.how === "countersign" ? WAIT_FOR_GIT_MS : WAIT_FOR_OTHERS_MS;
     if ((isTracked || this.isReading(stack)) && ageOf(seen) < waitMs) return "wait";
 
-    const isNamed = licence?.mode === "manual" && (!succeeded || approves(licence.approvePlan, seen.planName));
+    const isNamed = grant !== null && grant.value !== "auto" && (!succeeded || approves(grant.value, seen.planName));
     const unasked = ["auto", "forced", "deleting"].find((mode) => mode === licence?.mode);
-    const basis = isNamed || unasked === "auto" ? grant : null;
+    const basis = (unasked ? unasked === grant?.value : isNamed) ? grant : null;
     const plan = (await plans.newest(RECENT_PLANS, stack)).find((one) => one.uid === uid && one.apply?.at === at);
     const entry: NewEntry = {
       ...{ stack, at, key: applyKey(stack, at) },
@@ -175,6 +175,11 @@ export class Judge {
     const [only, other] = recent.filter((plan) => plan.uid === uid && approves(value, plan.name));
     return only && !other ? only.id : null;
   }
+}
+
+/** A pass that began under a value goes on to apply, although the very next change of the spec took the value away. */
+function outlived(grant: Grant, { generation, planName }: ApplyCase): boolean {
+  return !grant.isUsed && generation === grant.generation + 1 && approves(grant.value, planName);
 }
 
 function flagOfApply({ how, isUsed, value }: Grant): string | null {

@@ -25,6 +25,7 @@ export interface GrantCase {
 export interface ApplyCase extends ApplyResult {
   kind: "apply";
   seenAt: string;
+  generation: number;
   planName: string | null;
   revision: string | null;
   error: string | null;
@@ -38,6 +39,7 @@ export type Case = GrantCase | ApplyCase;
 
 export interface Grant {
   value: string;
+  generation: number;
   how: "countersign" | "by-hand" | "no-commit" | "unknown";
   approvedBy: string | null;
   commit: string | null;
@@ -109,7 +111,7 @@ export function observe(
     const licence = licenceOfApply(known, stack, lastApply);
     const planName = lastApply.succeeded ? stack.lastApplied : null;
     const revision = lastApply.succeeded ? stack.appliedRevision : null;
-    const outcome = { ...lastApply, planName, revision, error: stack.applyError };
+    const outcome = { ...lastApply, generation, planName, revision, error: stack.applyError };
     const apply: Case = { kind: "apply", seenAt, ...outcome, licence, isPast: !known };
     // An apply that the new value can't account for came before it.
     if (licence?.approvePlan === approvePlan) cases.push(apply);

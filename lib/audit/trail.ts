@@ -64,7 +64,11 @@ export class AuditTrail {
     const span = { after: 0, before: (await readHead(this.db)).seq + 1, order: "desc" as const, limit: MAX_NOTABLE };
     const flagged = await searchEntries(this.db, { plan, flagged: "1" }, "all", span);
     const outside = await searchEntries(this.db, { plan, kind: "approved-by-hand,approval-untraced" }, "all", span);
-    return [...flagged, ...outside].sort((a, b) => a.seq - b.seq).map(withoutPlace);
+    // The guard has a notice of its own on the plan that it stopped.
+    return [...flagged, ...outside]
+      .filter(({ kind }) => kind !== "guard-refused")
+      .sort((a, b) => a.seq - b.seq)
+      .map(withoutPlace);
   }
 
   /** Oldest first, up to the entry that was the last when it began. It reads only as fast as the caller does. */

@@ -172,6 +172,20 @@ test("a value set in the cluster is flagged although a pull request of ours prop
   expect(trail.filter(({ flag }) => flag).map(({ kind }) => kind)).toEqual(["set-in-cluster", "applied"]);
 });
 
+test("an apply is flagged although Flux undid the change in the cluster before the apply began", async () => {
+  const world = await start(stack("web"));
+  const [before, name] = [await world.live("web"), await pendingOf(world, "web")];
+  const store = world.storeOf("web");
+  await store.put({ ...before, spec: { ...before.spec, approvePlan: name } });
+  await store.put(before);
+  const apply = { type: "Apply", status: "True", lastTransitionTime: "2099-01-01T00:00:00Z" };
+  await store.putStatus({ ...before, status: { conditions: [apply], plan: { lastApplied: name } } });
+  expect((await trailOf(world, "web", "applied")).at(-1)).toMatchObject({
+    facts: { how: "no-commit" },
+    flag: expect.stringContaining("no commit"),
+  });
+});
+
 test("an old approval that is put back in the cluster is flagged, and not laid at its author's door", async () => {
   const world = await start(stack("web"));
   const name = await pendingOf(world, "web");

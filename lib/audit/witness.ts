@@ -90,7 +90,8 @@ export class Witness {
     const { pendingPlan, uid, lastApply } = stack;
     const sighting = this.context.sightings.sighting(stack);
     if (pendingPlan === null || sighting.state !== "unreadable" || sighting.problem.code === "unavailable") return [];
-    const key = `unreadable ${stackKey(stack)} ${uid} ${pendingPlan} ${lastApply?.at}`;
+    // Every commit renames a waiting plan, so the name is no part of this.
+    const key = `unreadable ${stackKey(stack)} ${uid} ${lastApply?.at} ${sighting.problem.reason}`;
     if (stack.isApplying || this.unreadable.get(stackKey(stack)) === key) return [];
     this.unreadable.set(stackKey(stack), key);
     const facts = { plan: pendingPlan, revision: stack.plannedRevision };

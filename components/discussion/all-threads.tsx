@@ -2,41 +2,10 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Empty } from "@/components/ui/page";
 import { ProblemNotice } from "@/components/ui/problem-notice";
-import { visible } from "@/components/ui/visible-text";
-import type { ThreadView } from "@/lib/discussion/thread";
 import { CommentForm } from "./comment-form";
 import { LeftBehind } from "./open-threads";
 import { Thread } from "./thread";
 import { draftKey, useDiscussion } from "./use-discussion";
-
-export interface CardThreadsProps {
-  planId: string;
-  address: string;
-  threads: ThreadView[];
-  /** Whether the card stands for several changes. */
-  isFolded: boolean;
-  form: "closed" | "kept" | "asked";
-  onClose(): void;
-}
-
-/** The foot of a change's card. */
-export function CardThreads({ planId, address, threads, isFolded, form, onClose }: CardThreadsProps): ReactNode {
-  return (
-    <div className="flex flex-col gap-2 border-t bg-page p-2">
-      {threads.map((thread) => (
-        <Thread key={thread.id} planId={planId} thread={thread} namesSubject={isFolded} />
-      ))}
-      {form !== "closed" && (
-        <CommentForm
-          {...{ planId, to: { address }, onClose }}
-          label={`Comment on ${visible(address)}`}
-          draft={draftKey(planId, address)}
-          takesFocus={form === "asked"}
-        />
-      )}
-    </div>
-  );
-}
 
 /** Every thread of a plan. They keep their order when one is resolved, so that nothing moves under the reader. */
 export function AllThreads({ planId }: { planId: string }): ReactNode {
