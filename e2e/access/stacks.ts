@@ -10,6 +10,8 @@ export const CLUSTER = "prod";
 export const CANARY = /canary/i;
 export const OWNERS = "canary-team";
 export const OUTSIDERS = "shop";
+/** A third team. The audit trail gives its chain to whoever sees all of it, which outsiders must not on either server. */
+export const BYSTANDERS = "bystanders";
 /** The owners' stack that rows read, and the outsiders' that it is compared with. */
 export const READ_TARGET = "canary-quota";
 export const OUTSIDERS_TARGET = "basket";
@@ -48,6 +50,7 @@ export function twoTeams(writeTargets: number): StackDefinition[] {
     theirs("base", { applied: readFolder(join(plans, "retention/after")) }),
     theirs(DRIFTED, drifted),
     theirs("network", change("plan-error")),
+    theirs("flags", { ...change("flags"), namespace: BYSTANDERS }),
 
     ours(READ_TARGET, {
       ...marked("384", '"canary"'),

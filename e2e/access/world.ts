@@ -13,7 +13,7 @@ import { startCountersign } from "../harness/countersign";
 import { type Kube, type Rule, startKube } from "../harness/kube";
 import { freePort, makeFolder, removeFolder } from "../harness/processes";
 import { PROJECT_ROOT } from "../harness/programs";
-import { CLUSTER, NEIGHBOURS, OUTSIDERS, OWNERS, twoTeams, WORKSPACE_CRD } from "./stacks";
+import { BYSTANDERS, CLUSTER, NEIGHBOURS, OUTSIDERS, OWNERS, twoTeams, WORKSPACE_CRD } from "./stacks";
 
 /** Those who call with a Kubernetes token, and their groups. */
 const USERS = {
@@ -40,7 +40,7 @@ async function playStacks(dir: string, writeTargets: number) {
   const { store } = platform.clusters[0]!;
 
   async function copyTo({ admin }: Kube): Promise<void> {
-    await Promise.all(["flux-system", OWNERS, OUTSIDERS].map((name) => admin.createNamespace(name)));
+    await Promise.all(["flux-system", BYSTANDERS, OWNERS, OUTSIDERS].map((name) => admin.createNamespace(name)));
     const uids = new Map<string | undefined, string | undefined>();
     const limit = pLimit(8);
     for (const kinds of [["GitRepository", "Kustomization", "Terraform"], ["ConfigMap"]] as Kind[][]) {
@@ -118,7 +118,7 @@ export async function startWorld(writeTargets: number) {
     const github = await keep(startGitHub());
 
     const { config: guard } = await setUpGuard(dir, [CLUSTER]);
-    const configWith = async (provider: object, namespaces?: string[]) => ({
+    const configWith = async (provider: object, namespaces: string[]) => ({
       guard: { ...guard, listen: { ...guard.listen, port: await freePort() }, sealKey: { env: "SESSION" } },
       rules: [{ name: "canary-rule", match: { namespaces: [OWNERS] }, groups: ["owners"] }],
       auth: { sessionSecret: { env: "SESSION" }, recheckSeconds: 1, tokenCluster: CLUSTER, ...provider },
@@ -134,8 +134,8 @@ export async function startWorld(writeTargets: number) {
       github: { url: github.url, clientId, clientSecret: { env: "GITHUB" }, organizations: ["acme"] },
     };
     const [server, control] = await together(
-      keep(startCountersign({ port, env, config: await configWith(byOidc) })),
-      keep(startCountersign({ port: controlPort, env, config: await configWith(byGitHub, [OUTSIDERS]) })),
+      keep(startCountersign({ port, env, config: await configWith(byOidc, [OUTSIDERS, BYSTANDERS, OWNERS]) })),
+      keep(startCountersign({ port: controlPort, env, config: await configWith(byGitHub, [OUTSIDERS, BYSTANDERS]) })),
     );
     const tokenOf = (holder: Holder): string => kube.tokenOf(nameOf(holder));
     return { kube, server, control, account, github, tokenOf, stop };

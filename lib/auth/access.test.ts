@@ -76,3 +76,14 @@ test("while a cluster is away, only seeing rests on its last answer, and only fo
   await vi.advanceTimersByTimeAsync(12 * 3_600_000);
   expect(await rights()).toEqual([false, false, false]);
 });
+
+test("a cluster that hangs delays a newcomer's list once, and not for each of its stacks", async () => {
+  const { grants, access, clusters } = timedRbac("prod", "slow");
+  grants.add("team get own/");
+  clusters[1]!.hangs = true;
+  const listed = vi.fn();
+  const keys = ["prod/own/web", ...Array.from({ length: 500 }, (_, n) => `slow/other/${n}`)];
+  void access.visible(user, keys, ref).then(listed);
+  await vi.advanceTimersByTimeAsync(PATIENCE_MS.first + 2 * PATIENCE_MS.failing);
+  expect(listed).toHaveBeenCalledWith(["prod/own/web"]);
+});

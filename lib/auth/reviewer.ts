@@ -32,6 +32,7 @@ const REMEMBERED_MS = 12 * 3_600_000;
 export const REFUSED_NAMES_MS = 5 * 60_000;
 /** How long a page waits for a slow cluster: for a first answer, for a newer one, and once reviews are failing. */
 export const PATIENCE_MS = { first: 5000, again: 1500, failing: 250 };
+const PATIENCE_TICKS = 10;
 const PAUSE_AFTER_FAILURE_MS = 2000;
 const REVIEWS_AT_ONCE = 12;
 
@@ -56,7 +57,7 @@ export class Reviewer {
   private readonly sweepQueue = pLimit(2);
 
   constructor(
-    private readonly cluster: Pick<Cluster, "client" | "config" | "health">,
+    private readonly cluster: Pick<Cluster, "client" | "config" | "health" | "namedRights">,
     private readonly log: Logger,
   ) {}
 
@@ -87,7 +88,9 @@ export class Reviewer {
   }
 
   /** Which of these objects the asker has a right to by name. A no is checked again rarely, and on the side. */
-  async namesAllowed(asker: Asker, scope: Question, wanted: string[]): Promise<Set<string>> {
+  async namesAllowed(asker: Asker, scope: Question, names: string[]): Promise<Set<string>> {
+    const wanted = this.cluster.namedRights.among(scope.namespace ?? "", names);
+    if (wanted.length === 0) return new Set();
     const key = keyOf(asker, scope);
     const known = this.names.get(key) ?? { refused: new Set(), sweptAt: Date.now() };
     if (Date.now() - known.sweptAt >= REFUSED_NAMES_MS) void this.sweep(asker, scope, known);
@@ -99,7 +102,7 @@ export class Reviewer {
       const question = { ...scope, name };
       const answerKey = keyOf(asker, question);
       const ask = (): boolean | Promise<boolean> => !known.refused.has(name) && this.ask(asker, question);
-      if (await (this.answers.has(answerKey) ? ask() : this.listQueue(ask))) allowed.add(name);
+      if (await (this.answers.has(answerKey) ? ask() : this.listQueue(() => !this.isStuck && ask()))) allowed.add(name);
       else if (this.answers.get(answerKey)?.allowed === false) {
         known.refused.add(name);
         this.answers.delete(answerKey);
@@ -117,14 +120,22 @@ export class Reviewer {
     return isPaused || ["unreachable", "connecting"].includes(this.cluster.health.state);
   }
 
+  /** Reviews hang, so each further question would only wait out its patience in turn. */
+  private get isStuck(): boolean {
+    return this.failure !== null && this.queue.activeCount >= REVIEWS_AT_ONCE - 2;
+  }
+
   private impatiently(review: Promise<boolean>, guess: boolean, wasAnswered: boolean): Promise<boolean> {
     const patience = PATIENCE_MS[this.failure === null ? (wasAnswered ? "again" : "first") : "failing"];
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => {
+      // Counted in ticks, so that a stall of our own is not taken for the cluster's.
+      let ticks = 0;
+      const timer = setInterval(() => {
+        if (++ticks !== PATIENCE_TICKS) return;
         if (!wasAnswered) this.failure ??= "the API server is slow to answer";
         resolve(guess);
-      }, patience);
-      review.then(resolve, reject).finally(() => clearTimeout(timer));
+      }, patience / PATIENCE_TICKS);
+      review.then(resolve, reject).finally(() => clearInterval(timer));
     });
   }
 

@@ -18,6 +18,7 @@ export function timedRbac(...names: string[]) {
     const cluster = {
       config: { name, usernamePrefix: "", groupsPrefix: "" },
       health: { state: "live" },
+      namedRights: { among: (_, names) => names },
       calls: 0,
       hangs: false,
       client: {
