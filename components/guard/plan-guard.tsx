@@ -1,17 +1,30 @@
 import type { ReactNode } from "react";
+import { Notice } from "@/components/ui/notice";
 import type { PlanGuard } from "@/lib/guard/views";
 import { GuardBadge } from "./guard-badge";
 import { RefusalNotice } from "./refusal-notice";
 
 /** On a plan's page: its refusal, or that an approval of it is sealed. */
 export function PlanGuardNotice({ planId, guard }: { planId: string; guard: PlanGuard }): ReactNode {
-  if (guard.refusal) return <RefusalNotice refusal={guard.refusal} on={{ planId }} />;
   if (!guard.isSealed) return null;
   return (
-    <p className="flex flex-wrap items-center gap-x-2 gap-y-1 text-xs text-muted">
-      <GuardBadge state="guarded" />
-      This is the plan as the guard received it. An approval of it lets only these changes through, secrets included.
-    </p>
+    <>
+      {guard.refusal ? (
+        <RefusalNotice refusal={guard.refusal} on={{ planId }} />
+      ) : (
+        <p className="flex flex-wrap items-center gap-x-2 gap-y-1 text-xs text-muted">
+          <GuardBadge state="guarded" />
+          This is the plan as the guard received it. An approval of it lets only these changes through, secrets
+          included.
+        </p>
+      )}
+      {guard.hasRoundedNumbers && (
+        <Notice tone="warn" title="Some numbers may be rounded">
+          The controller sends the guard only about 16 digits of a number. The apply uses the exact one, so check longer
+          numbers in the code.
+        </Notice>
+      )}
+    </>
   );
 }
 

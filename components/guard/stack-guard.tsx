@@ -13,9 +13,9 @@ export function StackGuardNotices({ view }: { view: StackGuard | null }): ReactN
     <>
       {view.refusal && <RefusalNotice refusal={view.refusal} on="stack" />}
       {view.isUnreachable && (
-        <Notice tone="danger" title="The controller can't reach the guard">
+        <Notice tone="danger" title="The controller's calls to the guard fail">
           <p>
-            Nothing is planned or applied until it can. Check the guard&apos;s address and the controller&apos;s
+            Nothing is planned or applied until they work. Check the guard&apos;s address and the controller&apos;s
             certificate. To go on without the guard, take its entry out of <code>spec.webhooks</code> in Git.
           </p>
         </Notice>
@@ -74,6 +74,9 @@ export function StackGuardCard({ view }: { view: StackGuard | null }): ReactNode
           <pre className="mt-2 rounded-md bg-sunken p-2 font-mono text-xs whitespace-pre-wrap wrap-anywhere">
             {snippet}
           </pre>
+          <p className="mt-2 text-xs text-muted">
+            If its Flux Kustomization substitutes variables, write each <code>$</code> as <code>$$</code>.
+          </p>
         </details>
       )}
     </Card>

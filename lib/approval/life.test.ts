@@ -56,7 +56,7 @@ const UNANSWERED = { ...SYNCED, phase: "failed", reason: "PostPlanningWebhookFai
 const STOPPED = { ...UNANSWERED, pendingPlan: null };
 const NO_CHANGES = { ...SYNCED, phase: "ready", pendingPlan: null, planHasChanges: false } as const;
 
-test.each<[string, string, Case & Partial<Pick<Evidence, "sync" | "refusal">>]>([
+test.each<[string, string, Case & Partial<Pick<Evidence, "sync" | "refusal" | "isGuarded">>]>([
   ["Flux is behind, however long", "merged", { approval: OVERDUE }],
   ["Flux has just synced", "merged", { sync: "with-approval" }],
   ["Flux synced long ago, to no effect", "stalled", { sync: "with-approval", approval: OVERDUE }],
@@ -93,6 +93,12 @@ test.each<[string, string, Case & Partial<Pick<Evidence, "sync" | "refusal">>]>(
     "a later approval's apply failed",
     "superseded",
     { stack: { ...FAILED_APPLY, approvePlan: "plan-other" }, approval: WAS_SYNCED },
+  ],
+  ["the guard has yet to get the fresh plan", "synced", { stack: { ...SYNCED, phase: "applying" }, isGuarded: true }],
+  [
+    "the guard has passed it",
+    "applying",
+    { stack: { ...SYNCED, phase: "applying", isApplying: true }, isGuarded: true },
   ],
   ["the guard has stopped its plan", "refused", { stack: STOPPED, refusal: "It differs." }],
   ["that now shows as drift", "refused", { stack: { ...STOPPED, phase: "drifted" }, refusal: "It differs." }],
@@ -145,17 +151,21 @@ test.each<[string, string, Case & Partial<Pick<Evidence, "sync" | "refusal">>]>(
   ],
   ["approvePlan changed, and it has planned since", "superseded", { stack: RELEASED, approval: WAS_SYNCED }],
   ["the stack is gone", "closed", { stack: null }],
-])("after the merge, when %s: %s", (_, state, { stack, approval, isHeld = false, sync = "behind", refusal }) => {
-  const evidence = {
-    stack: stack === null ? undefined : waitingStack(stack),
-    isHeld,
-    sync,
-    refusal,
-    now: NOW,
-    stallMs: 120_000,
-  };
-  expect(afterMerge(approvalOf({ state: "merged", ...approval }), evidence).state).toBe(state);
-});
+])(
+  "after the merge, when %s: %s",
+  (_, state, { stack, approval, isHeld = false, sync = "behind", refusal, isGuarded }) => {
+    const evidence = {
+      stack: stack === null ? undefined : waitingStack(stack),
+      isHeld,
+      sync,
+      refusal,
+      isGuarded,
+      now: NOW,
+      stallMs: 120_000,
+    };
+    expect(afterMerge(approvalOf({ state: "merged", ...approval }), evidence).state).toBe(state);
+  },
+);
 
 test("the time to a stall starts when the controller goes idle, and again after it has worked", () => {
   const idleSince = (stack: Partial<Stack>, approval: Partial<Approval>) => {

@@ -63,6 +63,7 @@ export interface Evidence {
   isHeld: boolean;
   /** Whether Flux or Argo CD has applied the merge or a later commit, and if so whether that still has the approval. */
   sync: "behind" | "with-approval" | "without-approval";
+  isGuarded?: boolean;
   /** Why the guard stopped the last plan that was made under this approval, if it did. */
   refusal?: string | null;
   now: Date;
@@ -72,7 +73,10 @@ export interface Evidence {
 export type Progress = Pick<Approval, "state" | "detail" | "syncedGeneration" | "idleSince">;
 
 /** Where a merged approval has got to. */
-export function afterMerge(approval: Approval, { stack, isHeld, sync, refusal, now, stallMs }: Evidence): Progress {
+export function afterMerge(
+  approval: Approval,
+  { stack, isHeld, isGuarded, sync, refusal, now, stallMs }: Evidence,
+): Progress {
   const isSynced = stack?.approvePlan === approval.planName;
   const syncedGeneration = approval.syncedGeneration ?? (isSynced ? stack.generation : null);
   const to = (state: ApprovalState, detail: string | null = null, idleSince: string | null = null): Progress => ({
@@ -113,7 +117,8 @@ export function afterMerge(approval: Approval, { stack, isHeld, sync, refusal, n
       : to("merged", null, idleSince);
   }
 
-  if (stack.phase === "applying") return to("applying");
+  // The controller plans again first, and the guard may yet stop it there.
+  if (stack.phase === "applying" && (stack.isApplying || !isGuarded)) return to("applying");
   if (stack.phase === "blocked") return to("synced", stack.message);
   if (stack.phase === "suspended") return to("synced", "The stack is suspended. Resume it to go on.");
   if (!IDLE.includes(stack.phase)) return to(approval.state === "applying" ? "applying" : "synced");

@@ -1,6 +1,7 @@
 import { refusalReason } from "@/lib/guard/wording";
 import { findOrigin } from "@/lib/manifest/origin";
 import type { NewEvent } from "@/lib/store/approvals";
+import type { PlanRecord } from "@/lib/store/plans";
 import type { Approval, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import type { Delivery } from "./delivery";
@@ -9,6 +10,11 @@ import { afterMerge, type Evidence, hasEnded } from "./life";
 import { OpenApprovals } from "./open-approvals";
 import { carries } from "./releases";
 import { type Remote, remoteFailure } from "./remotes";
+
+/** The same changes have another id as text than as JSON, and with a seal than without. */
+function isComparable(a: PlanRecord, b: PlanRecord): boolean {
+  return a.format === b.format && (Boolean(a.seal) === Boolean(b.seal) || a.digest !== b.digest);
+}
 
 /** Moves a proposal's approvals along their life: it gathers the evidence, asks `life`, and records the answer. */
 export class Tracker {
@@ -56,6 +62,7 @@ export class Tracker {
     const stack = fleet.stack(approval.stack);
     const evidence = {
       stack,
+      isGuarded: stack && guarding.guards(stack),
       refusal: refused && refusalReason(refused),
       isHeld: heldFor(proposal, approval.stack) !== null,
       now: new Date(),
@@ -70,7 +77,8 @@ export class Tracker {
       // The controller applied a plan that it made again. Wait until we have read that one.
       if (sightings.sighting(approval.stack).state === "reading") return;
       const applied = (await plans.newest(20, approval.stack)).find((plan) => plan.apply?.at === appliedAt);
-      next.appliedPlanId = applied?.id ?? null;
+      const approved = await plans.record(approval.planId);
+      next.appliedPlanId = applied && approved && isComparable(approved, applied) ? applied.id : null;
     }
     if (hasEnded(next) && next.release.state === "none") next.release = { ...next.release, state: "due" };
     if (JSON.stringify(next) === JSON.stringify(approval)) return;

@@ -112,6 +112,12 @@ test("each thing that an apply would do differently gives another seal", () => {
   expect(sealOf(planWith({ replace_paths: [["a"], ["b"]] }))).toBe(sealOf(planWith({ replace_paths: [["b"], ["a"]] })));
 });
 
+test("a number that the controller may have rounded is noted", () => {
+  const isNoted = (n: number) =>
+    callOf(bodyOf(JSON.stringify(planWith({ after: { ids: [n] } })))).plan.facts.hasRoundedNumbers;
+  expect([2 ** 53 - 1, 2 ** 53, -(2 ** 60), 0.1].map(isNoted)).toEqual([false, true, true, false]);
+});
+
 test("nothing of the spec's variables or the plan's secrets leaves the reading", () => {
   const spec = { approvePlan: "plan-main-1", vars: [{ name: "token", value: "CANARY" }] };
   const call = callOf(bodyOf(recorded("secrets/tofu.json"), { annotations: { [SEAL_ANNOTATION]: "v1-ab" } }, spec));

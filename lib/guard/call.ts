@@ -5,7 +5,7 @@ import { isSeal } from "@/lib/stack/guarding";
 import type { StackRef } from "@/lib/stack/ref";
 import { SEAL_ANNOTATION } from "@/lib/stack/stack";
 import { type PackedPlan, packPlan } from "@/lib/store/packed-plan";
-import { type Sealed, sealOf } from "./seal";
+import { changesOf, type Sealed, sealOf } from "./seal";
 
 /** What the controller sent, with every secret gone. */
 export interface Call extends Sealed {
@@ -40,6 +40,12 @@ function at(value: Json | undefined, ...path: string[]): Json | undefined {
   return path.reduce(field, value);
 }
 
+/** The controller passes each number through a double on its way to a webhook. */
+function mayBeRounded(value: Json): boolean {
+  if (isLeaf(value)) return Math.abs(Number(value.text)) > Number.MAX_SAFE_INTEGER;
+  return typeof value === "object" && value !== null && [...value.values()].some(mayBeRounded);
+}
+
 /** All the slow work on a call, so that a worker thread can do it. No message quotes the body. */
 export function readCall({ body, cluster, sealKey }: RawCall, maskAttributes: string[]): Outcome<Call> {
   const text = Buffer.from(body.buffer, body.byteOffset, body.length).toString();
@@ -59,6 +65,7 @@ export function readCall({ body, cluster, sealKey }: RawCall, maskAttributes: st
   if (!plan.ok) return plan;
   const sealed = sealOf(tfplan, { cluster, uid }, sealKey);
   const annotation = textField(at(metadata, "annotations"), SEAL_ANNOTATION) ?? "";
+  const hasRoundedNumbers = changesOf(tfplan).some(([, change]) => mayBeRounded(change));
   const isSet = (key: string): boolean => at(spec, key) === true;
   return done({
     ...sealed,
@@ -70,6 +77,6 @@ export function readCall({ body, cluster, sealKey }: RawCall, maskAttributes: st
     force: isSet("force"),
     planOnly: isSet("planOnly"),
     isFinal: textField(metadata, "deletionTimestamp") !== undefined && isSet("destroyResourcesOnDeletion"),
-    plan: { ...plan.value, facts: { ...plan.value.facts, seal: sealed.seal } },
+    plan: { ...plan.value, facts: { ...plan.value.facts, seal: sealed.seal, hasRoundedNumbers } },
   });
 }

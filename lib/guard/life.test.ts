@@ -97,6 +97,18 @@ test("while Countersign is down nothing is applied, and afterwards the approval 
   expect(await world.released(planId)).toMatchObject({ state: "applied", appliedPlanId: planId });
 });
 
+test("taking the webhook out lets the approval through while Countersign is down, and raises no false alarm", async () => {
+  const world = await guardedWorld([guarded()]);
+  const { planId } = await world.approveAndMerge("app");
+  await world.stop();
+  await world.editManifest("app", (text) => text.replace("- stage:", "- enabled: false\n      stage:"));
+  await world.reconcile();
+  expect(await appliedIn(world)).toBeDefined();
+  await world.start();
+  // What was applied is known only as text, which can't be held against the JSON that was read.
+  expect(await world.released(planId)).toMatchObject({ state: "applied", appliedPlanId: null });
+});
+
 test("under a hold, the seal and the hold are one commit, and the release takes out both", async () => {
   const world = await guardedWorld([guarded("app", { source: "own" })]);
   const before = await world.manifest("app");

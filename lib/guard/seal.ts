@@ -35,7 +35,7 @@ function addressOf(resource: Json | undefined): string {
 }
 
 /** All that an apply would do. The time, the prior state, drift that it leaves alone and unused inputs are no part. */
-function changesOf(plan: Json): [address: string, change: Json][] {
+export function changesOf(plan: Json): [address: string, change: Json][] {
   const isChanged = (output: Json): boolean => printJson(field(output, "actions") ?? null) !== '["no-op"]';
   return [
     ...items(field(plan, "resource_changes"))

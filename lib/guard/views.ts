@@ -32,6 +32,7 @@ export interface StackGuard {
 
 export interface PlanGuard {
   isSealed: boolean;
+  hasRoundedNumbers: boolean;
   /** The last refusal of this plan, or of what the controller made in its place. */
   refusal: RefusalView | null;
 }
@@ -61,19 +62,23 @@ export class GuardViews {
       isUnreachable:
         guard.state === "guarded" &&
         stack.reason === "PostPlanningWebhookFailed" &&
-        /^failed to (send webhook|load webhook TLS)/.test(stack.message) &&
-        stack.webhooks.length === 1,
+        /^(failed to|webhook) /.test(stack.message) &&
+        stack.message.includes(new URL(url ?? "").hostname),
       refusal: isWanted ? refusal : null,
     };
   }
 
   /** The caller has checked that the user may see the plan. */
-  async ofPlan({ id, stack, seal }: PlanRecord): Promise<PlanGuard> {
+  async ofPlan({ id, stack, seal, hasRoundedNumbers = false }: PlanRecord): Promise<PlanGuard> {
     const refusals = seal ? await this.context.guarding.store.refusals(stack) : [];
     const last = refusals.find((one) => one.planId === id || (one.approvedPlanId === id && one.cause === "differs"));
     // Under a hold, a plan of newer code can be stopped on the way to the approved one's apply.
     const wasApplied = last && last.planId !== id && (await this.context.plans.record(id))?.apply;
-    return { isSealed: seal !== undefined, refusal: last && !wasApplied ? await this.view(last) : null };
+    return {
+      isSealed: seal !== undefined,
+      hasRoundedNumbers,
+      refusal: last && !wasApplied ? await this.view(last) : null,
+    };
   }
 
   private async view(refusal: Refusal): Promise<RefusalView> {

@@ -18,6 +18,8 @@ export interface PlanFacts extends Pick<Plan, "digest" | "format" | "complete" |
   contentHash: string;
   /** Set if the plan came through the guard. */
   seal?: string;
+  /** It came with numbers that are too large for the controller to pass on exactly. */
+  hasRoundedNumbers?: boolean;
 }
 
 /** A plan parsed, masked and compressed: all the slow work, so that a worker thread can do it. */
