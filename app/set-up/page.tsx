@@ -1,16 +1,24 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { z } from "zod";
 import { pageUser } from "@/app/_lib/page";
 import { server } from "@/app/_lib/server";
+import { type QueryProps, readPageQuery } from "@/app/fleet/page-query";
+import { Pager } from "@/components/fleet/pager";
 import { SetUpForm } from "@/components/fleet/set-up-form";
 import { Live } from "@/components/ui/live";
 import { Empty, Page, PageTitle } from "@/components/ui/page";
+import { numberedPage, pageNumber } from "@/lib/stack/filter";
 
 export const metadata: Metadata = { title: "Set up" };
 
-export default async function SetUpPage(): Promise<ReactNode> {
-  const user = await pageUser();
-  const stacks = await server().stacks.toSetUp(user);
+/** A page's stacks go into one pull request for each repository. */
+const STACKS_A_PAGE = 250;
+const pageQuery = z.object({ page: pageNumber });
+
+export default async function SetUpPage(props: QueryProps): Promise<ReactNode> {
+  const { query, hrefWith } = await readPageQuery("/set-up", pageQuery, props);
+  const page = numberedPage(await server().stacks.toSetUp(await pageUser()), query.page, STACKS_A_PAGE);
   return (
     <Page>
       <Live />
@@ -21,11 +29,12 @@ export default async function SetUpPage(): Promise<ReactNode> {
           hold it.
         </p>
       </PageTitle>
-      {stacks.length > 0 ? (
-        <SetUpForm stacks={stacks} />
+      {page.total > 0 ? (
+        <SetUpForm stacks={page.items} />
       ) : (
         <Empty title="Nothing to set up">No stack that you can see lacks either.</Empty>
       )}
+      {page.pages > 1 && <Pager page={page} noun="stack" hrefWith={hrefWith} />}
     </Page>
   );
 }
