@@ -95,3 +95,14 @@ test.each([
 ])("leaves a harmless message as it is (%#)", (message) => {
   expect(maskMessage(message)).toBe(message);
 });
+
+test.each(["PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"])(
+  "masks a %s, whole or cut short",
+  (label) => {
+    const start = `Output: -----BEGIN ${label}-----\nCANARY`;
+    const whole = `${start}\n-----END ${label}-----\nexit status 1`;
+    expect(maskMessage(whole)).toBe("Output: (sensitive value)\nexit status 1");
+    expect(maskMessage(logged(whole))).toBe(logged("Output: (sensitive value)\nexit status 1"));
+    expect(maskMessage(start)).toBe("Output: (sensitive value)");
+  },
+);

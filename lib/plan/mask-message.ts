@@ -1,11 +1,14 @@
 import { maskDiagnostics } from "./mask-diagnostics";
-import { maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
+import { MASK, maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
 import { endOfQuoted, unquote } from "./quoted";
 import { cleanLines, lineEndOf, withoutTerminalCodes } from "./text/clean";
 import { maskAttributeLines } from "./text/mask";
 
 /** A message is quoted once by the runner, and again by each log that passes it on. */
 const MAX_QUOTING = 4;
+/** Without its last line, a key may run to the end of the text. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----|$)/gs;
 
 /** A structured log holds a whole message, line ends and all, in one quoted string. Its last may be cut short. */
 function maskQuoted(line: string, rules: MaskRules, depth: number): string {
@@ -25,7 +28,7 @@ function maskQuoted(line: string, rules: MaskRules, depth: number): string {
 }
 
 function maskText(text: string, rules: MaskRules, depth: number): string {
-  const lines = withoutTerminalCodes(text).split(/\r?\n/);
+  const lines = withoutTerminalCodes(text).replace(PRIVATE_KEY, MASK).split(/\r?\n/);
   // A log's prefixes hide a plan's columns. They are given up only where that lets something be masked.
   const joined = lines.join("\n");
   const bare = cleanLines(joined.split(lineEndOf(joined)));
