@@ -46,8 +46,10 @@ function mayBeRounded(value: Json): boolean {
   return typeof value === "object" && value !== null && [...value.values()].some(mayBeRounded);
 }
 
-/** All the slow work on a call, so that a worker thread can do it. No message quotes the body. */
-export function readCall({ body, cluster, sealKey }: RawCall, maskAttributes: string[]): Outcome<Call> {
+type Opened = Omit<Call, "plan"> & { unmasked: Buffer; hasRoundedNumbers: boolean };
+
+/** No message quotes the body. */
+function open({ body, cluster, sealKey }: RawCall): Outcome<Opened> {
   const text = Buffer.from(body.buffer, body.byteOffset, body.length).toString();
   const { value: object, fault, end } = parseJson(text, BODY_DEPTH);
   if (fault === "too-many") return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} values`);
@@ -61,14 +63,10 @@ export function readCall({ body, cluster, sealKey }: RawCall, maskAttributes: st
   }
   if (!(tfplan instanceof Map)) return fail("invalid", `The body has no plan. ${WHOLE_OBJECT}`);
 
-  const plan = packPlan(Buffer.from(printJson(tfplan)), maskAttributes);
-  if (!plan.ok) return plan;
-  const sealed = sealOf(tfplan, { cluster, uid }, sealKey);
   const annotation = textField(at(metadata, "annotations"), SEAL_ANNOTATION) ?? "";
-  const hasRoundedNumbers = changesOf(tfplan).some(([, change]) => mayBeRounded(change));
   const isSet = (key: string): boolean => at(spec, key) === true;
   return done({
-    ...sealed,
+    ...sealOf(tfplan, { cluster, uid }, sealKey),
     stack: { cluster, namespace, name },
     uid,
     generation: Number(generation.text),
@@ -77,6 +75,18 @@ export function readCall({ body, cluster, sealKey }: RawCall, maskAttributes: st
     force: isSet("force"),
     planOnly: isSet("planOnly"),
     isFinal: textField(metadata, "deletionTimestamp") !== undefined && isSet("destroyResourcesOnDeletion"),
-    plan: { ...plan.value, facts: { ...plan.value.facts, seal: sealed.seal, hasRoundedNumbers } },
+    hasRoundedNumbers: changesOf(tfplan).some(([, change]) => mayBeRounded(change)),
+    unmasked: Buffer.from(printJson(tfplan)),
   });
+}
+
+/** All the slow work on a call, so that a worker thread can do it. The body's tree is let go before the plan is read. */
+export function readCall(raw: RawCall, maskAttributes: string[]): Outcome<Call> {
+  const opened = open(raw);
+  if (!opened.ok) return opened;
+  const { unmasked, hasRoundedNumbers, ...call } = opened.value;
+  const plan = packPlan(unmasked, maskAttributes);
+  if (!plan.ok) return plan;
+  const facts = { ...plan.value.facts, seal: call.seal, hasRoundedNumbers };
+  return done({ ...call, plan: { ...plan.value, facts } });
 }
