@@ -25,6 +25,7 @@ export class RunnerPod {
         restartCount: 0,
         state: { running: { startedAt: timestamp(this.now()) } },
       };
+      this.print("Starting the runner...");
       await store.put(pod);
       await store.putStatus({ ...pod, status: { phase: "Running", containerStatuses: [container] } });
     }

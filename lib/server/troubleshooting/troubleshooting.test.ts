@@ -11,6 +11,7 @@ import { until } from "@/e2e/harness/processes";
 import { missing, PROJECT_ROOT } from "@/e2e/harness/programs";
 import { LocalSignIn } from "@/lib/auth/local-sign-in";
 import { Credentials } from "@/lib/cluster/credentials";
+import { NO_RULES } from "@/lib/config/rules";
 import { DEFAULTS } from "@/lib/config/schema";
 import { repositoryConfig } from "@/lib/git/testing/origin";
 import { readCall } from "@/lib/guard/call";
@@ -62,9 +63,11 @@ async function boot(): Promise<Services> {
   const repositories = [repositoryConfig({ url: code.url, forge: "gitea", token: gitea.token })];
   const settings = {
     ...DEFAULTS,
+    ...NO_RULES,
     url,
     clusters: [{ config, credentials }],
     repositories,
+    notifications: [],
     tokenCluster: "prod",
     ownRepository: null,
   };
@@ -128,7 +131,7 @@ test("a log is live, masked, only for those who may read it, and outlives its po
   const pod = runnerPod("logged");
   const read = (user, id, from = 0) => services.troubleshooting.logs.read(user, stack, id, from).then(value);
   await put(terraform("logged"), saying("Unknown", "Progressing", "Applying"));
-  node.kubelet.print(pod.metadata, entry("running apply"));
+  node.kubelet.print(pod.metadata, `Starting the runner...\n${entry("running apply")}`);
   await startPod("logged");
   await soon(() => runs(stack)).toMatchObject({ runs: [{ isLive: true, didApply: true }], note: null });
   const [{ id }] = (await runs(stack)).runs;

@@ -82,6 +82,13 @@ test.each([
   }
 });
 
+test("says that it left out such a start", () => {
+  expect(masked(["", '  "value": 1', "}", "and so on"], true)).toEqual([
+    expect.stringContaining("left out"),
+    "and so on",
+  ]);
+});
+
 test("no secret gets out, wherever reading pauses or stops, or the runner interrupts", () => {
   const passages = fc.array(fc.constantFrom(...Object.values(SECRET_PASSAGES)), { minLength: 1, maxLength: 5 });
   const intrusions = fc.array(fc.tuple(fc.nat(), fc.constantFrom<unknown>(FLUSH, entry("running apply"))), {

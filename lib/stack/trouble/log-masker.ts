@@ -20,13 +20,14 @@ const KEY_END = /-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
 const SETTING = /(\s-(?:backend-config|var)[= ]['"]?[\w.-]{1,100}=).*/;
 const RESOURCE_START = /[-+~!=.] {1,3}(?:resource|data) "[^"]+" "[^"]+" \{/;
 const RESOURCE_END = /^(?: {4})?\}\s*$|^(?! {6}).*\bPlan: \d+ to /;
-const PLACE = /(?:^|\s)on \S.* line \d+/;
+const PLACE = /^(?=(?:.*\s)?on \S).* line \d/;
 const QUOTED_OR_EMPTY = /(?:^|[\s│])\d+: |^[\s│]*$/;
 const SECRET_JSON = /^\{.*"sensitive(?:_values)?":/;
 /** What the inside of a resource, a document, a quote or a key looks like. */
 const INSIDE_SOMETHING = /^(?:[\s}│]|$)|(?:^|\s)[A-Za-z0-9+/=]{40,}$|^[A-Za-z0-9+/=]+$/;
 const JSON_LEFT_OUT = "(JSON that can hold secrets, left out)";
 const RESOURCE_LEFT_OUT = "      (the rest of this resource is left out, as it could not be masked whole)";
+const START_LEFT_OUT = "(lines whose start is missing, left out, as they could not be masked)";
 const UNSHOWN_FIELDS = new Set(["ts", "logger", "instance-id", "stacktrace"]);
 
 const runnerEntry = z.looseObject({ level: z.string(), msg: z.string() });
@@ -46,6 +47,7 @@ function entryIn(text: string): z.output<typeof runnerEntry> | undefined {
 export class LogMasker {
   private keyLinesLeft = 0;
   private isInJson = false;
+  private hasLeftOutStart = false;
   /** The line that names the file from which an error quotes. */
   private place: string | null = null;
   /** `lines` is null once we have given up on it. */
@@ -65,7 +67,7 @@ export class LogMasker {
     const text = this.withoutKeys(withoutTerminalCodes(raw).replace(/\r+$/, ""));
     if (text === null) return [];
     this.isMidway &&= INSIDE_SOMETHING.test(text);
-    if (this.isMidway) return [];
+    if (this.isMidway) return this.leaveOutStart(at, text);
 
     if (this.isInJson) {
       this.isInJson = text !== "}";
@@ -85,6 +87,12 @@ export class LogMasker {
     const [opening = ""] = resource.lines;
     resource.lines = null;
     return [this.mask(opening), RESOURCE_LEFT_OUT].map((text) => ({ at: resource.at, text }));
+  }
+
+  private leaveOutStart(at: string, text: string): LogLine[] {
+    if (this.hasLeftOutStart || text.trim() === "") return [];
+    this.hasLeftOutStart = true;
+    return [{ at, text: START_LEFT_OUT }];
   }
 
   private inResource(resource: NonNullable<LogMasker["resource"]>, text: string): LogLine[] {
