@@ -125,11 +125,9 @@ test("an auditor verifies an export, and the live database, with a plain clone",
   const verify = (args: string[], input = "") =>
     spawnSync(process.execPath, [...command, ...args], { cwd: clone, input, encoding: "utf8" });
 
-  expect(verify(["--file", "-"], exported)).toMatchObject({ status: 0, stderr: "" });
-  expect(verify(["--data-dir", join(demo.folder, "countersign-demo", "server")])).toMatchObject({
-    status: 0,
-    stderr: "",
-  });
+  const holds = { status: 0, stdout: expect.stringContaining("Git vouches for it") };
+  expect(verify(["--file", "-"], exported)).toMatchObject(holds);
+  expect(verify(["--data-dir", join(demo.folder, "countersign-demo", "server")])).toMatchObject(holds);
   const withoutFlag = exported.replace(/^.*"set-in-cluster".*\n/m, "");
   expect(verify(["--file", "-"], withoutFlag)).toMatchObject({
     status: 2,

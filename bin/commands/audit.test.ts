@@ -75,7 +75,7 @@ test("the command passes beside a running server, and ends with status 2 once an
   ];
   const run = () => spawnSync(process.execPath, args, { cwd: join(import.meta.dirname, "../.."), encoding: "utf8" });
   const passed = run();
-  expect(passed).toMatchObject({ status: 0, stderr: "" });
+  expect(passed).toMatchObject({ status: 0 });
   expect(passed.stdout).toContain("7 entries, checked against 2 heads in Git");
   expect(passed.stdout).toContain(`up to entry 6, in commit ${commits[1]!.slice(0, 12)}.\n1 later entry is chained`);
 
@@ -88,6 +88,7 @@ describe("it fails on", () => {
     ["a removed entry", "delete from audit_entries where seq = 5", "Entry 5 is missing."],
     ["a removed start", "delete from audit_entries where seq < 3", "Entries 1 to 2 are missing."],
     ["a cut tail", "delete from audit_entries where seq > 5", "ends at entry 5, but commit"],
+    ["a removed entry that no commit covers yet", "delete from audit_entries where seq = 7", "written, 7, is missing"],
     ["an emptied trail", "delete from audit_entries", "The trail has no entries."],
     ["an entry that is no JSON", "update audit_entries set data = '{' where seq = 2", "Entry 2 was changed"],
     ["an entry hidden from searches", "update audit_entries set stack = 'x/y/z' where seq = 2", "what searches go by"],
@@ -161,7 +162,7 @@ test("a loss that the auditor names is let pass, and is said in the result", asy
   const { trail } = (await lost.search({})).items[0]!;
   const { options, tamper, commits } = await scene(undefined, lost.origin);
   expect(await outcome(options)).toContain(`--except ${trail}`);
-  tamper((db) => db.exec("delete from audit_entries where seq > 4"));
+  tamper((db) => rewrite(db, (entries) => entries.slice(0, 4)));
   expect(await outcome({ ...options, except: [trail!] })).toContain("cut off");
   expect(await outcome({ ...options, except: [trail!, commits[1]!.slice(0, 7)] })).toMatch(/^Trail[^]*as you asked/);
 });

@@ -81,6 +81,8 @@ export async function auditVerify({
   if (json) console.log(JSON.stringify({ ok: faults.length === 0, ...report }, null, 2));
   else if (faults.length === 0) console.log(printable(summary(report, except)));
   if (faults.length === 0) return;
-  const advice = file === undefined ? [] : ["An export must be unfiltered, and made after the checkout's last fetch."];
+  const hasGaps = faults.some((fault) => /missing|cut off/.test(fault));
+  const advice =
+    file !== undefined && hasGaps ? ["An export must be unfiltered, and made after the checkout's last fetch."] : [];
   refuse(printable(["The audit trail does not hold.", ...faults.map((fault) => `  ${fault}`), ...advice].join("\n")));
 }

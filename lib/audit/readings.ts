@@ -38,7 +38,7 @@ export async function* readExport(input: NodeJS.ReadableStream): AsyncGenerator<
   for await (const text of linesOf(input)) {
     const line = text.replace(/^\uFEFF|\r$/g, "");
     number++;
-    if (line === "") continue;
+    if (line.trim() === "") continue;
     const value = parsed(line);
     if (!isEntry(value)) {
       const why =
@@ -68,10 +68,12 @@ async function* linesOf(input: NodeJS.ReadableStream): AsyncGenerator<string> {
 /** The rows of the database. A row that searches would miss, or find under another name, counts as changed. */
 export async function* readDatabase(db: Database): AsyncGenerator<Reading> {
   const tables = auditTables(db);
-  for (let after = -Number.MAX_SAFE_INTEGER; ;) {
+  const head = await tables.selectFrom("audit_head").select("seq").executeTakeFirst();
+  let after = -Number.MAX_SAFE_INTEGER;
+  for (;;) {
     const next = tables.selectFrom("audit_entries").selectAll().where("seq", ">", after);
     const rows = await next.orderBy("seq").limit(ROWS_AT_ONCE).execute();
-    if (rows.length === 0) return;
+    if (rows.length === 0) break;
     const listed = tables.selectFrom("audit_stacks").select("stack");
     const stacks = await listed.where("stack", "in", [...new Set(rows.map(({ stack }) => stack))]).execute();
     const known = new Set(stacks.map(({ stack }) => stack));
@@ -88,4 +90,6 @@ export async function* readDatabase(db: Database): AsyncGenerator<Reading> {
       yield entry;
     }
   }
+  if (head && head.seq > Math.max(after, 0))
+    yield { fault: `The last entry that was written, ${head.seq}, is missing.` };
 }

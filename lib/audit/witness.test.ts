@@ -179,7 +179,7 @@ test("an apply is flagged although Flux undid the change in the cluster before t
   await store.put({ ...before, spec: { ...before.spec, approvePlan: name } });
   await store.put(before);
   const apply = { type: "Apply", status: "True", lastTransitionTime: "2099-01-01T00:00:00Z" };
-  await store.putStatus({ ...before, status: { conditions: [apply], plan: { lastApplied: name } } });
+  await store.putStatus({ ...before, status: { ...before.status, conditions: [apply], plan: { lastApplied: name } } });
   expect((await trailOf(world, "web", "applied")).at(-1)).toMatchObject({
     facts: { how: "no-commit" },
     flag: expect.stringContaining("no commit"),
