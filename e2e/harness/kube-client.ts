@@ -1,4 +1,4 @@
-import { request as httpsRequest } from "node:https";
+import { type Agent, request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 
 export interface KubeRef {
@@ -30,6 +30,8 @@ export class KubeClient {
     private readonly url: string,
     private readonly ca: string,
     private readonly token: string,
+    /** By default each call has a connection of its own, which no restart of the server can have left broken. */
+    private readonly agent: Agent | false = false,
   ) {}
 
   /** Any call, whatever its status. */
@@ -40,7 +42,7 @@ export class KubeClient {
       "content-type": contentType,
     };
     return new Promise((resolve, reject) => {
-      httpsRequest(this.url + path, { method, headers, ca: this.ca, agent: false }, (response) => {
+      httpsRequest(this.url + path, { method, headers, ca: this.ca, agent: this.agent }, (response) => {
         const isJson = response.headers["content-type"]?.startsWith("application/json");
         text(response)
           .then((raw) => ({ status: response.statusCode ?? 0, body: isJson ? (JSON.parse(raw) as unknown) : raw }))

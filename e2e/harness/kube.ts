@@ -44,6 +44,8 @@ export interface Kube {
   ca: string;
   /** Scratch space, removed by `stop`. */
   folder: string;
+  /** For filling the cluster faster than its API can. */
+  etcdUrl: string;
   admin: KubeClient;
   /** The token of `admin`, or of one of `users`. */
   tokenOf(user: string): string;
@@ -103,6 +105,7 @@ export async function startKube(options: KubeOptions = {}): Promise<Kube> {
       url,
       ca,
       folder,
+      etcdUrl: etcd.url,
       admin,
       tokenOf,
       serviceAccountToken: (namespace, name) => serviceAccountToken(admin, namespace, name),
