@@ -30,6 +30,8 @@ async function stacksOf({ clusters }: StandIn): Promise<Record<string, Terraform
 test("the sample platform shows each state, and its repositories hold no secret", async () => {
   const standIn = await start(scratch());
   const reasons = Object.entries(await stacksOf(standIn))
+    // With no Countersign to call, these fail and retry every second.
+    .filter(([, { spec }]) => !spec.webhooks)
     .map(([id, { status }]) => [id, findCondition(status?.conditions, "Ready")?.reason])
     .filter(([, reason]) => reason !== "TerraformPlannedWithChanges");
   expect(Object.fromEntries(reasons)).toEqual({
@@ -38,6 +40,10 @@ test("the sample platform shows each state, and its repositories hold no secret"
     "production/network/resolvers": "DependencyNotReady",
     "production/platform/backups": "TFExecPlanFailed",
     "production/platform/log-retention": "NoDrift",
+    "production/tooling/build-cache": "NoDrift",
+    "production/platform/autoscaling": "NoDrift",
+    "production/tooling/uptime-probes": "NoDrift",
+    "staging/tooling/uptime-probes": "TerraformPlannedNoChanges",
     "staging/access/vault-policies": "TerraformPlannedNoChanges",
     "staging/network/vpc": "TFExecPlanFailed",
     "staging/platform/log-retention": "TerraformAppliedSucceed",

@@ -157,10 +157,10 @@ export class Cluster {
     return this.objectList;
   }
 
-  /** Whether we would know of a Flux or Argo CD object of this kind: in that namespace, or wherever we look. */
+  /** Whether we would know of a Flux or Argo CD object of this kind: in that namespace, or else in any. */
   sees(kind: string, namespace?: string): boolean {
     const watches = this.objectWatches.filter(
-      (watch) => watch.kind.kind === kind && (namespace === undefined || (watch.namespace ?? namespace) === namespace),
+      (watch) => watch.kind.kind === kind && (watch.namespace === null || watch.namespace === namespace),
     );
     return (
       watches.length > 0 && watches.every(({ status, heardAt }) => heardAt !== null && status.state !== "forbidden")

@@ -94,7 +94,8 @@ export function deliveryOfStack(sight: Sight, stack: Stack): Delivery {
 
   const { reason } = found.problem;
   if (reason === "not-in-inventory") return { applier: "none", frozenBy, code };
-  const isClaimed = reason === "applier-ambiguous" || claims.flux !== null || claims.helm !== null;
+  const isClaimed =
+    reason === "applier-ambiguous" || claims.flux !== null || claims.helm !== null || claims.argo !== "";
   return { applier: withoutApplier(sight, cluster, isClaimed), frozenBy, code };
 }
 

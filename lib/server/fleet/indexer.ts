@@ -14,6 +14,7 @@ const PATIENCE_MS = 1000;
 export class Indexer {
   private readonly due = new Set<string>();
   private work: Promise<void> = Promise.resolve();
+  private waits: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private isStopped = false;
 
@@ -25,13 +26,25 @@ export class Indexer {
 
   /** Catches up with whatever was archived, but not indexed, before this start. */
   start(): void {
-    this.queue(async () => {
-      for (const key of await this.store.plannedStacks()) this.due.add(key);
+    this.work = this.after(this.work, async () => {
+      const stacks = await this.store.plannedStacks();
+      for (const key of stacks) this.due.add(key);
+      while (stacks.length > 0 && !this.isStopped) await this.store.addWaits(stacks.splice(0, STACKS_AT_ONCE));
       await this.drain();
     });
   }
 
-  stackChanged(ref: StackRef): void {
+  /** Apart from the plans, so that no chart waits for those. */
+  approvalChanged(ref: StackRef): void {
+    if (!this.isStopped) this.waits = this.after(this.waits, () => this.store.addWaits([stackKey(ref)]));
+  }
+
+  /** Resolves once every approval that was announced has been indexed. */
+  waitsIndexed(): Promise<void> {
+    return this.waits;
+  }
+
+  planSeen(ref: StackRef): void {
     if (this.isStopped) return;
     this.due.add(stackKey(ref));
     this.timer ??= setTimeout(() => void this.flush(), GATHER_MS);
@@ -42,21 +55,20 @@ export class Indexer {
     await Promise.race([this.flush(), sleep(PATIENCE_MS, undefined, { ref: false })]);
   }
 
-  /** Resolves once all that is due now has been indexed. */
-  flush(): Promise<void> {
+  private flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.queue(() => this.drain());
+    this.work = this.after(this.work, () => this.drain());
     return this.work;
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    await this.flush();
+    await Promise.all([this.flush(), this.waits]);
   }
 
-  private queue(job: () => Promise<void>): void {
-    this.work = this.work.then(job).catch((error: unknown) => this.log.error({ err: error }, "indexing failed"));
+  private after(earlier: Promise<void>, job: () => Promise<void>): Promise<void> {
+    return earlier.then(job).catch((error: unknown) => this.log.error({ err: error }, "indexing failed"));
   }
 
   private async drain(): Promise<void> {
@@ -64,7 +76,6 @@ export class Indexer {
     this.due.clear();
     while (due.length > 0 && !this.isStopped) {
       const stacks = due.splice(0, STACKS_AT_ONCE);
-      await this.store.addWaits(stacks);
       const plans = await this.store.unindexedPlans(stacks);
       while (plans.length > 0 && !this.isStopped) await this.index(plans.splice(0, PLANS_AT_ONCE));
       await breathe();

@@ -3,7 +3,7 @@ import type { KindHealth } from "@/lib/cluster/cluster";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import { buildGraph } from "@/lib/stack/graph/build";
 import { changedOutputs, type Downstream, downstreamOf } from "@/lib/stack/graph/downstream";
-import { type GraphQuery, type GraphView, viewOf } from "@/lib/stack/graph/view";
+import { type GraphQuery, type GraphView, onlyClusterOf, viewOf } from "@/lib/stack/graph/view";
 import { type Matrix, matrixOf, type MatrixQuery } from "@/lib/stack/matrix";
 import type { PlanHead } from "@/lib/plan/model";
 import { pageOf, placeMatcher, type WorkspaceQuery } from "@/lib/stack/filter";
@@ -63,7 +63,7 @@ export class Overview {
   }
 
   async graph(user: User, query: GraphQuery): Promise<{ view: GraphView | null; namespaces: string[] }> {
-    const members = await this.scope.members(user);
+    const members = await this.scope.members(user, onlyClusterOf(query));
     const view = viewOf(buildGraph(members, this.scope.deliveries), query);
     return { view, namespaces: namespacesOf(members.stacks, members.workspaces) };
   }

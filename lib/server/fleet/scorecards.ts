@@ -1,4 +1,5 @@
 import type { User } from "@/lib/auth/user";
+import type { Delivery } from "@/lib/stack/delivery";
 import { placeMatcher } from "@/lib/stack/filter";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import { fittingRange, type History, historyOf, type RangeId, startOf } from "@/lib/stack/score/history";
@@ -61,7 +62,7 @@ export class Scorecards {
   }
 
   private async history(stacks: Stack[], wanted: RangeId | undefined): Promise<History> {
-    await this.indexer.catchUp();
+    await this.indexer.waitsIndexed();
     const now = Date.now();
     const recordedSince = await this.index.recordedSince();
     const range = wanted ?? fittingRange(recordedSince, now);
@@ -75,9 +76,17 @@ export class Scorecards {
   }
 }
 
+/** A delivery lasts for as long as its stack and all around it stay the same, and so does the score. */
+const scored = new WeakMap<Delivery, Score>();
+
 function scoreStack(stack: Stack, deliveries: Scope["deliveries"]): Score {
-  const findings = stackFindings(stack, deliveries.ofStack(stack));
-  return { ...refOf(stack), kind: "Terraform", findings, runs: runsPerDay(stack) };
+  const delivery = deliveries.ofStack(stack);
+  let score = scored.get(delivery);
+  if (!score) {
+    score = { ...refOf(stack), kind: "Terraform", findings: stackFindings(stack, delivery), runs: runsPerDay(stack) };
+    scored.set(delivery, score);
+  }
+  return score;
 }
 
 function scoreWorkspace(workspace: Workspace, deliveries: Scope["deliveries"]): Score {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { minimalCrd, missingRealCrd } from "@/e2e/harness/crds";
 import { type Kube, KUBE_PROGRAMS, startKube } from "@/e2e/harness/kube";
@@ -74,7 +74,7 @@ async function boot() {
   );
   if (!started.ok) throw new Error(started.problem.detail);
   services = started.value;
-  await soon(services.isReady).toBe(true);
+  await vi.waitUntil(services.isReady, { timeout: 45_000 });
 }
 
 beforeAll(async () => {

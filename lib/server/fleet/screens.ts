@@ -34,8 +34,8 @@ export function startFleetScreens(context: Context, { database, stacks, archiver
   const scope = new Scope(fleet, access);
   const index = new FleetIndexStore(database);
   const indexer = new Indexer(index, plans, log);
-  archiver.on("seen", (stack) => indexer.stackChanged(stack));
-  ledger.on("changed", (stack) => indexer.stackChanged(stack));
+  archiver.on("seen", (stack) => indexer.planSeen(stack));
+  ledger.on("changed", (stack) => indexer.approvalChanged(stack));
   indexer.start();
 
   let timer: NodeJS.Timeout | undefined;

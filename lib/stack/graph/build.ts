@@ -39,6 +39,7 @@ function addDelivery(graph: Graph, id: string, { applier, code }: Delivery): voi
   const trouble = troubleOf(applier);
   const applierId = graph.add("applier", applier.kind, applier, { trouble });
   graph.link(applierId, "applies", id, trouble !== undefined);
+  if (graph.into(applierId).length > 0) return;
   for (const source of applier.sources) addSource(graph, source, "manifests", applierId);
 }
 

@@ -6,7 +6,7 @@ import { pendingStatus } from "../testing/objects";
 import { blockersOf } from "./blockers";
 import { buildGraph } from "./build";
 import { changedOutputs, downstreamOf } from "./downstream";
-import { MAX_NODES, viewOf } from "./view";
+import { MAX_NODES, onlyClusterOf, viewOf } from "./view";
 
 const after = (...names) => ({ dependsOn: names.map((name) => ({ name })) });
 const writes = (name, outputs?) => ({ writeOutputsToSecret: { name, outputs } });
@@ -143,4 +143,13 @@ test("an output reaches the readers of its Secret only if it is written there", 
       { kind: "value", key: "b", op: "remove" },
     ]),
   ).toEqual(["b"]);
+});
+
+test("a focus on a stack needs one cluster, and one on an Application all", () => {
+  const queries = [
+    { focus: "Terraform/prod/infra/a", cluster: "other" },
+    { focus: "Application/hub/argocd/a" },
+    { cluster: "prod" },
+  ];
+  expect(queries.map(onlyClusterOf)).toEqual(["prod", undefined, "prod"]);
 });

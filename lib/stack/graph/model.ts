@@ -46,7 +46,7 @@ export class Graph {
   add(role: Role, kind: string, ref: StackRef, details?: Partial<GraphNode>): string {
     const id = nodeId(kind, ref);
     const { cluster, namespace, name } = ref;
-    if (!this.nodes.has(id)) this.nodes.set(id, { id, role, kind, cluster, namespace, name, ...details });
+    if (!this.nodes.has(id)) this.nodes.set(id, Object.assign({ id, role, kind, cluster, namespace, name }, details));
     return id;
   }
 

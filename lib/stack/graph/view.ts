@@ -26,6 +26,11 @@ export interface GraphView {
   blockerCount: number;
 }
 
+/** The one cluster that a query can show stacks of, if there is one. Only an applier reaches into others. */
+export function onlyClusterOf({ focus, cluster }: GraphQuery): string | undefined {
+  return focus === undefined ? cluster : /^(?:Terraform|Workspace|Secret)\/([^/]+)/.exec(focus)?.[1];
+}
+
 const isOwner = ({ role }: GraphNode): boolean => role === "stack" || role === "workspace";
 const above = (graph: Graph, id: string): string[] => graph.into(id).map(({ from }) => from);
 const below = (graph: Graph, id: string): string[] => graph.outOf(id).map(({ to }) => to);

@@ -32,6 +32,7 @@ test.each([
   ["a ready stack", {}, []],
   ["a plan that waits", { status: pendingStatus }, []],
   ["kubectl apply", { labels: {}, applier: null }, MANIFEST_CHECKS],
+  ["Argo CD in a cluster that we don't watch", { ...argo({}), applier: null }, []],
   ["a copied label", { applier: kustomization([]) }, MANIFEST_CHECKS],
   ["break-the-glass", { spec: { breakTheGlass: true } }, ["shell"]],
   ["a bucket", from("Bucket"), ["code-version"]],
