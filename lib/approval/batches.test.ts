@@ -131,6 +131,21 @@ test("a cluster that stays away is split off, and holds up no other", async () =
   expect(await branchesOf(world.host)).toHaveLength(3);
 });
 
+test("a suspended stack is split off too", async () => {
+  const world = await World.start(plainHost, [stack("paused"), stack("busy")]);
+  const [paused, busy] = [world.plan("paused"), world.plan("busy")];
+  const { changes } = await giveAll(world, ["paused", "busy"]);
+  await world.editManifest("paused", (text) => text.replace("spec:\n", "spec:\n  suspend: true\n"));
+  await world.reconcile();
+  world.stallSeconds = 0.001;
+  await world.restart();
+  const { id } = await world.followUntil("a change of its own", async () => {
+    const { change } = await world.approval(busy);
+    return change.id !== changes[0].id && change.state === "open" ? change : null;
+  });
+  expect((await world.approval(paused)).change.id).not.toBe(id);
+});
+
 test("a body that would outgrow the forge's limit keeps who approved what, and each link", () => {
   const body = (n: number) => `Approver approved plan ${n}.\n\n[Read](link-${n})\n\n${"destroy\n".repeat(200)}`;
   const texts = Array.from({ length: 100 }, (_, n) => ({

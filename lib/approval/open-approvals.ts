@@ -28,7 +28,8 @@ const POLLS_BEFORE_SUCCESSOR = 4;
  * get a new one: were the branch rewritten, a merge could still catch the commit that has the one that left.
  */
 export class OpenApprovals {
-  private readonly partlyAwaySince = new LRUCache<string, number>({ max: 1000 });
+  /** By approval: since when it can neither go on nor be closed. */
+  private readonly waitingSince = new LRUCache<string, number>({ max: 10_000 });
 
   constructor(
     private readonly context: Context,
@@ -61,6 +62,8 @@ export class OpenApprovals {
       const approval = await ledger.read.approval(member.id);
       const verdict = ofPlan.kind === "superseded" ? ofPlan : await recheck(this.context, approval);
       mustWait ||= ofPlan.kind === "wait";
+      const waits = ofPlan.kind === "wait" || verdict.kind === "wait";
+      this.waitingSince.set(member.id, waits ? (this.waitingSince.get(member.id) ?? Date.now()) : undefined);
       if (verdict.kind === "wait") undecided = isShared(start) ? RULES_UNDECIDED : verdict.note;
       if (verdict.kind !== "superseded") continue;
       await ledger.enter({ approvals: [{ ...approval, leaving: { cause: "superseded", reason: verdict.reason } }] });
@@ -88,16 +91,12 @@ export class OpenApprovals {
   private closingOf(proposal: Proposal, members: Approval[]): Closing | null {
     const leaving = members.find((member) => member.leaving)?.leaving ?? null;
     if (!isShared(proposal)) return leaving;
-    return leaving || this.isHeldUpByCluster(proposal, members) ? REGROUPED : null;
+    return leaving || new Set(members.map((member) => this.isStuck(member))).size > 1 ? REGROUPED : null;
   }
 
-  /** A cluster that stays away must not hold up the approvals for the others. */
-  private isHeldUpByCluster({ id }: Proposal, members: Approval[]): boolean {
-    const away = members.filter(({ stack }) => !isInSight(this.context, stack)).length;
-    const since = this.partlyAwaySince.get(id) ?? Date.now();
-    const isPartlyAway = away > 0 && away < members.length;
-    this.partlyAwaySince.set(id, isPartlyAway ? since : undefined);
-    return isPartlyAway && Date.now() - since >= this.context.stallMs;
+  /** A cluster that stays away, a suspended stack or a policy that can't run must not hold up the other approvals. */
+  private isStuck({ id }: Approval): boolean {
+    return Date.now() - (this.waitingSince.get(id) ?? Infinity) >= this.context.stallMs;
   }
 
   private async rename(remote: Remote, approval: Approval, stack: Stack, to: Renamed): Promise<Verdict> {
@@ -155,8 +154,8 @@ export class OpenApprovals {
     const goesOn =
       isShared(proposal) && (proposal.closing?.cause === "regrouped" || members.some((one) => one.leaving));
     const staying = goesOn ? members.filter(({ leaving }) => !leaving) : [];
-    for (const isAway of [false, true]) {
-      const group = staying.filter(({ stack }) => isInSight(this.context, stack) !== isAway);
+    const stuck = staying.filter((member) => this.isStuck(member));
+    for (const group of [staying.filter((member) => !stuck.includes(member)), stuck]) {
       if (group.length > 0) await this.succeed(remote, proposal, group);
     }
 
@@ -190,7 +189,7 @@ export class OpenApprovals {
       ...{ id, branch: `countersign/approve-${id}`, requests: requestsOf(closed, approvals), state: "pending" },
       ...{ commit: null, pullRequest: null, closing: null, createdAt: new Date().toISOString() },
       notBefore: new Date(Date.now() + pollMs * POLLS_BEFORE_SUCCESSOR).toISOString(),
-      note: "It was approved together with a plan that has dropped out, and gets a new change in a moment.",
+      note: "It was approved together with plans that it can no longer go on with, and gets a new change in a moment.",
     };
     await ledger.enter({ proposal, approvals: approvals.map((approval) => ({ ...approval, proposalId: id })) });
   }

@@ -122,10 +122,10 @@ function isUnchanged(diff: Diff): boolean {
 }
 
 /**
- * With `changesOnly`, unchanged values are left out, and so are old ones that give way to an unknown. A document keeps
- * the unchanged parts that say what its change applies to: a policy's path, a statement's resource, a panel's title.
+ * With `changesOnly`, unchanged values are left out, and so are old ones that give way to an unknown. A changed block or
+ * list item keeps the unchanged parts that say what its change applies to: a variable's name, a panel's title.
  */
-function write(form: Form, diffs: Diff[], changesOnly: boolean, inDocument = false): Form {
+function write(form: Form, diffs: Diff[], changesOnly: boolean): Form {
   for (const diff of diffs) {
     if (diff.kind === "hidden" || (changesOnly && isUnchanged(diff))) continue;
     form.code(kindCode(diff.kind));
@@ -151,11 +151,11 @@ function write(form: Form, diffs: Diff[], changesOnly: boolean, inDocument = fal
         form.text(line.text);
       }
       form.code(END);
-    } else if (!changesOnly) form.children(diff);
-    else if (inDocument && diff.kind === "list") {
+    } else if (!changesOnly || diff.kind === "block") form.children(diff);
+    else if (diff.kind === "list") {
       const changed = diff.children.filter((item) => !isUnchanged(item));
       write(form, changed, false);
-    } else write(form, diff.children, true, inDocument || diff.kind === "json");
+    } else write(form, diff.children, true);
   }
   form.code(END);
   return form;

@@ -155,6 +155,38 @@ test.each(["tofu.txt", "tofu.json"])("look-alike changes share a shape, but no f
   expect(new Set(updates.map((change) => change.fingerprint)).size).toBe(updates.length);
 });
 
+const VARIABLES = ["DEBUG", "SKIP_AUTH"];
+
+function jsonThatTurnsOn(variable: string): string {
+  const env = (on?: string) => ({ env: VARIABLES.map((name) => ({ name, value: String(name === on) })) });
+  const change = { actions: ["update"], before: env(), after: env(variable) };
+  const resource = { address: "app.web", mode: "managed", type: "app", name: "web", change };
+  return JSON.stringify({ format_version: "1.2", resource_changes: [resource] });
+}
+
+function textThatTurnsOn(variable: string): string {
+  return `OpenTofu will perform the following actions:
+
+  # app.web will be updated in-place
+  ~ resource "app" "web" {
+      ~ env {
+            name  = "${variable}"
+          ~ value = "false" -> "true"
+        }
+    }
+
+Plan: 0 to add, 1 to change, 0 to destroy.
+`;
+}
+
+test.each([jsonThatTurnsOn, textThatTurnsOn])(
+  "one value set in two different items gives two shapes (%o)",
+  (planFor) => {
+    const shapes = VARIABLES.map((variable) => changeAt(read(planFor(variable)).plan, "app.web").shape);
+    expect(new Set(shapes).size).toBe(2);
+  },
+);
+
 test("a head is the plan without its attributes", () => {
   const plan = planOf("changed-outside/tofu.txt");
   expect(JSON.stringify(headOf(plan))).not.toContain("attributes");
