@@ -20,6 +20,10 @@ export function episodePath({ stack, id }: Episode): string {
   return `${stackPath(stack)}/episodes/${id}`;
 }
 
+export function howOften(count: number, verb: string): string {
+  return count === 0 ? `never ${verb}` : `${verb} ${count === 1 ? "once" : counted(count, "time")}`;
+}
+
 export function EpisodeBadge({ episode: { kind } }: { episode: Episode }): ReactNode {
   return kind === "drift" ? <Badge tone="warn">Drift</Badge> : <Badge tone="danger">Failure</Badge>;
 }
@@ -41,8 +45,8 @@ export function EpisodeList({ troubles: { episodes, counts } }: { troubles: Trou
   return (
     <Section title="Drift and failures">
       <p className="text-muted">
-        In the last {counts.days} days it drifted {counted(counts.drift, "time")} and failed{" "}
-        {counted(counts.failure, "time")}. Retries are not counted.
+        In the last {counts.days} days it {howOften(counts.drift, "drifted")} and {howOften(counts.failure, "failed")}.
+        Retries are not counted.
       </p>
       <Card>
         <ul className="divide-y">

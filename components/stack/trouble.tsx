@@ -4,11 +4,10 @@ import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
-import { counted } from "@/lib/plan/review/wording";
 import type { Troubles } from "@/lib/server/troubleshooting/troubles";
 import type { StackAction } from "@/lib/stack/actions";
 import { DriftDiff } from "./drift-diff";
-import { episodePath } from "./episode-list";
+import { episodePath, howOften } from "./episode-list";
 import { Errors } from "./failure";
 import { LockFacts } from "./lock-facts";
 import { WholeMessage } from "./whole-message";
@@ -79,7 +78,7 @@ function Drift({ troubles: { drift, counts }, remedy }: TroubleProps): ReactNode
               .{" "}
             </>
           )}
-          It has drifted {counts.drift > 1 ? counted(counts.drift, "time") : "once"} in the last {counts.days} days.
+          It has {howOften(Math.max(counts.drift, 1), "drifted")} in the last {counts.days} days.
         </p>
         <p>{drift.next}</p>
         {remedy}

@@ -49,6 +49,16 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
   const stack = detail.ok || !hasRemains ? unwrap(detail) : null;
   const troubles = found.ok ? found.value : null;
   const remedy = stack?.actions.find((action) => troubles && action === remedyFor(troubles));
+  // A long list of plans must not stand between an error and its log.
+  const isLogFirst = Boolean(troubles?.failure) || stack?.phase === "applying";
+  const plans = (
+    <Section title="Plans" count={history.length}>
+      <PlanHistory plans={history} />
+      <Link href={`/audit?stack=${encodeURIComponent(stackKey(ref))}`} prefetch={false} className="link w-fit text-xs">
+        Audit trail
+      </Link>
+    </Section>
+  );
 
   return (
     <Page>
@@ -96,26 +106,18 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
             )}
           </div>
           {previews.ok && <PreviewList previews={previews.value.items} />}
-          <Section title="Plans" count={history.length}>
-            <PlanHistory plans={history} />
-            <Link
-              href={`/audit?stack=${encodeURIComponent(stackKey(ref))}`}
-              prefetch={false}
-              className="link w-fit text-xs"
-            >
-              Audit trail
-            </Link>
-          </Section>
+          {!isLogFirst && plans}
           <LogSection stack={ref} logs={logs} />
           {troubles && <EventList events={troubles.events} />}
+          {isLogFirst && plans}
           {troubles && <EpisodeList troubles={troubles} />}
-          <StackScorecard card={scorecard} />
         </div>
         <div className="flex min-w-0 flex-col gap-6">
           <StackGuardCard view={guard} />
           {stack && <StackFacts stack={stack} />}
         </div>
       </div>
+      <StackScorecard card={scorecard} />
     </Page>
   );
 }
