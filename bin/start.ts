@@ -6,6 +6,7 @@ import type { AddressInfo } from "node:net";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { type Logger, pino } from "pino";
 import { loadConfig } from "@/lib/config/load";
 import { messageOf, type Outcome } from "@/lib/outcome";
@@ -35,6 +36,8 @@ const MAX_HEADER_BYTES = 64 * 1024;
 /** Longer than a load balancer keeps an idle connection, so that it is the one to close. */
 const KEEP_ALIVE_MS = 65_000;
 const DRAIN_MS = 3000;
+/** Left alone on a large machine, V8 lets the heap grow to four times what is live before it collects. */
+const HEAP_GROWTH_PERCENT = 40;
 
 const starting: RequestListener = (_, response) =>
   void response.writeHead(503, { "retry-after": "1" }).end("starting\n");
@@ -60,6 +63,7 @@ async function listen(host: string, port: number): Promise<Server> {
 async function run(http: Server, settings: Settings, dataDir: string | undefined, log: Logger): Promise<RunningServer> {
   if (spawnSync("git", ["--version"]).error)
     refuse("Countersign needs the git program. Install it, and put it on PATH.");
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const worker = join(packageRoot, "dist", "plan-worker.js");
   const pack = packInWorker(worker, settings.plans.maskAttributes);
   const readCall = readCallsInWorker(worker, settings.plans.maskAttributes);

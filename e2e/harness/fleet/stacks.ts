@@ -79,7 +79,10 @@ export function nextStatus(stack: Terraform, state: State, revision: string, at:
   if (state === "drifted") report.drifted(DRIFT);
   else if (state === "failed") report.notReady("TFExecPlanFailed", ERROR);
   else if (state !== "applied" || !report.pending) report.planned(state !== "unchanged");
-  if (state === "applied") report.applied();
+  if (state === "applied") {
+    report.applying();
+    report.applied();
+  }
   report.finished(state !== "drifted" && state !== "failed");
   return report.status;
 }
