@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { awaitsRule } from "./rules";
 import type { StandIn } from "./start";
 import type { Terraform } from "./tofu/terraform";
 
@@ -9,10 +10,10 @@ interface ListedStack {
   pendingPlan: { id: string | null; name: string } | null;
 }
 
-/** Supersedes some plans that Countersign has archived, and gives it a moment to archive the new ones. */
+/** Supersedes some archived plans, and waits until the new ones are archived and Git is at rest. */
 export async function addHistory(standIn: StandIn): Promise<void> {
   await standIn.pushLateChanges();
-  const deadline = Date.now() + 10_000;
+  const deadline = Date.now() + 30_000;
   while (Date.now() < deadline && !(await hasCaughtUp(standIn))) await sleep(100);
 }
 
@@ -23,6 +24,7 @@ async function hasCaughtUp({ url, tokens, clusters }: StandIn): Promise<boolean>
   for (const { cluster, namespace, name, pendingPlan } of items) {
     const store = clusters.find((candidate) => candidate.name === cluster)?.store;
     const stack = (await store?.get("Terraform", namespace, name)) as Terraform | undefined;
+    if (stack && awaitsRule(stack)) return false;
     const archived = pendingPlan?.id ? pendingPlan.name : undefined;
     if (stack?.spec.storeReadablePlan && archived !== stack.status?.plan?.pending) return false;
   }

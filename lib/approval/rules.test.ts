@@ -11,6 +11,7 @@ import { recorded } from "@/lib/plan/testing/plans";
 import { branchesOf, gitHubStandIn, type Host, plainHost, subjectsOf } from "./testing/hosts";
 import { APPROVER, codeOf, planText, stack, userOf } from "./testing/stacks";
 import { problemOf, valueOf, World } from "./testing/world";
+import { recordRefusal } from "./voting";
 
 const SECOND = userOf("secondApprover");
 const DEVELOPER = { ...APPROVER, username: "developer@example.com", email: "developer@example.com", name: "Developer" };
@@ -71,7 +72,9 @@ describe("no rule is passed", () => {
     const message = await git(world.host.bare, "log", "-1", "--format=%B", one.branch);
     expect(message.match(/(?<=Countersign-Approver: ).*/g)).toEqual([APPROVER.username, one.by.username]);
     expect(message).toContain(`Comment by ${APPROVER.username}: "Fine"`);
-    expect(await trail(world, "voted,vote-refused,approved")).toEqual([
+    // A repeated refusal is entered again when the hour turns.
+    const entries = await trail(world, "voted,vote-refused,approved");
+    expect(entries.filter((one, index) => !one.startsWith("vote-refused") || one !== entries[index - 1])).toEqual([
       `voted ${APPROVER.username}`,
       `vote-refused ${APPROVER.username}`,
       "vote-refused viewer@example.com",
@@ -205,6 +208,15 @@ test("an open approval is closed when a vote expires, a voter loses the right, o
     "Frozen until",
   );
   expect(await vote(world, SECOND)).toBe("freeze");
+});
+
+test("the audit trail keeps of a refusal nothing about another stack", async () => {
+  const world = await World.start(plainHost, [stack("app")]);
+  const plan = (await world.context.plans.record(world.plan("app")))!;
+  const detail = "This stack depends on prod/apps/base, which is failed.";
+  await recordRefusal(world.context, APPROVER, plan, { code: "refused", reason: "dependency-not-ready", detail });
+  const { items } = valueOf(await world.services.audit.search(APPROVER, { kind: "vote-refused", limit: 10 }));
+  expect(items.map((entry) => entry.detail)).toEqual(["The plan could not be approved then: dependency-not-ready."]);
 });
 
 test("an override is announced in the audit trail, to the channels and in the pull request", async () => {

@@ -33,6 +33,12 @@ export function missingIn({ requirements }: Assessment): string[] {
   return requirements.filter(isUnmet).map(sentenceOf);
 }
 
+/** Other refusals are worded for the voter, and can speak of stacks that the trail's reader may not see. */
+const OWN_REASONS = [
+  ...["forbidden", "confirm-required", "voted-already", "vote-does-not-count", "no-override", "override-not-allowed"],
+  ...["freeze", "never-destroy", "policy", "authors"],
+];
+
 /** A refusal that is repeated within the hour is entered once. */
 export async function recordRefusal(
   { ledger }: Context,
@@ -42,8 +48,9 @@ export async function recordRefusal(
 ): Promise<void> {
   const reason = problem.reason ?? problem.code;
   const key = ["vote-refused", plan.id, user.username, reason, new Date().toISOString().slice(0, 13)].join(" ");
+  const detail = OWN_REASONS.includes(reason) ? problem.detail : `The plan could not be approved then: ${reason}.`;
   const entry = { kind: "vote-refused", stack: plan.stack, planId: plan.id, actor: actorOf(user) };
-  await ledger.enter({ audit: [{ ...entry, detail: problem.detail, facts: { reason }, key }] });
+  await ledger.enter({ audit: [{ ...entry, detail, facts: { reason }, key }] });
 }
 
 /** The caller holds the stack's turn. */

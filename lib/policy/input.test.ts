@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { read, recorded } from "@/lib/plan/testing/plans";
 import { policyInput } from "./input";
-import { withheldPartIn } from "./sources";
+import { absentPartIn } from "./sources";
 
 function resourcesIn(module: any): any[] {
   const own = (module.resources ?? []).map((one: any) => ({ ...one, inside: module.address }));
@@ -35,7 +35,10 @@ test.each([
   ["plan := input\nx := plan.configuration", "configuration"],
   ['x := object.get(input, ["variables", "a"], 1)', "variables"],
   ['x := ["#", input.variables]', "variables"],
+  ["import input.plan as tfplan", "plan"],
+  ["x := input.checks[_]", "checks"],
+  ['x := sprintf("input.a is %v", [input, "b"])', null],
   ["# input.variables", null],
   ["r := input.resource_changes[_]\nx := r.configuration", null],
   ["x := r.change.after.input.variables", null],
-])("%j reads %s", (rego, part) => expect(withheldPartIn(rego)).toBe(part));
+])("%j reads %s", (rego, part) => expect(absentPartIn(rego)).toBe(part));

@@ -30,8 +30,18 @@ interface ArchivedPlan {
   output_changes?: Record<string, Change>;
 }
 
-/** Parts of a JSON plan that hold secrets unmarked, and are never stored. */
-export const WITHHELD = ["configuration", "variables", "prior_state", "relevant_attributes"];
+/** The parts of a JSON plan that a policy can rely on. Most others hold secrets unmarked, and are never stored. */
+export const SUPPLIED = [
+  ...["format_version", "terraform_version", "timestamp", "applyable", "complete", "errored"],
+  ...[
+    "resource_changes",
+    "resource_drift",
+    "output_changes",
+    "planned_values",
+    "action_invocations",
+    "deferred_changes",
+  ],
+];
 
 /** The tools leave out an attribute that is unknown, and put null for an unknown item of a list. */
 function withoutUnknowns(value: unknown, marks: unknown): unknown {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Policy } from "@/lib/config/rules";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import { type Engine, errorIn, jsonIn, type Said } from "./engine";
+import { type RegoPackage, stepsOf } from "./sources";
 
 const answer = z.object({
   result: z.array(z.object({ expressions: z.array(z.object({ value: z.unknown() })) })).default([]),
@@ -16,7 +17,7 @@ const answer = z.object({
     .default([]),
 });
 
-const ALLOWS = /^(allow|allowed|authz)$/;
+const ALLOWS = /^(allow|authz)$/;
 
 function levelOf(rule: string): Said["level"] | null {
   if (/^(deny|denied|denials?|violations?)(_|$)/.test(rule)) return "deny";
@@ -38,19 +39,32 @@ function verdictOf(rule: string, value: unknown): Said[] {
   return value === true ? [] : [{ level: "deny", value: `${rule} is not true.` }];
 }
 
+const fieldsOf = (value: unknown): Record<string, unknown> => (typeof value === "object" ? { ...value } : {});
+
+/** What each rule of a package says, and each rule of the packages below it. */
+function rulesUnder(query: string, value: unknown, packages: RegoPackage[]): Said[][] {
+  const steps = stepsOf(query);
+  const below = packages.filter(({ path }) => steps.every((step, index) => path[index] === step));
+  // The query may also name one rule whose value is an object with such keys.
+  return (below.length > 0 ? below : [{ path: steps, verdicts: [] }]).flatMap(({ path, verdicts }) => {
+    const rules = fieldsOf(path.slice(steps.length).reduce((above, step) => fieldsOf(above)[step], value));
+    return [...new Set([...Object.keys(rules), ...verdicts])].flatMap((rule) => {
+      const [name, level] = [[...path, rule].join("."), levelOf(rule)];
+      if (level) return [findingsIn(name, level, rules[rule])];
+      return ALLOWS.test(rule) ? [verdictOf(name, rules[rule])] : [];
+    });
+  });
+}
+
 /** A rule's name says what its value means. One with another name may be a list of denials, or a package. */
-function interpret(query: string, value: unknown): Outcome<Said[]> {
+function interpret(query: string, value: unknown, packages: RegoPackage[]): Outcome<Said[]> {
   const name = /(\w+)\W*$/.exec(query)?.[1] ?? "";
   const level = levelOf(name);
   if (level) return done(findingsIn(query, level, value));
   if (Array.isArray(value) && !ALLOWS.test(name)) return done(findingsIn(query, "deny", value));
   if (typeof value === "boolean" && ALLOWS.test(name)) return done(verdictOf(query, value));
 
-  const rules = Object.entries(typeof value === "object" && value !== null ? value : {}).flatMap(([rule, item]) => {
-    const own = levelOf(rule);
-    if (own) return [findingsIn(`${query}.${rule}`, own, item)];
-    return ALLOWS.test(rule) ? [verdictOf(`${query}.${rule}`, item)] : [];
-  });
+  const rules = rulesUnder(query, value, packages);
   if (rules.length > 0) return done(rules.flat());
   return fail(
     "invalid",
@@ -58,7 +72,10 @@ function interpret(query: string, value: unknown): Outcome<Said[]> {
   );
 }
 
-export function opa({ query, paths, data, strict }: Extract<Policy, { engine: "opa" }>): Engine {
+export function opa(
+  { query, paths, data, strict }: Extract<Policy, { engine: "opa" }>,
+  packages: RegoPackage[],
+): Engine {
   return {
     args: (regoVersion) => [
       ...["eval", "--format=json", "--stdin-input", "--ignore=.*", "--ignore=*_test.rego"],
@@ -75,7 +92,7 @@ export function opa({ query, paths, data, strict }: Extract<Policy, { engine: "o
       }
       if (!result || printed.status !== 0) return fail("unavailable", errorIn(printed));
       const [expression] = result[0]?.expressions ?? [];
-      if (expression) return interpret(query, expression.value);
+      if (expression) return interpret(query, expression.value, packages);
       return fail(
         "invalid",
         `${query} is undefined for this plan. Check the policy's \`query\`, or give the rule a default.`,

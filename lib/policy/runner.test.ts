@@ -150,6 +150,15 @@ test.each([
   expect([failure, denials, findings.map(({ message }) => message)]).toEqual([null, expected.length, expected]);
 });
 
+test("a query for a package hears those below it, and an allow rule that is undefined", async () => {
+  const { findings } = await run("opa", {
+    "a.rego": 'package main\nallowed := ["small"]\nallow if false\nwarn contains "above" if true',
+    "b.rego": 'package main.db\ndeny contains "below" if true',
+    "c.rego": "package other\nallow if false",
+  });
+  expect(findings.map(({ message }) => message)).toEqual(["below", "data.main.allow is not true.", "above"]);
+});
+
 test("many findings are counted, and the first are kept", async () => {
   const report = await run(
     "opa",

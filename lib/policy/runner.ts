@@ -11,7 +11,7 @@ import { fitToShow, toFinding } from "./findings";
 import { policyInput } from "./input";
 import { opa } from "./opa";
 import { runProgram } from "./program";
-import { type Sources, sourcesOf, withheldPartIn } from "./sources";
+import { absentPartIn, packagesIn, type Sources, sourcesOf } from "./sources";
 
 export interface Subject {
   /** Equal only for the same content. */
@@ -29,6 +29,8 @@ const VERDICT_LASTS_MS = 60_000;
 const FAILURE_LASTS_MS = 20_000;
 const NEEDS_JSON =
   "It needs the JSON plan, and this plan is text. Guard the stack, or set its `storeReadablePlan` to `json` and the cluster's `readSecrets` to true. Or take the stack out of the policy's `match`.";
+const INPUT_IS =
+  "The input is the plan itself, without its configuration, variables, state and checks. Read input.resource_changes, or take the file out of the policy's `paths`.";
 
 function failed({ name }: Policy, why: string, mayPass = true): PolicyReport {
   const failure = { why: fitToShow(why), mayPass };
@@ -37,14 +39,13 @@ function failed({ name }: Policy, why: string, mayPass = true): PolicyReport {
 
 async function ask(policy: Policy, { rego }: Sources, input: string): Promise<Outcome<Said[]>> {
   if (rego.length === 0) return fail("invalid", "Its `paths` hold no .rego file.");
-  for (const file of rego) {
-    const part = withheldPartIn(await readFile(file, "utf8"));
-    if (!part) continue;
-    const wayOut = "Write the rule against resource_changes, or leave the file to your CI.";
-    return fail("invalid", `${basename(file)} reads input.${part}, which can hold secrets and is not kept. ${wayOut}`);
+  const texts = await Promise.all(rego.map((file) => readFile(file, "utf8")));
+  for (const [index, file] of rego.entries()) {
+    const part = absentPartIn(texts[index] ?? "");
+    if (part) return fail("invalid", `${basename(file)} reads input.${part}, which is not there. ${INPUT_IS}`);
   }
   const { program = policy.engine, regoVersion, timeoutSeconds } = policy;
-  const engine = policy.engine === "opa" ? opa(policy) : conftest(policy, rego);
+  const engine = policy.engine === "opa" ? opa(policy, packagesIn(texts)) : conftest(policy, rego);
   const attempt = async (version: typeof regoVersion): Promise<Outcome<Said[]>> => {
     const printed = await runProgram(program, engine.args(version), { input, timeoutSeconds });
     return printed.ok ? engine.read(printed.value) : printed;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Policy } from "@/lib/config/rules";
-import { WITHHELD } from "./input";
+import { SUPPLIED } from "./input";
 
 export interface Sources {
   /** The policy's Rego files, without its tests. */
@@ -33,14 +33,40 @@ export async function sourcesOf({ paths, data }: Policy): Promise<Sources> {
   };
 }
 
+/** Without comments, and with no strings but those that could be a key. */
+function codeIn(rego: string): string {
+  return rego.replace(/"(?:[^"\\\n]|\\.)*"|`[^`]*`|#.*/g, (found) => (/^"[\w-]+"$/.test(found) ? found : ""));
+}
+
 /**
- * The withheld part of the plan that this Rego reads, if it reads one. Rego takes what is absent for "no violation",
- * so such a policy would pass everything. This follows `input` and its aliases, and not values passed to functions.
+ * A part of the input that this Rego reads and we don't supply. Rego takes what is absent for "no violation", so such
+ * a policy would pass everything. This follows `input` and its aliases, and not values passed to functions.
  */
-export function withheldPartIn(rego: string): string | null {
-  const code = rego.replace(/("(?:[^"\\\n]|\\.)*"|`[^`]*`)|#.*/g, "$1");
+export function absentPartIn(rego: string): string | null {
+  const code = codeIn(rego);
   const aliases = code.matchAll(/\bimport\s+input\s+as\s+(\w+)|\b(\w+)\s*:?=\s*input\b(?![.[])/g);
   const root = `(?<![\\w.])(?:${["input", ...[...aliases].map((found) => found[1] ?? found[2])].join("|")})`;
-  const step = `(?:\\.|\\[\\s*"|\\s*,\\s*\\[?\\s*")`;
-  return new RegExp(`${root}${step}(${WITHHELD.join("|")})\\b`).exec(code)?.[1] ?? null;
+  const read = new RegExp(`(?:${root}(?:\\.|\\[\\s*")|object\\.get\\(\\s*${root}\\s*,\\s*\\[?\\s*")(\\w+)`, "g");
+  return [...code.matchAll(read)].map(([, part = ""]) => part).find((part) => !SUPPLIED.includes(part)) ?? null;
+}
+
+export interface RegoPackage {
+  path: string[];
+  /** Its rules that must be true. OPA's answer leaves out one that is undefined. */
+  verdicts: string[];
+}
+
+/** The steps of `a.b["c"]`. */
+export function stepsOf(reference: string): string[] {
+  return [...reference.matchAll(/"([^"]*)"|\w+/g)].map(([word, quoted]) => quoted ?? word);
+}
+
+export function packagesIn(files: string[]): RegoPackage[] {
+  const packages = new Map<string, Set<string>>();
+  for (const code of files.map(codeIn)) {
+    const name = /^\s*package\s+(\S+)/m.exec(code)?.[1] ?? "";
+    const verdicts = code.match(/(?<=^(?:default\s+)?)(?:allow|authz)(?=\s*(?:if\b|:?=|\{))/gm) ?? [];
+    packages.set(name, new Set([...(packages.get(name) ?? []), ...verdicts]));
+  }
+  return [...packages].map(([name, verdicts]) => ({ path: ["data", ...stepsOf(name)], verdicts: [...verdicts] }));
 }

@@ -20,6 +20,11 @@ test.each([
   { why: "It would replace a_dashboard.y.", changes: [update, change("replace", "a_dashboard.y")] },
   { why: "It would import a_dashboard.x.", changes: [{ ...update, imported: { id: null } }] },
   { why: "a_role.x is not among the rule's resources.", changes: [update, change("update", "a_role.x")] },
+  {
+    why: "a_role.my_dashboard is not among the rule's resources.",
+    rules: [{ autoApprove: { resources: ["*_dashboard"] } }],
+    changes: [update, change("update", "a_role.my_dashboard")],
+  },
   { why: "It has more than 2 changes.", changes: [update, update, update] },
   { why: "It changes outputs.", changes: [], reading: { changesOutputs: true } },
   { why: "Part of the plan was not understood.", reading: { complete: false } },

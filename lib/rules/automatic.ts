@@ -4,7 +4,7 @@ import type { Action, PlanHead } from "@/lib/plan/model";
 import type { Approval } from "@/lib/store/records";
 import { type Case, gates, isUnmet, sentenceOf } from "./assess";
 import { asksForPeople } from "./quorum";
-import { actionsOf, addressesOf, isAmong } from "./selection";
+import { actionsOf, addressesOf, isAmong, matchesGlob } from "./selection";
 
 export type AutoRule = Rule & { autoApprove: NonNullable<Rule["autoApprove"]> };
 
@@ -19,6 +19,13 @@ export function approvesByItself(rule: Rule): rule is AutoRule {
   return rule.autoApprove !== undefined;
 }
 
+/** The code's author chooses names and keys, so `*_dashboard` must not fit `aws_iam_role.my_dashboard`. */
+function forType(patterns: string[], type: string): string[] {
+  return patterns.filter(
+    (pattern) => pattern.startsWith("module.") || matchesGlob(pattern.replace(/^data\./, "").split(".")[0] ?? "", type),
+  );
+}
+
 function whyNot(
   { name, autoApprove }: AutoRule,
   { rules, changes }: Pick<Case, "rules" | "changes">,
@@ -30,7 +37,7 @@ function whyNot(
   for (const change of changes) {
     const action = actionsOf(change).find((one) => !allowed.includes(one));
     if (action) return `It would ${action} ${change.address}.`;
-    const stranger = addressesOf(change).find((one) => !isAmong(resources, one));
+    const stranger = addressesOf(change).find((one) => !isAmong(forType(resources, change.type), one));
     if (stranger) return `${stranger} is not among the rule's resources.`;
   }
   if (changes.length > maxChanges) return `It has more than ${maxChanges} changes.`;

@@ -116,6 +116,8 @@ describe("who is asked for", () => {
   test("a vote that has expired counts no more, and can be given again", () => {
     const old = ballot(first, { at: new Date(NOW.getTime() - 3_600_000) });
     const facts = (expireAfter: string) => caseOf([{ approvers: 2, expireAfter }], { ballots: [old] });
+    const apart = caseOf([{ expireAfter: "1h" }, { approvers: 2 }], { ballots: [old] });
+    expect(outcomes(apart, ballot(second))).toEqual(["counted"]);
     expect(outcomes(facts("61m"), ballot(second))).toEqual(["approved"]);
     expect(outcomes(facts("1h"), ballot(second), ballot(first))).toEqual(["counted", "approved"]);
   });

@@ -57,12 +57,13 @@ export function hasExpired({ expireAfter }: Rule, vote: Vote, now: Date): boolea
 export function objection(
   quorum: Quorum,
   ballot: Ballot,
-  { authors, now }: { authors: Authors; now: Date },
+  { rules, authors, now }: { rules: Rule[]; authors: Authors; now: Date },
 ): string | null {
   const { rule, approvers, groups, notAuthor } = quorum;
   const { vote, identity, flaw } = ballot;
   if (flaw) return flaw.why;
-  if (hasExpired(rule, vote, now)) return `it is older than ${rule.expireAfter?.text}`;
+  const strictest = rules.find((one) => hasExpired(one, vote, now));
+  if (strictest) return `it is older than ${strictest.expireAfter?.text}`;
   if (groups && !isInAny(groups, identity)) return `the voter is not in the group ${either(groups)}`;
   if (!identity.isPerson && !rule.machines && (approvers > 1 || notAuthor)) {
     return "the token can't be tied to a person. Sign in, or have its name listed under `people`";
