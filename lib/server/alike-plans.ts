@@ -96,14 +96,14 @@ export class AlikePlans {
     const { fleet, access, plans } = this.context;
     const matches = matcher(query);
     const waits = fleet.stacks.filter((one) => one.phase === "awaiting-approval" && !one.isPreview && matches(one));
-    const records: PlanRecord[] = [];
+    const ids: string[] = [];
     for (const { pendingPlan, approval } of await toItems(this.context, await access.visible(user, waits, (s) => s))) {
       if (!pendingPlan?.id || pendingPlan.rejection || pendingPlan.stale) continue;
       if (approval && !approval.hasEnded && approval.state !== "stalled") continue;
-      const record = await plans.record(pendingPlan.id);
-      if (record) records.push(record);
+      ids.push(pendingPlan.id);
     }
-    return records;
+    const records = await plans.records(ids);
+    return ids.flatMap((id) => records.get(id) ?? []);
   }
 
   private async likenessOf({ id, digest, complete, unparsedLines, stack }: PlanRecord): Promise<Likeness> {

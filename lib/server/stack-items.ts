@@ -48,20 +48,26 @@ export function shownPhase({ sightings }: Context, stack: Stack): Phase {
   return isBeingRead ? "planning" : stack.phase;
 }
 
-async function pendingPlanOf(context: Context, stack: Stack): Promise<PendingPlan | null> {
-  const sighting = context.sightings.sighting(stack);
-  if (stack.pendingPlan === null || sighting.state === "reading") return null;
-  const record = sighting.state === "archived" ? await context.plans.record(sighting.planId) : undefined;
-  return {
-    id: record?.id ?? null,
-    name: stack.pendingPlan,
-    plannedAt: record?.plannedAt ?? stack.plannedAt,
-    summary: record?.summary ?? null,
-    risk: record?.risk ?? null,
-    unreadable: sighting.state === "unreadable" ? sighting.problem : null,
-    stale: stack.phase === "awaiting-approval" && isStale(stack),
-    rejection: record ? await context.ledger.read.rejection(record.id) : null,
-  };
+/** Reads the archive once for all of them: a query for each plan would be most of a list's time. */
+async function pendingPlansOf({ sightings, plans, ledger }: Context, stacks: Stack[]): Promise<(PendingPlan | null)[]> {
+  const seen = stacks.map((stack) => (stack.pendingPlan === null ? null : sightings.sighting(stack)));
+  const ids = seen.flatMap((sighting) => (sighting?.state === "archived" ? sighting.planId : []));
+  const [records, rejections] = [await plans.records(ids), await ledger.read.rejections(ids)];
+  return stacks.map((stack, index) => {
+    const sighting = seen[index];
+    if (stack.pendingPlan === null || !sighting || sighting.state === "reading") return null;
+    const record = sighting.state === "archived" ? records.get(sighting.planId) : undefined;
+    return {
+      id: record?.id ?? null,
+      name: stack.pendingPlan,
+      plannedAt: record?.plannedAt ?? stack.plannedAt,
+      summary: record?.summary ?? null,
+      risk: record?.risk ?? null,
+      unreadable: sighting.state === "unreadable" ? sighting.problem : null,
+      stale: stack.phase === "awaiting-approval" && isStale(stack),
+      rejection: (record && rejections.get(record.id)) ?? null,
+    };
+  });
 }
 
 export async function toItems(context: Context, stacks: readonly Stack[]): Promise<StackItem[]> {
@@ -71,16 +77,18 @@ export async function toItems(context: Context, stacks: readonly Stack[]): Promi
   const approvals = new Map(ordered.map((approval) => [stackKey(approval.stack), approval]));
   const live = new Set(context.fleet.health.flatMap(({ name, state }) => (state === "live" ? name : [])));
 
+  // A stack may have changed while the caller waited for access reviews.
+  const current = stacks.map((given) => context.fleet.stack(given) ?? given);
+  const phases = current.map((stack) => shownPhase(context, stack));
+  const pending = await pendingPlansOf(context, current);
   return Promise.all(
-    stacks.map(async (given) => {
-      // The stack may have changed while the caller waited for access reviews.
-      const stack = context.fleet.stack(given) ?? given;
+    current.map(async (stack, index) => {
       const { cluster, namespace, name, mode, reason, lastApplied, lastApply } = stack;
       const approval = approvals.get(stackKey(stack));
       return {
-        ...{ cluster, namespace, name, phase: shownPhase(context, stack), mode, reason },
+        ...{ cluster, namespace, name, phase: phases[index] ?? stack.phase, mode, reason },
         message: stack.message.slice(0, MESSAGE_LENGTH),
-        pendingPlan: await pendingPlanOf(context, stack),
+        pendingPlan: pending[index] ?? null,
         lastApplied,
         lastAppliedAt: lastApply?.succeeded ? lastApply.at : null,
         approval: approval ? await viewApproval(context, approval) : null,

@@ -4,6 +4,7 @@ import type { NewEntry } from "@/lib/audit/entry";
 import { entriesOfProposal, entryOfEvent } from "@/lib/audit/from-ledger";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { recordOf } from "./database";
+import { batches } from "./plans";
 import type { Approval, PlanEvent, Proposal, Rejection } from "./records";
 import type { Database } from "./tables";
 
@@ -138,6 +139,16 @@ export class ApprovalStore {
   async rejection(planId: string): Promise<Rejection | null> {
     const row = await this.db.selectFrom("rejections").select("data").where("plan_id", "=", planId).executeTakeFirst();
     return row ? recordOf(row) : null;
+  }
+
+  /** By plan id, of those that have one. */
+  async rejections(planIds: string[]): Promise<Map<string, Rejection>> {
+    const rejections = new Map<string, Rejection>();
+    for (const batch of batches(planIds)) {
+      const rows = await this.db.selectFrom("rejections").selectAll().where("plan_id", "in", batch).execute();
+      for (const row of rows) rejections.set(row.plan_id, recordOf(row));
+    }
+    return rejections;
   }
 
   async events(planId: string): Promise<PlanEvent[]> {

@@ -2,6 +2,7 @@ import Sqlite from "better-sqlite3";
 import { Kysely, Migrator, SqliteDialect } from "kysely";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { MIGRATIONS } from "./migrations";
+import { keepingStatements } from "./statements";
 import type { Database, Tables } from "./tables";
 
 /**
@@ -56,7 +57,7 @@ export async function openDatabase(file: string): Promise<Outcome<Database>> {
       ? fail("unavailable", `Another Countersign is using ${file}. Stop it, or choose another --data-dir.`)
       : fail("unavailable", `Can't open the database ${file}: ${messageOf(error)}`);
   }
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: keepingStatements(database) }) });
   const migrator = new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } });
   // Kysely leaves SQLite's migrations outside a transaction, and a kill halfway would leave half a schema.
   database.exec("BEGIN");

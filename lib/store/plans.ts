@@ -39,7 +39,7 @@ async function unpack(packed: Uint8Array): Promise<string> {
   return (await promisify(gunzip)(packed)).toString();
 }
 
-function batches<T>(items: T[]): T[][] {
+export function batches<T>(items: T[]): T[][] {
   return Array.from({ length: Math.ceil(items.length / BATCH) }, (_, n) => items.slice(n * BATCH, (n + 1) * BATCH));
 }
 
@@ -72,6 +72,16 @@ export class PlanStore {
   async record(id: string): Promise<PlanRecord | undefined> {
     const row = await this.db.selectFrom("plans").select("data").where("id", "=", id).executeTakeFirst();
     return row && recordOf(row);
+  }
+
+  /** By id. One that is not there is left out. */
+  async records(ids: string[]): Promise<Map<string, PlanRecord>> {
+    const records = new Map<string, PlanRecord>();
+    for (const batch of batches(ids)) {
+      const rows = await this.db.selectFrom("plans").select(["id", "data"]).where("id", "in", batch).execute();
+      for (const row of rows) records.set(row.id, recordOf(row));
+    }
+    return records;
   }
 
   /** Newest first: of one stack, or of all. */
