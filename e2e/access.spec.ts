@@ -213,7 +213,8 @@ test.describe("against real RBAC", () => {
   test("a session follows its groups at the provider, and signing out ends its copies and their streams", async ({
     page,
   }) => {
-    await signInByOidc(page);
+    // The page opens its stream once its scripts run, and only then do its buttons work.
+    await Promise.all([page.waitForRequest("**/api/v1/events", { timeout: 90_000 }), signInByOidc(page)]);
     const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
     const copy = (path: string) => fetch(world.server.url + path, { headers: { cookie } });
     const status = async () => (await copy(stackPath(OWNERS, READ_TARGET))).status;

@@ -1,7 +1,7 @@
 "use client";
 
 import { signIn } from "next-auth/react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useState, useSyncExternalStore } from "react";
 import { Button } from "@/components/ui/button";
 
 interface SignInButtonProps {
@@ -13,8 +13,16 @@ interface SignInButtonProps {
   callbackUrl: string;
 }
 
+const never = (): (() => void) => () => undefined;
+
 export function SignInButton({ provider, name, origin, callbackUrl }: SignInButtonProps): ReactNode {
   const [isLeaving, setLeaving] = useState(false);
+  // A click that comes before the page's scripts would be lost.
+  const isReady = useSyncExternalStore(
+    never,
+    () => true,
+    () => false,
+  );
 
   async function start(): Promise<void> {
     // The provider sends people back to the configured address, where cookies set under another would be missing.
@@ -24,7 +32,7 @@ export function SignInButton({ provider, name, origin, callbackUrl }: SignInButt
   }
 
   return (
-    <Button variant="primary" className="w-full" disabled={isLeaving} onClick={start}>
+    <Button variant="primary" className="w-full" disabled={isLeaving || !isReady} onClick={start}>
       Sign in with {name}
     </Button>
   );

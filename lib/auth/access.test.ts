@@ -87,3 +87,26 @@ test("a cluster that hangs delays a newcomer's list once, and not for each of it
   await vi.advanceTimersByTimeAsync(PATIENCE_MS.first + 2 * PATIENCE_MS.failing);
   expect(listed).toHaveBeenCalledWith(["prod/own/web"]);
 });
+
+test("while only reviews fail and new data comes in, an old yes ends within a minute", async () => {
+  const { grants, access, clusters } = timedRbac("prod");
+  grants.add("team get /");
+  expect(await access.allows(user, "get", ref("prod/apps/web"))).toBe(true);
+  clusters[0]!.hangs = true;
+  await vi.advanceTimersByTimeAsync(50_000);
+  const answer = access.allows(user, "get", ref("prod/apps/web"));
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(await answer).toBe(false);
+});
+
+test("one person's flood of questions holds up nobody else", async () => {
+  const { grants, access, clusters } = timedRbac("prod");
+  grants.add("team approve /");
+  clusters[0]!.takesMs = 100;
+  for (let n = 0; n < 1000; n++) void access.allows(person(), "approve", ref(`prod/space-${n}/web`));
+  await vi.advanceTimersByTimeAsync(150);
+  const answered = vi.fn();
+  void access.allows(user, "approve", ref("prod/apps/web")).then(answered);
+  await vi.advanceTimersByTimeAsync(100);
+  expect(answered).toHaveBeenCalledWith(true);
+});

@@ -57,7 +57,7 @@ test("asked again, GitHub gives the teams of now, and tells a revoked token from
   const { person, signIn, github, token } = await start();
   const { user } = await signIn();
   person.teams = [];
-  expect((await github.recheck(user, token))?.user.groups).toEqual(["acme"]);
+  expect((await github.recheck(user, token))?.groups).toEqual(["acme"]);
   expect(await github.recheck(user, "revoked")).toBeNull();
   for (const failure of [{ status: 502 }, { status: 403, headers: { "x-ratelimit-remaining": "0" } }]) {
     person.failure = failure;

@@ -54,10 +54,10 @@ export class GitHub implements Provider {
     return user?.groups.length ? { user, credential: access_token ?? null } : "NotAMember";
   }
 
-  async recheck(user: User, credential: string): Promise<Identity | null> {
+  async recheck(user: User, credential: string): Promise<User | null> {
     try {
       const groups = await this.groupsOf(this.api(credential));
-      return groups.length > 0 ? { user: { ...user, groups }, credential } : null;
+      return groups.length > 0 ? { ...user, groups } : null;
     } catch (error) {
       refusal(error, 401, 403, 404);
       return null;

@@ -6,14 +6,22 @@ import { Oidc } from "./oidc";
 const email = "approver@example.com";
 
 /** Answers that the real provider of the browser tests doesn't give. */
-async function recheck({ status = 200, claims = {} as object | null, methods = undefined as string[] | undefined }) {
+async function recheck({
+  status = 200,
+  claims = {} as object | null,
+  info = {},
+  methods = undefined as string[] | undefined,
+}) {
   let form = "";
   const provider = await listen(async (request, response) => {
     const now = { iss: provider.url, aud: "client", sub: "1", email, groups: ["now"], ...claims };
     const id_token = claims && `a.${Buffer.from(JSON.stringify(now)).toString("base64url")}.c`;
     const isToken = request.url === "/token";
     if (isToken) form = await text(request);
-    const answers = { "/token": { access_token: "a", id_token: id_token ?? undefined }, "/me": now };
+    const answers = {
+      "/token": { access_token: "a", id_token: id_token ?? undefined },
+      "/me": { ...now, email, groups: ["asked"], ...info },
+    };
     const discovery = {
       issuer: provider.url,
       token_endpoint: `${provider.url}/token`,
@@ -26,14 +34,17 @@ async function recheck({ status = 200, claims = {} as object | null, methods = u
   const config = { name: "SSO", issuer: provider.url, clientId: "client", clientSecret: "secret", scopes: [] };
   const oidc = new Oidc({ ...config, usernameClaim: "email", groupsClaim: "groups" });
   const user = { username: email, id: "1", groups: ["before"], name: email, email, via: { kind: "sso" as const } };
-  const identity = await oidc.recheck(user, "refresh").catch(() => "unknown" as const);
-  return { form, result: identity === "unknown" ? identity : (identity?.user.groups ?? "ended") };
+  const identity = await oidc.recheck(user, "refresh", async () => undefined).catch(() => "unknown" as const);
+  return { form, result: identity === "unknown" ? identity : (identity?.groups ?? "ended") };
 }
 
 test.each([
   [{}, ["now"]],
-  [{ claims: { groups: undefined } }, []],
-  [{ claims: null }, ["now"]],
+  [{ claims: { groups: undefined }, info: { groups: undefined } }, []],
+  [{ claims: { groups: undefined } }, ["asked"]],
+  [{ claims: { groups: undefined }, info: { sub: "2" } }, []],
+  [{ claims: { email: undefined } }, ["now"]],
+  [{ claims: null }, ["asked"]],
   [{ claims: { sub: "2" } }, "ended"],
   [{ claims: { email: "other@example.com" } }, "ended"],
   [{ claims: { email_verified: false } }, "ended"],

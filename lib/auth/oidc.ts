@@ -62,7 +62,7 @@ export class Oidc implements Provider {
     return typeof user === "string" ? user : { user, credential: account.refresh_token ?? null };
   }
 
-  async recheck(before: User, credential: string): Promise<Identity | null> {
+  async recheck(before: User, credential: string, keep: (credential: string) => Promise<void>): Promise<User | null> {
     const endpoints = (this.endpoints ??= await read(discovery, await call(this.wellKnown)));
     const response = await this.refresh(endpoints, credential);
     if ([400, 401, 403].includes(response.status)) {
@@ -70,10 +70,11 @@ export class Oidc implements Provider {
       return null;
     }
     const tokens = await read(granted, response);
+    if (tokens.refresh_token) await keep(tokens.refresh_token);
     const claims = await this.claimsOf(endpoints, tokens);
     const user = userFromClaims(claims, this.config);
     if (typeof user === "string" || user.id !== before.id || user.username !== before.username) return null;
-    return { user: { ...before, groups: user.groups }, credential: tokens.refresh_token ?? credential };
+    return { ...before, groups: user.groups };
   }
 
   private refresh(endpoints: Endpoints, token: string): Promise<Response> {
@@ -92,15 +93,20 @@ export class Oidc implements Provider {
   }
 
   private async claimsOf(endpoints: Endpoints, tokens: z.output<typeof granted>): Promise<Record<string, unknown>> {
-    if (tokens.id_token === undefined) {
+    async function userInfo(): Promise<Record<string, unknown>> {
       if (!endpoints.userinfo_endpoint) throw new Error("the provider renews neither ID tokens nor user information");
       const headers = { authorization: `Bearer ${tokens.access_token}` };
       return read(claimSet, await call(endpoints.userinfo_endpoint, { headers }));
     }
+    if (tokens.id_token === undefined) return userInfo();
     // It came straight from the token endpoint, so the connection vouches for it in place of its signature.
     const claims = claimSet.parse(JSON.parse(Buffer.from(tokens.id_token.split(".")[1] ?? "", "base64url").toString()));
     const isOurs = claims.iss === endpoints.issuer && [claims.aud].flat().includes(this.config.clientId);
     if (!isOurs) throw new Error("the renewed ID token has another issuer or audience");
-    return claims;
+    // A renewed token may hold less than the first. Groups that are found nowhere count as none.
+    const { usernameClaim, groupsClaim } = this.config;
+    if (usernameClaim in claims && groupsClaim in claims) return claims;
+    const more = await (usernameClaim in claims ? userInfo().catch(() => claims) : userInfo());
+    return more.sub === claims.sub ? { ...more, ...claims } : claims;
   }
 }

@@ -20,8 +20,11 @@ export interface Provider {
   /** What stands before a user's name in a cluster that sets no `usernamePrefix`. */
   readonly defaultPrefix: string;
   identify(profile: Profile, account: Account): Identity | SignInFault;
-  /** The person as they are now, or null if the provider no longer vouches for them. Throws if it can't be asked. */
-  recheck(user: User, credential: string): Promise<Identity | null>;
+  /**
+   * The person as they are now, or null if the provider no longer vouches for them. Throws if it can't be asked.
+   * `keep` gets the credential that replaces a spent one, which must outlast a failure after that.
+   */
+  recheck(user: User, credential: string, keep: (credential: string) => Promise<void>): Promise<User | null>;
 }
 
 export const PROVIDER_TIMEOUT_MS = 8000;

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Logger } from "pino";
 import type { Cluster } from "@/lib/cluster/cluster";
 import { type Question, reviewAccess } from "@/lib/cluster/reviews";
@@ -24,17 +24,25 @@ interface Names {
   sweptAt: number;
 }
 
+/** One person's questions wait here, so that thousands of them hold up nobody else. */
+interface Lane {
+  reviews: LimitFunction;
+  /** Those about the names in a list, which leave room for the person's other questions. */
+  names: LimitFunction;
+}
+
 /** How long an answer counts, from when it was asked for. */
 export const FRESH_MS = 30_000;
-/** While a cluster can't be asked, its last yes to `get` counts this long, so that people see what we last knew. */
-const REMEMBERED_MS = 12 * 3_600_000;
+/** How long a yes to `get` stands in for an answer: briefly while new data comes in, and long once it has stopped. */
+const REMEMBERED_MS = { live: 50_000, away: 12 * 3_600_000 };
 /** A list would otherwise ask again every 30 seconds about each of thousands of other teams' stacks. */
 export const REFUSED_NAMES_MS = 5 * 60_000;
 /** How long a page waits for a slow cluster: for a first answer, for a newer one, and once reviews are failing. */
 export const PATIENCE_MS = { first: 5000, again: 1500, failing: 250 };
 const PATIENCE_TICKS = 10;
 const PAUSE_AFTER_FAILURE_MS = 2000;
-const REVIEWS_AT_ONCE = 12;
+const REVIEWS_AT_ONCE = 16;
+const FOR_ONE_ASKER = { atOnce: 8, inLine: 10_000 };
 
 const keyOf = ({ key }: Asker, { verb, about, namespace, name }: Question): string =>
   JSON.stringify([key, verb, about && Object.values(about), namespace, name]);
@@ -44,6 +52,7 @@ export class Reviewer {
   /** Why the last review got no answer, if it got none. */
   failure: string | null = null;
   private failedAt = 0;
+  private answeredAt = 0;
   /** Limited by size, since `max` would set all its room aside at once, for every cluster. */
   private readonly answers = new LRUCache<string, Answer>({ maxSize: 50_000, sizeCalculation: () => 1 });
   private readonly names = new LRUCache<string, Names>({
@@ -52,8 +61,7 @@ export class Reviewer {
   });
   private readonly pending = new Map<string, Promise<boolean>>();
   private readonly queue = pLimit(REVIEWS_AT_ONCE);
-  /** Questions about the names in a list wait here first, so that thousands of them hold up no other. */
-  private readonly listQueue = pLimit(REVIEWS_AT_ONCE - 2);
+  private readonly lanes = new LRUCache<string, Lane>({ max: 1000 });
   private readonly sweepQueue = pLimit(2);
 
   constructor(
@@ -72,16 +80,19 @@ export class Reviewer {
 
     // Only what we show of our own may rest on a guess: no approval, and no log.
     const isSeeing = question.verb === "get" && !(question.about && "subresource" in question.about);
-    const guess = isSeeing && last?.allowed === true && Date.now() - last.askedAt < REMEMBERED_MS;
+    const rememberedMs = REMEMBERED_MS[this.cluster.health.state === "live" ? "live" : "away"];
+    const guess = isSeeing && last?.allowed === true && Date.now() - last.askedAt < rememberedMs;
     if (this.isAway) return guess;
     let answer = this.pending.get(key);
     if (answer === undefined) {
-      const review = this.queue(() => this.review(asker, question)).then((given) => {
+      const { reviews } = this.laneOf(asker);
+      if (reviews.pendingCount >= FOR_ONE_ASKER.inLine) return guess;
+      const review = reviews(() => this.queue(() => this.review(asker, question))).then((given) => {
         if (given) this.answers.set(key, given);
         this.pending.delete(key);
         return given?.allowed ?? guess;
       });
-      answer = isSeeing ? this.impatiently(review, guess, last !== undefined) : review;
+      answer = isSeeing ? this.impatiently(review, guess, guess === last?.allowed) : review;
       this.pending.set(key, answer);
     }
     return answer;
@@ -98,11 +109,14 @@ export class Reviewer {
     const allowed = new Set<string>();
     const open = new Set(wanted.filter((name) => !known.refused.has(name)));
     if (open.size === 0) return allowed;
+    const lane = this.laneOf(asker);
+    // While reviews hang, each further question would only wait out its patience in turn.
+    const isStuck = (): boolean => this.failure !== null && lane.reviews.activeCount >= lane.names.concurrency;
     const check = async (name: string): Promise<void> => {
       const question = { ...scope, name };
       const answerKey = keyOf(asker, question);
       const ask = (): boolean | Promise<boolean> => !known.refused.has(name) && this.ask(asker, question);
-      if (await (this.answers.has(answerKey) ? ask() : this.listQueue(() => !this.isStuck && ask()))) allowed.add(name);
+      if (await (this.answers.has(answerKey) ? ask() : lane.names(() => !isStuck() && ask()))) allowed.add(name);
       else if (this.answers.get(answerKey)?.allowed === false) {
         known.refused.add(name);
         this.answers.delete(answerKey);
@@ -120,9 +134,11 @@ export class Reviewer {
     return isPaused || ["unreachable", "connecting"].includes(this.cluster.health.state);
   }
 
-  /** Reviews hang, so each further question would only wait out its patience in turn. */
-  private get isStuck(): boolean {
-    return this.failure !== null && this.queue.activeCount >= REVIEWS_AT_ONCE - 2;
+  private laneOf({ key }: Asker): Lane {
+    const { atOnce } = FOR_ONE_ASKER;
+    const lane = this.lanes.get(key) ?? { reviews: pLimit(atOnce), names: pLimit(atOnce - 1) };
+    this.lanes.set(key, lane);
+    return lane;
   }
 
   private impatiently(review: Promise<boolean>, guess: boolean, wasAnswered: boolean): Promise<boolean> {
@@ -130,9 +146,11 @@ export class Reviewer {
     return new Promise((resolve, reject) => {
       // Counted in ticks, so that a stall of our own is not taken for the cluster's.
       let ticks = 0;
+      const startedAt = Date.now();
       const timer = setInterval(() => {
         if (++ticks !== PATIENCE_TICKS) return;
-        if (!wasAnswered) this.failure ??= "the API server is slow to answer";
+        if (!wasAnswered && this.answeredAt <= startedAt + patience / 2)
+          this.failure ??= "the API server is slow to answer";
         resolve(guess);
       }, patience / PATIENCE_TICKS);
       review.then(resolve, reject).finally(() => clearInterval(timer));
@@ -156,6 +174,7 @@ export class Reviewer {
     try {
       const allowed = await reviewAccess(client, subjectOf(user, config), question);
       this.failure = null;
+      this.answeredAt = Date.now();
       return { allowed, askedAt };
     } catch (error) {
       if (this.failure === null)

@@ -14,7 +14,7 @@ async function start(credential: string | null = "TOKEN-0") {
   vi.useFakeTimers({ toFake: ["Date"] });
   const { value: database } = (await openDatabase(":memory:")) as any;
   onTestFinished(() => database.destroy());
-  const recheck = vi.fn(async (before, _: string): Promise<any> => ({ user: before, credential: "TOKEN-1" }));
+  const recheck = vi.fn(async (before, _: string, _keep): Promise<any> => before);
   const open = (issuer = "issuer") => new Sessions(database, { issuer, recheck }, config, log);
   const sessions = open();
   const secret = await sessions.start({ user, credential });
@@ -55,7 +55,7 @@ test("the database holds neither the cookie's secret nor the provider's token", 
 
 test("a lost group is gone within 40 seconds, and many requests spend each refresh token once", async () => {
   const { recheck, groups } = await start();
-  recheck.mockResolvedValueOnce({ user: { ...user, groups: [] }, credential: "TOKEN-1" });
+  recheck.mockImplementationOnce(async (_user, _token, keep) => (await keep("TOKEN-1"), { ...user, groups: [] }));
   pass(40_000);
   expect(await Promise.all([groups(), groups(), groups()])).toEqual([[], [], []]);
   pass(40_000);
@@ -74,7 +74,7 @@ test("someone whom the provider no longer knows is signed out for good", async (
 
 test("a check that is under way at sign-out doesn't bring the session back", async () => {
   const { recheck, sessions, secret, groups } = await start();
-  recheck.mockImplementationOnce(async () => (await sessions.end(secret), { user, credential: "TOKEN-1" }));
+  recheck.mockImplementationOnce(async () => (await sessions.end(secret), user));
   pass(40_000);
   expect([await groups(), await groups()]).toEqual([undefined, undefined]);
 });
@@ -89,4 +89,16 @@ test("while the provider is down a session goes on for a while, then rests until
   expect(await groups()).toBeUndefined();
   pass(20_000);
   expect(await groups()).toEqual(["ops"]);
+});
+
+test("a renewed token is kept although the check fails after it", async () => {
+  const { recheck, groups } = await start();
+  recheck.mockImplementationOnce((_user, _token, keep) =>
+    keep("TOKEN-1").then(() => Promise.reject(new Error("down"))),
+  );
+  for (const ms of [40_000, GRACE_MS]) {
+    pass(ms);
+    expect(await groups()).toEqual(["ops"]);
+  }
+  expect(recheck.mock.calls.map(([, token]) => token)).toEqual(["TOKEN-0", "TOKEN-1"]);
 });

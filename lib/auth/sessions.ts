@@ -117,12 +117,17 @@ export class Sessions {
     const session = await this.read(secret);
     if (!session?.credential || askedAt - session.checkedAt < this.config.recheckSeconds * 1000) return;
     const opened = await decode({ secret, token: session.credential });
-    const identity = await this.provider.recheck(session.user, String(opened?.credential));
-    if (!identity) {
-      this.log.info({ username: session.user.username }, "the identity provider ended a session");
-      return this.end(secret);
-    }
-    const data = await this.dataOf(secret, identity, askedAt);
-    await this.db.updateTable("sessions").set({ data }).where("id", "=", idOf(secret)).execute();
+    let credential = String(opened?.credential);
+    const save = async (user: User, checkedAt: number): Promise<void> => {
+      const data = await this.dataOf(secret, { user, credential }, checkedAt);
+      await this.db.updateTable("sessions").set({ data }).where("id", "=", idOf(secret)).execute();
+    };
+    const user = await this.provider.recheck(session.user, credential, (renewed) => {
+      credential = renewed;
+      return save(session.user, session.checkedAt);
+    });
+    if (user) return save(user, askedAt);
+    this.log.info({ username: session.user.username }, "the identity provider ended a session");
+    await this.end(secret);
   }
 }

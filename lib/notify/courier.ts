@@ -44,6 +44,10 @@ const GIVE_UP_MS = 24 * 3_600_000;
 /** More than this for Slack at once become a summary. */
 const CROWD = 20;
 const MAX_IN_SUMMARY = 10_000;
+/** Urgent news stays first in line through this many failures. */
+const URGENT_ATTEMPTS = 8;
+
+const isUrgent = ({ message }: Waiting): boolean => WORDS[message.kind].isUrgent === true;
 
 /** Takes one channel's messages from the outbox to it, one at a time. */
 export class Courier {
@@ -97,7 +101,6 @@ export class Courier {
     const head = await outbox.waiting(this.channel.name, CROWD + 1);
     const [first] = head;
     if (!first) return Infinity;
-    const isUrgent = ({ message }: Waiting): boolean => WORDS[message.kind].isUrgent === true;
     const dueAt = isUrgent(first) ? first.dueAt : Math.max(first.dueAt, this.quietUntil);
     if (dueAt > Date.now()) return dueAt;
 
@@ -109,7 +112,7 @@ export class Courier {
 
     const delivery = await send(this.channel.url, this.postOf(messages), this.stopper.signal);
     this.pause(pace.gapMs[this.channel.type]);
-    await this.settle(messages, first.attempts + 1, delivery);
+    await this.settle(messages, first, delivery);
     return 0;
   }
 
@@ -136,7 +139,7 @@ export class Courier {
     };
   }
 
-  private async settle(messages: Message[], attempt: number, delivery: Delivery): Promise<void> {
+  private async settle(messages: Message[], first: Waiting, delivery: Delivery): Promise<void> {
     const { outbox, pace, log } = this.options;
     const { name } = this.channel;
     if (delivery.state === "failed") {
@@ -144,7 +147,10 @@ export class Courier {
       this.pause(pauseMs);
       log.warn({ channel: name, cause: delivery.cause, pauseMs }, "a notification will be tried again");
       // It goes behind the others, in case the channel fails on this message alone.
-      return outbox.postpone(name, messages, Date.now() + (delivery.pauseMs ?? this.backOff(attempt)));
+      const attempt = first.attempts + 1;
+      const keepsPlace = isUrgent(first) && attempt <= URGENT_ATTEMPTS;
+      const dueAt = keepsPlace ? first.dueAt : Date.now() + (delivery.pauseMs ?? this.backOff(attempt));
+      return outbox.postpone(name, messages, dueAt);
     }
     this.failures = 0;
     await outbox.remove(name, messages);

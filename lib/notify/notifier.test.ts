@@ -161,3 +161,12 @@ test("news that the database could not take is stored when it can", async () => 
   await world.announce(news("a"));
   await eventually(() => expect(detailsIn(channel)).toEqual(["a"]));
 });
+
+test("urgent news that fails once is still first", async () => {
+  const channel = await startChannel();
+  channel.reply = () => (channel.tried.length === 1 ? { status: 503 } : undefined);
+  const world = await start([channel]);
+  await world.announce(news("drift"), news("urgent", { kind: "override" }));
+  await world.drained();
+  expect(detailsIn(channel)).toEqual(["urgent", "drift"]);
+});

@@ -21,9 +21,11 @@ export function timedRbac(...names: string[]) {
       namedRights: { among: (_, names) => names },
       calls: 0,
       hangs: false,
+      takesMs: 0,
       client: {
         async review(_, { groups, resourceAttributes: { verb, namespace = "", name = "" } }) {
           cluster.calls++;
+          if (cluster.takesMs) await new Promise((resolve) => setTimeout(resolve, cluster.takesMs));
           if (cluster.hangs) await new Promise((_, reject) => setTimeout(reject, 10_000, new Error("no answer")));
           const scopes = ["/", `${namespace}/`, `${namespace}/${name}`];
           return {
