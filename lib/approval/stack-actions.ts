@@ -41,6 +41,8 @@ function intentOf({ guarding }: Context, action: StackAction, stack: Stack): Int
 
 /** Everything but an approval that a person can ask for, each as a change to Git. */
 export class StackActions {
+  private ownSources: { objects: unknown; needs: WeakMap<Stack, boolean> } | undefined;
+
   constructor(
     private readonly context: Context,
     private readonly follower: Follower,
@@ -89,16 +91,25 @@ export class StackActions {
   private settingOf(stack: Stack): Setting {
     const { guarding } = this.context;
     return {
-      needsOwnSource: this.needsOwnSource(stack),
+      needsOwnSource: this.knownToNeedOwnSource(stack),
       guard: guarding.stateOf(stack).state,
       guardNotReady: guarding.whyNotReady(stack.cluster),
     };
   }
 
+  /** The inbox asks this of every stack, and the answer lasts until the stack or an object around it changes. */
+  private knownToNeedOwnSource(stack: Stack): boolean {
+    const { objects } = this.context.fleet;
+    if (this.ownSources?.objects !== objects) this.ownSources = { objects, needs: new WeakMap() };
+    const needs = this.ownSources.needs.get(stack) ?? this.needsOwnSource(stack);
+    this.ownSources.needs.set(stack, needs);
+    return needs;
+  }
+
   private needsOwnSource(stack: Stack): boolean {
     const { fleet, remotes } = this.context;
     const code = findCode(stack, fleet.objects);
-    if (stack.mode !== "manual" || code?.kind !== "GitRepository" || code.sharedWith.length === 0) return false;
+    if (stack.mode !== "manual" || code?.kind !== "GitRepository" || !code.isShared) return false;
     const origin = findOrigin(stack, fleet.objects);
     if (!origin.ok || code.branch === null || code.heldAt !== null) return false;
     const [manifests, ofCode] = [remotes.find(origin.value.url), remotes.find(code.url)];

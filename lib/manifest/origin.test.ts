@@ -96,15 +96,17 @@ describe("findOrigin", () => {
   });
 });
 
-test("findCode names every other user of the source", () => {
+test("findCode knows every kind of other reader of the source", () => {
   const sourceRef = { kind: "GitRepository", name: "modules" };
   const live = [
     vault,
     extend(gitRepository("flux-system/modules", { ref: { branch: "main", commit: COMMIT } }), {
       status: { artifact: { revision: REVISION } },
     }),
-    terraform("infra/dns"),
     terraform("infra/unrelated", { sourceRef }),
+  ];
+  const readers = [
+    terraform("infra/dns"),
     fluxKustomization("apps", "./", { sourceRef }),
     object("HelmRelease", "flux-system/app", { chart: { spec: { sourceRef } } }),
     object("ImageUpdateAutomation", "flux-system/images", { sourceRef }),
@@ -113,14 +115,9 @@ test("findCode names every other user of the source", () => {
   expect(findCode(stackOf(VAULT), fleetOf(live))).toEqual({
     ...{ kind: "GitRepository", namespace: "flux-system", name: "modules", url: URL, branch: "main" },
     ...{ heldAt: COMMIT, revision: REVISION },
-    sharedWith: [
-      "Terraform infra/dns",
-      "Kustomization flux-system/apps",
-      "HelmRelease flux-system/app",
-      "ImageUpdateAutomation flux-system/images",
-      "GitRepository flux-system/all",
-    ],
+    isShared: false,
   });
+  for (const reader of readers) expect(findCode(stackOf(VAULT), fleetOf([...live, reader]))?.isShared).toBe(true);
 });
 
 const SECRET = "hunter2";

@@ -33,8 +33,8 @@ export interface CodeSource {
   heldAt: string | null;
   /** Of its current artifact. */
   revision: string | null;
-  /** What else reads it, such as `Kustomization flux-system/apps`. */
-  sharedWith: string[];
+  /** Whether anything else reads it. */
+  isShared: boolean;
 }
 
 export function findStack(stack: StackRef, fleet: Fleet): Outcome<LiveStack> {
@@ -142,6 +142,6 @@ export function findCode(stack: StackRef, fleet: Fleet): CodeSource | null {
     branch: source.kind === "GitRepository" ? branchOfRef(source.spec.ref) : null,
     heldAt: textAt(source.spec, "ref", "commit") || textAt(source.spec, "ref", "digest") || null,
     revision: source.revision || null,
-    sharedWith: (clusterIndex(fleet, stack.cluster).users.get(idOf(source)) ?? []).filter((user) => user !== own),
+    isShared: (clusterIndex(fleet, stack.cluster).users.get(idOf(source)) ?? []).some((user) => user !== own),
   };
 }

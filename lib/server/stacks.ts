@@ -36,7 +36,7 @@ export interface StackDetail
   warnings: StackWarning[];
   /** Why its plans can't be read, whether or not one is pending. */
   unreadable: Problem | null;
-  code: CodeSource | null;
+  code: Omit<CodeSource, "isShared"> | null;
   manifest: Outcome<{ applier: ObjectRef; url: string; branch: string | null; path: string }>;
   /** `phase` is null for a stack that the user can't see. */
   dependsOn: (StackRef & { phase: Phase | null })[];
@@ -58,6 +58,11 @@ function withoutPreviews(stacks: Stack[]): Stack[] {
   const named = new Set(stacks.flatMap(({ previewOf }) => previewOf?.primary.name ?? []));
   const primaries = new Set(stacks.filter(({ name, isPreview }) => named.has(name) && !isPreview).map(stackKey));
   return stacks.filter(({ previewOf }) => previewOf === null || !primaries.has(stackKey(previewOf.primary)));
+}
+
+/** Who else reads the source may be none of this user's business. */
+function withoutReaders({ isShared, ...code }: CodeSource): Omit<CodeSource, "isShared"> {
+  return code;
 }
 
 /** Stacks, from memory, for those who may see them. */
@@ -118,8 +123,7 @@ export class Stacks {
         fleet.clusters.get(stack.cluster)?.config.readSecrets ?? false,
         item.guard === "guarded",
       ),
-      // Who else reads the source may be none of this user's business.
-      code: code && { ...code, sharedWith: [] },
+      code: code && withoutReaders(code),
       manifest: origin,
       dependsOn: await Promise.all(stack.dependsOn.map(async (other) => ({ ...other, phase: await phaseFor(other) }))),
       dependants: (await access.visible(user, dependants, refOf)).map((other) => ({

@@ -11,7 +11,7 @@ interface Reader {
   stream: WatchedStream;
 }
 
-const BATCH_MS = 50;
+const BATCH_MS = 10;
 
 /** Tells open pages which stacks changed. It sends only names, and only those that the reader may see. */
 export class EventStream {
