@@ -16,7 +16,7 @@ export function isSettled(approval: Approval): boolean {
   return hasEnded(approval) && ["none", "done"].includes(approval.release.state);
 }
 
-function hasAppliedSince(approval: Approval, stack: Stack): boolean {
+export function hasAppliedSince(approval: Approval, stack: Stack): boolean {
   return (stack.lastApply?.at ?? "") > (approval.priorApplyAt ?? "");
 }
 

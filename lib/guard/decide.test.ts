@@ -16,6 +16,7 @@ const BARE = { annotation: null };
 const ours = (change: Partial<SealedApproval> = {}) => ({
   ...approvalOf({ state: "synced" }),
   seal: "v1-read",
+  isUsed: false,
   ...change,
 });
 const DUE = { release: { state: "due", proposalId: null, note: null } } as const;
@@ -51,6 +52,7 @@ test.each<[string, Partial<Facts>, SealedApproval[], string]>([
     [ours({ state: "applied", ...DUE })],
     "stopped: spent",
   ],
+  ["it comes back before its apply has been noticed", {}, [ours({ isUsed: true })], "stopped: spent"],
   ["it was approved again after a refusal", {}, [ours(), ours({ state: "refused" })], "passes: sealed"],
   ["the approval was made by hand", BARE, [], "by the setting"],
   ["it was made by hand after ours was closed", BARE, [ours({ state: "closed" })], "by the setting"],

@@ -3,8 +3,12 @@ import type { GuardConfig } from "@/lib/config/guard";
 import type { Approval } from "@/lib/store/records";
 import type { Call } from "./call";
 
-/** An approval, with the seal of the plan that was read. Null if the stack was not guarded then. */
-export type SealedApproval = Approval & { seal: string | null };
+export interface SealedApproval extends Approval {
+  /** Of the plan that was read. Null if the stack was not guarded then. */
+  seal: string | null;
+  /** The stack has been applied since, which the approval's state may not say yet. */
+  isUsed: boolean;
+}
 
 export type RefusalCause =
   /** The plan is not the one that was reviewed. */
@@ -30,7 +34,7 @@ export function isUnderApproval({ approvePlan, force, planOnly, isFinal }: Omit<
 }
 
 function isInForce(approval: Approval): boolean {
-  return !hasEnded(approval) && !approval.withdrawn && approval.leaving?.cause !== "withdrawn";
+  return !hasEnded(approval) && !approval.isUsed && !approval.withdrawn && approval.leaving?.cause !== "withdrawn";
 }
 
 /**

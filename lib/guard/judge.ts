@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "@/lib/approval/context";
+import { hasAppliedSince } from "@/lib/approval/life";
 import type { GuardConfig } from "@/lib/config/guard";
 import { findCode } from "@/lib/manifest/origin";
-import { done, fail, type Outcome } from "@/lib/outcome";
+import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { stackKey } from "@/lib/stack/ref";
 import { namesRevision } from "@/lib/stack/revision";
-import { planNameOf } from "@/lib/stack/sighting";
+import { isPlanning, planNameOf } from "@/lib/stack/sighting";
 import type { Stack } from "@/lib/stack/stack";
 import type { Refusal } from "@/lib/store/guard";
 import type { PackedPlan } from "@/lib/store/packed-plan";
@@ -14,7 +15,7 @@ import type { Call } from "./call";
 import { decide, type Decision, isUnderApproval, type SealedApproval } from "./decide";
 import type { Reply } from "./listener";
 import { differingAddresses } from "./seal";
-import { refusalReason, UNSEALED_FLAG } from "./wording";
+import { PUT_OFF, refusalReason, UNSEALED_FLAG } from "./wording";
 
 /** Puts a plan into the archive before, or without, the stack's status speaking of it. */
 export type ArchiveCall = (
@@ -34,11 +35,12 @@ export class Judge {
   ) {}
 
   async answer(call: Call): Promise<Outcome<Reply>> {
-    const decision = decide(call, await this.approvalsOf(call), this.unsealed);
-    if (!decision.passed) return this.refuse(call, decision);
+    const caller = await this.callerOf(call);
+    if (!caller.ok) return caller;
+    const decision = decide(call, await this.approvalsOf(call, caller.value), this.unsealed);
+    if (!decision.passed) return done(await this.refuse(call, caller.value, decision));
     if (decision.cause === "sealed") await this.notePass(call, decision.approval);
-    const flagged = decision.cause === "unsealed" ? await this.flag(call) : null;
-    if (flagged?.ok === false) return flagged;
+    if (decision.cause === "unsealed") await this.flag(call, caller.value);
 
     const { guarding, plans } = this.context;
     const { stack, uid, generation, seal, plan, parts } = call;
@@ -51,12 +53,32 @@ export class Judge {
     return done({ passed: true, message: "" });
   }
 
-  private async approvalsOf(call: Call): Promise<SealedApproval[]> {
+  /** A certificate vouches for a cluster, not for what a body says. The cluster must show that object at its planning. */
+  private async callerOf({ stack: ref, uid }: Call): Promise<Outcome<Stack>> {
+    const key = stackKey(ref);
+    let stack: Stack | undefined;
+    try {
+      stack = await this.context.fleet.clusters.get(ref.cluster)?.freshStack(ref);
+    } catch (error) {
+      return fail("unavailable", `Countersign can't read ${key}, so it can't check this call: ${messageOf(error)}`);
+    }
+    if (stack?.uid !== uid) {
+      const detail = `Countersign doesn't see this object as ${key}. Check the namespaces that it watches, and that the certificate is this cluster's.`;
+      return fail("forbidden", detail);
+    }
+    return isPlanning(stack) ? done(stack) : fail("forbidden", `${key} is not planning, so this is not its plan.`);
+  }
+
+  private async approvalsOf(call: Call, stack: Stack): Promise<SealedApproval[]> {
     if (!isUnderApproval(call)) return [];
     const { guarding, plans } = this.context;
     const approvals = await guarding.store.approvalsNamed(call.stack, call.uid, call.approvePlan);
     return Promise.all(
-      approvals.map(async (one) => ({ ...one, seal: (await plans.record(one.planId))?.seal ?? null })),
+      approvals.map(async (one) => ({
+        ...one,
+        seal: (await plans.record(one.planId))?.seal ?? null,
+        isUsed: hasAppliedSince(one, stack),
+      })),
     );
   }
 
@@ -66,26 +88,17 @@ export class Judge {
   }
 
   /** A call names no revision. The source's present one is what the controller planned, bar a fetch since. */
-  private async place(call: Call): Promise<Outcome<{ stack: Stack; name: string; revision: string | null }>> {
-    const { fleet } = this.context;
-    const known = fleet.stack(call.stack);
-    const asked = fleet.clusters.get(call.stack.cluster);
-    const stack = known?.uid === call.uid ? known : await asked?.freshStack(call.stack).catch(() => undefined);
-    if (stack?.uid !== call.uid) {
-      const detail = `Countersign can't read ${stackKey(call.stack)} in its cluster, so it can't record this plan. Check its access and its namespaces.`;
-      return fail("unavailable", detail);
-    }
-    const revision = findCode(stack, fleet.objects)?.revision || null;
-    const isOther = revision !== null && !namesRevision(call.approvePlan, revision);
-    return done({ stack, revision, name: isOther ? planNameOf(revision) : call.approvePlan });
+  private place({ approvePlan }: Call, stack: Stack): { name: string; revision: string | null; isLater: boolean } {
+    const revision = findCode(stack, this.context.fleet.objects)?.revision || null;
+    const isOther = revision !== null && !namesRevision(approvePlan, revision);
+    const isLater = isOther && !stack.pendingPlan?.startsWith(approvePlan);
+    return { revision, name: isOther ? planNameOf(revision) : approvePlan, isLater };
   }
 
-  private async flag(call: Call): Promise<Outcome<null>> {
-    const placed = await this.place(call);
-    if (!placed.ok) return placed;
-    const { stack, name, revision } = placed.value;
+  private async flag(call: Call, stack: Stack): Promise<void> {
+    const { name, revision, isLater } = this.place(call, stack);
     // An approval that is left in Git doesn't reach the plans of later revisions, which wait for one of their own.
-    if (name !== call.approvePlan && stack.pendingPlan !== call.approvePlan) return done(null);
+    if (isLater) return;
     const { id: planId } = await this.archive(stack, call.plan, { name, revision });
     const facts = { approvePlan: call.approvePlan, seal: call.seal };
     const key = `guard-unsealed ${planId} ${call.generation}`;
@@ -93,14 +106,20 @@ export class Judge {
       stack: call.stack,
       events: [{ planId, kind: "guard-unsealed", flag: UNSEALED_FLAG, facts, key }],
     });
-    return done(null);
   }
 
-  private async refuse(call: Call, { cause, approval }: Decision & { passed: false }): Promise<Outcome<Reply>> {
+  /** New code often follows an apply faster than its release. It is held back, since its revision is only a guess. */
+  private async putOff({ stack, uid, generation, approvePlan }: Call): Promise<Reply> {
+    const key = `guard-refused ${uid} ${generation}`;
+    const entry = { kind: "guard-refused", stack, detail: PUT_OFF, facts: { cause: "spent", approvePlan }, key };
+    await this.context.ledger.enter({ audit: [entry] });
+    return { passed: false, message: `Countersign stopped this plan. ${PUT_OFF}` };
+  }
+
+  private async refuse(call: Call, stack: Stack, { cause, approval }: Decision & { passed: false }): Promise<Reply> {
     const { guarding, plans, ledger, notifier, url, log } = this.context;
-    const placed = await this.place(call);
-    if (!placed.ok) return placed;
-    const { stack, name, revision } = placed.value;
+    const { name, revision, isLater } = this.place(call, stack);
+    if (cause === "spent" && isLater) return this.putOff(call);
     const at = new Date().toISOString();
     const { id: planId, digest } = await this.archive(stack, call.plan, { name, revision, refusedAt: at });
     const addresses = cause === "differs" ? await this.differences(call, approval?.seal ?? call.annotation) : [];
@@ -120,7 +139,7 @@ export class Judge {
     await ledger.enter({ stack: call.stack, events: [{ ...event, facts, key: `guard-refused ${refusal.id}` }] });
     await notifier.announce({ kind: "guard-refused", key: refusal.id, stack: call.stack, planId, detail: reason });
     log.warn({ stack: stackKey(call.stack), plan: planId, cause }, "the guard refused a plan");
-    return done({ passed: false, message: `Countersign stopped this plan. ${reason} See ${url}/plans/${planId}` });
+    return { passed: false, message: `Countersign stopped this plan. ${reason} See ${url}/plans/${planId}` };
   }
 
   /** The plan that passed last is the reviewed one, unless the controller has made an empty one since. */

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { guardWebhook } from "@/demo/guard/set-up";
 import type { StackDefinition } from "@/demo/platform/definition";
+import { callWebhooks } from "@/demo/tofu/webhook";
 import { APPROVER, codeOf, planText, stack } from "@/lib/approval/testing/stacks";
 import { problemOf, valueOf } from "@/lib/approval/testing/world";
 import { GUARDED, guardedWorld } from "./testing/world";
@@ -107,6 +108,38 @@ test("taking the webhook out lets the approval through while Countersign is down
   await world.start();
   // What was applied is known only as text, which can't be held against the JSON that was read.
   expect(await world.released(planId)).toMatchObject({ state: "applied", appliedPlanId: null });
+});
+
+test("a call for a stack that is not planning, or for another object of its name, changes nothing", async () => {
+  const world = await guardedWorld([guarded()]);
+  const [planId, live] = [world.plan("app"), await world.live("app")];
+  const { webhooks } = world.clusters.get("prod")!.controllers.context;
+  const twin = { ...live, metadata: { ...live.metadata, uid: "other" } };
+  expect((await callWebhooks(live, planJson(9), webhooks))?.message).toContain("403 prod/apps/app is not planning");
+  expect((await callWebhooks(twin, planJson(9), webhooks))?.message).toContain(
+    "403 Countersign doesn't see this object",
+  );
+  await world.restart();
+  expect(world.plan("app")).toBe(planId);
+});
+
+test("new code that comes before the release waits for it, and alarms nobody", async () => {
+  const world = await guardedWorld([guarded()]);
+  world.repository = { releaseDelivery: "pull-request" };
+  await world.restart();
+  const announce = vi.spyOn(world.context.notifier, "announce");
+  const { planId } = await world.approveAndMerge("app");
+  const release = await world.until("the release's branch", async () => {
+    const { change } = (await world.approval(planId)).release;
+    return change?.state === "open" ? change : null;
+  });
+  await world.changeCode("app", codeOf(2));
+  expect(await world.audited("guard-refused")).toMatchObject([{ flag: null, facts: { cause: "spent" } }]);
+  expect(announce.mock.calls.map(([news]) => news.kind)).not.toContain("guard-refused");
+
+  await world.host.merge(release);
+  await world.reconcile();
+  expect((await world.status(world.plan("app"))).standing.state).toBe("pending");
 });
 
 test("under a hold, the seal and the hold are one commit, and the release takes out both", async () => {

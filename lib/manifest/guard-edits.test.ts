@@ -133,10 +133,20 @@ describe("a release", () => {
     expect(edited(again, RELEASE).diff).toEqual({});
   });
 
-  test("takes out a seal whose approval was overwritten", () => {
-    const replanned = edited(edited(scene, APPROVE), { kind: "replan", token: "t1" });
-    expect(text(replanned)).toContain(SEAL);
-    expect(edited(replanned, RELEASE).files).toEqual(edited(scene, { kind: "replan", token: "t1" }).files);
+  const overwritten = (by: string) => ({
+    ...scene,
+    files: { "prod/vault.yaml": text(edited(scene, APPROVE)).replace(PLAN, by) },
+  });
+
+  test("takes out a seal whose approval was emptied", () => {
+    expect(edited(overwritten(""), RELEASE).files).toEqual(scene.files);
+  });
+
+  test("leaves one under an approval made by hand, which planning again takes out", () => {
+    const left = edited(overwritten("plan-main-0123456789"), RELEASE);
+    const replan = { kind: "replan", token: "t1" } as const;
+    expect(text(left)).toContain(SEAL);
+    expect(edited(left, replan).files).toEqual(edited(scene, replan).files);
   });
 });
 

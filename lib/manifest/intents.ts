@@ -59,7 +59,7 @@ function stepsOf(intent: Exclude<Intent, { kind: "approve" }>): Step[] {
       return steps;
     }
     case "replan":
-      return [(world, site) => writeApproval(world, site, `replan-${intent.token}`)];
+      return [(world, site) => writeApproval(world, site, `replan-${intent.token}`), removeSeal];
     case "leave-auto":
       return [leaveAuto];
     case "suspend":

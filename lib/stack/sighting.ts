@@ -18,10 +18,15 @@ export function statusPlanOf(stack: Stack): StatusPlan | null {
   return { name: lastApply.succeeded ? stack.lastApplied : null, apply: lastApply, marker };
 }
 
+/** The controller says so from before it plans until its webhooks have answered and the plan is stored. */
+export function isPlanning({ reason, message }: Stack): boolean {
+  return reason === "Progressing" && message === "Terraform Planning";
+}
+
 /** The controller stores a plan before it sets the status, so while it plans the two may not match. */
 export function isWritingPlan(stack: Stack): boolean {
   if (stack.reason === "TerraformPlannedWithChanges") return stack.pendingPlan === null;
-  return stack.reason === "Progressing" && stack.message === "Terraform Planning";
+  return isPlanning(stack);
 }
 
 /** A renamed plan keeps its id, and the same changes after another apply get a new one. */
