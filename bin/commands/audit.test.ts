@@ -128,11 +128,13 @@ describe("it fails on", () => {
     await fc.assert(property, { seed: 4, numRuns: 40 });
   }, 120_000);
 
-  test("an export with one entry hashed again, lines swapped, or a key given twice", async () => {
+  test("an export with an entry slipped in or hashed again, lines swapped, or a key given twice", async () => {
     const { ofExport, exported } = await scene();
     const lines = (await exported("jsonl")).trimEnd().split("\n");
     const { hash, ...second } = JSON.parse(lines[1]!) as Entry;
     const forged = canonical(chained({ ...second, detail: "other" }, JSON.parse(lines[0]!)));
+    const inserted = canonical({ ...JSON.parse(lines[1]!), kind: "approved", fault: null });
+    expect(await ofExport(lines.toSpliced(1, 0, inserted).join("\n"))).toContain("Entry 2 was changed");
     expect(await ofExport(lines.with(1, forged).join("\n"))).toContain("Entry 3 does not follow");
     expect(await ofExport(lines.with(0, lines[1]!).with(1, lines[0]!).join("\n"))).toContain("out of order");
     expect(await ofExport(lines.with(0, `{"detail":"other",${lines[0]!.slice(1)}`).join("\n"))).toContain(

@@ -14,7 +14,7 @@ const QUOTED = 3;
 export function LeftBehind({ planId, count }: NonNullable<DiscussionView["leftBehind"]>): ReactNode {
   return (
     <p className="text-xs">
-      The plan before this one has{" "}
+      An earlier plan has{" "}
       <Link prefetch={false} href={`/plans/${planId}?view=discussion`} className="link">
         {counted(count, "open thread")}
       </Link>{" "}

@@ -15,6 +15,8 @@ export type Judgement = "wait" | { entry: NewEntry | null; grant: Grant | null }
 
 /** The tracker and the archiver learn of the same change a moment later. */
 const WAIT_FOR_OTHERS_MS = 30_000;
+/** Short, since a merge that comes meanwhile would cover up a value that was set in the cluster before it. */
+const WAIT_FOR_MERGE_MS = 2000;
 const WAIT_FOR_GIT_MS = 3_600_000;
 const CLOCK_SKEW_MS = 5 * 60_000;
 const RECENT_PLANS = 20;
@@ -63,7 +65,8 @@ export class Judge {
     const ours = (await this.context.ledger.read.approvalsOf(stack)).filter((one) => names(one, value));
     for (const approval of ours) if (await this.wasInGit(approval, seen.seenAt)) return byUs(approval);
     const mayHaveMerged = ours.some(({ state }) => state === "open");
-    if ((mayHaveMerged || this.isReading(stack)) && ageOf(seen) < WAIT_FOR_OTHERS_MS) return "wait";
+    if (mayHaveMerged && ageOf(seen) < WAIT_FOR_MERGE_MS) return "wait";
+    if (seen.planId === null && this.isReading(stack) && ageOf(seen) < WAIT_FOR_OTHERS_MS) return "wait";
 
     const found = await this.lookups(() => this.trace(stack, seen));
     if (found === "wait") return found;

@@ -43,7 +43,7 @@ export async function* readExport(input: NodeJS.ReadableStream): AsyncGenerator<
     if (!isEntry(value)) {
       const why =
         value && "hash" in value && !("seq" in value)
-          ? "has no place in the chain. Export the trail as someone who may see every stack."
+          ? "has no place in the chain. Export the trail as someone who may see every stack. If it has entries of a cluster that is no longer configured, nobody may: use --data-dir."
           : "is not an audit entry. Export the trail as JSON Lines.";
       yield { fault: `Line ${number} ${why}` };
       if (number === 1) return;
@@ -51,7 +51,7 @@ export async function* readExport(input: NodeJS.ReadableStream): AsyncGenerator<
     }
     // A key that comes twice could show a reader one thing, and the hash another.
     if (canonical(value) !== line) yield { fault: `Line ${number} is not as Countersign wrote it.` };
-    yield value;
+    yield { entry: value };
   }
 }
 
@@ -87,7 +87,7 @@ export async function* readDatabase(db: Database): AsyncGenerator<Reading> {
       if (!isDeepStrictEqual(rowOf(entry), row) || !known.has(row.stack)) {
         yield { fault: `Entry ${row.seq} was changed: what searches go by differs from its content.` };
       }
-      yield entry;
+      yield { entry };
     }
   }
   if (head && head.seq > Math.max(after, 0))

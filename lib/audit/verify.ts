@@ -7,7 +7,7 @@ export interface AnchorInGit extends Anchor {
 }
 
 /** One entry as a source gives it, or why it can't be read as one. */
-export type Reading = Entry | { fault: string };
+export type Reading = { entry: Entry } | { fault: string };
 
 export interface Report {
   /** Null if there are no entries. */
@@ -86,9 +86,9 @@ export async function verify(
       note(reading.fault);
       continue;
     }
-    note(faultOf(reading, head));
-    const { seq, hash } = reading;
-    trail ??= reading.trail;
+    note(faultOf(reading.entry, head));
+    const { seq, hash } = reading.entry;
+    trail ??= reading.entry.trail;
     head = { trail, seq, hash };
     if (wanted.has(seq)) hashes.set(seq, hash);
   }

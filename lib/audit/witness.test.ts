@@ -166,8 +166,12 @@ test("an approval that is merged from a branch names its author, and a second ap
 
 test("a value set in the cluster is flagged although a pull request of ours proposes the same", async () => {
   const world = await start(stack("web"));
-  await world.approve("web");
-  await patchInCluster(world, "web", await pendingOf(world, "web"));
+  const { change } = await world.approve("web");
+  const live = await world.live("web");
+  await world.storeOf("web").put({ ...live, spec: { ...live.spec, approvePlan: await pendingOf(world, "web") } });
+  await trailOf(world, "web", "set-in-cluster");
+  expect(await git(world.host.bare, "branch", "--list", change.branch)).not.toBe("");
+  await world.reconcile((controllers) => controllers.settleStacks());
   const trail = await trailOf(world, "web", "applied");
   expect(trail.filter(({ flag }) => flag).map(({ kind }) => kind)).toEqual(["set-in-cluster", "applied"]);
 });

@@ -8,9 +8,9 @@ const VIEWER = userOf("viewer");
 const OLD = 'terraform_data.old["a"]';
 const POOL = "terraform_data.pool";
 
-/** Both plans destroy the same resource, and they differ in the pool's size. */
+/** All plans destroy the same resource, and they differ in the pool's size. */
 async function start() {
-  const changes = [1, 2].map((size) => ({ message: "", code: codeOf(size), plan: { text: planText(size, ["a"]) } }));
+  const changes = [1, 2, 3].map((size) => ({ message: "", code: codeOf(size), plan: { text: planText(size, ["a"]) } }));
   const world = await World.start(plainHost, [stack("web", { changes }), stack("queue", { changes })]);
   const open = async (planId: string, address: string | undefined, text: string, user = VIEWER) =>
     valueOf(await world.services.discussion.open(user, planId, { address, text })).id;
@@ -25,6 +25,7 @@ test("a thread is carried where the change is the same, and an open one that is 
   const whole = await open(planId, undefined, "Fine otherwise.");
   valueOf(await world.services.discussion.setResolved(VIEWER, planId, whole, true));
   await world.changeCode("web", codeOf(2));
+  await world.changeCode("web", codeOf(3));
   await world.restart();
   const next = world.plan("web");
   const { discussion } = world.services;

@@ -173,10 +173,12 @@ export class Discussion {
     const missing = all.filter((thread) => !thread.resolved && !here.includes(thread));
     if (missing.length === 0) return null;
     const recent = await this.context.plans.newest(RECENT_PLANS, plan.stack);
-    const before = recent.find(({ uid, seenAt }) => uid === plan.uid && seenAt < plan.seenAt);
-    if (!before || before.apply?.succeeded) return null;
-    const count = (await this.threadsOn(before, missing)).length;
-    return count > 0 ? { planId: before.id, count } : null;
+    for (const before of recent.filter(({ uid, seenAt }) => uid === plan.uid && seenAt < plan.seenAt)) {
+      if (before.apply?.succeeded) break;
+      if (!missing.some(({ planId }) => planId === before.id)) continue;
+      return { planId: before.id, count: (await this.threadsOn(before, missing)).length };
+    }
+    return null;
   }
 
   private onThread<T>(

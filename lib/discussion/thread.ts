@@ -34,6 +34,6 @@ export interface ThreadView extends Pick<Thread, "id" | "address" | "resolved"> 
 export interface DiscussionView {
   /** Oldest first. */
   threads: ThreadView[];
-  /** Open threads of the plan before, whose subject is not the same in this one. */
+  /** Open threads of an earlier plan since the last apply, whose subject is not the same in this one. */
   leftBehind: { planId: string; count: number } | null;
 }
