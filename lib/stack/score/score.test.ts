@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { deliveryOfStack } from "../delivery";
 import { kustomization, MANIFESTS, notReady, rawStack, sightOf, source, stackOf } from "../testing/fleet";
-import { appliedStatus, condition, pendingStatus } from "../testing/objects";
+import { appliedStatus, condition, pendingStatus, PLAN } from "../testing/objects";
 import { fittingRange, historyOf } from "./history";
 import { resultsOf } from "./model";
 import { runsPerDay } from "./runs";
@@ -41,7 +41,8 @@ test.each([
   ["a missing source", { code: null }, ["code-pull"]],
   ["a failing source", { code: source({}, notReady("GitOperationFailed")) }, ["code-pull"]],
   ["a fixed commit", { code: HELD }, ["code-pull"]],
-  ["an approval's hold", { code: HELD, spec: { approvePlan: "plan-main-abc" } }, []],
+  ["an approval's hold", { code: HELD, spec: { approvePlan: PLAN }, status: pendingStatus }, []],
+  ["a hold and an approval left in Git", { code: HELD, spec: { approvePlan: PLAN } }, ["code-pull"]],
   ["a suspended Kustomization", { applier: kustomization(["app"], { suspend: true }) }, ["manifest-pull"]],
   ["Argo CD, synced by hand", argo({}), ["manifest-pull", "self-heal"]],
   ["Argo CD, healing itself", argo({ automated: { selfHeal: true } }), []],

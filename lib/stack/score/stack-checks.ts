@@ -46,8 +46,8 @@ function appliesOf({ mode }: Stack): Finding {
 /** Waiting for an approval is no miss: the approval is a commit too. */
 export function stackFindings(stack: Stack, delivery: Delivery): Findings {
   const { code } = delivery;
-  // An approval holds the source until its release.
-  const isOwnHold = stack.approvePlan.startsWith("plan-");
+  // An approval holds the source for its apply. A hold that outlasts the apply keeps new code away like any other.
+  const isOwnHold = stack.approvePlan.startsWith("plan-") && stack.phase === "applying";
   return {
     ...manifestFindings(delivery),
     shell: stack.breaksGlass
