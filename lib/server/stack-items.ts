@@ -86,7 +86,12 @@ export async function toItems(context: Context, stacks: readonly Stack[]): Promi
       const { cluster, namespace, name, mode, reason, lastApplied, lastApply } = stack;
       const approval = approvals.get(stackKey(stack));
       return {
-        ...{ cluster, namespace, name, phase: phases[index] ?? stack.phase, mode, reason },
+        cluster,
+        namespace,
+        name,
+        phase: phases[index] ?? stack.phase,
+        mode,
+        reason,
         message: stack.message.slice(0, MESSAGE_LENGTH),
         pendingPlan: pending[index] ?? null,
         lastApplied,

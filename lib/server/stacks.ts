@@ -55,7 +55,9 @@ export interface SetUpItem extends StackRef {
 
 /** A preview stays if its primary is not among them, since nothing else would lead to it. */
 function withoutPreviews(stacks: Stack[]): Stack[] {
-  const named = new Set(stacks.flatMap(({ previewOf }) => previewOf?.primary.name ?? []));
+  const previews = stacks.filter(({ previewOf }) => previewOf !== null);
+  if (previews.length === 0) return stacks;
+  const named = new Set(previews.map(({ previewOf }) => previewOf?.primary.name));
   const primaries = new Set(stacks.filter(({ name, isPreview }) => named.has(name) && !isPreview).map(stackKey));
   return stacks.filter(({ previewOf }) => previewOf === null || !primaries.has(stackKey(previewOf.primary)));
 }
@@ -83,10 +85,12 @@ export class Stacks {
 
   async list(user: User, query: StackQuery): Promise<StackPage> {
     const visible = await this.visible(user);
-    const matches = matcher(query);
+    const { phase, ...others } = query;
+    const matches = matcher(others);
     const matching = (query.previews === "hide" ? withoutPreviews(visible) : visible).filter(
       (stack) =>
-        matches(query.phase ? { ...stack, phase: shownPhase(this.context, stack) } : stack) &&
+        (phase === undefined || phase === shownPhase(this.context, stack)) &&
+        matches(stack) &&
         (query.guard === undefined || query.guard === this.context.guarding.stateOf(stack).state),
     );
     const { items, next } = pageOf(matching, query);
