@@ -1,7 +1,7 @@
 export interface Figure {
   what: string;
   value: number;
-  unit: "ms" | "MB";
+  unit: "ms" | "MB" | "calls" | "pages" | "errors";
 }
 
 /** A claim about the ratio of two figures from one run. */

@@ -1,19 +1,35 @@
 // `npm run bench [-- PART...]` prints a Markdown table. It fails if a ratio misses its target or can't be measured.
 import { availableParallelism, cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
 import { messageOf } from "@/lib/outcome";
+import { fleetIsQuick } from "./fleet/fleet";
+import { soak } from "./fleet/soak";
 import { limitHolds } from "./limit";
 import { type Claim, holds, tableRow } from "./measure";
 import { pageIsQuick } from "./page";
 import { parsingBeatsPrinting, parsingScales } from "./parsing";
 
+const SOAK_MINUTES = 10;
+
+const { values, positionals: asked } = parseArgs({
+  allowPositionals: true,
+  options: { minutes: { type: "string", default: String(SOAK_MINUTES) } },
+});
+
+// `tofu` comes first, as it times the process's first parse.
 const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["tofu", parsingBeatsPrinting],
   ["scaling", parsingScales],
   ["page", pageIsQuick],
   ["limit", limitHolds],
+  ["fleet", fleetIsQuick],
+  ["soak", () => soak(Number(values.minutes))],
 ]);
 
-const asked = process.argv.slice(2);
+if (!(Number(values.minutes) > 0)) {
+  console.error(`--minutes takes the soak's length, such as ${SOAK_MINUTES}.`);
+  process.exit(2);
+}
 const unknown = asked.find((name) => !PARTS.has(name));
 if (unknown !== undefined) {
   console.error(`There is no part "${unknown}". The parts are ${[...PARTS.keys()].join(", ")}.`);
@@ -24,7 +40,7 @@ const memory = Math.round(totalmem() / 2 ** 30);
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, ${memory} GiB, Node ${process.versions.node}\n`);
 console.log("| claim | this | divided by | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |");
 for (const [name, measure] of PARTS) {
-  if (asked.length > 0 && !asked.includes(name)) continue;
+  if (asked.length > 0 ? !asked.includes(name) : name === "soak") continue;
   try {
     const claims = await measure();
     for (const claim of claims) console.log(tableRow(claim));

@@ -1,0 +1,15 @@
+// Loaded into the server before its own code. At a signal it prints the process's memory, in MB.
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { isMainThread } from "node:worker_threads";
+
+if (isMainThread) {
+  console.log(`probe ${process.pid}`);
+  process.on("SIGUSR2", () => {
+    const peak = (process.resourceUsage().maxRSS * 1024) / 1e6;
+    setFlagsFromString("--expose-gc");
+    runInNewContext("gc")();
+    const { used_heap_size: heap, external_memory: buffers } = getHeapStatistics();
+    console.log(`memory ${JSON.stringify({ peak, live: (heap + buffers) / 1e6 })}`);
+  });
+}

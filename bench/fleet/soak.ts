@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { EVERYWHERE } from "@/e2e/harness/fleet/cluster";
+import { until } from "@/e2e/harness/processes";
+import { messageOf } from "@/lib/outcome";
+import type { StackPage } from "@/lib/server/stacks";
+import { MAX_LIMIT } from "@/lib/stack/filter";
+import { type Claim, type Figure, ms, quantile } from "../measure";
+import { keepPlanning, type Planning } from "./plans";
+import { openTabs } from "./readers";
+import { FLEET_SIZE, memoryClaim, type Site, startSite, withCleanUp } from "./site";
+import { read, type Tab, type Traffic } from "./tab";
+import { tourFor, visit } from "./tour";
+
+const READERS = 50;
+const IN_TEAMS = 20;
+/** How long a reader stays on a page. */
+const STAY_MS = 15_000;
+const SAMPLE_MS = 2000;
+/** What is live may grow by a twentieth, and what is resident, which swings more, by a tenth. */
+const FLAT = { live: 1.05, resident: 1.1 };
+
+interface Third {
+  resident: number;
+  live: number;
+  /** The 95th percentile of the answers' times. */
+  slow: number;
+}
+
+const mb = (what: string, value: number): Figure => ({ what, value, unit: "MB" });
+
+async function keepReading(tab: Tab, reader: number, signal: AbortSignal): Promise<void> {
+  const stay = (length: number): Promise<void> => sleep(length, undefined, { signal }).catch(() => undefined);
+  await stay((STAY_MS * reader) / READERS);
+  for (let turn = reader; !signal.aborted; turn++) {
+    const tour = await tourFor(tab, turn);
+    await visit(tab, tour[turn % tour.length] ?? { page: "/" });
+    await stay(STAY_MS);
+  }
+}
+
+async function watchFor(lengthMs: number, site: Site, traffic: Traffic): Promise<Third> {
+  const answeredBefore = traffic.times.length;
+  const samples: number[] = [];
+  for (const end = performance.now() + lengthMs; performance.now() < end; await sleep(SAMPLE_MS)) {
+    samples.push((await site.metric("process_resident_memory_bytes")) / 1e6);
+  }
+  const slow = quantile(traffic.times.slice(answeredBefore), 0.95);
+  // The least of a few, since a page that is being rendered is live too.
+  const lives = [await site.memory(), await site.memory(), await site.memory()].map(({ live }) => live);
+  return { resident: quantile(samples, 0.5), live: Math.min(...lives), slow };
+}
+
+/** A server that fell behind, or dropped changes, has made no error that a reader would notice. */
+async function checkCaughtUp({ server, cluster }: Site, { waiting }: Planning): Promise<void> {
+  const { headers } = await server.signIn(EVERYWHERE);
+  const names = waiting.map((index) => cluster.stacks[index]?.metadata).map((one) => `${one?.namespace}/${one?.name}`);
+  await until("the list to show the plans that wait, and no others", async () => {
+    const text = await read(`${server.url}/api/v1/stacks?phase=awaiting-approval&limit=${MAX_LIMIT}`, headers);
+    const { items } = JSON.parse(text) as StackPage;
+    const readable = items.flatMap(({ namespace, name, pendingPlan }) =>
+      pendingPlan?.id ? `${namespace}/${name}` : [],
+    );
+    return items.length === names.length && readable.sort().join() === names.sort().join();
+  });
+}
+
+/** The run has three thirds. The first warms up, and the last is held against what came before it. */
+export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
+  const traffic: Traffic = { times: [], errors: [] };
+  const note = (error: unknown): null => (traffic.errors.push(messageOf(error)), null);
+  const thirdMs = (minutes * 60_000) / 3;
+  const { first, middle, last, planning } = await withCleanUp(async (defer) => {
+    const tabs = await openTabs(site, READERS, IN_TEAMS, traffic, defer);
+    const ending = new AbortController();
+    defer(() => ending.abort());
+    const planner = keepPlanning(site.cluster, ending.signal).catch(note);
+    const readers = tabs.map((tab, reader) => keepReading(tab, reader, ending.signal).catch(note));
+    const third = (): Promise<Third> => watchFor(thirdMs, site, traffic);
+    const thirds = { first: await third(), middle: await third(), last: await third() };
+    ending.abort();
+    await Promise.all(readers);
+    return { ...thirds, planning: await planner };
+  });
+  if (planning) await checkCaughtUp(site, planning).catch(note);
+
+  const errors = [...traffic.errors, ...site.complaints()];
+  for (const error of errors.slice(0, 10)) console.error(error);
+  const load = `${minutes} minutes, ${READERS} readers, ${planning?.made ?? 0} plans`;
+  return [
+    {
+      claim: "Soak: no errors",
+      over: { what: "failed, or logged", value: errors.length, unit: "errors" },
+      under: { what: load, value: traffic.times.length, unit: "calls" },
+      bound: { atMost: 0 },
+    },
+    {
+      claim: "Soak: live memory is flat",
+      over: mb("at the end", last.live),
+      under: mb("after the first third", first.live),
+      bound: { atMost: FLAT.live },
+    },
+    {
+      claim: "Soak: resident memory is flat",
+      over: mb("last third", last.resident),
+      under: mb("middle third", middle.resident),
+      bound: { atMost: FLAT.resident },
+    },
+    await memoryClaim(site),
+    { claim: "Soak: slow answers", over: ms("last third", last.slow), under: ms("middle third", middle.slow) },
+  ];
+}
+
+export function soak(minutes: number): Promise<Claim[]> {
+  return withCleanUp(async (defer) => soakSite(await startSite(FLEET_SIZE, defer), minutes));
+}
