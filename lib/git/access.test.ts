@@ -64,9 +64,7 @@ describe("a token", () => {
 
 test("the user's config applies in local mode alone, and their hooks never run", async () => {
   const origin = new Origin();
-  const home = useHome(
-    `[url "${origin.root}/"]\ninsteadOf = /nowhere/\n[core]\nhooksPath = ~/hooks\n[diff]\nnoprefix\n`,
-  );
+  const home = useHome(`[url "${origin.root}/"]\ninsteadOf = /nowhere/\n[core]\nhooksPath = ~/hooks\n`);
   mkdirSync(join(home, "hooks"));
   writeFileSync(join(home, "hooks", "reference-transaction"), '#!/bin/sh\ntouch "$HOME/ran"\n', { mode: 0o755 });
   vi.stubEnv("GIT_OBJECT_DIRECTORY", "/nowhere");
@@ -74,7 +72,7 @@ test("the user's config applies in local mode alone, and their hooks never run",
 
   await expect(openMirror(config).fetch()).rejects.toThrow("does not appear to be a git repository");
   const local = openMirror(config, { ambient: true });
-  expect((await local.diff({ from: null, to: "main", paths: [], maxBytes: 999 })).patch).toContain("+++ b/stack.yaml");
+  expect(await local.readFile("main", "stack.yaml")).not.toBeNull();
   expect(existsSync(join(home, "ran"))).toBe(false);
 });
 

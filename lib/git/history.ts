@@ -3,8 +3,6 @@ import { failure, type Mirror } from "./mirror";
 import { pathspecs, revision } from "./names";
 import type { Commit, CommitDetails, Identity, Repository } from "./types";
 
-const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-
 /** The full id, or null if the mirror has no such commit. */
 export async function resolveCommit(mirror: Mirror, name: string): Promise<string | null> {
   const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`];
@@ -72,17 +70,4 @@ export async function log(mirror: Mirror, range: Range): Promise<Commit[]> {
 export function changesTo(mirror: Mirror, text: string, range: Range): Promise<CommitDetails[]> {
   if (!/^[^\n\0]+$/.test(text)) throw gitError("Files can be searched for one line only.");
   return listCommits(mirror, range, [`-G${text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}`, "--text", "--no-renames"]);
-}
-
-export async function diff(mirror: Mirror, range: Parameters<Repository["diff"]>[0]): ReturnType<Repository["diff"]> {
-  const fileStart = "\ndiff --git ";
-  const sides = [revision(range.from ?? EMPTY_TREE), revision(range.to)];
-  const args = ["diff-tree", "-r", "-p", "--find-renames", ...sides, "--", ...pathspecs(range.paths)];
-  const printed = await mirror.attempt(args, { maxBytes: range.maxBytes + fileStart.length });
-  if (printed.status !== 0 && !printed.overflowed) throw failure(args, printed);
-
-  const { stdout } = printed;
-  if (stdout.length <= range.maxBytes) return { patch: stdout.toString(), cut: false };
-  const end = stdout.lastIndexOf(fileStart, Math.max(range.maxBytes - 1, 0)) + 1;
-  return { patch: stdout.toString("utf8", 0, end), cut: true };
 }

@@ -16,7 +16,6 @@ export interface RunOptions {
   cwd?: string;
   secrets?: string[];
   timeoutMs?: number;
-  maxBytes?: number;
 }
 
 const LOCAL_TIMEOUT_MS = 120_000;
@@ -127,7 +126,7 @@ export class Mirror {
   private async spawn(args: string[], options: RunOptions): Promise<Finished> {
     const { ambient = false, settings = {}, secrets = [], input } = options;
     const env = { ...gitEnvironment({ ambient, home: this.scratch, settings }), ...options.env, GIT_DIR: this.gitDir };
-    const limits = { timeoutMs: options.timeoutMs ?? LOCAL_TIMEOUT_MS, maxBytes: options.maxBytes ?? MAX_OUTPUT_BYTES };
+    const limits = { timeoutMs: options.timeoutMs ?? LOCAL_TIMEOUT_MS, maxBytes: MAX_OUTPUT_BYTES };
     const finished = await this.processes(() =>
       runGit({ args, cwd: options.cwd ?? this.scratch, env, input, ...limits }),
     );

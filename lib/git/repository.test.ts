@@ -181,20 +181,6 @@ describe("reading", () => {
       { sha: added, parents: [origin.first], coAuthors: [{ name: "Web team", email: "web@example.com" }] },
     ]);
   });
-
-  test("a diff is cut between files", async () => {
-    const origin = new Origin({ a: "diff --git a/a b/a\n", b: "line\n".repeat(100_000) });
-    const repository = origin.open();
-    const diff = (paths: string[], maxBytes: number) =>
-      repository.diff({ from: null, to: origin.first, paths, maxBytes });
-    const { patch } = await diff(["a"], 1000);
-
-    expect(patch).toMatch(/^diff --git a\/a b\/a\n[^]*\n\+diff --git a\/a b\/a\n$/);
-    expect(await diff(["a"], patch.length)).toEqual({ patch, cut: false });
-    expect(await diff([], patch.length)).toEqual({ patch, cut: true });
-    expect(await diff([], 5000)).toEqual({ patch, cut: true });
-    expect(await diff([], patch.length - 1)).toEqual({ patch: "", cut: true });
-  });
 });
 
 describe("committing", () => {

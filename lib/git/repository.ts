@@ -2,7 +2,7 @@ import type { Access } from "./access";
 import { makeCommit } from "./commit";
 import { gitError } from "./error";
 import { Files } from "./files";
-import { changedPaths, changesTo, diff, findCommit, isAncestor, log, resolveCommit } from "./history";
+import { changedPaths, changesTo, findCommit, isAncestor, log, resolveCommit } from "./history";
 import { Mirror } from "./mirror";
 import { branchRef, isBranchName, OBJECT_ID, revision } from "./names";
 import { Remote } from "./remote";
@@ -63,6 +63,5 @@ export function openRepository(options: RepositoryOptions): Repository {
     findCommit: onceFilled((tip, text) => findCommit(mirror, tip, text)),
     log: onceFilled((range) => log(mirror, range)),
     changesTo: onceFilled((text, range) => changesTo(mirror, text, range)),
-    diff: onceFilled((range) => diff(mirror, range)),
   };
 }

@@ -62,13 +62,6 @@ export interface Repository {
   log(range: { from: string | null; to: string; paths: string[]; limit: number }): Promise<Commit[]>;
   /** As `log`, but only commits that add or remove a line with `text` in it. Merges are never among them. */
   changesTo(text: string, range: Parameters<Repository["log"]>[0]): Promise<CommitDetails[]>;
-  /** A unified diff of `paths` (none: all), cut at a file's end once it passes `maxBytes`. */
-  diff(range: {
-    from: string | null;
-    to: string;
-    paths: string[];
-    maxBytes: number;
-  }): Promise<{ patch: string; cut: boolean }>;
   /** Any file's text, or null if it is absent, too large or not UTF-8. */
   readFile(commit: string, path: string): Promise<string | null>;
 }
