@@ -75,6 +75,8 @@ async function open(page: Page, stack: string, rest = ""): Promise<string> {
   await page.goto(`${server.url}/plans/${id}${rest}`);
   // The commits are fetched by the browser, so the page is live once they show.
   await expect(page.getByText(`Move ${stack} to version`).first()).toBeVisible();
+  // The panel grows as it loads, and would move what is below it from under a click.
+  await expect(page.getByRole("region", { name: "Approval" }).getByText(/Loading…|Finding the line/)).toHaveCount(0);
   return id;
 }
 
@@ -150,6 +152,7 @@ test("the keys move, collapse, mark, and switch views", async ({ page }) => {
 test("filters live in the URL, say what they hide, and give way to a link", async ({ page }) => {
   await open(page, "every-action");
   await chip(page, /Create/).click();
+  await expect(chip(page, /Create/)).toHaveAttribute("aria-pressed", "true");
   await chip(page, /Destroy/).click();
   await expect(page).toHaveURL(/\?action=(create,delete|delete,create)$/);
   await page.reload();
