@@ -5,6 +5,7 @@ import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ChangeLink } from "@/components/approval/change-link";
 import { ChangePreview } from "@/components/approval/change-preview";
+import { ConfirmName } from "@/components/approval/confirm-name";
 import { FormActions } from "@/components/approval/form-actions";
 import { useSend } from "@/components/approval/use-send";
 import { api, type ApiError } from "@/components/ui/api";
@@ -22,30 +23,8 @@ import { type Choice, useSelection } from "./selection";
 
 type Given = BatchResult<ProposalView>;
 
-function ConfirmName({
-  name,
-  choices,
-  onType,
-}: {
-  name: string;
-  choices: Choice[];
-  onType(text: string): void;
-}): ReactNode {
-  const clusters = new Set(choices.filter(({ stack }) => stack.name === name).map(({ stack }) => stack.cluster));
-  return (
-    <label className="flex flex-col gap-1">
-      <span>
-        To confirm for {[...clusters].join(", ")}, type <b className="font-mono">{name}</b>
-      </span>
-      <input
-        className="field font-mono"
-        autoComplete="off"
-        autoCapitalize="none"
-        spellCheck={false}
-        onChange={(event) => onType(event.target.value.trim())}
-      />
-    </label>
-  );
+function clustersOf(choices: Choice[], name: string): string {
+  return [...new Set(choices.filter(({ stack }) => stack.name === name).map(({ stack }) => stack.cluster))].join(", ");
 }
 
 function BatchForm({ choices, onClose }: { choices: Choice[]; onClose(): void }): ReactNode {
@@ -102,7 +81,7 @@ function BatchForm({ choices, onClose }: { choices: Choice[]; onClose(): void })
             <ConfirmName
               key={name}
               name={name}
-              choices={destroying}
+              prompt={`To confirm for ${clustersOf(destroying, name)}, type`}
               onType={(text) => setTyped((before) => new Map(before).set(name, text))}
             />
           ))}
