@@ -52,7 +52,7 @@ test("leaves out a line of many megabytes, and takes a node's own time zone", as
   const lines: unknown[] = [];
   for await (const some of log.follow(new AbortController().signal)) lines.push(...some);
   expect(lines).toEqual([
-    { at: "2026-01-01T10:00:00Z", text: "(a line of over 64 KiB, left out)" },
-    { at: "2026-01-01T10:00:01Z", text: "after" },
+    { at: "2026-01-01T10:00:00Z", text: "(a line of over 64 KiB, left out)", isRemark: true },
+    { at: "2026-01-01T10:00:01Z", text: "after", isRemark: false },
   ]);
 });

@@ -6,6 +6,8 @@ import { RUNNER_CONTAINER } from "./runner-pods";
 export interface StampedLine {
   at: string;
   text: string;
+  /** Not the container's own words. */
+  isRemark: boolean;
 }
 
 /** A state printed as JSON is one line of many megabytes. */
@@ -65,12 +67,13 @@ export class PodLog {
         const [stamp = "", time, zone] = STAMP.exec(line) ?? [];
         const ms = Date.parse(`${time}${zone}`);
         // The kubelet reports its own troubles in the log, with no time.
-        if (Number.isNaN(ms)) return { at: this.last?.second ?? new Date().toISOString(), text: line };
+        if (Number.isNaN(ms)) return { at: this.last?.second ?? new Date().toISOString(), text: line, isRemark: true };
         const second = new Date(ms).toISOString().replace(".000", "");
         if (from && second === from.second && from.lines-- > 0) return [];
         if (this.last === null || second > this.last.second) this.last = { second, lines: 0 };
         if (second === this.last.second) this.last.lines++;
-        return { at: second, text: line.slice(stamp.length) };
+        const text = line.slice(stamp.length);
+        return { at: second, text, isRemark: text === TOO_LONG };
       });
     }
   }

@@ -232,7 +232,7 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
       for await (const lines of source.log.follow(stopper.signal)) {
         silentMs = 0;
         const wasEmpty = recording.run === null;
-        recording.add(lines.flatMap(({ at, text }) => source.masker.push(at, text)));
+        recording.add(lines.flatMap(({ at, text, isRemark }) => source.masker.push(at, text, isRemark)));
         if (wasEmpty && recording.run) this.began(source.stack);
       }
     } finally {

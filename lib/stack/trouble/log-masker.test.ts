@@ -89,6 +89,21 @@ test("says that it left out such a start", () => {
   ]);
 });
 
+test.each([
+  { inside: "a resource whose start is missing", before: "        x = 1", secret: '        - password = "CANARY"' },
+  { inside: "a quote", before: "Error: No\n  on generated.auto.tfvars.json line 1:", secret: '   2: "CANARY"}' },
+])("a line that was left out doesn't end $inside", ({ before, secret }) => {
+  const masker = new LogMasker((text) => maskMessage(text), true);
+  for (const line of before.split("\n")) masker.push("at", line);
+  masker.push("at", "(a line of over 64 KiB, left out)", true);
+  expect(JSON.stringify(masker.push("at", secret))).not.toContain("CANARY");
+});
+
+test("a resource that an error quotes holds nothing back", () => {
+  const lines = ["  on main.tf line 1:", '   1:     resource "a" "b" {', "", "Not here."];
+  expect(masked(lines)).toEqual(lines);
+});
+
 test("no secret gets out, wherever reading pauses or stops, or the runner interrupts", () => {
   const passages = fc.array(fc.constantFrom(...Object.values(SECRET_PASSAGES)), { minLength: 1, maxLength: 5 });
   const intrusions = fc.array(fc.tuple(fc.nat(), fc.constantFrom<unknown>(FLUSH, entry("running apply"))), {

@@ -18,7 +18,8 @@ const MAX_KEY_LINES = 300;
 const KEY_START = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
 const KEY_END = /-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
 const SETTING = /(\s-(?:backend-config|var)[= ]['"]?[\w.-]{1,100}=).*/;
-const RESOURCE_START = /[-+~!=.] {1,3}(?:resource|data) "[^"]+" "[^"]+" \{/;
+/** One that is only imported or moved has no sign. */
+const RESOURCE_START = /(?:[-+~!=.] {1,3}| {4})(?:resource|data) "[^"]+" "[^"]+" \{/;
 const RESOURCE_END = /^(?: {4})?\}\s*$|^(?! {6}).*\bPlan: \d+ to /;
 const PLACE = /^(?=(?:.*\s)?on \S).* line \d/;
 const QUOTED_OR_EMPTY = /(?:^|[\s│])\d+: |^[\s│]*$/;
@@ -59,25 +60,26 @@ export class LogMasker {
     private isMidway = false,
   ) {}
 
-  /** The lines that are now fit to show. */
-  push(at: string, raw: string): LogLine[] {
+  /** The lines that are now fit to show. A remark, ours or the kubelet's, says nothing of where we are in the log. */
+  push(at: string, raw: string, isRemark = false): LogLine[] {
     // The runner writes between OpenTofu's lines, so its own end nothing.
     const entry = entryIn(raw);
     if (entry) return this.runnerLines(at, entry);
     const text = this.withoutKeys(withoutTerminalCodes(raw).replace(/\r+$/, ""));
     if (text === null) return [];
-    this.isMidway &&= INSIDE_SOMETHING.test(text);
+    this.isMidway &&= isRemark || INSIDE_SOMETHING.test(text);
     if (this.isMidway) return this.leaveOutStart(at, text);
 
     if (this.isInJson) {
       this.isInJson = text !== "}";
       return [];
     }
-    if (this.resource === null && RESOURCE_START.test(text)) this.resource = { at, lines: [], size: 0 };
+    const isQuoted = this.place !== null && (isRemark || QUOTED_OR_EMPTY.test(text));
+    if (this.resource === null && !isQuoted && RESOURCE_START.test(text)) this.resource = { at, lines: [], size: 0 };
     if (this.resource) return this.inResource(this.resource, text);
     // `output -json` and `show -json` print sensitive values in clear.
     this.isInJson = text === "{";
-    return [{ at, text: this.isInJson || SECRET_JSON.test(text) ? JSON_LEFT_OUT : this.maskedLine(text) }];
+    return [{ at, text: this.isInJson || SECRET_JSON.test(text) ? JSON_LEFT_OUT : this.maskedLine(text, isQuoted) }];
   }
 
   /** Lets go of what is held back. More lines may follow. */
@@ -104,9 +106,9 @@ export class LogMasker {
     return masked.map((line) => ({ at: resource.at, text: line }));
   }
 
-  private maskedLine(text: string): string {
+  private maskedLine(text: string, isQuoted: boolean): string {
     const safe = text.replace(SETTING, "$1***");
-    if (this.place !== null && QUOTED_OR_EMPTY.test(safe)) {
+    if (isQuoted) {
       return this.mask(`${this.place}\n${safe}`).split("\n").at(-1) ?? "";
     }
     this.place = PLACE.test(safe) ? safe : null;

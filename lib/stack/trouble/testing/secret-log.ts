@@ -28,6 +28,15 @@ export const SECRET_PASSAGES: Record<string, string[]> = {
     '        name     = "app"',
     "    }",
   ],
+  "an imported release": [
+    '    resource "helm_release" "app" {',
+    "        metadata = [",
+    "            {",
+    '                values = "CANARY"',
+    "            },",
+    "        ]",
+    "    }",
+  ],
   "a copy whose source is not printed": [
     '  ~ resource "terraform_data" "app" {',
     "      ~ output = {",
