@@ -19,7 +19,7 @@ const KEY_START = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
 const KEY_END = /-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
 const SETTING = /(\s-(?:backend-config|var)[= ]['"]?[\w.-]{1,100}=).*/;
 /** One that is only imported or moved has no sign. */
-const RESOURCE_START = /(?:[-+~!=.] {1,3}| {4})(?:resource|data) "[^"]+" "[^"]+" \{/;
+const RESOURCE_START = /(?:[-+~!=.?] {1,3}| {4})(?:resource|data) "[^"]+" "[^"]+" \{/;
 const RESOURCE_END = /^(?: {4})?\}\s*$|^(?! {6}).*\bPlan: \d+ to /;
 const PLACE = /^(?=(?:.*\s)?on \S).* line \d/;
 const QUOTED_OR_EMPTY = /(?:^|[\s│])\d+: |^[\s│]*$/;
