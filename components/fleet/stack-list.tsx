@@ -1,3 +1,6 @@
+// In the browser, so that a live refresh carries the stacks and not their markup, which is four times as large.
+"use client";
+
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { ApprovalBadge } from "@/components/approval/approval-badge";

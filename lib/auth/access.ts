@@ -48,32 +48,24 @@ export class Access {
     const asker = this.askerOf(user);
     const shown = new Uint8Array(items.length);
     const refs = items.map(stackOf);
-    const refAt = (index: number): StackRef => refs[index] as StackRef;
-    const show = (indexes: number[]): void => indexes.forEach((index) => (shown[index] = 1));
+    const show = (runs: Run[]): void => runs.forEach(({ start, end }) => shown.fill(1, start, end));
 
     // Most people have their rights for a cluster or a namespace, and then one answer covers all that is in it.
-    await eachGroup(
-      [...refs.keys()],
-      (index) => refAt(index).cluster,
-      async (cluster, inCluster) => {
-        const reviewer = this.reviewers.get(cluster);
-        if (!reviewer) return;
-        if (await reviewer.ask(asker, { verb, about })) return show(inCluster);
-        await eachGroup(
-          inCluster,
-          (index) => refAt(index).namespace,
-          async (namespace, inNamespace) => {
-            if (await reviewer.ask(asker, { verb, about, namespace })) return show(inNamespace);
-            const names = await reviewer.namesAllowed(
-              asker,
-              { verb, about, namespace },
-              inNamespace.map((index) => refAt(index).name),
-            );
-            show(inNamespace.filter((index) => names.has(refAt(index).name)));
-          },
-        );
-      },
-    );
+    await eachGroup(runsOf(refs), "cluster", async (cluster, inCluster) => {
+      const reviewer = this.reviewers.get(cluster);
+      if (!reviewer) return;
+      if (await reviewer.ask(asker, { verb, about })) return show(inCluster);
+      await eachGroup(inCluster, "namespace", async (namespace, runs) => {
+        if (await reviewer.ask(asker, { verb, about, namespace })) return show(runs);
+        const names: string[] = [];
+        for (const { start, end } of runs) for (const { name } of refs.slice(start, end)) names.push(name);
+        const allowed = await reviewer.namesAllowed(asker, { verb, about, namespace }, names);
+        if (allowed.size === 0) return;
+        for (const { start, end } of runs) {
+          refs.slice(start, end).forEach(({ name }, at) => (shown[start + at] = Number(allowed.has(name))));
+        }
+      });
+    });
     return items.filter((_, index) => shown[index]);
   }
 
@@ -97,17 +89,35 @@ export class Access {
   }
 }
 
+/** Neighbours in one namespace. Lists are mostly sorted, so thousands of stacks make few of these. */
+interface Run {
+  cluster: string;
+  namespace: string;
+  start: number;
+  end: number;
+}
+
+function runsOf(refs: StackRef[]): Run[] {
+  const runs: Run[] = [];
+  let run: Run | undefined;
+  for (const { cluster, namespace } of refs) {
+    const start = run?.end ?? 0;
+    if (run?.namespace === namespace && run.cluster === cluster) run.end++;
+    else runs.push((run = { cluster, namespace, start, end: start + 1 }));
+  }
+  return runs;
+}
+
 async function eachGroup(
-  indexes: number[],
-  keyOf: (index: number) => string,
-  visit: (key: string, group: number[]) => Promise<void>,
+  runs: Run[],
+  by: "cluster" | "namespace",
+  visit: (key: string, group: Run[]) => Promise<void>,
 ): Promise<void> {
-  const groups = new Map<string, number[]>();
-  for (const index of indexes) {
-    const key = keyOf(index);
-    const group = groups.get(key);
-    if (group) group.push(index);
-    else groups.set(key, [index]);
+  const groups = new Map<string, Run[]>();
+  for (const run of runs) {
+    const group = groups.get(run[by]);
+    if (group) group.push(run);
+    else groups.set(run[by], [run]);
   }
   await Promise.all([...groups].map(([key, group]) => visit(key, group)));
 }
