@@ -1,17 +1,14 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { AuditEvent } from "@/e2e/harness/kube";
 import { until } from "@/e2e/harness/processes";
 import type { Claim } from "../measure";
 import { openTabs } from "./readers";
 import { type Site, withCleanUp } from "./site";
 import type { Traffic } from "./tab";
-import { tourFor, visit } from "./tour";
 
 const PAGES = 100;
-const IN_TEAMS = 2;
-const CHANGES = 3;
+const IN_TEAMS = 20;
 /** A stack of the first team that has nothing to do. */
-const FIRST_CHANGED = 26;
+const CHANGED = 26;
 
 const collectionOf = ({ requestURI }: AuditEvent): string => requestURI.split("?")[0] ?? "";
 const isWatchStart = (event: AuditEvent): boolean =>
@@ -38,26 +35,20 @@ function addedCalls(before: AuditEvent[], during: AuditEvent[]): AuditEvent[] {
   });
 }
 
-/** What the API server's audit log gains while 100 pages are opened, spread over all screens, and follow changes. */
+/** What the API server's audit log gains while 100 pages are opened, spread over all screens, and follow a change. */
 export function openPagesClaim(site: Site): Promise<Claim> {
   return withCleanUp(async (defer) => {
     const { cluster } = site;
     const before = await cluster.kube.audit();
     const traffic: Traffic = { times: [], errors: [] };
-    const tabs = await openTabs(site, PAGES, IN_TEAMS, traffic, defer);
-    for (const [turn, tab] of tabs.entries()) {
-      const tour = await tourFor(tab, turn);
-      await visit(tab, tour[turn % tour.length] ?? { page: "/" });
-    }
+    await openTabs(site, { count: PAGES, inTeams: IN_TEAMS }, traffic, defer);
     const streams = await site.metric("countersign_event_streams");
     if (streams !== PAGES) throw new Error(`The server counts ${streams} event streams, not ${PAGES}.`);
 
-    for (let change = 0; change < CHANGES; change++) {
-      const answers = traffic.times.length;
-      await cluster.pass(FIRST_CHANGED + change, "failed");
-      await until("the pages to refresh", async () => traffic.times.length > answers + PAGES / 2);
-      await sleep(500);
-    }
+    const answers = traffic.times.length;
+    await cluster.pass(CHANGED, "failed");
+    // Pages about another stack, and other teams' pages, have no cause to.
+    await until("half of the pages to refresh", async () => traffic.times.length >= answers + PAGES / 2);
     if (traffic.errors.length > 0) throw new Error(traffic.errors.slice(0, 5).join("\n"));
 
     const added = addedCalls(before, (await cluster.kube.audit()).slice(before.length));

@@ -70,7 +70,7 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
   const note = (error: unknown): null => (traffic.errors.push(messageOf(error)), null);
   const thirdMs = (minutes * 60_000) / 3;
   const { first, middle, last, planning } = await withCleanUp(async (defer) => {
-    const tabs = await openTabs(site, READERS, IN_TEAMS, traffic, defer);
+    const tabs = await openTabs(site, { count: READERS, inTeams: IN_TEAMS }, traffic, defer);
     const ending = new AbortController();
     defer(() => ending.abort());
     const planner = keepPlanning(site.cluster, ending.signal).catch(note);

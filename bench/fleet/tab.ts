@@ -29,7 +29,6 @@ export async function read(url: string, headers: Record<string, string>): Promis
  * the page's server components again when the real page would, by the same pace. It draws nothing.
  */
 export class Tab {
-  refreshes = 0;
   private readonly closing = new AbortController();
   private readonly pace = new RefreshPace(() => void this.refresh());
   private url = "";
@@ -89,7 +88,6 @@ export class Tab {
     const { url } = this;
     const components = await this.call(`${url}${url.includes("?") ? "&" : "?"}_rsc`, { rsc: "1" });
     if (url === this.url) this.learn(components);
-    this.refreshes++;
     this.pace.ended();
   }
 
