@@ -9,6 +9,7 @@ import type { Preview } from "@/lib/approval/preview";
 import type { Requirement } from "@/lib/rules/assess";
 import type { PlanStatus } from "@/lib/server/plan-status";
 import { ChangePreview, deed } from "./change-preview";
+import { ConfirmName } from "./confirm-name";
 import { FormActions } from "./form-actions";
 import { OverrideFields } from "./override";
 import { useSend } from "./use-send";
@@ -110,18 +111,7 @@ export function ApproveDialog({ plan, preview, readRevision, onlyVotes, override
           )}
           {destroys && (
             <Notice tone="danger" title={plan.risk.headline}>
-              <label className="flex flex-col gap-1">
-                <span>
-                  To confirm, type the stack&apos;s name: <b className="font-mono">{name}</b>
-                </span>
-                <input
-                  className="field font-mono"
-                  autoComplete="off"
-                  autoCapitalize="none"
-                  spellCheck={false}
-                  onChange={(event) => setConfirm(event.target.value.trim())}
-                />
-              </label>
+              <ConfirmName prompt="To confirm, type the stack's name:" name={name} onType={setConfirm} />
             </Notice>
           )}
           <FormActions
