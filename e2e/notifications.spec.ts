@@ -58,7 +58,6 @@ test("a team's channel hears of its plan once, leads to it, and hears that it wa
 test("the webhook gets drift, failures and the guard's refusal, signed, and an override's reason pings nobody", async ({
   page,
 }) => {
-  await land(await approve("staging/web/gateway"));
   await approve("production/regulated/ledger", { override: "Wake <!channel> and <@U1>" });
 
   const override = await arrival(page, "production", "Emergency override: production/regulated/ledger");
