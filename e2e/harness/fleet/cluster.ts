@@ -95,9 +95,11 @@ export async function startFleetCluster(name: string, size: number, repositories
     await each(stacks.slice(0, STACKS_PER_TEAM), create);
     await each(teams.slice(1), copyTo);
     await each(stacks, storeFirstPlan);
-    // The runners' pods and events, which are optional. This also waits until RBAC has taken in all of the above.
-    const runners = { apiGroups: [""], resources: ["pods", "events"], verbs: ["list", "watch"] };
-    await kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, [runners]);
+    // All that is optional, since a refused kind is listed again from time to time.
+    // This also waits until RBAC has taken in all of the above.
+    const resources = ["pods", "events", "deployments", "statefulsets", "daemonsets", "cronjobs"];
+    const optional = { apiGroups: ["", "apps", "batch"], resources, verbs: ["list", "watch"] };
+    await kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, [optional]);
     return { name, kube, stacks, token: await kube.serviceAccountToken("countersign", "countersign"), pass, stop };
   } catch (error) {
     await stop();
