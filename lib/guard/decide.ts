@@ -33,7 +33,7 @@ export function isUnderApproval({ approvePlan, force, planOnly, isFinal }: Omit<
   return approvePlan.startsWith("plan-") || "plan-".startsWith(approvePlan);
 }
 
-function isInForce(approval: Approval): boolean {
+function isInForce(approval: SealedApproval): boolean {
   return !hasEnded(approval) && !approval.isUsed && !approval.withdrawn && approval.leaving?.cause !== "withdrawn";
 }
 

@@ -16,6 +16,7 @@ import { store } from "@/lib/plan/testing/objects";
 import { recorded, recordedFiles } from "@/lib/plan/testing/plans";
 import { stackQuery } from "@/lib/stack/filter";
 import { appliedStatus, condition, pendingStatus, PLAN, terraform } from "@/lib/stack/testing/objects";
+import { readCall } from "@/lib/guard/call";
 import { packPlan } from "@/lib/store/packed-plan";
 import { PlanStore } from "@/lib/store/plans";
 import { type Services, startServices } from "./services";
@@ -82,6 +83,7 @@ async function boot() {
       dataDir: join(kube.folder, "data"),
       log: pino({ level: "debug" }, { write: (line) => (logged += line) }),
       pack: async (bytes) => packPlan(bytes, []),
+      readCall: async (call) => readCall(call, []),
     },
   );
 }
