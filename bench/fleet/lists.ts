@@ -8,8 +8,8 @@ import type { Site } from "./site";
 import { read } from "./tab";
 
 const WARM_UPS = 10;
-const ROUNDS = 31;
-const KUBECTL_ROUNDS = 5;
+const ROUNDS = 21;
+const KUBECTL_ROUNDS = 3;
 
 const FORMS = [
   {
