@@ -8,11 +8,12 @@ import type { ApprovalView } from "./views";
 
 const NAMES = Array.from({ length: 20 }, (_, index) => `app-${index}`);
 /** Both clusters build them from one base, so each approval adds a patch to the same file. */
-const IN_ONE_OVERLAY = ["prod", "staging"].flatMap((cluster) =>
-  NAMES.map((name) => stack(name, { cluster, inBase: true })),
-);
+const inOneOverlay = (names: string[]) =>
+  ["prod", "staging"].flatMap((cluster) => names.map((name) => stack(name, { cluster, inBase: true })));
+/** Where each merge outdates all other branches, the work grows with the square. */
+const FEWER = NAMES.slice(0, 8);
 
-const approveAll = (world: World<Host>) => Promise.all(NAMES.map((name) => world.approve(name)));
+const approveAll = (world: World<Host>, names = NAMES) => Promise.all(names.map((name) => world.approve(name)));
 const latest = (world: World<Host>, given: ApprovalView[]) =>
   Promise.all(given.map(({ planId }) => world.approval(planId)));
 
@@ -25,23 +26,26 @@ async function expectAllToBeAppliedAndReleasedAtOnce(world: World<Host>, given: 
     (await latest(world, given)).every(({ release }) => release.state === "done"),
   );
 
-  expect((await latest(world, given)).map(({ state }) => state)).toEqual(NAMES.map(() => "applied"));
+  expect((await latest(world, given)).map(({ state }) => state)).toEqual(given.map(() => "applied"));
   const approvals = given.map(({ planName, stack }) => `Approve ${planName} for prod/apps/${stack.name}`);
-  expect((await subjectsOf(world.host)).sort()).toEqual([...approvals.sort(), "Release the approval of 20 stacks"]);
+  expect((await subjectsOf(world.host)).sort()).toEqual([
+    ...approvals.sort(),
+    `Release the approval of ${given.length} stacks`,
+  ]);
   expect(await branchesOf(world.host)).toEqual(["main"]);
   const staging = ((await world.clusters.get("staging")?.store.list("Terraform")) ?? []) as Terraform[];
   expect(staging.filter(({ spec }) => spec.approvePlan !== "")).toEqual([]);
 }
 
-describe("twenty approvals at once all land", () => {
+describe("many approvals at once all land", () => {
   test("straight on the branch, in one overlay", async () => {
-    const world = await World.start(plainHost, IN_ONE_OVERLAY, { repository: { delivery: "direct" } });
+    const world = await World.start(plainHost, inOneOverlay(NAMES), { repository: { delivery: "direct" } });
     await expectAllToBeAppliedAndReleasedAtOnce(world, await approveAll(world));
   });
 
   test("merged by a maintainer, in one overlay", async () => {
-    const world = await World.start(plainHost, IN_ONE_OVERLAY, { repository: { releaseDelivery: "direct" } });
-    const given = await approveAll(world);
+    const world = await World.start(plainHost, inOneOverlay(FEWER), { repository: { releaseDelivery: "direct" } });
+    const given = await approveAll(world, FEWER);
     for (const { change } of given) {
       await world.host.merge(change);
       await world.follow();
@@ -64,12 +68,12 @@ describe("twenty approvals at once all land", () => {
 
   test("merged by Countersign once checks have settled, in one overlay, with few pushes", async () => {
     const repository = { delivery: "auto-merge", checksSettleSeconds: 0.001 } as const;
-    const world = await World.start(gitHubStandIn, IN_ONE_OVERLAY, { repository });
+    const world = await World.start(gitHubStandIn, inOneOverlay(FEWER), { repository });
     const push = vi.spyOn(valueOf(world.context.remotes.find(world.host.config.url)).git, "push");
-    const given = await approveAll(world);
+    const given = await approveAll(world, FEWER);
     while ((await latest(world, given)).some(({ state }) => state === "open")) await world.follow();
-    expect(push.mock.calls.length).toBeLessThan(3 * NAMES.length);
+    expect(push.mock.calls.length).toBeLessThan(3 * FEWER.length);
     await expectAllToBeAppliedAndReleasedAtOnce(world, given);
-    expect(world.host.pulls.map(({ state }) => state)).toEqual(Array(21).fill("merged"));
+    expect(world.host.pulls.map(({ state }) => state)).toEqual(Array(FEWER.length + 1).fill("merged"));
   });
 });

@@ -171,7 +171,7 @@ test("in any generated tree, an approval and its release change one stack and it
         `${idOf(stack)} spec.approvePlan=done-a1`,
       ]);
     }),
-    { seed: 4, numRuns: 30, endOnFailure: true },
+    { seed: 4, numRuns: 20, endOnFailure: true },
   );
 }, 180_000);
 

@@ -10,6 +10,7 @@ import { missing, PROJECT_ROOT } from "@/e2e/harness/programs";
 import { LocalSignIn } from "@/lib/auth/local-sign-in";
 import { Credentials } from "@/lib/cluster/credentials";
 import { startProxy } from "@/lib/cluster/testing/proxy";
+import { NO_RULES } from "@/lib/config/rules";
 import { DEFAULTS } from "@/lib/config/schema";
 import { WATCHED_KINDS } from "@/lib/manifest/live";
 import { store } from "@/lib/plan/testing/objects";
@@ -71,6 +72,8 @@ async function boot() {
   const url = "http://127.0.0.1:1";
   const settings = {
     ...DEFAULTS,
+    ...NO_RULES,
+    notifications: [],
     url,
     clusters: [{ config, credentials }],
     repositories: [],
