@@ -1,9 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type Browser, expect, type Page, test } from "@playwright/test";
-import { type Demo, signInAs, startDemo } from "./harness/demo";
+import { type Browser, expect, type Page } from "@playwright/test";
+import { type Demo, signInAs } from "./harness/demo";
 import { PROJECT_ROOT } from "./harness/programs";
+import { test } from "./harness/shared-demo";
 
 let demo: Demo;
 let page: Page;
@@ -29,15 +30,12 @@ const planOf = async (stack: string): Promise<string> => (await call("viewer", `
 const entries = () => page.getByRole("main").getByRole("listitem");
 
 test.describe.configure({ mode: "serial" });
-test.beforeAll(async ({ browser }) => {
-  demo = await startDemo();
+test.beforeAll(async ({ browser, sharedDemo }) => {
+  demo = sharedDemo;
   page = await signedIn(browser, "Approver", 1280);
 });
 test.afterEach(() => expect(errors).toEqual([]));
-test.afterAll(async () => {
-  await page?.context().close();
-  await demo?.stop();
-});
+test.afterAll(() => page?.context().close());
 
 test("a flagged approval is found from the trail's first page, and shows on its plan", async () => {
   await expect.poll(async () => (await call("viewer", "/audit?kind=set-in-cluster")).items).not.toEqual([]);

@@ -1,26 +1,24 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, type Page, test } from "@playwright/test";
-import { type Demo, signInAs, startDemo } from "./harness/demo";
+import { expect, type Page } from "@playwright/test";
+import { type Demo, signInAs } from "./harness/demo";
+import { test } from "./harness/shared-demo";
 
 let demo: Demo;
 let page: Page;
 const errors: string[] = [];
 
 test.describe.configure({ mode: "serial" });
-test.beforeAll(async ({ browser }) => {
-  demo = await startDemo();
+test.beforeAll(async ({ browser, sharedDemo }) => {
+  demo = sharedDemo;
   page = await (await browser.newContext({ baseURL: demo.url })).newPage();
   page.on("pageerror", (error) => errors.push(error.message));
   await page.goto("/fleet");
   await signInAs(page, "Approver");
 });
 test.afterEach(() => expect(errors).toEqual([]));
-test.afterAll(async () => {
-  await page?.context().close();
-  await demo?.stop();
-});
+test.afterAll(() => page?.context().close());
 
 const section = (name: string) => page.getByRole("region", { name, exact: true });
 const rows = (name: string) => page.getByRole("list", { name, exact: true }).locator("> li");

@@ -1,20 +1,18 @@
-import { expect, type Page, test } from "@playwright/test";
-import { type Demo, signInAs, startDemo } from "./harness/demo";
+import { expect, type Page } from "@playwright/test";
+import { type Demo, signInAs } from "./harness/demo";
+import { test } from "./harness/shared-demo";
 
 let demo: Demo;
 let page: Page;
 
 test.describe.configure({ mode: "serial" });
-test.beforeAll(async ({ browser }) => {
-  demo = await startDemo();
+test.beforeAll(async ({ browser, sharedDemo }) => {
+  demo = sharedDemo;
   page = await (await browser.newContext({ baseURL: demo.url })).newPage();
   await page.goto("/stacks");
   await signInAs(page, "Approver");
 });
-test.afterAll(async () => {
-  await page?.context().close();
-  await demo?.stop();
-});
+test.afterAll(() => page?.context().close());
 
 const main = () => page.getByRole("main");
 const card = () => page.getByRole("region", { name: "Guard", exact: true });

@@ -1,12 +1,12 @@
-import { expect, type Page, test } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import { merge, readProposal } from "@/demo/web/branches";
-import { type Demo, signInAs, startDemo } from "./harness/demo";
+import { type Demo, signInAs } from "./harness/demo";
+import { test } from "./harness/shared-demo";
 
 let demo: Demo;
-test.beforeAll(async () => {
-  demo = await startDemo();
+test.beforeAll(({ sharedDemo }) => {
+  demo = sharedDemo;
 });
-test.afterAll(() => demo?.stop());
 
 const SOON = { timeout: 90_000, intervals: [250] };
 const posts = (page: Page, text: string) => page.getByRole("article").filter({ hasText: text });
