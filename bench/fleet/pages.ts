@@ -10,7 +10,13 @@ const IN_TEAMS = 20;
 /** A stack of the first team that has nothing to do. */
 const CHANGED = 26;
 
-const collectionOf = ({ requestURI }: AuditEvent): string => requestURI.split("?")[0] ?? "";
+/** With its selectors: events are watched twice, for stacks and for their runners. */
+function collectionOf({ requestURI }: AuditEvent): string {
+  const [path, query] = requestURI.split("?");
+  const params = new URLSearchParams(query);
+  return [path, params.get("fieldSelector"), params.get("labelSelector")].join(" ");
+}
+
 const isWatchStart = (event: AuditEvent): boolean =>
   event.verb === "watch" && "stage" in event && event.stage === "ResponseStarted";
 
