@@ -134,7 +134,8 @@ export class Stacks {
         ...refOf(other),
         phase: other.phase,
       })),
-      mayApprove: await access.allows(user, "approve", stack),
+      // A yes from just before the cluster went away would offer actions that can only be refused.
+      mayApprove: item.live && (await access.allows(user, "approve", stack)),
       actions: this.actions.available(stack),
       changes: (await this.changesByStack()).get(key) ?? [],
     });
