@@ -118,7 +118,7 @@ test("the scorecard gives each miss its fix, and follows the commit that mends o
   await expect(section("Scorecard")).toContainText("disableDriftDetection: false");
   await expect(section("Scorecard")).toContainText("Declarative: missed");
 
-  const clone = join(demo.folder, "clone");
+  const clone = join(demo.folder, "platform-team");
   const git = (...args: string[]) => execFileSync("git", ["-C", clone, ...args], { stdio: "pipe" });
   execFileSync("git", ["clone", "--quiet", demo.repo, clone]);
   const file = join(clone, "clusters/staging/tooling/uptime-probes.yaml");
