@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { User } from "@/lib/auth/user";
-import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
+import { fail, type Problem } from "@/lib/outcome";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approvals, Prepared } from "./approvals";
@@ -152,11 +152,10 @@ export class Batches {
   private async report(approvalId: string, results: Results): Promise<void> {
     const view = await viewApproval(this.context, await this.context.ledger.read.approval(approvalId));
     const { planId, stack, branch, url } = view;
-    const outcome: Outcome<PlanResult> =
-      view.change.state === "closed"
-        ? fail("refused", view.detail ?? "The change was closed at once.", { reason: "closed" })
-        : done({ planId, stack, result: "approved", approvalId, branch, url });
-    results.set(planId, outcome.ok ? outcome.value : leftOut(planId, stack, outcome.problem));
+    if (view.change.state === "closed") {
+      const { problem } = fail("refused", view.detail ?? "The change was closed at once.", { reason: "closed" });
+      results.set(planId, leftOut(planId, stack, problem));
+    } else results.set(planId, { planId, stack, result: "approved", approvalId, branch, url });
   }
 }
 

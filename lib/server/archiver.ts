@@ -71,10 +71,6 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     });
   }
 
-  get isIdle(): boolean {
-    return this.busy.size === 0;
-  }
-
   /** How many stacks of the cluster are in line, or being read. */
   backlogIn(cluster: string): number {
     const queue = this.queues.get(cluster);
