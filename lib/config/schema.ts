@@ -30,6 +30,12 @@ const tuning = z.object({
       maskAttributes: z.array(z.string().regex(/^[^.\s]+\.\S+$/, "write it as type.attribute")).default([]),
     })
     .prefault({}),
+  shutdown: z
+    .strictObject({
+      delaySeconds: z.number().min(0).max(600).default(0),
+      graceSeconds: z.number().min(0).max(3600).default(20),
+    })
+    .prefault({}),
 });
 
 const repositoryPolicy = z.object({
