@@ -1,14 +1,18 @@
 /** Why a request was not carried out. Callers tell these apart by code, since Next.js loads a class once per bundle. */
-export type ProblemCode =
-  | "invalid"
-  | "unauthenticated"
-  | "forbidden"
-  | "not-found"
-  | "stale"
-  | "too-large"
-  | "refused"
-  | "unavailable"
-  | "internal";
+export const PROBLEM_CODES = [
+  "invalid",
+  "unauthenticated",
+  "forbidden",
+  "not-found",
+  "too-slow",
+  "stale",
+  "too-large",
+  "refused",
+  "too-many",
+  "unavailable",
+  "internal",
+] as const;
+export type ProblemCode = (typeof PROBLEM_CODES)[number];
 
 export interface Problem {
   code: ProblemCode;
@@ -18,6 +22,8 @@ export interface Problem {
   reason?: string;
   /** Exact lines that would mend it. */
   snippet?: Snippet;
+  /** When it is worth trying again. Over HTTP it is also sent as Retry-After. */
+  retryAfterSeconds?: number;
 }
 
 export interface Snippet {
@@ -36,7 +42,7 @@ export function done<T>(value: T): Outcome<T> {
   return { ok: true, value };
 }
 
-export function fail(code: ProblemCode, detail: string, more: Pick<Problem, "reason" | "snippet"> = {}): Failure {
+export function fail(code: ProblemCode, detail: string, more: Omit<Problem, "code" | "detail"> = {}): Failure {
   return { ok: false, problem: { code, detail, ...more } };
 }
 
