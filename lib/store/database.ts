@@ -1,71 +1,65 @@
-import Sqlite from "better-sqlite3";
-import { Kysely, Migrator, SqliteDialect } from "kysely";
-import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
-import { MIGRATIONS } from "./migrations";
-import { keepingStatements } from "./statements";
+import { join } from "node:path";
+import { Kysely } from "kysely";
+import type { DatabaseConfig } from "@/lib/config/database";
+import { done, fail, type Failure, messageOf, type Outcome } from "@/lib/outcome";
+import { migrate } from "./migrate";
+import { type Migration, MIGRATIONS } from "./migrations";
+import { codeOf, databaseProblem, explained } from "./outage";
+import { describePostgres, postgresDialect } from "./postgres";
+import { readOnlySqliteDialect, sqliteDialect } from "./sqlite";
 import type { Database, Tables } from "./tables";
 
-/**
- * Two servers on one folder would both carry every approval. The lock is a file of its own, so that an auditor can read
- * the database meanwhile, and it is SQLite's, so that it goes with the process, even a killed one.
- */
-function takeLock(file: string): Sqlite.Database {
-  const lock = new Sqlite(`${file}.lock`, { timeout: 1000 });
-  try {
-    lock.pragma("journal_mode = MEMORY");
-    lock.exec("BEGIN EXCLUSIVE");
-    return lock;
-  } catch (error) {
-    lock.close();
-    throw error;
-  }
+/** A SQLite file, or a PostgreSQL database. */
+export type DatabaseLocation = string | DatabaseConfig;
+
+export function locationOf(config: DatabaseConfig | undefined, dataDir: string): DatabaseLocation {
+  return config ?? join(dataDir, "countersign.db");
 }
 
-function connect(file: string): Sqlite.Database {
-  const lock = file === ":memory:" ? null : takeLock(file);
-  try {
-    const database = new Sqlite(file, { timeout: 1000 });
-    database.pragma("journal_mode = WAL");
-    database.pragma("synchronous = FULL");
-    database.pragma("foreign_keys = ON");
-    const close = database.close.bind(database);
-    database.close = () => {
-      close();
-      lock?.close();
-      return database;
-    };
-    return database;
-  } catch (error) {
-    lock?.close();
-    throw error;
-  }
+/** Safe to print. */
+export function describeLocation(location: DatabaseLocation): string {
+  return typeof location === "string" ? location : describePostgres(location);
 }
 
-/** Works beside a running server, and changes nothing. Throws if there is no such file. */
-export function openForReading(file: string): Database {
-  const database = new Sqlite(file, { readonly: true, fileMustExist: true });
-  return new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+export function cannotOpen(location: DatabaseLocation, error: unknown): Failure {
+  const name = describeLocation(location);
+  if (codeOf(error) === "SQLITE_BUSY") {
+    return fail("unavailable", `Another Countersign is using ${name}. Stop it, or choose another --data-dir.`);
+  }
+  const { detail = messageOf(error), reason } = databaseProblem(error) ?? databaseProblem(explained(error)) ?? {};
+  return fail("unavailable", `Can't open the database ${name}: ${detail}`, { reason });
 }
 
-export async function openDatabase(file: string): Promise<Outcome<Database>> {
-  let database: Sqlite.Database;
+/** Leaves the schema as it is. Throws if another server has the SQLite file. */
+export function connect(location: DatabaseLocation): Database {
+  return new Kysely<Tables>({
+    dialect: typeof location === "string" ? sqliteDialect(location) : postgresDialect(location),
+  });
+}
+
+/** Works beside a running server, and leaves the schema as it is. Throws if there is no such file. */
+export function openForReading(location: DatabaseLocation): Database {
+  if (typeof location !== "string") return connect(location);
+  return new Kysely<Tables>({ dialect: readOnlySqliteDialect(location) });
+}
+
+/** Brings the schema up to date, wholly or not at all. */
+export async function openDatabase(
+  location: DatabaseLocation,
+  migrations: Migration[] = MIGRATIONS,
+): Promise<Outcome<Database>> {
+  let db: Database | undefined;
   try {
-    database = connect(file);
+    db = connect(location);
+    const migrated = await db.transaction().execute((transaction) => migrate(transaction, migrations));
+    if (migrated.ok) return done(db);
+    await db.destroy();
+    const { code, detail, reason } = migrated.problem;
+    return fail(code, `Can't use ${describeLocation(location)}: ${detail}`, { reason });
   } catch (error) {
-    const isBusy = error instanceof Sqlite.SqliteError && error.code === "SQLITE_BUSY";
-    return isBusy
-      ? fail("unavailable", `Another Countersign is using ${file}. Stop it, or choose another --data-dir.`)
-      : fail("unavailable", `Can't open the database ${file}: ${messageOf(error)}`);
+    await db?.destroy();
+    return cannotOpen(location, error);
   }
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: keepingStatements(database) }) });
-  const migrator = new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } });
-  // Kysely leaves SQLite's migrations outside a transaction, and a kill halfway would leave half a schema.
-  database.exec("BEGIN");
-  const { error } = await migrator.migrateToLatest();
-  if (database.inTransaction) database.exec(error === undefined ? "COMMIT" : "ROLLBACK");
-  if (error === undefined) return done(db);
-  await db.destroy();
-  return fail("unavailable", `Can't use ${file}, which a newer Countersign may have written: ${messageOf(error)}`);
 }
 
 /** The record in a row's `data` column. */

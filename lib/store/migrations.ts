@@ -1,4 +1,4 @@
-import type { Migration } from "kysely";
+import type { Kysely } from "kysely";
 import { createTables } from "./migrations/001-tables";
 import { createGuardTables } from "./migrations/002-guard";
 import { createRuleTables } from "./migrations/003-rules";
@@ -7,13 +7,20 @@ import { createAccessTables } from "./migrations/005-access";
 import { createFleetTables } from "./migrations/006-fleet";
 import { createTroubleshootingTables } from "./migrations/007-troubleshooting";
 
-/** A released migration never changes: add another. */
-export const MIGRATIONS: Record<string, Migration> = {
-  "001-tables": { up: createTables },
-  "002-guard": { up: createGuardTables },
-  "003-rules": { up: createRuleTables },
-  "004-audit": { up: createAuditTables },
-  "005-access": { up: createAccessTables },
-  "006-fleet": { up: createFleetTables },
-  "007-troubleshooting": { up: createTroubleshootingTables },
-};
+export interface Migration {
+  /** Use the column types `text`, `integer` and `blob`: they are translated for PostgreSQL. */
+  up(db: Kysely<unknown>): Promise<void>;
+  /** Absent if it only adds. Otherwise, how many migrations a release must know to work with the result. */
+  needs?: number;
+}
+
+/** A migration's number is its place here, from 1. A released one never changes: add another (docs/database.md). */
+export const MIGRATIONS: Migration[] = [
+  { up: createTables },
+  { up: createGuardTables },
+  { up: createRuleTables },
+  { up: createAuditTables },
+  { up: createAccessTables },
+  { up: createFleetTables },
+  { up: createTroubleshootingTables },
+];

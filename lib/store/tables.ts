@@ -3,6 +3,7 @@ import type { RuleTables } from "./votes";
 
 /** Times are ISO 8601 text, and `data` columns are JSON: the types that SQLite and PostgreSQL have in common. */
 export interface Tables extends RuleTables {
+  migrations: { number: number; needs: number; at: string };
   plans: { id: string; stack: string; seen_at: string; data: string };
   /** `head` and `text` are gzip. */
   plan_contents: { plan_id: string; head: Uint8Array; text: Uint8Array };
