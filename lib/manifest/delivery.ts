@@ -5,7 +5,7 @@ import { pointerPath, startsWith, textAt, type Path } from "./data";
 import { findLive, findLiveSource } from "./fleet";
 import { frozenBy, idOf } from "./live";
 import { refused } from "./refusal";
-import { branchOfRef } from "./revision";
+import { branchOfRef } from "./followed-branch";
 import { appliedAs, buildUnit, manifestFile, type Built, type Unit } from "./unit";
 import { asApplied, type World } from "./world";
 

@@ -4,7 +4,7 @@ import { identityOf, kindOf } from "./build/resource";
 import { get, listAt, mappingAt, merge, put, textAt } from "./data";
 import { clusterIndex, findLiveSource } from "./fleet";
 import { idOf, toLiveObject, type LiveObject } from "./live";
-import { branchOfRef } from "./revision";
+import { branchOfRef } from "./followed-branch";
 import { isThisTree } from "./scope";
 import type { Site } from "./site";
 import { appliedAs, buildUnit, mentions, type Built } from "./unit";

@@ -1,4 +1,5 @@
 import { done, type Failure, type Outcome } from "@/lib/outcome";
+import { hashIn } from "@/lib/stack/revision";
 import { isTemplate } from "./build/variables";
 import { findCodeInTree, findSource, otherUsers, type Code } from "./code-source";
 import { get, mappingAt, textAt } from "./data";
@@ -6,7 +7,7 @@ import { findLive } from "./fleet";
 import { idOf, type LiveSource } from "./live";
 import { ownSourceSnippet } from "./own-source";
 import { refused, someOthers } from "./refusal";
-import { branchOfRef, commitOf } from "./revision";
+import { branchOfRef } from "./followed-branch";
 import { isThisRepository, mayBeThisRepository, type Scope } from "./scope";
 import type { Site } from "./site";
 import type { World } from "./world";
@@ -48,7 +49,7 @@ export function holdSource(world: World, site: Site, { planName, revision, previ
   if (branch === null || !mayBeThisRepository(scope, source.url) || !isThisBranch(scope, site, branch, source))
     return unheld;
 
-  const commit = commitOf(revision);
+  const commit = hashIn(revision);
   const pin = textAt(source.spec, "ref", "commit");
   if (pin !== "" && pin === commit) return unheld;
   if (pin !== "" && !(previous.startsWith("plan-") && previous.endsWith(`-${pin.slice(0, 10)}`))) {
@@ -112,7 +113,7 @@ function withLiveValues(written: LiveSource, live: LiveSource | undefined): Live
 function isThisBranch(scope: Scope, { unit }: Site, branch: string, source: LiveSource): boolean {
   if (scope.branch !== null) return branch === scope.branch;
   // The manifests follow the remote's default branch, whose name we weren't told.
-  const commit = commitOf(source.revision);
+  const commit = hashIn(source.revision);
   const isLevel =
     unit.applier.kind === "Application" && commit !== null && unit.applier.syncedRevisions.includes(commit);
   return isLevel || USUAL_DEFAULT_BRANCHES.includes(branch);

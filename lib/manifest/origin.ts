@@ -1,12 +1,13 @@
 import { done, type Outcome } from "@/lib/outcome";
 import { stackKey, type StackRef } from "@/lib/stack/ref";
+import { hashIn } from "@/lib/stack/revision";
 import { findApplier, type Applied } from "./applier";
 import { textAt } from "./data";
 import { clusterIndex, findLive, findLiveSource } from "./fleet";
 import { idOf, type Fleet, type LiveApplication, type LiveKustomization, type LiveStack, type ObjectRef } from "./live";
 import { refused } from "./refusal";
 import { repositoryKey } from "./repo-url";
-import { branchOfRef, branchOfTarget, commitOf } from "./revision";
+import { branchOfRef, branchOfTarget } from "./followed-branch";
 
 export interface GitLocation {
   url: string;
@@ -88,7 +89,7 @@ function fluxLocations(applier: LiveKustomization, home: string, fleet: Fleet): 
   }
   const branch = branchOfRef(source.spec.ref);
   if (branch === null || textAt(source.spec, "ref", "commit") !== "") return pinned(idOf(source));
-  return done([{ url: source.url, branch, path: applier.path, syncedCommit: commitOf(applier.appliedRevision) }]);
+  return done([{ url: source.url, branch, path: applier.path, syncedCommit: hashIn(applier.appliedRevision) }]);
 }
 
 function argoLocations(applier: LiveApplication, home: string, fleet: Fleet): Outcome<GitLocation[]> {
@@ -110,7 +111,7 @@ function argoLocations(applier: LiveApplication, home: string, fleet: Fleet): Ou
 function sourceLocations({ sources, syncedRevisions }: LiveApplication): GitLocation[] {
   // The last source wins, and a values file beats its chart.
   return sources
-    .map((source, index) => ({ source, syncedCommit: commitOf(syncedRevisions[index] ?? "") }))
+    .map((source, index) => ({ source, syncedCommit: hashIn(syncedRevisions[index] ?? "") }))
     .reverse()
     .sort((a, b) => Number(b.source.ref !== "") - Number(a.source.ref !== ""))
     .flatMap(({ source, syncedCommit }) => {

@@ -9,7 +9,7 @@ import { clusterIndex, findLiveSource } from "./fleet";
 import { idOf, toLiveObject } from "./live";
 import type { LiveApplication, LiveApplier, LiveKustomization, LiveSource } from "./live";
 import type { Overlay } from "./live-specs";
-import { branchOfRef, branchOfTarget } from "./revision";
+import { branchOfRef, branchOfTarget } from "./followed-branch";
 import { isThisTree, mayBeThisRepository, type Scope } from "./scope";
 import { manifestFile, type Built, type Unit } from "./unit";
 import { nameOf, type View } from "./view";

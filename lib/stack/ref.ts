@@ -15,3 +15,13 @@ export function refOf({ cluster, namespace, name }: StackRef): StackRef {
 export function stackPath({ cluster, namespace, name }: StackRef): string {
   return `/stacks/${[cluster, namespace, name].map(encodeURIComponent).join("/")}`;
 }
+
+/** The reverse of `stackKey`. None of the three names can hold a slash. */
+export function refOfKey(key: string): StackRef {
+  const [cluster = "", namespace = "", name = ""] = key.split("/");
+  return { cluster, namespace, name };
+}
+
+export function namespacesOf(...lists: (readonly StackRef[])[]): string[] {
+  return [...new Set(lists.flatMap((list) => list.map(({ namespace }) => namespace)))].sort();
+}

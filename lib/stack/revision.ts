@@ -1,6 +1,12 @@
-/** The commit in a Git source's revision: `main@sha1:…`, `sha1:…`, or the older `main/…`. */
+/** The commit or digest in a revision: `main@sha1:…`, `v1@sha256:…`, the older `main/…`, or the hash alone. */
+export function hashIn(revision: string | null): string | null {
+  return revision?.match(/(?:^|[:/])([0-9a-f]{40}|[0-9a-f]{64})$/)?.[1] ?? null;
+}
+
+/** For a source of any kind: a longer hash is an artifact's digest, or a commit that our mirrors can't hold. */
 export function commitOf(revision: string | null): string | null {
-  return revision?.match(/(?:^|[:/])([0-9a-f]{40})$/)?.[1] ?? null;
+  const hash = hashIn(revision);
+  return hash?.length === 40 ? hash : null;
 }
 
 /** `main@b8e362c`, for people. */

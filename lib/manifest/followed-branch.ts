@@ -1,10 +1,5 @@
 import { textAt } from "./data";
 
-/** The commit in a Flux or Argo CD revision: `main@sha1:<commit>`, the older `main/<commit>`, or the commit alone. */
-export function commitOf(revision: string): string | null {
-  return /(?:^|sha1:|sha256:|\/)([0-9a-f]{40}|[0-9a-f]{64})$/.exec(revision)?.[1] ?? null;
-}
-
 /** The branch that a GitRepository's `ref` follows, or would follow without its `commit`. Null for tags. */
 export function branchOfRef(ref: unknown): string | null {
   const name = textAt(ref, "name");
