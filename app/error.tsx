@@ -3,13 +3,14 @@
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Page, PageTitle } from "@/components/ui/page";
+import { adviceFor } from "@/lib/store/outage";
 
 export default function ErrorPage({ error }: { error: Error & { digest?: string } }): ReactNode {
   return (
     <Page>
       <PageTitle title="This page could not be shown">
-        Nothing was changed. If it happens again, Countersign&apos;s log has the cause
-        {error.digest && `, under ${error.digest}`}.
+        {adviceFor(error.digest) ??
+          `Nothing was changed. If it happens again, Countersign's log has the cause${error.digest ? `, under ${error.digest}` : ""}.`}
       </PageTitle>
       <Button className="self-start" onClick={() => location.reload()}>
         Try again

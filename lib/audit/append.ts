@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
 import { stackKey } from "@/lib/stack/ref";
 import type { Database } from "@/lib/store/tables";
+import { fitsInKey } from "@/lib/store/text";
 import { chained, type Head, rowOf } from "./chain";
 import type { EntryBody, NewEntry } from "./entry";
 import { auditTables } from "./tables";
@@ -29,6 +31,10 @@ function bodyOf(given: NewEntry): EntryBody {
   };
 }
 
+function onceOf(key: string): string {
+  return fitsInKey(key) ? key : createHash("sha256").update(key).digest("hex");
+}
+
 export function readHead(db: Database): Promise<Head> {
   return auditTables(db).selectFrom("audit_head").selectAll().executeTakeFirstOrThrow();
 }
@@ -43,7 +49,7 @@ export function lockTrail(transaction: Database): Promise<Head> {
 }
 
 export async function isRecorded(db: Database, key: string): Promise<boolean> {
-  const found = auditTables(db).selectFrom("audit_entries").select("seq").where("once", "=", key);
+  const found = auditTables(db).selectFrom("audit_entries").select("seq").where("once", "=", onceOf(key));
   return (await found.executeTakeFirst()) !== undefined;
 }
 
@@ -58,7 +64,7 @@ export async function appendEntries(transaction: Database, entries: NewEntry[]):
     const entry = chained(bodyOf(given), head);
     await db
       .insertInto("audit_entries")
-      .values({ ...rowOf(entry), once: given.key ?? null })
+      .values({ ...rowOf(entry), once: given.key === undefined ? null : onceOf(given.key) })
       .execute();
     await db
       .insertInto("audit_stacks")
@@ -67,6 +73,6 @@ export async function appendEntries(transaction: Database, entries: NewEntry[]):
       .execute();
     head = entry;
   }
-  await db.updateTable("audit_head").set({ seq: head.seq, hash: head.hash }).execute();
+  if (head !== start) await db.updateTable("audit_head").set({ seq: head.seq, hash: head.hash }).execute();
   return head.seq - start.seq;
 }

@@ -4,7 +4,7 @@ import { recordOf } from "@/lib/store/database";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approval, EditRequest, PlanEvent, Proposal } from "@/lib/store/records";
 import type { Database } from "@/lib/store/tables";
-import { type Actor, actorOf, applyKey, type Facts, type NewEntry } from "./entry";
+import { type Actor, actorOf, applyKey, approvedBy, type Facts, type NewEntry } from "./entry";
 
 const APPLIED_ANOTHER = "The plan that the controller made again and applied differs from the one that was approved.";
 
@@ -33,13 +33,13 @@ export async function entryOfEvent(
   if (!approval || appliedAt === undefined || appliedAt === approval.priorApplyAt) {
     return { ...entry, facts: { ...facts, ...event.facts } };
   }
-  const { appliedPlanId, by } = approval;
+  const { appliedPlanId } = approval;
   return {
     ...entry,
     kind: kind === "failed" ? "apply-failed" : kind,
     at: appliedAt,
     key: applyKey(plan.stack, appliedAt),
-    facts: { ...facts, how: "countersign", approvedBy: by.username, appliedPlanId, ...event.facts },
+    facts: { ...facts, how: "countersign", approvedBy: approvedBy(approval), appliedPlanId, ...event.facts },
     flag: flag ?? (appliedPlanId !== null && appliedPlanId !== planId ? APPLIED_ANOTHER : null),
   };
 }

@@ -6,7 +6,7 @@ import { approvalTrailer } from "@/lib/approval/texts";
 import type { CommitDetails } from "@/lib/git/types";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Approval } from "@/lib/store/records";
-import { applyKey, type NewEntry } from "./entry";
+import { applyKey, approvedBy, type NewEntry } from "./entry";
 import { type ApplyCase, approves, type Case, type Grant, type GrantCase } from "./notes";
 import { locationsOf, type Provenance, traceValue } from "./provenance";
 
@@ -58,9 +58,12 @@ export class Judge {
       ...more,
     });
     // Flux may only have put back what someone changed in the cluster. That is no new approval.
-    const byUs = ({ id, by }: Approval): Judgement => ({
+    const byUs = (approval: Approval): Judgement => ({
       entry: null,
-      grant: last?.approvalId === id ? last : granted("countersign", { approvedBy: by.username, approvalId: id }),
+      grant:
+        last?.approvalId === approval.id
+          ? last
+          : granted("countersign", { approvedBy: approvedBy(approval), approvalId: approval.id }),
     });
     const ours = (await this.context.ledger.read.approvalsOf(stack)).filter((one) => names(one, value));
     for (const approval of ours) if (await this.wasInGit(approval, seen.seenAt)) return byUs(approval);

@@ -1,12 +1,11 @@
 import { gunzipSync } from "node:zlib";
 import type { PlanHead } from "@/lib/plan/model";
+import { batches } from "@/lib/store/batches";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Database } from "@/lib/store/tables";
 import { appendEntries } from "./append";
 import { searchable } from "./chain";
 import { auditTables } from "./tables";
-
-const ROWS_AT_ONCE = 2000;
 
 /** Enters a plan, once, in the transaction that archives it. `packedHead` is as `PackedPlan` has it. */
 export async function recordPlanSeen(transaction: Database, plan: PlanRecord, packedHead: Uint8Array): Promise<void> {
@@ -18,8 +17,7 @@ export async function recordPlanSeen(transaction: Database, plan: PlanRecord, pa
   const { changes } = JSON.parse(gunzipSync(packedHead).toString()) as PlanHead;
   const addresses = changes.flatMap(({ address, movedFrom }) => (movedFrom ? [address, movedFrom] : [address]));
   const rows = addresses.map((address) => ({ plan_id: id, address: searchable(address) }));
-  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
-    const some = rows.slice(start, start + ROWS_AT_ONCE);
+  for (const some of batches(rows)) {
     await auditTables(transaction).insertInto("audit_resources").values(some).execute();
   }
 }

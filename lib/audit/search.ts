@@ -1,5 +1,5 @@
-import { type Expression, sql, type SqlBool } from "kysely";
 import type { Database } from "@/lib/store/tables";
+import { contains } from "@/lib/store/text";
 import { entryOf, searchable } from "./chain";
 import type { Entry } from "./entry";
 import { type AuditFilter, momentOf } from "./query";
@@ -13,15 +13,13 @@ export interface Span {
   limit: number;
 }
 
-/** SQLite takes at most 32,766 values in one statement. */
-const STACKS_AT_ONCE = 20_000;
-
-function contains(column: string, text: string): Expression<SqlBool> {
-  const pattern = `%${searchable(text).replace(/[!%_]/g, "!$&")}%`;
-  return sql<SqlBool>`${sql.ref(column)} like ${pattern} escape '!'`;
-}
-
-async function searchAmong(db: Database, filter: AuditFilter, stacks: string[] | "all", span: Span): Promise<Entry[]> {
+/** It checks no access: the caller names the stacks. */
+export async function searchEntries(
+  db: Database,
+  filter: AuditFilter,
+  stacks: string[] | "all",
+  span: Span,
+): Promise<Entry[]> {
   const { person, address, plan, kind, from, to, flagged } = filter;
   const tables = auditTables(db);
   let query = tables
@@ -30,33 +28,19 @@ async function searchAmong(db: Database, filter: AuditFilter, stacks: string[] |
     .where("seq", ">", span.after)
     .where("seq", "<", span.before);
   if (stacks !== "all") query = query.where("stack", "in", stacks);
-  if (person) query = query.where(contains("person", person));
+  if (person) query = query.where(contains("person", searchable(person)));
   if (plan) query = query.where("plan_id", "=", searchable(plan));
   if (kind) query = query.where("kind", "in", searchable(kind).split(/\s*,\s*/));
   if (from) query = query.where("at", ">=", momentOf(from, "from"));
   if (to) query = query.where("at", "<=", momentOf(to, "to"));
   if (flagged) query = query.where("flagged", "=", 1);
   if (address) {
-    const plans = tables.selectFrom("audit_resources").select("plan_id").where(contains("address", address));
+    const isAtAddress = contains("address", searchable(address));
+    const plans = tables.selectFrom("audit_resources").select("plan_id").where(isAtAddress);
     // An entry about one resource is not found by the plan's other resources.
     query = query.where((row) =>
-      row.or([contains("address", address), row.and([row("address", "is", null), row("plan_id", "in", plans)])]),
+      row.or([isAtAddress, row.and([row("address", "is", null), row("plan_id", "in", plans)])]),
     );
   }
   return (await query.orderBy("seq", span.order).limit(span.limit).execute()).map(entryOf);
-}
-
-/** It checks no access: the caller names the stacks. */
-export async function searchEntries(
-  db: Database,
-  filter: AuditFilter,
-  stacks: string[] | "all",
-  span: Span,
-): Promise<Entry[]> {
-  if (stacks === "all") return searchAmong(db, filter, stacks, span);
-  const found: Entry[] = [];
-  for (let start = 0; start < stacks.length; start += STACKS_AT_ONCE) {
-    found.push(...(await searchAmong(db, filter, stacks.slice(start, start + STACKS_AT_ONCE), span)));
-  }
-  return found.sort((a, b) => (span.order === "asc" ? a.seq - b.seq : b.seq - a.seq)).slice(0, span.limit);
 }

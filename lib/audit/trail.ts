@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Access } from "@/lib/auth/access";
 import type { User } from "@/lib/auth/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
-import type { StackRef } from "@/lib/stack/ref";
+import { refOfKey } from "@/lib/stack/ref";
 import type { Database } from "@/lib/store/tables";
 import { readHead } from "./append";
 import { searchable } from "./chain";
@@ -28,13 +28,6 @@ interface Sight {
 const ENTRIES_AT_ONCE = 1000;
 const RECHECK_MS = 10_000;
 const MAX_NOTABLE = 5;
-
-function refOfKey(key: string): StackRef {
-  // A kubeconfig context, which names a cluster in local mode, can hold slashes.
-  const parts = key.split("/");
-  const [namespace = "", name = ""] = parts.splice(-2);
-  return { cluster: parts.join("/"), namespace, name };
-}
 
 function withoutPlace({ trail, seq, prev, ...rest }: Entry): ShownEntry {
   return rest;

@@ -4,7 +4,7 @@ import type { Database } from "@/lib/store/tables";
 import type { Message } from "./news";
 
 type OutboxTables = {
-  /** Every message that was ever entered. */
+  /** Every message that was entered, until retention forgets it. */
   news_keys: { id: string; at: string };
   outbox: { channel: string; id: string; due_at: string; attempts: number; data: string };
 };
@@ -21,6 +21,9 @@ export interface Waiting {
   dueAt: number;
 }
 
+/** The one key that is no message's. */
+export const FIRST_START = "first start";
+
 const iso = (time: number): string => new Date(time).toISOString();
 
 /** The messages that channels have not taken yet. */
@@ -33,7 +36,7 @@ export class Outbox {
 
   /** When this database first had a channel to tell. */
   async firstStart(): Promise<number> {
-    const id = "first start";
+    const id = FIRST_START;
     await this.db
       .insertInto("news_keys")
       .values({ id, at: iso(Date.now()) })
@@ -45,8 +48,10 @@ export class Outbox {
 
   /** A message's key and its copies are written together, so that a crash neither loses it nor lets it in twice. */
   async enter(entries: Addressed[]): Promise<void> {
+    if (entries.length === 0) return;
+    // In one order, so that two replicas with the same news can't each wait for the other.
+    const keys = entries.map(({ message: { id, at } }) => ({ id, at })).sort((a, b) => a.id.localeCompare(b.id));
     await this.db.transaction().execute(async (db) => {
-      const keys = entries.map(({ message: { id, at } }) => ({ id, at }));
       const added = await db
         .insertInto("news_keys")
         .values(keys)
@@ -91,14 +96,12 @@ export class Outbox {
   }
 
   async remove(channel: string, messages: Message[]): Promise<void> {
-    if (messages.length === 0) return;
     const ids = messages.map(({ id }) => id);
     await this.db.deleteFrom("outbox").where("channel", "=", channel).where("id", "in", ids).execute();
   }
 
   async keepOnly(channels: string[]): Promise<void> {
-    const all = this.db.deleteFrom("outbox");
-    await (channels.length > 0 ? all.where("channel", "not in", channels) : all).execute();
+    await this.db.deleteFrom("outbox").where("channel", "not in", channels).execute();
   }
 
   async sizes(): Promise<Map<string, number>> {

@@ -4,7 +4,6 @@ import type { NewEntry } from "@/lib/audit/entry";
 import { entriesOfProposal, entryOfEvent } from "@/lib/audit/from-ledger";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { recordOf } from "./database";
-import { batches } from "./plans";
 import type { Approval, PlanEvent, Proposal, Rejection } from "./records";
 import type { Database } from "./tables";
 
@@ -53,12 +52,20 @@ async function writeApproval(db: Database, approval: Approval, settled: boolean)
     .execute();
 }
 
+/** A batch's approvals have one time, and PostgreSQL gives rows in another order after each update. */
+function oldestFirst(rows: { data: string }[]): Approval[] {
+  return rows
+    .map(recordOf<Approval>)
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt) || a.attempt - b.attempt || a.id.localeCompare(b.id));
+}
+
 /** Approvals, the changes to Git that carry them, and what happened to each plan. It checks no access. */
 export class ApprovalStore {
   constructor(private readonly db: Database) {}
 
   async write({ approvals = [], proposal, events = [], audit = [], also, rejection }: Writes): Promise<void> {
     await this.db.transaction().execute(async (db) => {
+      // Writers of all replicas take turns from here on, so what is read below stays true until the commit.
       await lockTrail(db);
       await also?.(db);
       const before = proposal && (await writeProposal(db, proposal));
@@ -87,9 +94,10 @@ export class ApprovalStore {
     return readHead(this.db);
   }
 
+  /** Oldest first. */
   async approvalsOf(stack: StackRef): Promise<Approval[]> {
     const rows = await this.db.selectFrom("approvals").select("data").where("stack", "=", stackKey(stack)).execute();
-    return rows.map(recordOf<Approval>);
+    return oldestFirst(rows);
   }
 
   async approval(id: string): Promise<Approval> {
@@ -104,6 +112,7 @@ export class ApprovalStore {
       .select("data")
       .where("plan_id", "=", planId)
       .orderBy("attempt", "desc")
+      .limit(1)
       .executeTakeFirst();
     return row && recordOf(row);
   }
@@ -116,7 +125,7 @@ export class ApprovalStore {
   /** Oldest first. */
   async unsettledApprovals(): Promise<Approval[]> {
     const rows = await this.db.selectFrom("approvals").select("data").where("settled", "=", 0).execute();
-    return rows.map(recordOf<Approval>).sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+    return oldestFirst(rows);
   }
 
   async proposal(id: string): Promise<Proposal> {
@@ -132,6 +141,7 @@ export class ApprovalStore {
       .select("data")
       .where("settled", "=", 0)
       .orderBy("created_at")
+      .orderBy("id")
       .execute();
     return rows.map(recordOf<Proposal>);
   }
@@ -143,12 +153,8 @@ export class ApprovalStore {
 
   /** By plan id, of those that have one. */
   async rejections(planIds: string[]): Promise<Map<string, Rejection>> {
-    const rejections = new Map<string, Rejection>();
-    for (const batch of batches(planIds)) {
-      const rows = await this.db.selectFrom("rejections").selectAll().where("plan_id", "in", batch).execute();
-      for (const row of rows) rejections.set(row.plan_id, recordOf(row));
-    }
-    return rejections;
+    const rows = await this.db.selectFrom("rejections").selectAll().where("plan_id", "in", planIds).execute();
+    return new Map(rows.map((row) => [row.plan_id, recordOf(row)]));
   }
 
   async events(planId: string): Promise<PlanEvent[]> {

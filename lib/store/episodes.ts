@@ -37,8 +37,10 @@ export class EpisodeStore {
   }
 
   async save(writes: EpisodeWrite[]): Promise<void> {
+    // In one order, so that two writers can't each wait for the other.
+    const inOrder = writes.toSorted((a, b) => a.episode.id.localeCompare(b.episode.id));
     await this.db.transaction().execute(async (db) => {
-      for (const { episode, message } of writes) {
+      for (const { episode, message } of inOrder) {
         const { id, kind, stack, startedAt } = episode;
         const changing = { ended_at: episode.endedAt, data: JSON.stringify(episode), message };
         await db
@@ -50,8 +52,10 @@ export class EpisodeStore {
     });
   }
 
-  async open(): Promise<Episode[]> {
-    const rows = await this.db.selectFrom("episodes").select("data").where("ended_at", "is", null).execute();
+  /** Of the stacks with these keys, or of all. */
+  async open(stacks?: string[]): Promise<Episode[]> {
+    const all = this.db.selectFrom("episodes").select("data").where("ended_at", "is", null).orderBy("started_at");
+    const rows = await (stacks ? all.where("stack", "in", stacks) : all).execute();
     return rows.map(recordOf<Episode>);
   }
 

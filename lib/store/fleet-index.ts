@@ -1,10 +1,13 @@
-import { type Expression, type Kysely, sql, type SqlBool } from "kysely";
+import { type Kysely, sql } from "kysely";
 import type { Action } from "@/lib/plan/model";
 import type { Wait } from "@/lib/stack/score/history";
+import { batches } from "./batches";
 import { recordOf } from "./database";
+import { lock } from "./locks";
 import type { PlanRecord } from "./plans";
 import type { Approval } from "./records";
 import type { Database, Tables } from "./tables";
+import { contains, fitsInKey, storable } from "./text";
 
 type FleetTables = {
   indexed_plans: { plan_id: string };
@@ -17,13 +20,6 @@ type FleetTables = {
 
 export type AddressRow = FleetTables["addresses"];
 export type PlanRow = Pick<Tables["plans"], "id" | "stack" | "seen_at">;
-
-/** SQLite takes at most 32,766 values in one statement. */
-const ROWS_AT_ONCE = 1000;
-
-function contains(text: Expression<string>, word: string): Expression<SqlBool> {
-  return sql<SqlBool>`lower(${text}) like lower(${`%${word.replace(/[!%_]/g, "!$&")}%`}) escape '!'`;
-}
 
 /** What the palette and the charts look up. All of it can be made again from plans and approvals. No access checks. */
 export class FleetIndexStore {
@@ -45,18 +41,21 @@ export class FleetIndexStore {
       .leftJoin("indexed_plans", "indexed_plans.plan_id", "plans.id")
       .select(["plans.id", "plans.stack", "plans.seen_at"])
       .where("plans.stack", "in", stacks)
+      .where("plans.pruned_at", "is", null)
       .where("indexed_plans.plan_id", "is", null)
       .execute();
   }
 
-  /** No two changes of one plan may have the same address. */
+  /** Of two changes with one address the later counts. An address that is too long for a key is left out. */
   async addAddresses(plans: (PlanRow & { changes: Pick<AddressRow, "address" | "action">[] })[]): Promise<void> {
     await this.db.transaction().execute(async (db) => {
+      await lock(db, "record", "addresses");
       for (const { id, stack, seen_at, changes } of plans) {
-        for (let at = 0; at < changes.length; at += ROWS_AT_ONCE) {
+        const actions = new Map(changes.map(({ address, action }) => [storable(address), action]));
+        for (const batch of batches([...actions].filter(([address]) => fitsInKey(address)))) {
           await db
             .insertInto("addresses")
-            .values(changes.slice(at, at + ROWS_AT_ONCE).map((change) => ({ ...change, stack, plan_id: id, seen_at })))
+            .values(batch.map(([address, action]) => ({ address, action, stack, plan_id: id, seen_at })))
             .onConflict((conflict) =>
               conflict
                 .columns(["stack", "address"])
@@ -76,13 +75,12 @@ export class FleetIndexStore {
 
   /** Each word is in the address or the stack's key, and one at least in the address. The shortest come first. */
   findAddresses(stacks: string[], words: string[], limit: number): Promise<AddressRow[]> {
-    const [address, stack] = [sql.ref<string>("address"), sql.ref<string>("stack")];
     return this.db
       .selectFrom("addresses")
       .selectAll()
       .where("stack", "in", stacks)
-      .where(({ or }) => or(words.map((word) => contains(address, word))))
-      .where(({ and, or }) => and(words.map((word) => or([contains(address, word), contains(stack, word)]))))
+      .where(({ or }) => or(words.map((word) => contains("address", word))))
+      .where(({ and, or }) => and(words.map((word) => or([contains("address", word), contains("stack", word)]))))
       .orderBy(sql`length(address)`)
       .orderBy("stack")
       .orderBy("address")
@@ -98,6 +96,7 @@ export class FleetIndexStore {
       .select(["approvals.stack", "approvals.data", "plans.data as plan"])
       .where("approvals.stack", "in", stacks)
       .where("approval_waits.plan_id", "is", null)
+      .orderBy("approvals.plan_id")
       .orderBy("approvals.attempt")
       .execute();
     const waits = rows.map(({ stack, data, plan }) => {
@@ -106,10 +105,10 @@ export class FleetIndexStore {
       const seconds = consent?.automatic || Number.isNaN(ms) ? null : Math.max(0, Math.round(ms / 1000));
       return { plan_id: planId, stack, approved_at: createdAt, seconds };
     });
-    for (let at = 0; at < waits.length; at += ROWS_AT_ONCE) {
+    for (const batch of batches(waits)) {
       await this.db
         .insertInto("approval_waits")
-        .values(waits.slice(at, at + ROWS_AT_ONCE))
+        .values(batch)
         .onConflict((conflict) => conflict.doNothing())
         .execute();
     }

@@ -3,6 +3,7 @@ import type { Kysely } from "kysely";
 import type { RefusalCause } from "@/lib/guard/decide";
 import type { Sealed } from "@/lib/guard/seal";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { ApprovalStore } from "./approvals";
 import { recordOf } from "./database";
 import type { PackedPlan } from "./packed-plan";
 import type { Approval } from "./records";
@@ -65,8 +66,8 @@ const REFUSALS_SEARCHED = 200;
 export class GuardStore {
   private readonly db: Kysely<Tables & AllTables>;
 
-  constructor(db: Database) {
-    this.db = db.withTables<Tables>();
+  constructor(private readonly database: Database) {
+    this.db = database.withTables<Tables>();
   }
 
   async saveReceipt(stack: StackRef, receipt: Omit<Receipt, "plannedAt">, content: ReceiptContent): Promise<void> {
@@ -132,11 +133,9 @@ export class GuardStore {
 
   /** The approvals of one object that have, or had, this plan name. Newest first. */
   async approvalsNamed(stack: StackRef, uid: string, name: string): Promise<Approval[]> {
-    const rows = await this.db.selectFrom("approvals").select("data").where("stack", "=", stackKey(stack)).execute();
-    return rows
-      .map(recordOf<Approval>)
+    return (await new ApprovalStore(this.database).approvalsOf(stack))
       .filter((one) => one.uid === uid && [one, ...one.formerNames].some(({ planName }) => planName === name))
-      .sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+      .reverse();
   }
 
   async saveCaller(caller: Caller): Promise<void> {
@@ -149,6 +148,8 @@ export class GuardStore {
   }
 
   async callers(): Promise<Caller[]> {
-    return (await this.db.selectFrom("guard_callers").select("data").execute()).map(recordOf<Caller>);
+    return (await this.db.selectFrom("guard_callers").select("data").orderBy("cluster").execute()).map(
+      recordOf<Caller>,
+    );
   }
 }

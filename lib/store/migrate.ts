@@ -4,19 +4,31 @@ import { isPostgres, lock } from "./locks";
 import type { Migration } from "./migrations";
 import type { Database, Tables } from "./tables";
 
-type Applied = Tables["migrations"];
+export type AppliedMigration = Tables["countersign_migrations"];
+
+/** Oldest first, which puts each after those that it refers to. */
+async function tableNames(db: Database): Promise<string[]> {
+  const query = isPostgres(db)
+    ? sql<{ name: string }>`select relname as name from pg_class join pg_namespace space on space.oid = relnamespace
+        where nspname = current_schema() and relkind = 'r' order by pg_class.oid`
+    : sql<{ name: string }>`select name from sqlite_master
+        where type = 'table' and name not like 'sqlite%' order by rowid`;
+  return (await query.execute(db)).rows.map(({ name }) => name);
+}
 
 /** Empty if Countersign has never used this database. */
-export async function appliedMigrations(db: Database): Promise<Applied[]> {
-  const exists = isPostgres(db)
-    ? sql`select 1 from pg_tables where schemaname = current_schema() and tablename = 'migrations'`
-    : sql`select 1 from sqlite_master where name = 'migrations'`;
-  if ((await exists.execute(db)).rows.length === 0) return [];
-  return db.selectFrom("migrations").select(["number", "needs", "at"]).orderBy("number").execute();
+export async function appliedMigrations(db: Database): Promise<AppliedMigration[]> {
+  if (!(await tableNames(db)).includes("countersign_migrations")) return [];
+  return db.selectFrom("countersign_migrations").selectAll().orderBy("number").execute();
+}
+
+/** The tables that migrations have made, also those of a newer release. Others in the database are not ours. */
+export async function ownTables(db: Database): Promise<string[]> {
+  return JSON.parse((await appliedMigrations(db)).at(-1)?.tables ?? "[]") as string[];
 }
 
 /** A release works with migrations that it doesn't know, unless one of them says otherwise. */
-export function checkCompatible(applied: Applied[], known: Migration[]): Outcome<null> {
+export function checkCompatible(applied: AppliedMigration[], known: Migration[]): Outcome<null> {
   const needed = Math.max(0, ...applied.map(({ needs }) => needs));
   if (needed <= known.length) return done(null);
   return fail(
@@ -26,25 +38,39 @@ export function checkCompatible(applied: Applied[], known: Migration[]): Outcome
   );
 }
 
+async function checkEncoding(db: Database): Promise<Outcome<null>> {
+  if (!isPostgres(db)) return done(null);
+  const { rows } = await sql<{ name: string }>`select current_setting('server_encoding') as name`.execute(db);
+  const name = rows[0]?.name;
+  return name === "UTF8" ? done(null) : fail("invalid", `its encoding is ${name}. Create it with ENCODING 'UTF8'.`);
+}
+
 /** Applies what is missing, inside the caller's transaction. Replicas that start together take turns. */
 export async function migrate(transaction: Database, known: Migration[]): Promise<Outcome<null>> {
   await lock(transaction, "schema");
   const applied = await appliedMigrations(transaction);
+  if (applied.length >= known.length) return checkCompatible(applied, known);
   if (applied.length === 0) {
+    const encoding = await checkEncoding(transaction);
+    if (!encoding.ok) return encoding;
     await transaction.schema
-      .createTable("migrations")
+      .createTable("countersign_migrations")
       .addColumn("number", "integer", (column) => column.primaryKey())
       .addColumn("needs", "integer", (column) => column.notNull())
       .addColumn("at", "text", (column) => column.notNull())
+      .addColumn("tables", "text", (column) => column.notNull())
       .execute();
   }
+  const own = await ownTables(transaction);
+  const others = (await tableNames(transaction)).filter((name) => !own.includes(name));
   for (const [index, { up, needs = 0 }] of known.entries()) {
     if (index < applied.length) continue;
     await up(transaction as unknown as Kysely<unknown>);
+    const tables = JSON.stringify((await tableNames(transaction)).filter((name) => !others.includes(name)));
     await transaction
-      .insertInto("migrations")
-      .values({ number: index + 1, needs, at: new Date().toISOString() })
+      .insertInto("countersign_migrations")
+      .values({ number: index + 1, needs, at: new Date().toISOString(), tables })
       .execute();
   }
-  return checkCompatible(applied, known);
+  return done(null);
 }

@@ -6,6 +6,7 @@ import { createAuditTables } from "./migrations/004-audit";
 import { createAccessTables } from "./migrations/005-access";
 import { createFleetTables } from "./migrations/006-fleet";
 import { createTroubleshootingTables } from "./migrations/007-troubleshooting";
+import { createReplicaTables } from "./migrations/008-replicas";
 
 export interface Migration {
   /** Use the column types `text`, `integer` and `blob`: they are translated for PostgreSQL. */
@@ -23,4 +24,5 @@ export const MIGRATIONS: Migration[] = [
   { up: createAccessTables },
   { up: createFleetTables },
   { up: createTroubleshootingTables },
+  { up: createReplicaTables },
 ];

@@ -41,7 +41,13 @@ export function explained(error: unknown, otherwise?: OutageReason): unknown {
   const code = codeOf(error);
   const reason = REASONS.find(([codes]) => codes.test(code))?.[1] ?? otherwise;
   if (reason === undefined) return error;
-  return Object.assign(new Error(ADVICE[reason](messageOf(error) || code)), { code: CODE, reason });
+  // The digest is all that Next.js tells an error page.
+  return Object.assign(new Error(ADVICE[reason](messageOf(error) || code)), { code: CODE, reason, digest: reason });
+}
+
+/** For an error page: what happened and what to do, if the digest is an outage's. */
+export function adviceFor(digest: string = ""): string | null {
+  return Object.hasOwn(ADVICE, digest) ? ADVICE[digest as OutageReason]("the log has the details") : null;
 }
 
 /** What to answer if this was thrown because the database is away, full or busy. Null for any other error. */

@@ -4,9 +4,10 @@ import { recordPlanSeen } from "@/lib/audit/plan-seen";
 import type { Change, Diff, Plan, PlanHead } from "@/lib/plan/model";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { ApplyResult, Mode } from "@/lib/stack/stack";
+import { batches } from "./batches";
 import { recordOf } from "./database";
 import type { PackedPlan, PlanFacts, Section } from "./packed-plan";
-import type { Database } from "./tables";
+import type { Database, Tables } from "./tables";
 
 export interface PlanRecord extends PlanFacts {
   id: string;
@@ -30,35 +31,39 @@ export interface PlanRecord extends PlanFacts {
   unseenApplyAt?: string;
   /** The guard stopped it then, and the controller has not made it again since. */
   refusedAt?: string | undefined;
+  /** Retention removed the plan itself then. Only this record is left. */
+  prunedAt?: string;
 }
 
-/** SQLite takes at most 32,766 values in one statement. */
-const BATCH = 1000;
+const RECORD = ["data", "pruned_at"] as const;
 
 async function unpack(packed: Uint8Array): Promise<string> {
   return (await promisify(gunzip)(packed)).toString();
 }
 
-export function batches<T>(items: T[]): T[][] {
-  return Array.from({ length: Math.ceil(items.length / BATCH) }, (_, n) => items.slice(n * BATCH, (n + 1) * BATCH));
+function planOf(row: Pick<Tables["plans"], "data" | "pruned_at">): PlanRecord {
+  return row.pruned_at === null ? recordOf(row) : { ...recordOf<PlanRecord>(row), prunedAt: row.pruned_at };
 }
 
 /** The archive. It checks no access: callers do. */
 export class PlanStore {
   constructor(private readonly db: Database) {}
 
-  /** With `content`, this also stores the plan itself, in place of what it had. */
-  async save(record: PlanRecord, content?: PackedPlan): Promise<void> {
-    const { id } = record;
-    const data = JSON.stringify(record);
+  /** With `content`, this also stores the plan itself: in place of what it had, or with `keep` only if it was pruned. */
+  async save({ prunedAt, ...record }: PlanRecord, content?: PackedPlan, keep: boolean = false): Promise<void> {
+    const { id, seenAt, apply, unseenApplyAt } = record;
+    const row = { seen_at: seenAt, applied: Number(Boolean(apply ?? unseenApplyAt)), data: JSON.stringify(record) };
     await this.db.transaction().execute(async (db) => {
-      if (content) await recordPlanSeen(db, record, content.head);
-      await db
+      // Whoever needs both takes the trail's lock before the plan's.
+      if (content && !keep) await recordPlanSeen(db, record, content.head);
+      const { pruned_at } = await db
         .insertInto("plans")
-        .values({ id, stack: stackKey(record.stack), seen_at: record.seenAt, data })
-        .onConflict((conflict) => conflict.column("id").doUpdateSet({ data, seen_at: record.seenAt }))
-        .execute();
-      if (!content) return;
+        .values({ id, stack: stackKey(record.stack), ...row })
+        .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
+        .returning("pruned_at")
+        .executeTakeFirstOrThrow();
+      if (!content || (keep && pruned_at === null)) return;
+      if (pruned_at !== null) await db.updateTable("plans").set({ pruned_at: null }).where("id", "=", id).execute();
       await db.deleteFrom("plan_contents").where("plan_id", "=", id).execute();
       await db.deleteFrom("plan_changes").where("plan_id", "=", id).execute();
       await db.insertInto("plan_contents").values({ plan_id: id, head: content.head, text: content.text }).execute();
@@ -70,25 +75,25 @@ export class PlanStore {
   }
 
   async record(id: string): Promise<PlanRecord | undefined> {
-    const row = await this.db.selectFrom("plans").select("data").where("id", "=", id).executeTakeFirst();
-    return row && recordOf(row);
+    const row = await this.db.selectFrom("plans").select(RECORD).where("id", "=", id).executeTakeFirst();
+    return row && planOf(row);
   }
 
   /** By id. One that is not there is left out. */
   async records(ids: string[]): Promise<Map<string, PlanRecord>> {
-    const records = new Map<string, PlanRecord>();
-    for (const batch of batches(ids)) {
-      const rows = await this.db.selectFrom("plans").select(["id", "data"]).where("id", "in", batch).execute();
-      for (const row of rows) records.set(row.id, recordOf(row));
-    }
-    return records;
+    const rows = await this.db
+      .selectFrom("plans")
+      .select(["id", ...RECORD])
+      .where("id", "in", ids)
+      .execute();
+    return new Map(rows.map((row) => [row.id, planOf(row)]));
   }
 
   /** Newest first: of one stack, or of all. */
   async newest(limit: number, stack?: StackRef): Promise<PlanRecord[]> {
-    const all = this.db.selectFrom("plans").select("data").orderBy("seen_at", "desc").limit(limit);
+    const all = this.db.selectFrom("plans").select(RECORD).orderBy("seen_at", "desc").limit(limit);
     const rows = await (stack ? all.where("stack", "=", stackKey(stack)) : all).execute();
-    return rows.map(recordOf<PlanRecord>);
+    return rows.map(planOf);
   }
 
   async head(id: string): Promise<PlanHead> {
@@ -102,16 +107,13 @@ export class PlanStore {
 
   /** The attributes of the changes at `positions`, in that order. A position that the plan lacks gives none. */
   async attributes(id: string, section: Section, positions: number[]): Promise<Diff[][]> {
-    const packed = new Map<number, Uint8Array>();
-    for (const batch of batches(positions)) {
-      const rows = await this.db
-        .selectFrom("plan_changes")
-        .select(["position", "attributes"])
-        .where((where) => where.and({ plan_id: id, section }))
-        .where("position", "in", batch)
-        .execute();
-      for (const row of rows) packed.set(row.position, row.attributes);
-    }
+    const rows = await this.db
+      .selectFrom("plan_changes")
+      .select(["position", "attributes"])
+      .where((where) => where.and({ plan_id: id, section }))
+      .where("position", "in", positions.filter(Number.isSafeInteger))
+      .execute();
+    const packed = new Map(rows.map((row) => [row.position, row.attributes]));
     const result: Diff[][] = [];
     for (const position of positions) {
       const attributes = packed.get(position);
@@ -168,7 +170,9 @@ export class PlanStore {
       .where("looks.username", "=", username)
       .where("looks.stack", "=", stackKey(plan.stack))
       .where("plans.seen_at", "<", plan.seenAt)
+      .where("plans.pruned_at", "is", null)
       .orderBy("looks.at", "desc")
+      .limit(1)
       .executeTakeFirst();
     return row ? recordOf(row) : null;
   }

@@ -1,11 +1,14 @@
 import {
+  type BinaryOperationNode,
   type ColumnDefinitionNode,
   DataTypeNode,
   type Dialect,
+  OperatorNode,
   PostgresDialect,
   type PostgresPool,
   type PostgresPoolClient,
   PostgresQueryCompiler,
+  PrimitiveValueListNode,
   type QueryCompiler,
   RawNode,
 } from "kysely";
@@ -22,7 +25,19 @@ const NUMBER_TYPES: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERI
 /** Migrations name SQLite's types. These behave as they do: 64 bits, and text in the order of its bytes. */
 const COLUMN_TYPES: Record<string, string> = { text: 'text collate "C"', blob: "bytea", integer: "bigint" };
 
+const LIST_OPERATORS: Record<string, string> = { in: " = any(", "not in": " <> all(" };
+
 class Compiler extends PostgresQueryCompiler {
+  /** As one array, a list may be empty, or longer than the limit on parameters. */
+  protected override visitBinaryOperation(node: BinaryOperationNode): void {
+    const operator = OperatorNode.is(node.operator) ? LIST_OPERATORS[node.operator.operator] : undefined;
+    if (!operator || !PrimitiveValueListNode.is(node.rightOperand)) return super.visitBinaryOperation(node);
+    this.visitNode(node.leftOperand);
+    this.append(operator);
+    this.appendValue(node.rightOperand.values);
+    this.append(")");
+  }
+
   protected override visitColumnDefinition(node: ColumnDefinitionNode): void {
     const type = DataTypeNode.is(node.dataType) ? COLUMN_TYPES[node.dataType.dataType] : undefined;
     super.visitColumnDefinition(type ? { ...node, dataType: RawNode.createWithSql(type) } : node);
@@ -99,12 +114,22 @@ function openPool(config: DatabaseConfig): PostgresPool {
   });
   // The pool drops an idle connection that fails, and one in use fails its query. Unheard, either ends the process.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  let releasedAt = 0;
+  pool.on("release", (error) => {
+    if (!error) releasedAt = Date.now();
+  });
   return {
     async connect(): Promise<PostgresPoolClient> {
-      try {
-        return guarded(await pool.connect());
-      } catch (error) {
-        throw explained(error, "database-unreachable");
+      for (const start = Date.now(); ;) {
+        const askedAt = Date.now();
+        try {
+          return guarded(await pool.connect());
+        } catch (error) {
+          // The pool has one timeout for connecting and for waiting in line. A line that moves is worth more time.
+          const isInLine = releasedAt > askedAt && Date.now() - askedAt >= CONNECT_TIMEOUT_MS / 2;
+          if (!isInLine) throw explained(error, "database-unreachable");
+          if (Date.now() - start > timeout) throw explained(error, "database-busy");
+        }
       }
     },
     end: () => pool.end(),

@@ -4,6 +4,7 @@ import type { Kysely } from "kysely";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { LogLine } from "@/lib/stack/trouble/log-masker";
 import { recordOf } from "./database";
+import { lock } from "./locks";
 import type { Database, Tables } from "./tables";
 
 type OwnTables = {
@@ -21,6 +22,8 @@ export interface Run {
   dropped: number;
   /** Why its end may be missing. */
   cutBy: string | null;
+  /** Set while it is still being written: it counts as live until then. */
+  liveUntil?: string;
 }
 
 /** A drifted stack runs every 15 seconds, which must not push out the log of the apply that went wrong. */
@@ -39,11 +42,16 @@ export class RunnerLogStore {
   }
 
   async save(stack: StackRef, run: Run, lines: LogLine[]): Promise<void> {
-    const content = { data: JSON.stringify(run), lines: await promisify(gzip)(JSON.stringify(lines)) };
+    const content = {
+      started_at: run.startedAt,
+      data: JSON.stringify(run),
+      lines: await promisify(gzip)(JSON.stringify(lines)),
+    };
     await this.db.transaction().execute(async (db) => {
+      await lock(db, "record", `runner logs ${stackKey(stack)}`);
       await db
         .insertInto("runner_logs")
-        .values({ id: run.id, stack: stackKey(stack), started_at: run.startedAt, ...content })
+        .values({ id: run.id, stack: stackKey(stack), ...content })
         .onConflict((conflict) => conflict.column("id").doUpdateSet(content))
         .execute();
       const runs = await this.runs(stack, db);

@@ -1,6 +1,8 @@
 import Sqlite from "better-sqlite3";
 import {
+  type BinaryOperationNode,
   type Dialect,
+  PrimitiveValueListNode,
   type QueryCompiler,
   type SqliteDatabase,
   SqliteDialect,
@@ -11,7 +13,21 @@ import { explained } from "./outage";
 import { keepingStatements } from "./statements";
 import { storableParameter } from "./text";
 
+const LONG_LIST = 1000;
+
 class Compiler extends SqliteQueryCompiler {
+  /** As one JSON value, a list may be longer than the limit on parameters. */
+  protected override visitBinaryOperation(node: BinaryOperationNode): void {
+    const list = node.rightOperand;
+    if (!PrimitiveValueListNode.is(list) || list.values.length <= LONG_LIST) return super.visitBinaryOperation(node);
+    this.visitNode(node.leftOperand);
+    this.append(" ");
+    this.visitNode(node.operator);
+    this.append(" (select value from json_each(");
+    this.appendValue(JSON.stringify(storableParameter(list.values)));
+    this.append("))");
+  }
+
   protected override addParameter(parameter: unknown): void {
     super.addParameter(storableParameter(parameter));
   }

@@ -3,8 +3,10 @@ import type { RuleTables } from "./votes";
 
 /** Times are ISO 8601 text, and `data` columns are JSON: the types that SQLite and PostgreSQL have in common. */
 export interface Tables extends RuleTables {
-  migrations: { number: number; needs: number; at: string };
-  plans: { id: string; stack: string; seen_at: string; data: string };
+  /** `tables` lists all of ours after that migration. */
+  countersign_migrations: { number: number; needs: number; at: string; tables: string };
+  /** `applied` is 1 if it was applied, or may have been. From `pruned_at` on it has no contents and no changes. */
+  plans: { id: string; stack: string; seen_at: string; applied: number; pruned_at: string | null; data: string };
   /** `head` and `text` are gzip. */
   plan_contents: { plan_id: string; head: Uint8Array; text: Uint8Array };
   /** `attributes` is gzip of JSON. */
@@ -14,6 +16,8 @@ export interface Tables extends RuleTables {
   rejections: { plan_id: string; data: string };
   events: { id: Generated<number>; plan_id: string; data: string };
   approvals: { id: string; plan_id: string; attempt: number; stack: string; settled: number; data: string };
+  /** Which replica last had each lock. */
+  turns: { key: string; holder: string };
   proposals: { id: string; settled: number; created_at: string; data: string };
 }
 

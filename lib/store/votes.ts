@@ -39,6 +39,12 @@ export function keepReports(planId: string, reports: PolicyReport[]): Write {
   };
 }
 
+function oldestFirst(rows: { data: string }[]): Vote[] {
+  return rows
+    .map(recordOf<Vote>)
+    .sort((a, b) => a.at.localeCompare(b.at) || a.user.username.localeCompare(b.user.username));
+}
+
 /** What the rules remember. It checks no access. */
 export class VoteStore {
   constructor(private readonly db: Database) {}
@@ -50,7 +56,23 @@ export class VoteStore {
       .select("data")
       .where((where) => where.and({ plan_id: planId, attempt }))
       .execute();
-    return rows.map(recordOf<Vote>).sort((a, b) => a.at.localeCompare(b.at));
+    return oldestFirst(rows);
+  }
+
+  /** By plan, oldest first: the votes that no approval has spent yet. */
+  async openVotes(planIds: string[]): Promise<Map<string, Vote[]>> {
+    const rows = await this.db
+      .selectFrom("votes")
+      .select("data")
+      .where("plan_id", "in", planIds)
+      .where(({ not, exists, selectFrom }) => {
+        const ofPlan = selectFrom("approvals").select("id").whereRef("approvals.plan_id", "=", "votes.plan_id");
+        return not(exists(ofPlan.whereRef("approvals.attempt", ">=", "votes.attempt")));
+      })
+      .execute();
+    const byPlan = new Map<string, Vote[]>();
+    for (const vote of oldestFirst(rows)) byPlan.set(vote.planId, [...(byPlan.get(vote.planId) ?? []), vote]);
+    return byPlan;
   }
 
   /** What the policies said when they last ran on the plan. */

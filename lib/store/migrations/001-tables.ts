@@ -6,10 +6,13 @@ export async function createTables({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn("id", "text", (column) => column.primaryKey())
     .addColumn("stack", "text", (column) => column.notNull())
     .addColumn("seen_at", "text", (column) => column.notNull())
+    .addColumn("applied", "integer", (column) => column.notNull())
+    .addColumn("pruned_at", "text")
     .addColumn("data", "text", (column) => column.notNull())
     .execute();
   await schema.createIndex("plans_by_stack").on("plans").columns(["stack", "seen_at"]).execute();
   await schema.createIndex("plans_by_time").on("plans").column("seen_at").execute();
+  await schema.createIndex("plans_to_prune").on("plans").columns(["pruned_at", "applied", "seen_at", "id"]).execute();
   await schema
     .createTable("plan_contents")
     .addColumn("plan_id", "text", (column) => column.primaryKey().references("plans.id"))
@@ -39,6 +42,7 @@ export async function createTables({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn("at", "text", (column) => column.notNull())
     .addPrimaryKeyConstraint("looks_key", ["username", "stack", "plan_id"])
     .execute();
+  await schema.createIndex("looks_by_plan").on("looks").column("plan_id").execute();
   await schema
     .createTable("rejections")
     .addColumn("plan_id", "text", (column) => column.primaryKey().references("plans.id"))
