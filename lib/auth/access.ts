@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { Question, Resource } from "@/lib/cluster/reviews";
 import type { StackRef } from "@/lib/stack/ref";
+import { runnerName } from "@/lib/stack/trouble/lock";
 import { type Asker, Reviewer } from "./reviewer";
 import type { User } from "./user";
 
@@ -31,7 +32,7 @@ export class Access {
 
   /** Whether the user may see the stack, and could read its runner's log with kubectl. */
   async mayReadLogs(user: User, stack: StackRef): Promise<boolean> {
-    const runner = { ...stack, name: `${stack.name}-tf-runner` };
+    const runner = { ...stack, name: runnerName(stack.name) };
     return (await this.allows(user, "get", stack)) && this.allows(user, "get", runner, LOGS);
   }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { OidcConfig } from "@/lib/config/auth";
+import type { OidcConfig } from "@/lib/config/oidc";
 import type { SignInFault } from "./provider";
 import type { User } from "./user";
 

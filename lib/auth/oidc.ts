@@ -1,6 +1,6 @@
 import type { Account, Profile } from "next-auth";
 import { z } from "zod";
-import type { OidcConfig } from "@/lib/config/auth";
+import type { OidcConfig } from "@/lib/config/oidc";
 import { defaultPrefixOf, userFromClaims } from "./claims";
 import { type Identity, type Provider, PROVIDER_TIMEOUT_MS, type SignInFault } from "./provider";
 import type { User } from "./user";

@@ -16,7 +16,7 @@ declare module "next-auth/jwt" {
   }
 }
 
-function providerOf({ oidc, github }: AuthConfig): Provider {
+export function providerOf({ oidc, github }: AuthConfig): Provider {
   if (oidc) return new Oidc(oidc);
   if (github) return new GitHub(github);
   throw new Error("The configuration names no identity provider.");

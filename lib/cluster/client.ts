@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
+import { causeOf } from "@/lib/net/fetch";
 import type { Credentials } from "./credentials";
 
 /** The only things that we may create: the API server answers them and stores nothing. */
@@ -106,6 +107,9 @@ export class KubeClient {
     request.on("close", () => this.stopped.removeEventListener("abort", stop));
     try {
       return await new Promise((resolve, reject) => request.on("response", resolve).on("error", reject).end(body));
+    } catch (error) {
+      // A host with several addresses fails with no message at all.
+      throw error instanceof AggregateError ? Object.assign(error, { message: causeOf(error) }) : error;
     } finally {
       clearTimeout(timer);
     }

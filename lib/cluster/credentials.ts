@@ -6,6 +6,8 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
 import { parse } from "yaml";
 import { z } from "zod";
+import { HttpAgent, HttpsAgent } from "@/lib/net/agents";
+import { network } from "@/lib/net/network";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 
 /** `files` is empty for the cluster that we run in. */
@@ -42,6 +44,12 @@ function tokenFileOf(files: string[], userName: string | undefined): string | un
   return undefined;
 }
 
+/** A YAML error quotes the file, credentials included. */
+function causeOfUnreadable(error: unknown): string {
+  const { mark } = error as { mark?: { line: number } };
+  return mark ? `line ${mark.line + 1} is not valid YAML` : (messageOf(error).split("\n")[0] ?? "");
+}
+
 /** As in kubectl, the first file that has a name wins. The library's own merge throws on such twins. */
 function merge(files: string[]): KubeConfig {
   const parts = files.map((file) => {
@@ -49,8 +57,7 @@ function merge(files: string[]): KubeConfig {
     try {
       part.loadFromFile(file, { onInvalidEntry: "filter" });
     } catch (error) {
-      // A YAML error goes on to quote the file, credentials included.
-      throw new Error(`can't read the kubeconfig ${file}: ${messageOf(error).split("\n")[0]}`);
+      throw new Error(`can't read the kubeconfig ${file}: ${causeOfUnreadable(error)}`);
     }
     return part;
   });
@@ -76,7 +83,21 @@ function load({ files, context }: KubeconfigSource): Loaded {
     const known = config.contexts.map(({ name }) => name).join(", ") || "none";
     throw new Error(`the kubeconfig has no usable context "${config.currentContext ?? ""}" (it has: ${known})`);
   }
+  const proxyUrl = config.getCurrentCluster()?.proxyUrl;
+  if (proxyUrl && !/^(https?|socks5h?):$/.test(URL.parse(proxyUrl)?.protocol ?? "")) {
+    throw new Error("the kubeconfig's proxy-url is no http, https or socks5 address");
+  }
   return { config, server, tokenFile: tokenFileOf(files, config.getCurrentUser()?.name) };
+}
+
+/** As in kubectl, a `proxy-url` beats the environment, and a kubeconfig's own CA is the only one that counts. */
+function agentOf(server: string, proxyUrl: string | undefined, { agent, ca, cert }: RequestOptions): Agent {
+  const { proxyFor, trust, certificates } = network();
+  // A client certificate needs a context of its own, which would hold only Node's roots.
+  const options = { keepAlive: true, ...(cert && !ca && { ca: certificates() }) };
+  if (proxyUrl?.startsWith("socks")) return Object.assign(agent as Agent, { keepAlive: true });
+  const routes = { trust, proxyFor: proxyUrl ? (): URL => new URL(proxyUrl) : proxyFor };
+  return server.startsWith("http:") ? new HttpAgent(routes, options) : new HttpsAgent(routes, options);
 }
 
 /** How to reach one API server, and as whom. */
@@ -106,6 +127,15 @@ export class Credentials {
     return this.loaded.server;
   }
 
+  /** Says which file that the kubeconfig names is missing, if any is. */
+  missingFile(): string | null {
+    const { config, tokenFile } = this.loaded;
+    const user = config.getCurrentUser();
+    const named = [config.getCurrentCluster()?.caFile, user?.certFile, user?.keyFile, tokenFile];
+    const missing = this.source.files.length > 0 && named.find((file) => file && !existsSync(file));
+    return missing ? `it names ${missing}, which does not exist` : null;
+  }
+
   /** Reads the files again, and forgets what a credential plugin gave. */
   reload(): void {
     this.loaded = load({ ...this.source, context: this.context });
@@ -133,10 +163,9 @@ export class Credentials {
     if (options.headers.Authorization) options.headers.Authorization = options.headers.Authorization.trim();
 
     // The library makes an agent for each call. Keeping one saves a TLS handshake on every access review.
-    const identity = [server, options.ca, options.cert, options.key].join("\n");
-    if (this.agent?.identity !== identity) {
-      this.agent = { identity, agent: Object.assign(options.agent as Agent, { keepAlive: true }) };
-    }
+    const proxyUrl = config.getCurrentCluster()?.proxyUrl;
+    const identity = [server, proxyUrl, options.ca, options.cert, options.key].join("\n");
+    if (this.agent?.identity !== identity) this.agent = { identity, agent: agentOf(server, proxyUrl, options) };
     return { ...options, agent: this.agent.agent };
   }
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MAX_PLAN_BYTES } from "@/lib/plan/limits";
+import { longSecret, type PathSchema, type SecretSchema, text } from "./parts";
 
 export interface GuardConfig {
   /** The origin at which controllers reach the guard. */
@@ -17,23 +18,41 @@ export interface GuardConfig {
 const MAX_BODY_MIB = MAX_PLAN_BYTES / 1024 / 1024;
 
 const origin = z
-  .url({ protocol: /^https$/, error: "give an https address" })
+  .url({ protocol: /^https$/, error: "give an https address", abort: true })
   .refine((url) => URL.parse(url)?.href === `${URL.parse(url)?.origin}/`, "give an origin, with no path")
   .transform((url) => new URL(url).origin);
 
-export function guardSchema(secret: z.ZodType<string>, path: z.ZodType<string>): z.ZodType<GuardConfig> {
+export function guardSchema(secret: SecretSchema, path: PathSchema): z.ZodType<GuardConfig> {
   return z.strictObject({
-    url: origin,
-    clusterUrls: z.record(z.string(), origin).default({}),
+    url: origin.describe("The origin at which controllers reach the guard."),
+    clusterUrls: z
+      .record(z.string(), origin)
+      .default({})
+      .describe("By cluster name, the origin for clusters that reach the guard at another."),
     listen: z
       .strictObject({
-        host: z.string().min(1).default("0.0.0.0"),
-        port: z.number().int().min(1).max(65535).default(9443),
+        host: text.default("0.0.0.0").describe("The address to listen on."),
+        port: z.number().int().min(1).max(65535).default(9443).describe("The port to listen on."),
       })
-      .prefault({}),
-    tls: z.strictObject({ cert: path, key: path, clientCa: path }),
-    sealKey: secret.refine((value) => value.length >= 32, "use at least 32 characters"),
-    unsealed: z.enum(["flag", "refuse"]).default("flag"),
-    maxBodyMiB: z.number().positive().max(MAX_BODY_MIB).default(MAX_BODY_MIB),
+      .prefault({})
+      .describe("Where the guard listens, for HTTPS."),
+    tls: z
+      .strictObject({
+        cert: path.describe("The guard's certificate."),
+        key: path.describe("The certificate's private key."),
+        clientCa: path.describe("The CA that signs the controllers' client certificates."),
+      })
+      .describe("PEM files. They are read again when they change."),
+    sealKey: longSecret(secret).describe("A secret of 32 characters or more, with which plans are sealed."),
+    unsealed: z
+      .enum(["flag", "refuse"])
+      .default("flag")
+      .describe("What becomes of an approval that Countersign didn't seal."),
+    maxBodyMiB: z
+      .number()
+      .positive()
+      .max(MAX_BODY_MIB)
+      .default(MAX_BODY_MIB)
+      .describe("The largest plan that the guard takes."),
   });
 }

@@ -1,68 +1,80 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
-import type { z } from "zod";
-import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
-import { type Config, configSchema, type Readers } from "./schema";
+import { done, fail, type Failure, messageOf, type Outcome } from "@/lib/outcome";
+import { rememberSecret } from "@/lib/redact";
+import { type Config, configSchema, type Readers, type SecretSource } from "./schema";
+import { type Fault, type Path, Source } from "./source";
+import { faultsOf, plainWords } from "./wording";
+
+const UNREADABLE: Record<string, string> = {
+  ENOENT: "does not exist",
+  EACCES: "may not be read by the user that Countersign runs as",
+  EISDIR: "is a folder",
+};
+
+export function whyUnreadable(error: unknown): string {
+  const { code = "" } = error as NodeJS.ErrnoException;
+  return UNREADABLE[code] ?? `can't be read (${code})`;
+}
+
+/** What stands in place of a name may be the secret itself, so only what looks like a name is repeated. */
+function readSecret({ env, file = "" }: SecretSource, directory: string): string {
+  if (env !== undefined) {
+    const value = process.env[env]?.trim();
+    if (value) return value;
+    const name = /^([A-Z][A-Z\d]{0,15}(_+|$))+$/.test(env) ? env : "of this name";
+    throw new Error(`the environment variable ${name} is ${env in process.env ? "empty" : "not set"}`);
+  }
+  const name = /^[a-z\d._-]*(\/[a-z\d._-]+)+$/.test(file) ? resolve(directory, file) : "the secret's file";
+  let value: string;
+  try {
+    value = readFileSync(resolve(directory, file), "utf8").trim();
+  } catch (error) {
+    throw new Error(`${name} ${whyUnreadable(error)}`);
+  }
+  if (value === "") throw new Error(`${name} is empty`);
+  return value;
+}
 
 function readersFor(directory: string): Readers {
   return {
     path: (relative) => resolve(directory, relative),
-    secret: ({ env, file = "" }) => {
-      const value = (env === undefined ? readFileSync(resolve(directory, file), "utf8") : process.env[env])?.trim();
-      if (value) return value;
-      throw new Error(env === undefined ? `${file} is empty` : `the environment variable ${env} is not set`);
-    },
+    secret: (source) => rememberSecret(readSecret(source, directory)),
   };
 }
 
-/** Where the key at `path` starts, or the nearest thing above it if the key is missing. */
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  if (path.length === 0) return 0;
-  const parent = document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
-    : document.getIn(path, true);
-  return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
-}
-
-function faultsOf(issue: z.core.$ZodIssue, document: Document): { path: PropertyKey[]; message: string }[] {
-  if (issue.code === "unrecognized_keys") {
-    return issue.keys.map((key) => ({ path: [...issue.path, key], message: "there is no such setting" }));
-  }
-  const isMissing = issue.code !== "custom" && issue.path.length > 0 && !document.hasIn(issue.path);
-  return [{ path: issue.path, message: isMissing ? "this setting is required" : issue.message }];
-}
-
-function decode(bytes: Uint8Array): string {
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes);
-}
-
-/** Every fault is given with its line and key. No value is quoted, since it could be a secret in the wrong place. */
-export function loadConfig(file: string): Outcome<Config> {
-  let text: string;
+function readSource(file: string): Outcome<Source> {
   try {
-    text = decode(readFileSync(file));
+    const bytes = readFileSync(file);
+    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
+    return done(new Source(file, new TextDecoder(encoding).decode(bytes)));
   } catch (error) {
     return fail("invalid", `Can't read the configuration: ${messageOf(error)}`);
   }
-  const lineCounter = new LineCounter();
-  const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const [syntax] = document.errors;
-  if (syntax) return fail("invalid", `${at(syntax.pos[0])}: this is not valid YAML: ${syntax.message}`);
+}
 
-  let settings: unknown;
-  try {
-    settings = document.toJS() ?? {};
-  } catch (error) {
-    return fail("invalid", `${file}: this is not valid YAML: ${messageOf(error)}`);
-  }
-  const parsed = configSchema(readersFor(dirname(resolve(file)))).safeParse(settings);
-  if (parsed.success) return done({ ...parsed.data, url: new URL(parsed.data.url).origin });
-  const faults = parsed.error.issues
-    .flatMap((issue) => faultsOf(issue, document))
-    .map(({ path, message }) => `${at(offsetOf(document, path))}: ${path.join(".") || "the file"}: ${message}`);
-  return fail("invalid", `The configuration is wrong (see docs/configuration.md):\n${faults.join("\n")}`);
+function refusal(source: Source, faults: Fault[]): Failure {
+  return fail("invalid", `The configuration is wrong (see docs/configuration.md):\n${source.describe(faults)}`);
+}
+
+/**
+ * Every fault is given with its line, column and key. No value is quoted, since it could be a secret in the wrong place.
+ * `check` finds more faults in settings that have the right form.
+ */
+export function loadConfig(file: string, check: (config: Config) => Fault[] = () => []): Outcome<Config> {
+  const source = readSource(file);
+  if (!source.ok) return source;
+  const read = source.value.read();
+  if ("faults" in read) return refusal(source.value, read.faults);
+  const parsed = configSchema(readersFor(dirname(resolve(file)))).safeParse(read.settings, { error: plainWords });
+  if (!parsed.success) return refusal(source.value, faultsOf(parsed.error.issues, read.settings));
+  const config = { ...parsed.data, url: new URL(parsed.data.url).origin };
+  const faults = check(config);
+  return faults.length > 0 ? refusal(source.value, faults) : done(config);
+}
+
+/** Words a fault that shows only once a setting is used, such as a port that is taken, as the loader would. */
+export function faultAt(file: string, path: Path, message: string): string {
+  const source = readSource(file);
+  return source.ok ? source.value.describe([{ path, message }]) : `${file}: ${path.join(".")}: ${message}`;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { NEWS_KINDS, type NewsKind } from "@/lib/notify/news";
-import type { SecretSchema } from "./auth";
+import { longSecret, type SecretSchema, text, uniqueNames } from "./parts";
 
 export interface Match {
   clusters?: string[] | undefined;
@@ -17,8 +17,6 @@ export type ChannelConfig = {
   details: boolean;
 } & ({ type: "slack" } | { type: "webhook"; signingKey: string });
 
-const text = z.string().min(1);
-
 function isPostable(address: string): boolean {
   const url = URL.parse(address);
   return url !== null && /^https?:$/.test(url.protocol) && url.username === "" && url.password === "";
@@ -26,33 +24,47 @@ function isPostable(address: string): boolean {
 
 export function notificationsSchema(secret: SecretSchema): z.ZodType<ChannelConfig[]> {
   const shared = {
-    name: text,
-    url: secret.refine(isPostable, "the secret must be an http or https address, with no user or password in it"),
+    name: text.describe("The channel's name in the log and in metrics."),
+    url: secret
+      .refine(isPostable, "the secret must be an http or https address, with no user or password in it")
+      .describe("A secret: the address to post to."),
     events: z
       .array(z.enum(NEWS_KINDS))
       .min(1)
-      .default([...NEWS_KINDS]),
+      .default([...NEWS_KINDS])
+      .describe("What the channel is told of. By default everything."),
     match: z
       .strictObject({
-        clusters: z.array(text).min(1).optional(),
-        namespaces: z.array(text).min(1).optional(),
-        labels: z.record(text, z.string({ error: "a label's value is text: put it in quotes" })).optional(),
+        clusters: z.array(text).min(1).optional().describe("Only stacks in these clusters."),
+        namespaces: z.array(text).min(1).optional().describe("Only stacks in these namespaces."),
+        labels: z
+          .record(text, z.string({ error: "a label's value is text: put it in quotes" }))
+          .optional()
+          .describe("Only stacks with all of these labels."),
       })
-      .prefault({}),
-    details: z.boolean().default(true),
+      .prefault({})
+      .describe("Which stacks the channel hears of. By default all."),
+    details: z
+      .boolean()
+      .default(true)
+      .describe("Whether messages quote errors, addresses and reasons. A channel's readers pass no RBAC."),
   };
-  const signingKey = secret.refine((key) => key.length >= 32, "use at least 32 characters");
-  const channel = z.discriminatedUnion("type", [
-    z.strictObject({ ...shared, type: z.literal("slack") }),
-    z.strictObject({ ...shared, type: z.literal("webhook"), signingKey }),
-  ]);
+  const signingKey = longSecret(secret).describe("A secret of 32 characters or more, with which each post is signed.");
+  const channel = z.discriminatedUnion(
+    "type",
+    [
+      z.strictObject({ ...shared, type: z.literal("slack").describe("A Slack incoming webhook.") }),
+      z.strictObject({
+        ...shared,
+        type: z.literal("webhook").describe("Signed JSON, for a receiver of your own."),
+        signingKey,
+      }),
+    ],
+    { error: "use slack or webhook" },
+  );
   return z
     .array(channel)
-    .superRefine((channels, context) => {
-      channels.forEach(({ name }, index) => {
-        if (channels.findIndex((other) => other.name === name) === index) return;
-        context.addIssue({ code: "custom", path: [index, "name"], message: `"${name}" is used twice` });
-      });
-    })
-    .default([]);
+    .superRefine(uniqueNames)
+    .default([])
+    .describe("The channels that are told of plans and approvals.");
 }

@@ -1,11 +1,15 @@
 import { z } from "zod";
 import { formOf, isTimeZone } from "@/lib/rules/freeze";
 import { matchesGlob } from "@/lib/rules/selection";
+import { faultsInto } from "./parts";
 
 const text = z.string().trim().min(1);
 /** An empty list would quietly select nothing, or nobody. */
 const texts = z.array(text).min(1, "name at least one, or leave the setting out");
-const name = z.string().regex(/^[a-z0-9][a-z0-9._-]{0,62}$/i, "use letters, digits, '.', '_' and '-'");
+const name = z
+  .string()
+  .regex(/^[a-z0-9][a-z0-9._-]{0,62}$/i, "use letters, digits, '.', '_' and '-'")
+  .describe("The name under which people see it.");
 const action = z.enum(["create", "update", "replace", "delete", "read", "import", "move", "forget", "invoke"]);
 const harmlessAction = z.enum(["create", "update", "read", "import", "move"], {
   error: "only create, update, read, import and move can be approved without a person",
@@ -20,23 +24,33 @@ const duration = z
 
 const selector = z
   .strictObject({
-    clusters: texts.optional(),
-    namespaces: texts.optional(),
-    names: texts.optional(),
-    labels: z.record(text, z.string('a label\'s value is text: quote it, as in "true"')).optional(),
-    /** With `resources`, one change must fit both. */
-    actions: z.array(action).min(1).optional(),
-    resources: texts.optional(),
+    clusters: texts.optional().describe("Patterns for the cluster's name."),
+    namespaces: texts.optional().describe("Patterns for the stack's namespace."),
+    names: texts.optional().describe("Patterns for the stack's name."),
+    labels: z
+      .record(text, z.string('a label\'s value is text: quote it, as in "true"'))
+      .optional()
+      .describe("Labels that the stack must all have."),
+    actions: z
+      .array(action)
+      .min(1)
+      .optional()
+      .describe("Only plans with one of these actions. With `resources`, one change must fit both."),
+    resources: texts.optional().describe("Only plans that change a resource that fits one of these patterns."),
   })
-  .prefault({});
+  .prefault({})
+  .describe("Which stacks and plans it is for. By default all.");
 
 const quorum = z.strictObject({
-  approvers: z.number().int().min(1).optional(),
-  groups: texts.optional(),
-  notAuthor: z.boolean().optional(),
+  approvers: z.number().int().min(1).optional().describe("How many people must approve."),
+  groups: texts.optional().describe("Only members of these groups count."),
+  notAuthor: z.boolean().optional().describe("Whether the authors of the change don't count."),
 });
 
-const override = z.strictObject({ groups: texts });
+const override = z
+  .strictObject({ groups: texts.describe("The groups whose members may.") })
+  .optional()
+  .describe("Who may set it aside, with a reason. By default nobody.");
 
 const moment = text.refine((given) => formOf(given) !== null, {
   error: 'write it as "2027-01-04 08:00", "Mon 08:00" or "08:00"',
@@ -45,10 +59,12 @@ const moment = text.refine((given) => formOf(given) !== null, {
 
 const freeze = z
   .strictObject({
-    reason: text.optional(),
-    from: moment,
-    until: moment,
-    timeZone: text.refine(isTimeZone, "give an IANA time zone, such as Europe/Berlin or UTC"),
+    reason: text.optional().describe("Shown to whoever is held up."),
+    from: moment.describe("The start, as 2027-01-04 08:00, Mon 08:00 or 08:00."),
+    until: moment.describe("The end, in the same form."),
+    timeZone: text
+      .refine(isTimeZone, "give an IANA time zone, such as Europe/Berlin or UTC")
+      .describe("An IANA time zone, such as Europe/Berlin or UTC."),
   })
   .superRefine(({ from, until }, context) => {
     const fault = (message: string): void => context.addIssue({ code: "custom", path: ["until"], message });
@@ -60,53 +76,60 @@ const rule = z.strictObject({
   name,
   match: selector,
   ...quorum.shape,
-  /** Whether a token that can't be tied to a person counts as one. */
-  machines: z.boolean().default(false),
-  /** Needed as well when the plan destroys. What it leaves out is as in the rule. */
-  destroy: quorum.optional(),
-  neverDestroy: texts.optional(),
-  freeze: z.array(freeze).default([]),
-  expireAfter: duration.optional(),
-  override: override.optional(),
+  machines: z.boolean().default(false).describe("Whether a token that can't be tied to a person counts as one."),
+  destroy: quorum.optional().describe("Needed as well when the plan destroys. What it leaves out is as in the rule."),
+  neverDestroy: texts.optional().describe("Patterns for resources that no plan may delete or replace."),
+  freeze: z.array(freeze).default([]).describe("Times at which nothing is approved."),
+  expireAfter: duration.optional().describe("How long an approval counts, as 30m, 12h or 2d."),
+  override,
   autoApprove: z
     .strictObject({
-      resources: texts,
-      actions: z.array(harmlessAction).min(1).default(["update"]),
-      outputs: z.boolean().default(false),
-      maxChanges: z.number().int().min(1).default(50),
-      maxPerDay: z.number().int().min(1).default(10),
-      /** Other rules whose approvers are not needed for such a plan. */
-      insteadOf: texts.optional(),
-      delivery: z.enum(["pull-request", "auto-merge", "direct"]).optional(),
+      resources: texts.describe("Patterns that every changed resource must fit."),
+      actions: z.array(harmlessAction).min(1).default(["update"]).describe("The actions that such a plan may hold."),
+      outputs: z.boolean().default(false).describe("Whether it may change outputs."),
+      maxChanges: z.number().int().min(1).default(50).describe("The most changes that it may hold."),
+      maxPerDay: z.number().int().min(1).default(10).describe("The most such approvals of one stack in a day."),
+      insteadOf: texts.optional().describe("Other rules whose approvers are not needed for such a plan."),
+      delivery: z
+        .enum(["pull-request", "auto-merge", "direct"])
+        .optional()
+        .describe("How the approval reaches the branch. By default as the repository's."),
     })
-    .optional(),
+    .optional()
+    .describe("Plans that are approved without a person."),
 });
 
 const policyBase = z.strictObject({
   name,
   match: selector,
-  paths: texts,
-  data: z.array(text).default([]),
-  /** By default the engine's name, looked up on PATH. */
-  program: text.optional(),
-  /** By default v1, and v0 if that doesn't parse. */
-  regoVersion: z.enum(["v0", "v1"]).optional(),
-  /** Whether an error in a built-in function stops the policy, where Rego would skip the rule. */
-  strict: z.boolean().default(false),
-  timeoutSeconds: z.number().positive().max(600).default(30),
-  override: override.optional(),
+  paths: texts.describe("Files and folders of Rego."),
+  data: z.array(text).default([]).describe("Files and folders of data for the policy."),
+  program: text.optional().describe("The program to run. By default the engine's name, looked up on PATH."),
+  regoVersion: z.enum(["v0", "v1"]).optional().describe("By default v1, and v0 if that doesn't parse."),
+  strict: z
+    .boolean()
+    .default(false)
+    .describe("Whether an error in a built-in function stops the policy, where Rego would skip the rule."),
+  timeoutSeconds: z.number().positive().max(600).default(30).describe("How long one run may take."),
+  override,
 });
 
 const policy = z.discriminatedUnion(
   "engine",
   [
     policyBase.extend({
-      engine: z.literal("conftest"),
-      namespaces: z.union([z.literal("all"), texts], "give a list of packages, or `all`").default(["main"]),
+      engine: z.literal("conftest").describe("Run it with Conftest."),
+      namespaces: z
+        .union([z.literal("all"), texts], "give a list of packages, or `all`")
+        .default(["main"])
+        .describe("The Rego packages to run, or `all`."),
     }),
     policyBase.extend({
-      engine: z.literal("opa"),
-      query: z.string().regex(/^data(\.\w+|\["[^"]+"\])+$/, "name a rule or a package, as in data.terraform.deny"),
+      engine: z.literal("opa").describe("Run it with OPA."),
+      query: z
+        .string()
+        .regex(/^data(\.\w+|\["[^"]+"\])+$/, "name a rule or a package, as in data.terraform.deny")
+        .describe("The rule or package to evaluate, such as data.terraform.deny."),
     }),
   ],
   { error: "use conftest or opa" },
@@ -137,16 +160,18 @@ export function rulesShape(absolute: (path: string) => string): {
     program: given.program?.includes("/") ? absolute(given.program) : given.program,
   }));
   return {
-    rules: z.array(rule).default([]),
-    policies: z.array(located).default([]),
-    people: z.array(z.array(text).min(2, "list at least two names of the one person")).default([]),
+    rules: z.array(rule).default([]).describe("Who must approve what, and when."),
+    policies: z.array(located).default([]).describe("Rego policies that plans must pass."),
+    people: z
+      .array(z.array(text).min(2, "list at least two names of the one person"))
+      .default([])
+      .describe("Each list holds the names and addresses of one person."),
   };
 }
 
 /** A misspelt name must not switch a rule off. */
 export function checkRules(config: RulesConfig & { clusters: { name: string }[] }, context: z.RefinementCtx): void {
-  const fault = (path: (string | number)[], message: string): void =>
-    context.addIssue({ code: "custom", path, message });
+  const fault = faultsInto(context);
   const clusters = config.clusters.map((cluster) => cluster.name);
   const taken = new Set<string>();
   for (const section of ["rules", "policies"] as const) {

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { withoutCredentials } from "@/lib/git/error";
-import { messageOf } from "@/lib/outcome";
+import { causeOf, fetch } from "@/lib/net/fetch";
 import { forgeError, type ForgeError } from "./error";
 import { pauseAskedFor } from "./rate-limit";
 
@@ -21,6 +21,8 @@ export interface ApiOptions {
   /** Gitea shortens pages as it likes, and not all of its lists send a `Link` header. */
   paging: "link" | "until-empty";
   timeoutMs: number;
+  /** Sees the headers of every answer. */
+  onAnswer?(headers: Headers): void;
 }
 
 type Query = Record<string, string>;
@@ -115,10 +117,11 @@ export class Api {
       });
       text = await response.text();
     } catch (error) {
-      const cause = withoutCredentials(messageOf((error as Error).cause ?? error), [token]);
+      const cause = withoutCredentials(causeOf(error), [token]);
       throw forgeError(`${name} did not answer ${method} ${root}${path}: ${cause}`);
     }
 
+    this.options.onAnswer?.(response.headers);
     if (response.status === 304 && cached) return cached;
     if (!response.ok) throw this.failure(`${method} ${root}${path}`, response, withoutCredentials(text, [token]));
     const reply = { text, hasNext: /rel="next"/.test(response.headers.get("link") ?? "") };

@@ -1,6 +1,7 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { request } from "@octokit/request";
 import type { RepositoryConfig } from "@/lib/config/schema";
+import { causeOf, fetch } from "@/lib/net/fetch";
 import { messageOf } from "@/lib/outcome";
 import type { TokenSource } from "./api";
 import { forgeError } from "./error";
@@ -14,7 +15,9 @@ const TIMEOUT_MS = 30_000;
 /** Installation tokens for this one repository. The library keeps each until just before its hour is up. */
 export function appTokens({ id, installationId, privateKey }: App, { apiUrl, project }: Location): TokenSource {
   const timedFetch: typeof fetch = (url, init) =>
-    fetch(url, { ...init, redirect: "error", signal: AbortSignal.timeout(TIMEOUT_MS) });
+    fetch(url, { ...init, redirect: "error", signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error: unknown) => {
+      throw new Error(causeOf(error));
+    });
   const authenticate = createAppAuth({
     appId: id,
     installationId,

@@ -43,7 +43,7 @@ export function gitToken(config: RepositoryConfig): () => Promise<string | null>
 /** Git and the API share an App's token, so that renewing it serves both. */
 const installations = new WeakMap<RepositoryConfig, TokenSource>();
 
-function tokensOf(config: RepositoryConfig): TokenSource {
+export function tokensOf(config: RepositoryConfig): TokenSource {
   const { app, token } = config;
   if (app) {
     const tokens = installations.get(config) ?? appTokens(app, locate(config));

@@ -1,6 +1,7 @@
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { RepositoryConfig } from "@/lib/config/schema";
+import { gitNetworkEnvironment } from "@/lib/net/programs";
 import { messageOf } from "@/lib/outcome";
 import { parseAddress } from "./address";
 import { gitError } from "./error";
@@ -36,19 +37,23 @@ export function remoteUrl(config: RepositoryConfig): string {
 /** What git needs to be let in. Key files go into `folder`. */
 export async function credentials(access: Access, folder: string): Promise<RunOptions> {
   const { kind } = parseAddress(access.config.url);
-  const options = kind === "http" ? await overHttp(access) : kind === "ssh" ? await overSsh(access, folder) : {};
+  const options =
+    kind === "http" ? await overHttp(access, folder) : kind === "ssh" ? await overSsh(access, folder) : {};
   return { ...options, ambient: access.ambient, cwd: folder };
 }
 
-async function overHttp({ config, token }: Access): Promise<RunOptions> {
+async function overHttp({ config, token, ambient }: Access, folder: string): Promise<RunOptions> {
+  // The user's own git already knows its way through their network.
+  const env = ambient ? {} : await gitNetworkEnvironment(new URL(remoteUrl(config)), folder);
   const password = await token().catch((error: unknown) => {
     throw gitError(`Could not get a token for ${remoteUrl(config)}: ${messageOf(error)}`);
   });
-  if (password === null) return {};
+  if (password === null) return { env };
 
   const username = config.username ?? (config.forge === "github" ? "x-access-token" : "oauth2");
   const basic = Buffer.from(`${username}:${password}`).toString("base64");
   return {
+    env,
     secrets: [basic, password],
     settings: {
       [`http.${remoteUrl(config)}.extraHeader`]: `Authorization: Basic ${basic}`,

@@ -1,4 +1,5 @@
 import { pauseAskedFor } from "@/lib/forge/rate-limit";
+import { codeOf, fetch } from "@/lib/net/fetch";
 
 export interface Post {
   body: string;
@@ -37,10 +38,9 @@ export async function send(url: string, { body, headers }: Post, stopped: AbortS
     const pauseMs = response.headers.has("retry-after") ? pauseAskedFor(status, response.headers, "") : undefined;
     return { state: "failed", cause, pauseMs };
   } catch (error) {
-    const code = ((error as Error).cause as NodeJS.ErrnoException | undefined)?.code ?? "no code";
     return {
       state: "failed",
-      cause: attempt.signal.aborted ? "it did not answer in time" : `it can't be reached (${code})`,
+      cause: attempt.signal.aborted ? "it did not answer in time" : `it can't be reached (${codeOf(error)})`,
     };
   } finally {
     clearTimeout(timer);

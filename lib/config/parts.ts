@@ -1,0 +1,25 @@
+import { z } from "zod";
+
+/** Gives the secret itself. */
+export type SecretSchema = z.ZodType<string, unknown>;
+/** Gives an absolute path. */
+export type PathSchema = z.ZodType<string, string>;
+
+export const text = z.string().min(1);
+export const webUrl = z.url({ protocol: /^https?$/, abort: true });
+
+export function longSecret(secret: SecretSchema): SecretSchema {
+  return secret.refine((value) => value.length >= 32, "use at least 32 characters");
+}
+
+/** For checks over several settings. `path` starts at the value that is being checked. */
+export function faultsInto(context: z.RefinementCtx): (path: PropertyKey[], message: string) => void {
+  return (path, message) => context.addIssue({ code: "custom", path, message });
+}
+
+export function uniqueNames(entries: { name: string }[], context: z.RefinementCtx): void {
+  entries.forEach(({ name }, index) => {
+    if (entries.findIndex((other) => other.name === name) === index) return;
+    faultsInto(context)([index, "name"], `"${name}" is used twice`);
+  });
+}
