@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { User } from "@/lib/auth/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
+import { isInProgress } from "@/lib/rules/approval";
 import { stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import { standingOf } from "@/lib/stack/standing";
@@ -21,7 +22,7 @@ import { type Preview, previewOf } from "./preview";
 import { remoteFailure } from "./remotes";
 import { type RulesView, viewRules } from "./rules-view";
 import { compareCode } from "./stack-code";
-import type { Turns } from "./turns";
+import type { Turns } from "@/lib/replicas/turns";
 import { type ApprovalView, viewApproval, type Voting } from "./views";
 import {
   announceOverride,
@@ -186,7 +187,7 @@ export class Approvals {
     const latest = await ledger.read.latestApproval(plan.id);
     const isCurrent =
       ["pending", "applying"].includes(standingOf(plan, stack, sighting).state) || isReplanning(plan, live.value);
-    if (latest && isCurrent && !hasEnded(latest) && latest.state !== "stalled") {
+    if (latest && isCurrent && isInProgress(latest)) {
       if (!latest.withdrawn && !latest.leaving) return done({ kind: "under-way", approval: latest });
     }
 

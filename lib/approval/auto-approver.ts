@@ -17,7 +17,7 @@ export class AutoApprover {
   private readonly due = new Map<string, StackRef>();
   private working: Promise<void> | null = null;
   private timer: NodeJS.Timeout | undefined;
-  private stopped = false;
+  private stopped = true;
 
   constructor(
     private readonly context: Context,
@@ -25,7 +25,9 @@ export class AutoApprover {
   ) {}
 
   start(): void {
-    const { rules, pollMs } = this.context;
+    const { rules, fleet, pollMs } = this.context;
+    this.stopped = false;
+    for (const { stacks } of fleet.clusters.values()) for (const stack of stacks.values()) this.stackChanged(stack);
     if (!rules.config.rules.some(approvesByItself)) return;
     this.timer = setInterval(() => void this.sweep(), Math.max(pollMs * POLLS_PER_SWEEP, 1000));
   }

@@ -6,12 +6,12 @@ import type { PlanRecord } from "@/lib/store/plans";
 import type { Approvals, Prepared } from "./approvals";
 import { approvablePlan, visiblePlan } from "./authority";
 import type { Context } from "./context";
-import { type Draft, draft, newProposal } from "./draft";
+import { type Draft, draftTogether, newProposal } from "./draft";
 import { draftApproval } from "./eligibility";
 import type { Follower } from "./follower";
 import { describeApprovals } from "./grouping";
 import { type Preview, previewOf } from "./preview";
-import type { Turns } from "./turns";
+import type { Turns } from "@/lib/replicas/turns";
 import { type ProposalView, viewApproval, viewProposal } from "./views";
 
 export interface BatchInput {
@@ -115,21 +115,11 @@ export class Batches {
     return [];
   }
 
-  /** One draft for each repository and branch. Edits that can't be proved together stay apart. */
-  private async combined<T extends { draft: Draft }>(items: T[]): Promise<{ draft: Draft; items: T[] }[]> {
-    const places = new Map<string, T[]>();
-    for (const item of items) {
-      const key = `${item.draft.remote.config.url} ${item.draft.base}`;
-      places.set(key, [...(places.get(key) ?? []), item]);
-    }
-    const groups: { draft: Draft; items: T[] }[] = [];
-    for (const together of places.values()) {
-      const [first, ...rest] = together.flatMap((item) => item.draft.requests);
-      const drafted = first && rest.length > 0 ? await draft(this.context, [first, ...rest], Infinity) : null;
-      if (drafted?.ok) groups.push({ draft: drafted.value, items: together });
-      else groups.push(...together.map((item) => ({ draft: item.draft, items: [item] })));
-    }
-    return groups;
+  /** Edits that can't be proved together stay apart. */
+  private async combined<T extends { draft: Draft }>(all: T[]): Promise<{ draft: Draft; items: T[] }[]> {
+    return (await draftTogether(this.context, all)).flatMap(({ items, drafted }) =>
+      drafted.ok ? [{ draft: drafted.value, items }] : items.map((item) => ({ draft: item.draft, items: [item] })),
+    );
   }
 
   private async propose(user: User, group: { draft: Draft; items: Ready[] }, results: Results): Promise<ProposalView> {

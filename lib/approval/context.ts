@@ -5,6 +5,7 @@ import type { Identity } from "@/lib/git/types";
 import type { Guarding } from "@/lib/guard/guarding";
 import type { Announcer } from "@/lib/notify/news";
 import type { Outcome } from "@/lib/outcome";
+import type { Replicas } from "@/lib/replicas/replicas";
 import type { StackRef } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import type { Sighting } from "@/lib/stack/standing";
@@ -35,5 +36,6 @@ export interface Context {
   ledger: Ledger;
   rules: Rulebook;
   notifier: Announcer;
+  replicas: Replicas;
   log: Logger;
 }

@@ -13,7 +13,7 @@ import { personOf } from "./draft";
 import type { Follower } from "./follower";
 import { hasEnded } from "./life";
 import { remoteFailure } from "./remotes";
-import type { Turns } from "./turns";
+import type { Turns } from "@/lib/replicas/turns";
 
 const doneBy = ({ name, username }: User): { by: string; username: string } => ({ by: name, username });
 

@@ -4,11 +4,15 @@ import { editTree } from "@/lib/manifest/edit";
 import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
 import type { FileEdit } from "@/lib/manifest/tree";
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
+import { groupBy } from "@/lib/plan/review/cards";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { EditRequest, Person, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { type Remote, remoteFailure } from "./remotes";
 import { authorName } from "./texts";
+
+/** All that an edit takes: the clusters' objects, and the repositories. */
+type Reach = Pick<Context, "fleet" | "remotes">;
 
 export interface Edits {
   edits: FileEdit[];
@@ -25,7 +29,7 @@ export interface Draft extends Edits {
 }
 
 export async function editsAt(
-  { fleet }: Context,
+  { fleet }: Reach,
   remote: Remote,
   { base, commit }: { base: string; commit: string },
   requests: EditRequest[],
@@ -41,7 +45,7 @@ export async function editsAt(
 }
 
 async function draftAt(
-  context: Context,
+  context: Reach,
   { url, branch }: GitLocation,
   requests: EditRequest[],
   maxAgeMs: number,
@@ -68,7 +72,7 @@ async function draftAt(
  * A mirror younger than `maxAgeMs` will do for a preview.
  */
 export async function draft(
-  context: Context,
+  context: Reach,
   requests: [EditRequest, ...EditRequest[]],
   maxAgeMs: number,
 ): Promise<Outcome<Draft>> {
@@ -90,10 +94,25 @@ export async function draft(
     const other = await draftAt(context, alternative, requests, maxAgeMs);
     if (other.ok) result = other;
   }
-  if (result.ok && result.value.held !== null && forbidden.length > 0) {
+  if (result.ok && Object.keys(result.value.holds).length > 0 && forbidden.length > 0) {
     result.value.warnings.push(`${blindSpot} If one of those reads the held source, it is held too.`);
   }
   return result;
+}
+
+/** Makes one draft of those for each repository and branch, in the mirrors that they were just drafted from. */
+export async function draftTogether<T extends { draft: Draft }>(
+  context: Context,
+  all: T[],
+): Promise<{ items: T[]; drafted: Outcome<Draft> }[]> {
+  const groups = [];
+  for (const items of groupBy(all, (item) => `${item.draft.remote.config.url} ${item.draft.base}`).values()) {
+    const [first, ...rest] = items.flatMap((item) => item.draft.requests);
+    const [only, other] = items;
+    if (!first || !only) continue;
+    groups.push({ items, drafted: other ? await draft(context, [first, ...rest], Infinity) : done(only.draft) });
+  }
+  return groups;
 }
 
 /** Whether what we hold of the stack is so now. Only then does its absence mean that it is gone. */

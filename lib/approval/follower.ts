@@ -3,13 +3,16 @@ import type { Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { Delivery } from "./delivery";
 import { Releases } from "./releases";
-import type { Remote } from "./remotes";
+import { type Remote, remoteFailure } from "./remotes";
 import { Tracker } from "./tracker";
 
 /** A stack's status changes several times in a row. */
 const SETTLE_MS = 100;
 
-/** The background work: it looks after every approval and proposal that is not settled, a repository at a time. */
+/**
+ * Looks after every approval and proposal that is not settled, a repository at a time. The leader makes the rounds;
+ * any replica takes the step that a click asks for.
+ */
 export class Follower {
   private readonly delivery: Delivery;
   private readonly tracker: Tracker;
@@ -24,9 +27,13 @@ export class Follower {
     this.delivery = new Delivery(context);
     this.tracker = new Tracker(context, this.delivery);
     this.releases = new Releases(context, this.delivery);
+    context.replicas.hear("ledger", (stack) => stack && this.followed.add(stackKey(stack)));
+    context.replicas.hear("work", () => context.replicas.isLeader && this.wake());
   }
 
   start(): void {
+    this.stopped = false;
+    this.wake();
     this.poll = setInterval(() => this.wake(), this.context.pollMs);
   }
 
@@ -34,14 +41,16 @@ export class Follower {
     this.stopped = true;
     clearInterval(this.poll);
     clearTimeout(this.soon);
+    this.soon = undefined;
     await Promise.all([...this.rounds.values()].map(({ done }) => done));
   }
 
   stackChanged(stack: StackRef): void {
-    if (this.followed.has(stackKey(stack))) this.wake();
+    if (this.context.replicas.isLeader && this.followed.has(stackKey(stack))) this.wake();
   }
 
   wake(): void {
+    if (!this.context.replicas.isLeader) return this.context.replicas.tell("work", null);
     if (this.stopped) return;
     this.soon ??= setTimeout(() => {
       this.soon = undefined;
@@ -68,7 +77,9 @@ export class Follower {
 
   /** Takes the repository's releases as far as they go now. The caller has fetched. */
   release(remote: Remote): Promise<void> {
-    return remote.inTurn(() => this.releases.step(remote));
+    return remote.inTurn(async () => {
+      if (!(await remote.catchUp().catch(remoteFailure))) await this.releases.step(remote);
+    });
   }
 
   /** Takes one proposal, and its approval if it has one, as far as it goes now. The caller has fetched. */
@@ -76,8 +87,10 @@ export class Follower {
     const { id, kind, requests } = proposal;
     for (const { stack } of requests) this.followed.add(stackKey(stack));
     await remote.inTurn(async () => {
-      if (kind === "approve") return this.tracker.step(remote, proposal, isFetched);
-      if (!isFetched) return;
+      const noteFailure = (error: unknown): Promise<Proposal> => this.delivery.noteFailure(id, error);
+      const isCurrent = isFetched && !(await remote.catchUp().catch(noteFailure));
+      if (kind === "approve") return this.tracker.step(remote, proposal, isCurrent);
+      if (!isCurrent) return;
       const seen = await this.delivery.look(remote, await this.context.ledger.read.proposal(id));
       await this.delivery.carry(remote, seen, "base");
     });

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { anchorLine } from "@/lib/audit/anchor";
+import type { Replicas } from "@/lib/replicas/replicas";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { ApprovalStore, Writes } from "@/lib/store/approvals";
 import type { Approval, Proposal } from "@/lib/store/records";
@@ -9,8 +10,12 @@ type Entry = Omit<Writes, "approvals"> & { approvals?: Approval[]; stack?: Stack
 
 /** The one way in which approvals are written, so that no change goes unannounced. */
 export class Ledger extends EventEmitter<{ changed: [StackRef] }> {
-  constructor(private readonly store: ApprovalStore) {
+  constructor(
+    private readonly store: ApprovalStore,
+    private readonly replicas: Replicas,
+  ) {
     super();
+    replicas.hear("ledger", (stack) => stack && this.emit("changed", stack));
   }
 
   get read(): Omit<ApprovalStore, "write"> {
@@ -21,6 +26,7 @@ export class Ledger extends EventEmitter<{ changed: [StackRef] }> {
   async enter({ approvals = [], stack, ...rest }: Entry): Promise<void> {
     await this.store.write({
       ...rest,
+      also: (transaction) => this.replicas.fence(transaction).then(() => rest.also?.(transaction)),
       approvals: approvals.map((approval) => ({ approval, settled: isSettled(approval) })),
     });
     const concerned = [
@@ -29,7 +35,10 @@ export class Ledger extends EventEmitter<{ changed: [StackRef] }> {
       ...(rest.audit ?? []),
       ...(stack ? [{ stack }] : []),
     ];
-    for (const one of concerned) this.emit("changed", one.stack);
+    for (const one of concerned) {
+      this.emit("changed", one.stack);
+      this.replicas.tell("ledger", one.stack);
+    }
   }
 
   async update(proposal: Proposal, change: Partial<Proposal>): Promise<Proposal> {

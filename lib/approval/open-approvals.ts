@@ -6,6 +6,7 @@ import type { Context } from "./context";
 import { type Delivery, isUnderWay } from "./delivery";
 import { editsAt, heldFor, isInSight } from "./draft";
 import { describeApprovals, isShared, REGROUPED, requestsOf } from "./grouping";
+import { planLagsBehind } from "./lag";
 import { beforeMerge, type Verdict } from "./life";
 import { recheck } from "./recheck";
 import { carries } from "./releases";
@@ -84,7 +85,10 @@ export class OpenApprovals {
     if (!isInSight(this.context, approval.stack)) return { kind: "wait" };
     const stack = this.context.fleet.stack(approval.stack);
     const isHeld = heldFor(proposal, approval.stack) !== null;
-    const verdict = beforeMerge(approval, isHeld, stack, this.context.sightings.sighting(approval.stack));
+    const sighting = this.context.sightings.sighting(approval.stack);
+    const verdict = beforeMerge(approval, isHeld, stack, sighting);
+    if (verdict.kind === "current" || verdict.kind === "wait") return verdict;
+    if (await planLagsBehind(this.context, approval.stack, { stack, sighting })) return { kind: "wait" };
     return verdict.kind === "renamed" && stack ? this.rename(remote, approval, stack, verdict) : verdict;
   }
 

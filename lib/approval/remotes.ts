@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import pLimit from "p-limit";
 import type { RepositoryConfig } from "@/lib/config/schema";
 import { gitToken, openForge } from "@/lib/forge/open";
 import type { Forge } from "@/lib/forge/types";
@@ -8,22 +7,38 @@ import { openRepository } from "@/lib/git/repository";
 import type { Identity, Repository } from "@/lib/git/types";
 import { repositoryKey } from "@/lib/manifest/repo-url";
 import { done, fail, type Failure, messageOf, type Outcome } from "@/lib/outcome";
+import type { Turns } from "@/lib/replicas/turns";
+import { countingErrors } from "@/lib/tally";
 import { remembering } from "./remembering";
 
 /** One repository that we may use. */
 export class Remote {
-  /** Runs one step at a time: each reads a record, talks to Git, and writes the record back. */
-  readonly inTurn = pLimit(1);
   private fetchedAt = 0;
+  private mayBeBehind = false;
 
   constructor(
     readonly config: RepositoryConfig,
     readonly git: Repository,
     readonly forge: Forge,
+    private readonly turns: Turns,
   ) {}
 
   get urls(): string[] {
     return [this.config.url, ...this.config.aliases];
+  }
+
+  /** Runs one step at a time, among all replicas: each reads a record, talks to Git, and writes the record back. */
+  inTurn<T>(step: () => Promise<T>): Promise<T> {
+    return this.turns.take(`repository ${repositoryKey(this.config.url)}`, ({ wasElsewhere }) => {
+      this.mayBeBehind ||= wasElsewhere;
+      return step();
+    });
+  }
+
+  /** In a turn: fetches what another replica may have pushed. To a mirror that lacks it, a new branch looks removed. */
+  async catchUp(): Promise<void> {
+    if (this.mayBeBehind) await this.fetch();
+    this.mayBeBehind = false;
   }
 
   /** Does nothing if the mirror is younger than `maxAgeMs`. */
@@ -41,6 +56,7 @@ export interface RemotesOptions {
   own: ((url: string) => RepositoryConfig | null) | null;
   directory: string;
   committer: Identity;
+  turns: Turns;
 }
 
 /** What a failed call to Git or a forge becomes. Anything else is our own fault, and is thrown on. */
@@ -56,6 +72,10 @@ export class Remotes {
 
   constructor(private readonly options: RemotesOptions) {
     for (const config of options.allowed) this.add(config);
+  }
+
+  get all(): Remote[] {
+    return [...new Set(this.byKey.values())];
   }
 
   find(url: string): Outcome<Remote> {
@@ -78,7 +98,7 @@ export class Remotes {
   }
 
   private add(config: RepositoryConfig): Remote {
-    const { directory, committer, own } = this.options;
+    const { directory, committer, own, turns } = this.options;
     const folder = createHash("sha256").update(config.url).digest("hex").slice(0, 16);
     const mirror = openRepository({
       config,
@@ -87,8 +107,9 @@ export class Remotes {
       token: gitToken(config),
       ambient: own !== null,
     });
-    const git = remembering(mirror);
-    const remote = new Remote(config, git, openForge(config, git, { settleMs: config.checksSettleSeconds * 1000 }));
+    const git = remembering(countingErrors("git", config.url, mirror));
+    const forge = openForge(config, git, { settleMs: config.checksSettleSeconds * 1000 });
+    const remote = new Remote(config, git, countingErrors("forge", config.url, forge), turns);
     for (const url of remote.urls) this.byKey.set(repositoryKey(url), remote);
     return remote;
   }

@@ -3,18 +3,18 @@ import type { User } from "@/lib/auth/user";
 import type { Intent } from "@/lib/manifest/intent";
 import { findCode, findOrigin } from "@/lib/manifest/origin";
 import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
+import { isInProgress } from "@/lib/rules/approval";
 import { actionsFor, type Setting, type StackAction, whyNot } from "@/lib/stack/actions";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import type { EditRequest } from "@/lib/store/records";
 import { lacksAuthority } from "./authority";
 import type { Context } from "./context";
-import { type Draft, draft, newProposal, personOf } from "./draft";
+import { type Draft, draft, draftTogether, newProposal, personOf } from "./draft";
 import type { Follower } from "./follower";
-import { hasEnded } from "./life";
 import { type Preview, previewOf } from "./preview";
 import { changeText } from "./texts";
-import type { Turns } from "./turns";
+import type { Turns } from "@/lib/replicas/turns";
 import { type ProposalView, viewProposal } from "./views";
 
 export interface SetUpResult<T> {
@@ -133,7 +133,7 @@ export class StackActions {
     if (reason) return fail("stale", reason, { reason: "not-applicable" });
     if (action === "replan") {
       const approvals = await this.context.ledger.unsettledOf(stack);
-      if (approvals.some((approval) => !hasEnded(approval) && approval.state !== "stalled")) {
+      if (approvals.some(isInProgress)) {
         return fail("stale", "An approval of this stack is under way. Withdraw it first.", {
           reason: "approval-under-way",
         });
@@ -150,24 +150,21 @@ export class StackActions {
   /** Each stack is tried alone first, so that one which can't be edited doesn't stop the others. */
   private async draftSetUp(user: User, refs: StackRef[], maxAgeMs: number): Promise<SetUpResult<Draft>> {
     const skipped: SetUpResult<Draft>["skipped"] = [];
-    const groups = new Map<string, [EditRequest, ...EditRequest[]]>();
+    const alone: { draft: Draft }[] = [];
     const startedAt = Date.now();
     const age = (): number => maxAgeMs + Date.now() - startedAt;
     for (const ref of new Map(refs.map((one) => [stackKey(one), one])).values()) {
       const drafted = await this.draftSetUpOf(user, ref, age());
-      if (!drafted.ok) {
-        skipped.push({ stack: ref, problem: drafted.problem });
-        continue;
-      }
-      const key = `${drafted.value.remote.config.url} ${drafted.value.base}`;
-      const [first, ...rest] = [...(groups.get(key) ?? []), ...drafted.value.requests];
-      if (first) groups.set(key, [first, ...rest]);
+      if (drafted.ok) alone.push({ draft: drafted.value });
+      else skipped.push({ stack: ref, problem: drafted.problem });
     }
     const changes: Draft[] = [];
-    for (const requests of groups.values()) {
-      const drafted = await draft(this.context, requests, age());
+    for (const { items, drafted } of await draftTogether(this.context, alone)) {
       if (drafted.ok) changes.push(drafted.value);
-      else skipped.push(...requests.map(({ stack }) => ({ stack, problem: drafted.problem })));
+      else {
+        const requests = items.flatMap((item) => item.draft.requests);
+        skipped.push(...requests.map(({ stack }) => ({ stack, problem: drafted.problem })));
+      }
     }
     return { changes, skipped };
   }

@@ -6,6 +6,7 @@ import type { Approval, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import type { Delivery } from "./delivery";
 import { heldFor, isInSight } from "./draft";
+import { lagsBehind } from "./lag";
 import { afterMerge, type Evidence, hasEnded } from "./life";
 import { OpenApprovals } from "./open-approvals";
 import { carries } from "./releases";
@@ -82,6 +83,7 @@ export class Tracker {
     }
     if (hasEnded(next) && next.release.state === "none") next.release = { ...next.release, state: "due" };
     if (JSON.stringify(next) === JSON.stringify(approval)) return;
+    if (await lagsBehind(this.context, approval.stack, stack)) return;
 
     const events: NewEvent[] = [];
     const { planId, state, detail } = next;

@@ -18,7 +18,8 @@ const STACKS_AT_ONCE = 200;
 
 /** Enters what happens without us: applies, approvals made by hand, and an `approvePlan` that no commit set. */
 export class Witness {
-  private readonly judge: Judge;
+  private judge: Judge;
+  private notes = new Map<string, Kept>();
   private readonly judging = new Map<string, { again: boolean; done: Promise<void> }>();
   private readonly waiting = new Set<string>();
   private readonly unreadable = new Map<string, string>();
@@ -26,21 +27,29 @@ export class Witness {
   private readonly unsaved = new Map<string, NewEntry[]>();
   private saving: Promise<void> = Promise.resolve();
   private soon: NodeJS.Timeout | undefined;
-  private readonly retry = setInterval(() => this.lookAgain(), RETRY_MS).unref();
-  private stopped = false;
+  private retry: NodeJS.Timeout | undefined;
+  private stopped = true;
 
-  private constructor(
+  constructor(
     private readonly context: Context,
-    private readonly notes: Map<string, Kept>,
+    private readonly db: Database,
   ) {
     this.judge = new Judge(context);
-    for (const [key, { cases }] of notes) if (cases.length > 0) this.waiting.add(key);
     context.ledger.on("changed", (stack) => this.work(stackKey(stack)));
   }
 
-  static async open(context: Context, db: Database): Promise<Witness> {
-    const rows = await auditTables(db).selectFrom("audit_notes").selectAll().execute();
-    return new Witness(context, new Map(rows.map((row) => [row.stack, recordOf<Kept>(row)])));
+  /** Goes on from the notes that the last leader left. */
+  async start(): Promise<void> {
+    const rows = await auditTables(this.db).selectFrom("audit_notes").selectAll().execute();
+    this.notes = new Map(rows.map((row) => [row.stack, recordOf<Kept>(row)]));
+    for (const earlier of [this.unsaved, this.unreadable, this.waiting]) earlier.clear();
+    for (const [key, { cases }] of this.notes) if (cases.length > 0) this.waiting.add(key);
+    this.judge = new Judge(this.context);
+    this.retry = setInterval(() => this.lookAgain(), RETRY_MS).unref();
+    this.stopped = false;
+    for (const { stacks } of this.context.fleet.clusters.values()) {
+      for (const stack of stacks.values()) this.stackChanged(stack);
+    }
   }
 
   /** To be called at each change of a stack or its plan, at once: the next change overwrites this one. */
@@ -54,6 +63,8 @@ export class Witness {
       if (before?.cases.length === 0 && this.notes.delete(key)) this.saveSoon(key, []);
       return;
     }
+    // The last leader's watch may have been ahead of ours.
+    if (before?.uid === stack.uid && stack.generation < before.generation && !this.context.replicas.isAlone) return;
     const after = { ...observe(before, stack, new Date(), () => this.circumstances(stack)), stack: refOf(stack) };
     const entries = this.unreadablePlan(stack);
     if (entries.length > 0 || JSON.stringify(after) !== JSON.stringify(before)) this.keep(after, entries);

@@ -2,7 +2,6 @@ import { randomBytes } from "node:crypto";
 import { visiblePlan } from "@/lib/approval/authority";
 import type { Context } from "@/lib/approval/context";
 import { personOf } from "@/lib/approval/draft";
-import { Turns } from "@/lib/approval/turns";
 import { actorOf } from "@/lib/audit/entry";
 import type { User } from "@/lib/auth/user";
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
@@ -49,10 +48,8 @@ function lacksRoom({ comments }: Standing, { username }: User): Failure | null {
 
 /** Comments on plans. Whoever may see a stack may take part. */
 export class Discussion {
-  private readonly turns = new Turns();
-
   constructor(
-    private readonly context: Pick<Context, "plans" | "access" | "ledger">,
+    private readonly context: Pick<Context, "plans" | "access" | "ledger" | "replicas">,
     private readonly db: Database,
     private readonly changes: Changes,
   ) {}
@@ -201,7 +198,7 @@ export class Discussion {
     const found = await visiblePlan(this.context, user, planId);
     if (!found.ok) return found;
     const plan = found.value;
-    return this.turns.take(stackKey(plan.stack), async () => {
+    return this.context.replicas.locks.take(`discussion ${stackKey(plan.stack)}`, async () => {
       const threads = await this.threadsOn(plan, await threadsOf(this.db, plan.stack));
       return act({ plan, threads, comments: await commentsOf(this.db, threads) });
     });

@@ -1,7 +1,10 @@
 import { EventEmitter } from "node:events";
+import type { Logger } from "pino";
 import type { GuardConfig } from "@/lib/config/guard";
+import type { Replicas } from "@/lib/replicas/replicas";
+import { Turns } from "@/lib/replicas/turns";
 import { GUARD_PATH, type GuardState, guardStateOf } from "@/lib/stack/guarding";
-import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import { type Caller, GuardStore, type Receipt, type ReceiptContent, type Refusal } from "@/lib/store/guard";
 import type { Approval } from "@/lib/store/records";
@@ -9,19 +12,26 @@ import type { Database } from "@/lib/store/tables";
 
 /** Which stacks are guarded or could be, and what the guard last got from each. With no `config`, none is. */
 export class Guarding extends EventEmitter<{ received: [StackRef] }> {
-  private readonly lastSeals = new Map<string, string>();
+  private readonly lastSeals = new Map<string, { stack: StackRef; seal: string }>();
+  private readonly callers = new Map<string, Caller>();
+  /** An earlier reading must not overtake a later one. */
+  private readonly readings = new Turns();
 
   private constructor(
     readonly config: GuardConfig | undefined,
     readonly store: GuardStore,
-    private readonly callers: Map<string, Caller>,
+    private readonly replicas: Replicas,
   ) {
     super();
   }
 
-  static async open(config: GuardConfig | undefined, db: Database): Promise<Guarding> {
-    const store = new GuardStore(db);
-    return new Guarding(config, store, new Map((await store.callers()).map((caller) => [caller.cluster, caller])));
+  static async open(config: GuardConfig | undefined, db: Database, replicas: Replicas, log: Logger): Promise<Guarding> {
+    const guarding = new Guarding(config, new GuardStore(db), replicas);
+    replicas.hear("guard", (stack) => {
+      guarding.catchUp(stack).catch((err: unknown) => log.warn({ err }, "another replica's guard call was not read"));
+    });
+    await guarding.readCallers();
+    return guarding;
   }
 
   /** The webhook's address for the stacks of a cluster. */
@@ -64,13 +74,25 @@ export class Guarding extends EventEmitter<{ received: [StackRef] }> {
 
   async receive(stack: StackRef, receipt: Omit<Receipt, "plannedAt">, content: ReceiptContent): Promise<void> {
     await this.store.saveReceipt(stack, receipt, content);
-    this.lastSeals.set(stackKey(stack), receipt.seal);
+    this.replicas.tell("guard", stack);
+    await this.receipt(stack);
     this.emit("received", stack);
   }
 
-  /** The seal of the last plan that passed, if one has since we started. */
+  /** The last call that passed, at any replica. */
+  receipt(stack: StackRef): Promise<Receipt | undefined> {
+    const key = stackKey(stack);
+    return this.readings.take(key, async () => {
+      const receipt = await this.store.receipt(stack);
+      if (receipt) this.lastSeals.set(key, { stack: refOf(stack), seal: receipt.seal });
+      else this.lastSeals.delete(key);
+      return receipt;
+    });
+  }
+
+  /** The seal of the last `receipt` that we read. */
   lastSeal(stack: StackRef): string | undefined {
-    return this.lastSeals.get(stackKey(stack));
+    return this.lastSeals.get(stackKey(stack))?.seal;
   }
 
   async forget(stack: StackRef): Promise<void> {
@@ -87,5 +109,17 @@ export class Guarding extends EventEmitter<{ received: [StackRef] }> {
   async refusalOf({ id, stack }: Approval): Promise<Refusal | null> {
     const refusal = await this.standingRefusal(stack);
     return refusal?.approvalId === id ? refusal : null;
+  }
+
+  private async readCallers(): Promise<void> {
+    for (const caller of await this.store.callers()) this.callers.set(caller.cluster, caller);
+  }
+
+  private async catchUp(called: StackRef | null): Promise<void> {
+    await this.readCallers();
+    for (const stack of called ? [called] : [...this.lastSeals.values()].map((last) => last.stack)) {
+      await this.receipt(stack);
+      this.emit("received", stack);
+    }
   }
 }

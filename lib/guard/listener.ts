@@ -9,6 +9,8 @@ import type { Logger } from "pino";
 import type { GuardConfig } from "@/lib/config/guard";
 import { done, fail, messageOf, type Outcome, type ProblemCode } from "@/lib/outcome";
 import { GUARD_PATH } from "@/lib/stack/guarding";
+import { databaseProblem } from "@/lib/store/outage";
+import { tally } from "@/lib/tally";
 
 /** What the webhook's `testExpression` and `errorMessageTemplate` read. */
 export interface Reply {
@@ -28,7 +30,8 @@ export interface ListenerOptions extends Pick<GuardConfig, "listen" | "tls" | "m
 }
 
 export interface Listener {
-  stop(): Promise<void>;
+  /** Calls that are under way get `graceMs` to end. */
+  stop(graceMs?: number): Promise<void>;
 }
 
 const STATUS: Partial<Record<ProblemCode, number>> = {
@@ -44,12 +47,12 @@ const REQUEST_TIMEOUT_MS = 120_000;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 const DRAIN_MS = 3000;
 
-function readTls({ cert, key, clientCa }: GuardConfig["tls"]): SecureContextOptions {
+export function readTls({ cert, key, clientCa }: GuardConfig["tls"]): SecureContextOptions {
   return { cert: readFileSync(cert, "utf8"), key: readFileSync(key, "utf8"), ca: readFileSync(clientCa, "utf8") };
 }
 
 /** Throws on what Node would take without a word, and then fail every handshake with. */
-function checked(files: SecureContextOptions): SecureContextOptions {
+export function checkedTls(files: SecureContextOptions): SecureContextOptions {
   for (const [setting, text] of [
     ["cert", files.cert],
     ["clientCa", files.ca],
@@ -70,7 +73,7 @@ function followRenewals(server: Server, first: SecureContextOptions, { tls, log 
     try {
       const files = readTls(tls);
       if (JSON.stringify(files) === last) return;
-      server.setSecureContext(checked(files));
+      server.setSecureContext(checkedTls(files));
       [last, lastFault] = [JSON.stringify(files), ""];
       log.info("the guard took up its renewed certificates");
     } catch (error) {
@@ -126,14 +129,23 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
     }
     const client = { cluster, certificateExpiresAt: new Date(certificate.valid_to).toISOString() };
     return inTurn(async () => {
-      const body = await readBody(request, maxBodyMiB);
-      return body.ok ? answer(client, body.value) : body;
+      let verdict: "error" | "passed" | "refused" = "error";
+      try {
+        const body = await readBody(request, maxBodyMiB);
+        const outcome = body.ok ? await answer(client, body.value) : body;
+        if (outcome.ok) verdict = outcome.value.passed ? "passed" : "refused";
+        return outcome;
+      } finally {
+        tally({ kind: "guard-verdict", cluster, verdict });
+      }
     });
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const outcome = await handle(request).catch((error: unknown) => {
       log.error({ err: error }, "the guard failed on a call");
+      const problem = databaseProblem(error);
+      if (problem) return { ok: false as const, problem };
       return fail("internal", "The guard failed, so the plan did not pass. Countersign's log has the cause.");
     });
     if (!outcome.ok) log.warn({ cause: outcome.problem.detail }, "the guard turned a call away");
@@ -143,7 +155,7 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
 
   let files: SecureContextOptions;
   try {
-    files = checked(readTls(options.tls));
+    files = checkedTls(readTls(options.tls));
   } catch (error) {
     return fail("invalid", `The guard can't use its certificates (${messageOf(error)}). See docs/guard.md.`);
   }
@@ -166,8 +178,8 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
     return fail("invalid", `The guard can't listen on ${host}:${port} (${messageOf(error)}). Change guard.listen.`);
   }
   return done({
-    async stop() {
-      const closed = once(server.close(), "close", { signal: AbortSignal.timeout(DRAIN_MS) });
+    async stop(graceMs = DRAIN_MS) {
+      const closed = once(server.close(), "close", { signal: AbortSignal.timeout(graceMs) });
       await closed.catch(() => server.closeAllConnections());
     },
   });

@@ -43,12 +43,12 @@ function wants({ events, match }: ChannelConfig, { kind, stack }: News, labels: 
 
 /** Routes each piece of news to the channels that want it, once. */
 export class Notifier implements Announcer {
-  private readonly couriers: Courier[];
+  private couriers: Courier[] = [];
   /** Spares the database the news that every change of a stack repeats. */
   private readonly recent = new LRUCache<string, true>({ max: 20_000 });
   private readonly heard: Heard[] = [];
   private storing: Promise<void> | undefined;
-  private isStopping = false;
+  private isClosed = false;
   private readonly dropped = new Counter({
     registers: [],
     name: "countersign_notifications_dropped_total",
@@ -57,20 +57,26 @@ export class Notifier implements Announcer {
   });
 
   constructor(private readonly options: NotifierOptions) {
-    this.couriers = options.channels.map((channel) => {
-      const onDropped = (count: number): void => this.dropped.inc({ channel: channel.name }, count);
-      onDropped(0);
-      return new Courier(channel, { ...options, onDropped });
-    });
+    for (const { name } of options.channels) this.dropped.inc({ channel: name }, 0);
   }
 
+  /** Begins to deliver. Any replica puts news into the outbox, and only the leader takes it out. */
   async start(): Promise<void> {
-    await this.options.outbox.keepOnly(this.options.channels.map(({ name }) => name));
+    const { outbox, channels } = this.options;
+    await outbox.keepOnly(channels.map(({ name }) => name));
+    this.couriers = channels.map((channel) => {
+      const onDropped = (count: number): void => this.dropped.inc({ channel: channel.name }, count);
+      return new Courier(channel, { ...this.options, onDropped });
+    });
+    this.wake();
+  }
+
+  wake(): void {
     for (const courier of this.couriers) courier.wake();
   }
 
   async announce(news: News): Promise<void> {
-    if (this.couriers.length === 0 || this.isStopping) return;
+    if (this.options.channels.length === 0 || this.isClosed) return;
     const named = JSON.stringify([news.kind, stackKey(news.stack), news.key]);
     const id = createHash("sha256").update(named).digest("hex").slice(0, 32);
     if (!this.recent.get(id)) {
@@ -99,8 +105,13 @@ export class Notifier implements Announcer {
   }
 
   async stop(): Promise<void> {
-    this.isStopping = true;
-    await Promise.all([this.storing, ...this.couriers.map((courier) => courier.stop())]);
+    await Promise.all([this.storing, ...this.couriers.splice(0).map((courier) => courier.stop())]);
+  }
+
+  /** Takes no more news. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.stop();
   }
 
   /** In batches, since a start brings news of thousands of stacks and each transaction waits for the disk. */
@@ -119,7 +130,7 @@ export class Notifier implements Announcer {
       }
     }
     this.storing = undefined;
-    for (const courier of this.couriers) courier.wake();
+    this.wake();
   }
 
   private async address({ id, news, channels }: Heard): Promise<Addressed> {

@@ -9,17 +9,17 @@ import { fetchStoredPlan, type StoredPlan } from "@/lib/cluster/stored-plan";
 import { attribute } from "@/lib/guard/attribution";
 import type { Guarding } from "@/lib/guard/guarding";
 import type { ArchiveCall } from "@/lib/guard/judge";
-import { findCode } from "@/lib/manifest/origin";
 import { done, fail, type Failure, messageOf, type Outcome, type Problem } from "@/lib/outcome";
-import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { namesRevision } from "@/lib/stack/revision";
-import { isWritingPlan, planId, planNameOf, type StatusPlan, statusPlanOf } from "@/lib/stack/sighting";
+import { isWritingPlan, planNameOf, type StatusPlan, statusPlanOf } from "@/lib/stack/sighting";
 import type { Stack } from "@/lib/stack/stack";
 import type { Sighting } from "@/lib/stack/standing";
 import { whyUnreadable } from "@/lib/stack/warnings";
-import type { ApprovalStore } from "@/lib/store/approvals";
 import type { PackedPlan, PackPlan } from "@/lib/store/packed-plan";
-import type { PlanRecord, PlanStore } from "@/lib/store/plans";
+import type { PlanRecord } from "@/lib/store/plans";
+import { tally } from "@/lib/tally";
+import type { PlanKeeper } from "./plan-keeper";
 
 interface Seen {
   /** The status that it was read for. */
@@ -30,7 +30,11 @@ interface Seen {
   isGuarded: boolean;
 }
 
-type Placing = Pick<PlanRecord, "name" | "revision" | "apply" | "refusedAt"> & { plannedAt: string | null };
+/** The status is still the one that was read for. */
+interface Settled {
+  fresh: Stack;
+  priorApplyAt: string | null;
+}
 
 const READS_AT_ONCE = 3;
 const FIRST_RETRY_MS = 500;
@@ -46,7 +50,10 @@ function isSamePlan(earlier: StatusPlan, later: StatusPlan | null): boolean {
   return earlier.marker === later?.marker && (later.apply !== null || earlier.name === later.name);
 }
 
-/** Copies each plan into the archive while the cluster still has it, and knows which plan each stack is at. */
+/**
+ * Copies each plan into the archive while the cluster still has it, and knows which plan each stack is at. Every replica
+ * does so, since a page must show the plan of the status that its own replica has seen.
+ */
 export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sightings {
   private readonly seen = new Map<string, Seen>();
   /** Stacks in line or being read, and whether they changed again meanwhile. */
@@ -57,7 +64,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
 
   constructor(
     private readonly fleet: Fleet,
-    private readonly stores: { plans: PlanStore; approvals: ApprovalStore },
+    private readonly keeper: PlanKeeper,
     private readonly pack: PackPlan,
     private readonly log: Logger,
     private readonly guarding: Guarding,
@@ -89,7 +96,10 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     } catch (error) {
       return fail("unavailable", `Cluster ${ref.cluster} can't say whether the plan still waits: ${messageOf(error)}`);
     }
+    // Another replica may have taken a call, and not have told us yet.
+    if (stack && this.guarding.guards(stack)) await this.guarding.receipt(stack);
     const sighting = this.sightingFor(stack);
+    if (sighting.state === "reading") this.schedule(ref);
     // The guard tells us of each plan before the controller can store it.
     if (!cluster || !stack || sighting.state !== "archived" || this.guarding.guards(stack)) {
       return done({ stack, sighting });
@@ -106,8 +116,9 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
 
   async archiveCall(...[stack, packed, as]: Parameters<ArchiveCall>): Promise<PlanRecord> {
     // The stack may have come from the cluster ahead of its watch, and the plan's id needs its last apply.
-    if (stack.lastApply) await this.stores.plans.noteApply(stack.cluster, stack.uid, stack.lastApply.at);
-    return this.archive(stack, { ...as, apply: null, plannedAt: null }, packed);
+    await this.keeper.noteApply(stack);
+    const priorApplyAt = await this.keeper.lastApplyAt(stack, null);
+    return this.keeper.keep(stack, { ...as, apply: null, plannedAt: null, priorApplyAt }, packed);
   }
 
   stop(): void {
@@ -177,9 +188,8 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     if (!stack && !this.stopped) await this.guarding.forget(ref);
     if (!cluster || !stack || this.stopped) return true;
     const plan = statusPlanOf(stack);
-    const isNewApply =
-      stack.lastApply && (await this.stores.plans.noteApply(stack.cluster, stack.uid, stack.lastApply.at));
-    if (isNewApply && !plan?.apply) await this.markUnseenApply(stack);
+    const isNewApply = await this.keeper.noteApply(stack);
+    if (isNewApply && !plan?.apply) await this.keeper.markUnseenApply(stack);
 
     const { state } = this.sightingFor(stack);
     if (!plan || state === "archived" || this.whyUnreadable(stack)) return true;
@@ -190,32 +200,22 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       earlier?.sighting.state === "archived" &&
       isSamePlan(earlier.plan, plan) &&
       this.isCurrent(earlier, stack)
-        ? await this.markApplied(earlier, earlier.sighting.planId, plan)
+        ? await this.markApplied(stack, earlier, earlier.sighting.planId, plan)
         : await (this.guarding.guards(stack) ? this.receive(cluster, stack, plan) : this.read(cluster, stack, plan));
     if (!seen) return false;
-    if (plan.apply && seen.sighting.state !== "archived") await this.markUnseenApply(stack);
+    if (plan.apply && seen.sighting.state !== "archived") await this.keeper.markUnseenApply(stack);
     this.seen.set(key, seen);
     this.emit("seen", ref);
     if (seen.sighting.state !== "unreadable") return true;
+    const isPassing = seen.sighting.problem.code === "unavailable";
+    if (isPassing) tally({ kind: "archive-failure", cluster: ref.cluster });
     // An applied plan that is missing will not come back.
-    return plan.apply !== null && seen.sighting.problem.code !== "unavailable";
+    return plan.apply !== null && !isPassing;
   }
 
-  private async markApplied(earlier: Seen, id: string, plan: StatusPlan): Promise<Seen> {
-    const record = await this.stores.plans.record(id);
-    // Times are in whole seconds: a plan that was made just after an apply, and then dropped, looks like its plan.
-    if (!record || record.priorApplyAt === plan.apply?.at) return { ...earlier, plan, sighting: { state: "none" } };
-    await this.stores.plans.save({ ...record, apply: plan.apply });
-    return { ...earlier, plan };
-  }
-
-  /** The plan of the last apply is gone, so the one that we have under its name must not pass for unapplied. */
-  private async markUnseenApply(stack: Stack): Promise<void> {
-    const { lastApply, lastApplied, uid } = stack;
-    const [newest] = await this.stores.plans.newest(1, stack);
-    if (!lastApply || newest?.uid !== uid || newest.apply || (newest.priorApplyAt ?? "") >= lastApply.at) return;
-    if (lastApply.succeeded && newest.name !== lastApplied) return;
-    await this.stores.plans.save({ ...newest, unseenApplyAt: lastApply.at });
+  private async markApplied(stack: Stack, earlier: Seen, id: string, plan: StatusPlan): Promise<Seen> {
+    const isItsApply = await this.keeper.markApplied(stack, id, plan.apply);
+    return isItsApply ? { ...earlier, plan } : { ...earlier, plan, sighting: { state: "none" } };
   }
 
   /** A plan that can't be fetched or stored must not look like one that the controller is still making. */
@@ -224,6 +224,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     const stack = this.fleet.stack(ref);
     const plan = stack && statusPlanOf(stack);
     this.log.warn({ stack: key, cause: messageOf(error) }, "the plan was not archived yet");
+    tally({ kind: "archive-failure", cluster: ref.cluster });
     if (!plan || !this.retries.has(key) || this.sightingFor(stack).state !== "reading") return;
     const { problem } = fail(
       "unavailable",
@@ -242,8 +243,8 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
   /** Gives null if the controller moved on while we read. */
   private async read(cluster: Cluster, stack: Stack, plan: StatusPlan): Promise<Seen | null> {
     const stored = await fetchStoredPlan(cluster, stack);
-    const fresh = await cluster.freshStack(stack);
-    if (!fresh || !isSamePlan(plan, statusPlanOf(fresh)) || isWritingPlan(fresh)) return null;
+    const settled = await this.settle(cluster, stack, plan);
+    if (!settled) return null;
 
     const storedHash = stored.ok ? hashOf(stored.value) : null;
     const source = { plan, storedHash, isGuarded: false };
@@ -265,7 +266,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     }
     const packed = await this.pack(bytes);
     return packed.ok
-      ? { ...source, sighting: await this.keep(stack, planName, plan, packed.value) }
+      ? { ...source, sighting: await this.keep(stack, planName, plan, settled, packed.value) }
       : unreadable(packed);
   }
 
@@ -273,61 +274,44 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
   private async receive(cluster: Cluster, stack: Stack, plan: StatusPlan): Promise<Seen | null> {
     const { store } = this.guarding;
     const last = await store.receipt(stack);
-    const fresh = await cluster.freshStack(stack);
-    if (!fresh || !isSamePlan(plan, statusPlanOf(fresh)) || isWritingPlan(fresh)) return null;
-    if ((await store.receipt(stack))?.id !== last?.id) return null;
+    const settled = await this.settle(cluster, stack, plan);
+    if (!settled || (await this.guarding.receipt(stack))?.id !== last?.id) return null;
 
     const source = { plan, storedHash: last?.seal ?? null, isGuarded: true };
-    const receipt = attribute(last, fresh, plan);
+    const receipt = attribute(last, settled.fresh, plan);
     if (!receipt.ok) return { ...source, sighting: unreadableFor(receipt) };
     const content = await store.content(stack, receipt.value);
     if (!content) return null;
     await store.bindReceipt(stack, receipt.value, stack.plannedAt);
     const name = plan.name ?? planNameOf(stack.plannedRevision ?? "");
-    return { ...source, sighting: await this.keep(stack, name, plan, content.plan) };
+    return { ...source, sighting: await this.keep(stack, name, plan, settled, content.plan) };
   }
 
-  private async keep(stack: Stack, name: string, { apply }: StatusPlan, packed: PackedPlan): Promise<Sighting> {
+  /** Gives null if the controller has moved on. */
+  private async settle(cluster: Cluster, stack: Stack, plan: StatusPlan): Promise<Settled | null> {
+    // Read first: later, another replica may have noted this plan's own apply, which would give it a second id.
+    const lastApplyAt = await this.keeper.lastApplyAt(stack, null);
+    const fresh = await cluster.freshStack(stack);
+    const now = fresh ? statusPlanOf(fresh) : null;
+    if (!fresh || !isSamePlan(plan, now) || isWritingPlan(fresh)) return null;
+    const apply = plan.apply ?? now?.apply;
+    return { fresh, priorApplyAt: apply ? await this.keeper.lastApplyAt(stack, apply.at) : lastApplyAt };
+  }
+
+  private async keep(
+    stack: Stack,
+    name: string,
+    { apply }: StatusPlan,
+    { priorApplyAt }: Settled,
+    packed: PackedPlan,
+  ): Promise<Sighting> {
     if (packed.isEmpty && apply) return { state: "none" };
     if (packed.isEmpty) {
       return unreadableFor(
         fail("stale", "The status has a pending plan, but the stored one changes nothing. Plan again."),
       );
     }
-    const placing = { name, apply, revision: stack.plannedRevision, plannedAt: stack.plannedAt };
-    return { state: "archived", planId: (await this.archive(stack, placing, packed)).id };
-  }
-
-  private async archive(stack: Stack, placing: Placing, packed: PackedPlan): Promise<PlanRecord> {
-    const { name, revision, apply, refusedAt, plannedAt } = placing;
-    const { plans, approvals } = this.stores;
-    const priorApplyAt = await plans.lastApplyAt(stack.cluster, stack.uid, apply?.at ?? null);
-    const id = planId(stack, packed.facts, priorApplyAt);
-    const known = await plans.record(id);
-    // What someone has approved stays as they read it.
-    const keepsContent =
-      known && (known.contentHash === packed.facts.contentHash || (await approvals.latestApproval(id)) !== undefined);
-    const recent = await plans.newest(20, stack);
-    const appliedBefore = recent.find((other) => other.apply?.at === priorApplyAt)?.revision ?? null;
-    const code = findCode(stack, this.fleet.objects);
-    const now = new Date().toISOString();
-    const record: PlanRecord = {
-      ...(keepsContent ? known : packed.facts),
-      id,
-      stack: refOf(stack),
-      uid: stack.uid,
-      name,
-      revision,
-      baseRevision: known ? known.baseRevision : apply?.succeeded ? appliedBefore : stack.appliedRevision,
-      priorApplyAt,
-      code: { url: code?.kind === "GitRepository" ? code.url : null, path: stack.path },
-      mode: stack.mode,
-      seenAt: recent[0]?.id === id ? recent[0].seenAt : now,
-      plannedAt: known?.plannedAt ?? plannedAt ?? now,
-      apply,
-      refusedAt,
-    };
-    await plans.save(record, keepsContent ? undefined : packed);
-    return record;
+    const placing = { name, apply, priorApplyAt, revision: stack.plannedRevision, plannedAt: stack.plannedAt };
+    return { state: "archived", planId: (await this.keeper.keep(stack, placing, packed)).id };
   }
 }

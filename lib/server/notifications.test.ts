@@ -1,6 +1,5 @@
 import { EventEmitter } from "node:events";
 import { pino } from "pino";
-import { Registry } from "prom-client";
 import { expect, onTestFinished, test } from "vitest";
 import { Outbox } from "@/lib/notify/outbox";
 import { eventually, QUICK, startChannel } from "@/lib/notify/testing/channel";
@@ -29,7 +28,7 @@ async function start() {
 
   async function boot() {
     current = undefined;
-    fleet = Object.assign(new EventEmitter(), { stack: () => current, hasListed: () => true });
+    fleet = Object.assign(new EventEmitter(), { stack: () => current, hasListed: () => true, clusters: new Map() });
     episodes = new Episodes(fleet, new EpisodeStore(database), log);
     const archiver: any = Object.assign(new EventEmitter(), { sighting: () => sighting });
     const stores: any = {
@@ -42,7 +41,7 @@ async function start() {
       QUICK,
     );
     await episodes.start();
-    await notifications.start(new Registry());
+    await notifications.start();
   }
   async function halt() {
     await episodes.stop();

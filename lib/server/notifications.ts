@@ -28,6 +28,8 @@ export interface NotificationParts {
 
 /** An apply that we learn of later than this is history. */
 const NEWS_FOR_MS = 24 * 3_600_000;
+/** For what other replicas put into the outbox. */
+const POLL_MS = 2000;
 
 /** Tells the channels what happens to the stacks. All that is true is announced at every change: the keys keep it to once. */
 export class Notifications implements Announcer {
@@ -35,13 +37,15 @@ export class Notifications implements Announcer {
   private readonly outbox: Outbox;
   private readonly unread = new Map<string, NodeJS.Timeout>();
   private firstStart = Infinity;
+  private isWatching = false;
+  private polls: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly channels: ChannelConfig[],
     private readonly parts: NotificationParts,
     private readonly pace: Pace = PACE,
   ) {
-    const { url, database, fleet, stores, log } = parts;
+    const { url, database, fleet, archiver, episodes, stores, log } = parts;
     this.outbox = new Outbox(database);
     this.notifier = new Notifier({
       ...{ url, channels, pace, log, outbox: this.outbox },
@@ -49,18 +53,23 @@ export class Notifications implements Announcer {
       headlineOf: async (planId) => (await stores.plans.record(planId))?.risk.headline,
       isMoot: (message) => this.isMoot(message),
     });
-  }
-
-  /** Comes after the episodes have started, and before the fleet does. */
-  async start(metrics: Registry): Promise<void> {
-    const { fleet, archiver, episodes } = this.parts;
-    await this.notifier.start();
-    if (this.channels.length === 0) return;
-    this.notifier.measure(metrics);
-    this.firstStart = await this.outbox.firstStart();
     fleet.on("stack", (ref) => this.look(ref));
     archiver.on("seen", (ref) => this.look(ref));
     episodes.on("opened", (episode) => this.tell(episode));
+  }
+
+  measure(metrics: Registry): void {
+    if (this.channels.length > 0) this.notifier.measure(metrics);
+  }
+
+  /** Watches and delivers, which is the leader's work. Comes after the episodes have started. */
+  async start(): Promise<void> {
+    await this.notifier.start();
+    if (this.channels.length === 0) return;
+    this.firstStart = await this.outbox.firstStart();
+    this.isWatching = true;
+    this.polls = setInterval(() => this.notifier.wake(), POLL_MS);
+    for (const { stacks } of this.parts.fleet.clusters.values()) for (const stack of stacks.values()) this.look(stack);
   }
 
   announce(news: News): Promise<void> {
@@ -68,8 +77,15 @@ export class Notifications implements Announcer {
   }
 
   stop(): Promise<void> {
+    this.isWatching = false;
+    clearInterval(this.polls);
     for (const timer of this.unread.values()) clearTimeout(timer);
+    this.unread.clear();
     return this.notifier.stop();
+  }
+
+  close(): Promise<void> {
+    return this.notifier.close();
   }
 
   private tell({ id, kind, stack, summary }: Episode): void {
@@ -79,7 +95,7 @@ export class Notifications implements Announcer {
   private look(ref: StackRef): void {
     const { fleet, archiver, episodes } = this.parts;
     const stack = fleet.stack(ref);
-    if (!stack) return;
+    if (!stack || !this.isWatching) return;
     // A crash may have come between the start of an episode and its message.
     for (const episode of EPISODE_KINDS.map((kind) => episodes.openOf(ref, kind))) if (episode) this.tell(episode);
 

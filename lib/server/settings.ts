@@ -7,7 +7,7 @@ import type { Config } from "@/lib/config/schema";
 import { done, fail, type Outcome } from "@/lib/outcome";
 
 /** What the services are made from, whether it comes from a configuration file or from the user's own machine. */
-export interface Settings extends Omit<Config, "listen" | "dataDir" | "logLevel" | "auth" | "clusters"> {
+export interface Settings extends Omit<Config, "listen" | "dataDir" | "logLevel" | "network" | "auth" | "clusters"> {
   clusters: ClusterSetup[];
   signIn: LocalSignIn | AuthConfig;
   tokenCluster: string | undefined;

@@ -16,7 +16,7 @@ export class Indexer {
   private work: Promise<void> = Promise.resolve();
   private waits: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
-  private isStopped = false;
+  private isStopped = true;
 
   constructor(
     private readonly store: FleetIndexStore,
@@ -26,6 +26,7 @@ export class Indexer {
 
   /** Catches up with whatever was archived, but not indexed, before this start. */
   start(): void {
+    this.isStopped = false;
     this.work = this.after(this.work, async () => {
       const stacks = await this.store.plannedStacks();
       for (const key of stacks) this.due.add(key);

@@ -1,5 +1,6 @@
 import type { EventEmitter } from "node:events";
 import type { Context } from "@/lib/approval/context";
+import type { Duty } from "@/lib/replicas/replicas";
 import type { StackRef } from "@/lib/stack/ref";
 import { EpisodeStore } from "@/lib/store/episodes";
 import { FleetIndexStore } from "@/lib/store/fleet-index";
@@ -16,7 +17,7 @@ export interface FleetScreens {
   overview: Overview;
   scorecards: Scorecards;
   search: Search;
-  stop(): Promise<void>;
+  duty: Duty;
 }
 
 interface Parts {
@@ -36,7 +37,6 @@ export function startFleetScreens(context: Context, { database, stacks, archiver
   const indexer = new Indexer(index, plans, log);
   archiver.on("seen", (stack) => indexer.planSeen(stack));
   ledger.on("changed", (stack) => indexer.approvalChanged(stack));
-  indexer.start();
 
   let timer: NodeJS.Timeout | undefined;
   fleet.on("neighbours", () => {
@@ -50,9 +50,6 @@ export function startFleetScreens(context: Context, { database, stacks, archiver
     overview: new Overview(scope, stacks),
     scorecards: new Scorecards(scope, index, new EpisodeStore(database), indexer),
     search: new Search(scope, index, indexer),
-    stop: async () => {
-      clearTimeout(timer);
-      await indexer.stop();
-    },
+    duty: indexer,
   };
 }

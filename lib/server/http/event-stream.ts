@@ -39,7 +39,9 @@ export class EventStream {
     response.on("close", () => this.readers.delete(reader));
   }
 
-  stackChanged(ref: StackRef): void {
+  /** `null` is any stack. */
+  stackChanged(ref: StackRef | null): void {
+    if (ref === null) return this.anythingChanged();
     if (this.readers.size === 0) return;
     this.changed.set(stackKey(ref), ref);
     this.timer ??= setTimeout(() => this.flush(), BATCH_MS);

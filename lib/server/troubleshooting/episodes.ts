@@ -38,7 +38,7 @@ export class Episodes extends EventEmitter<Events> {
   private unsaved = new Map<string, Unsaved>();
   private saving: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
-  private isStopped = false;
+  private isStopped = true;
 
   constructor(
     private readonly fleet: Fleet,
@@ -46,16 +46,33 @@ export class Episodes extends EventEmitter<Events> {
     private readonly log: Logger,
   ) {
     super();
-  }
-
-  /** Must have finished before the fleet starts. */
-  async start(): Promise<void> {
-    for (const episode of await this.store.open()) this.current.set(keyOf(episode.stack, episode.kind), { episode });
-    this.fleet.on("stack", (ref) => this.look(ref));
+    fleet.on("stack", (ref) => this.look(ref));
     // A stack that was deleted while we were down makes no event.
-    this.fleet.on("health", ({ name }) => {
+    fleet.on("health", ({ name }) => {
       for (const { stack } of this.open()) if (stack.cluster === name) this.look(stack);
     });
+  }
+
+  /** Begins to judge statuses, which is the leader's work. */
+  async start(): Promise<void> {
+    await this.reload(null);
+    this.unsaved.clear();
+    this.isStopped = false;
+    for (const { stack } of this.open()) this.look(stack);
+    for (const { stacks } of this.fleet.clusters.values()) for (const stack of stacks.values()) this.look(stack);
+  }
+
+  /** Takes up what the leader has stored, of one stack or of all. */
+  reload(stack: StackRef | null): Promise<void> {
+    const reloaded = this.saving.then(async () => {
+      const open = await this.store.open(stack ? [stackKey(stack)] : undefined);
+      if (!this.isStopped) return;
+      if (stack) for (const kind of EPISODE_KINDS) this.current.delete(keyOf(stack, kind));
+      else this.current.clear();
+      for (const episode of open) this.current.set(keyOf(episode.stack, episode.kind), { episode });
+    });
+    this.saving = reloaded.catch(() => undefined);
+    return reloaded;
   }
 
   async stop(): Promise<void> {

@@ -23,6 +23,7 @@ async function scene(streams = 4, pauseMs = 600_000) {
   const store = new RunnerLogStore(cluster.database);
   const timing = { settleMs: 40, patienceMs: 600_000, reconnectMs: 10, pauseMs };
   const collector = new LogCollector({ fleet, pods, store, mask, log, streams, timing });
+  collector.start();
   const stopper = new AbortController();
   onTestFinished(async () => {
     stopper.abort();

@@ -11,6 +11,7 @@ import { symptomOf } from "@/lib/stack/trouble/episode";
 import { runnerName, type RunnerPod } from "@/lib/stack/trouble/lock";
 import { LogMasker, type Mask } from "@/lib/stack/trouble/log-masker";
 import type { RunnerLogStore } from "@/lib/store/runner-logs";
+import { checkpoints, STOPPED } from "./checkpoints";
 import { Recording } from "./recording";
 
 export interface LogTiming {
@@ -30,6 +31,8 @@ export interface CollectorParts {
   mask: Mask;
   log: Logger;
   streams: number;
+  /** Whether other replicas need to see a log while it is being read. */
+  isShared?: boolean;
   timing?: LogTiming;
 }
 
@@ -75,13 +78,12 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
   /** By namespace. */
   private readonly refusedAt = new Map<string, number>();
   private readonly timing: LogTiming;
-  private readonly startedAt = Math.floor(Date.now() / 1000) * 1000;
-  private isStopped = false;
+  private startedAt = 0;
+  private isStopped = true;
 
   constructor(private readonly parts: CollectorParts) {
     super();
     this.timing = parts.timing ?? TIMING;
-    if (parts.streams === 0) return;
     parts.fleet.on("stack", (stack) => this.consider(stack));
     parts.pods.on("changed", (stack) => this.consider(stack));
   }
@@ -95,11 +97,20 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
     return this.refusedAt.has(placeOf(stack)) ? { kind: "forbidden" } : (this.gaps.get(stackKey(stack)) ?? null);
   }
 
+  start(): void {
+    if (this.parts.streams === 0) return;
+    this.startedAt = Math.floor(Date.now() / 1000) * 1000;
+    this.isStopped = false;
+    for (const { stacks } of this.parts.fleet.clusters.values())
+      for (const stack of stacks.values()) this.consider(stack);
+  }
+
   async stop(): Promise<void> {
     this.isStopped = true;
     const sessions = [...this.sessions.values()];
     for (const { stopper } of sessions) stopper.abort();
     await Promise.all(sessions.map(({ ended }) => ended));
+    for (const known of [this.sources, this.waiting, this.gaps, this.refusedAt]) known.clear();
   }
 
   private podOf(stack: StackRef): RunnerPod | null {
@@ -181,13 +192,16 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
 
   private async record(session: Session): Promise<void> {
     const { source, recording } = session;
-    const cause = await this.readToTheEnd(session);
+    const { store, isShared } = this.parts;
+    const saved = (): unknown => this.emit("changed", source.stack);
+    const endCheckpoints = isShared ? checkpoints(store, source.stack, recording, saved) : undefined;
+    const cause = await this.readToTheEnd(session).finally(endCheckpoints);
     recording.add(source.masker.flush());
     if (cause !== null) source.restsUntil = Math.max(source.restsUntil, Date.now() + this.timing.pauseMs);
     if (recording.run) {
       const isInterrupted = this.isStopped && this.parts.fleet.stack(source.stack)?.isWorking;
-      const cutBy = isInterrupted ? "Countersign stopped" : cause;
-      await this.parts.store.save(source.stack, { ...recording.run, cutBy }, recording.lines);
+      const cutBy = isInterrupted ? STOPPED : cause;
+      await store.save(source.stack, { ...recording.run, cutBy }, recording.lines);
     } else if (cause !== null) this.gaps.set(stackKey(source.stack), { kind: "failed", cause });
   }
 

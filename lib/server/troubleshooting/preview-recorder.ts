@@ -28,7 +28,7 @@ export class PreviewRecorder extends EventEmitter<{ changed: [primary: StackRef]
   private readonly inTurn = pLimit(1);
   private readonly late = new Map<string, StackRef>();
   private timer: NodeJS.Timeout | undefined;
-  private isStopped = false;
+  private isStopped = true;
 
   constructor(
     private readonly context: Pick<Context, "fleet" | "sightings" | "log">,
@@ -55,9 +55,16 @@ export class PreviewRecorder extends EventEmitter<{ changed: [primary: StackRef]
     if (copy && primary && !this.isStopped) this.note(copy);
   }
 
+  /** Every replica knows the copies, and only the leader stores their plans. */
+  start(): void {
+    this.isStopped = false;
+    for (const { copy } of [...this.copies.values()]) this.look(copy);
+  }
+
   async stop(): Promise<void> {
     this.isStopped = true;
     clearTimeout(this.timer);
+    this.timer = undefined;
     await this.inTurn(() => undefined);
   }
 

@@ -6,6 +6,7 @@ import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { runnerName } from "@/lib/stack/trouble/lock";
 import type { LogLine } from "@/lib/stack/trouble/log-masker";
 import type { Run, RunnerLogStore } from "@/lib/store/runner-logs";
+import { asItStands } from "./checkpoints";
 import type { LogCollector } from "./log-collector";
 
 export interface RunItem extends Run {
@@ -42,7 +43,7 @@ export class RunnerLogs {
     if (!allowed.ok) return allowed;
     const live = this.parts.collector.recording(stack)?.run;
     const stored = (await this.parts.store.runs(stack)).filter(({ id }) => id !== live?.id);
-    const runs = [...(live ? [{ ...live, isLive: true }] : []), ...stored.map((run) => ({ ...run, isLive: false }))];
+    const runs = [...(live ? [{ ...live, isLive: true }] : []), ...stored.map(asItStands)];
     return done({ runs, note: this.noteOn(stack) });
   }
 
@@ -55,7 +56,11 @@ export class RunnerLogs {
     if (!found?.run) return fail("not-found", "This run's log is no longer kept. Choose a newer one.");
     const { run, lines } = found;
     const first = Math.max(from, run.dropped);
-    return done({ ...run, isLive, from: first, lines: lines.slice(first - run.dropped) });
+    return done({
+      ...(isLive ? { ...run, isLive } : asItStands(run)),
+      from: first,
+      lines: lines.slice(first - run.dropped),
+    });
   }
 
   private async check(user: User, stack: StackRef): Promise<Outcome<null>> {
@@ -79,7 +84,7 @@ export class RunnerLogs {
   private noteOn(stack: StackRef): string | null {
     const { isOn, pods, collector } = this.parts;
     if (!isOn) return "Countersign reads no logs, as runnerLogs.streams is 0 in its configuration.";
-    const grant = "deploy/rbac-runners.yaml grants that.";
+    const grant = "The chart value rbac.runners grants that.";
     if (pods.stateAt(stack) === "forbidden") {
       return `Countersign's own account may not list and watch pods in ${stack.namespace}, so it finds no runners. ${grant}`;
     }

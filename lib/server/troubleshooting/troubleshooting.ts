@@ -3,6 +3,7 @@ import type { Context } from "@/lib/approval/context";
 import { RunnerPods } from "@/lib/cluster/runner-pods";
 import { StackEvents } from "@/lib/cluster/stack-events";
 import type { RunnerLogsConfig } from "@/lib/config/runner-logs";
+import type { Duty, Topic } from "@/lib/replicas/replicas";
 import type { StackRef } from "@/lib/stack/ref";
 import type { Mask } from "@/lib/stack/trouble/log-masker";
 import { EpisodeStore } from "@/lib/store/episodes";
@@ -20,7 +21,8 @@ export interface Troubleshooting {
   troubles: StackTroubles;
   logs: RunnerLogs;
   previews: Previews;
-  stop(): Promise<void>;
+  duties: Duty[];
+  stop(): void;
 }
 
 export interface TroubleshootingParts {
@@ -30,18 +32,14 @@ export interface TroubleshootingParts {
   archiver: { on(event: "seen", listener: (stack: StackRef) => void): unknown };
   mask: Mask;
   config: RunnerLogsConfig;
-  /** Something on this stack's page has changed. */
-  changed(stack: StackRef): void;
+  /** Something on this stack's page has changed, or on any. */
+  changed(stack: StackRef | null): void;
 }
 
-const DAY_MS = 86_400_000;
-const HISTORY_DAYS = 90;
-const TIDY_EVERY_MS = 3_600_000;
-
 /** Drift, failures, events, logs and previews. It must have started before the fleet does. */
-export async function startTroubleshooting(parts: TroubleshootingParts): Promise<Troubleshooting> {
+export function startTroubleshooting(parts: TroubleshootingParts): Troubleshooting {
   const { context, database, episodes, archiver, mask, config, changed } = parts;
-  const { fleet, access, log } = context;
+  const { fleet, access, replicas, log } = context;
   const stores = {
     episodes: new EpisodeStore(database),
     logs: new RunnerLogStore(database),
@@ -49,24 +47,36 @@ export async function startTroubleshooting(parts: TroubleshootingParts): Promise
   };
   const pods = new RunnerPods(fleet);
   const events = new StackEvents(fleet, mask);
-  const collector = new LogCollector({ fleet, pods, mask, log, store: stores.logs, streams: config.streams });
+  const collector = new LogCollector({
+    fleet,
+    pods,
+    mask,
+    log,
+    store: stores.logs,
+    streams: config.streams,
+    isShared: !replicas.isAlone,
+  });
   const recorder = new PreviewRecorder(context, stores.previews);
   fleet.on("stack", (stack) => recorder.look(stack));
   archiver.on("seen", (stack) => recorder.look(stack));
-  episodes.on("changed", changed);
+  const everywhere =
+    (topic: Topic) =>
+    (stack: StackRef): void => {
+      changed(stack);
+      if (replicas.isLeader) replicas.tell(topic, stack);
+    };
+  episodes.on("changed", everywhere("episodes"));
+  collector.on("changed", everywhere("page"));
+  recorder.on("changed", everywhere("page"));
   events.on("changed", changed);
-  collector.on("changed", changed);
-  recorder.on("changed", changed);
+  replicas.hear("episodes", (stack) => {
+    episodes.reload(stack).then(
+      () => changed(stack),
+      (err: unknown) => log.warn({ err }, "the leader's drift and failures were not read"),
+    );
+  });
   pods.on("changed", (stack) => fleet.stack(stack)?.phase === "locked" && changed(stack));
 
-  const ago = (days: number): string => new Date(Date.now() - days * DAY_MS).toISOString();
-  async function tidy(): Promise<void> {
-    await stores.logs.forgetBefore(ago(config.keepDays));
-    await stores.episodes.forgetEndedBefore(ago(HISTORY_DAYS));
-    await stores.previews.forgetEmptyBefore(ago(HISTORY_DAYS));
-  }
-  await tidy();
-  const timer = setInterval(() => tidy().catch((err: unknown) => log.error({ err }, "tidying failed")), TIDY_EVERY_MS);
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   pods.start(stopper.signal);
@@ -76,10 +86,7 @@ export async function startTroubleshooting(parts: TroubleshootingParts): Promise
     troubles: new StackTroubles(context, { episodes, pods, events, store: stores.episodes }),
     logs: new RunnerLogs({ access, pods, collector, store: stores.logs, isOn: config.streams > 0 }),
     previews: new Previews(context, recorder, stores.previews),
-    async stop(): Promise<void> {
-      clearInterval(timer);
-      stopper.abort();
-      await Promise.all([collector.stop(), recorder.stop()]);
-    },
+    duties: [collector, recorder],
+    stop: () => stopper.abort(),
   };
 }

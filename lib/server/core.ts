@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import type { Context } from "@/lib/approval/context";
+import { Ledger } from "@/lib/approval/ledger";
+import { Remotes } from "@/lib/approval/remotes";
+import { Rulebook } from "@/lib/approval/rulebook";
+import { Access } from "@/lib/auth/access";
+import { Fleet } from "@/lib/cluster/fleet";
+import type { ReadCall } from "@/lib/guard/call";
+import { Guarding } from "@/lib/guard/guarding";
+import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
+import { maskMessage } from "@/lib/plan/mask-message";
+import { ApprovalStore } from "@/lib/store/approvals";
+import { EpisodeStore } from "@/lib/store/episodes";
+import type { PackPlan } from "@/lib/store/packed-plan";
+import { PlanStore } from "@/lib/store/plans";
+import { Archiver } from "./archiver";
+import { Notifications } from "./notifications";
+import { PlanKeeper } from "./plan-keeper";
+import type { Settings } from "./settings";
+import type { Storage } from "./storage";
+import { Episodes } from "./troubleshooting/episodes";
+
+export interface Surroundings {
+  dataDir: string;
+  log: Logger;
+  pack: PackPlan;
+  readCall: ReadCall;
+}
+
+export interface Core {
+  context: Context;
+  archiver: Archiver;
+  episodes: Episodes;
+  notifier: Notifications;
+}
+
+/** What all the services build on: the clusters, the archive, the repositories and the ledger. Nothing is started. */
+export async function buildCore(
+  settings: Settings,
+  { database, replicas }: Storage,
+  { dataDir, log, pack }: Surroundings,
+): Promise<Outcome<Core>> {
+  const { url, git } = settings;
+  let remotes: Remotes;
+  try {
+    remotes = new Remotes({
+      allowed: settings.repositories,
+      own: settings.ownRepository,
+      directory: join(dataDir, "mirrors"),
+      committer: git.committer,
+      turns: replicas.turns,
+    });
+  } catch (error) {
+    return fail("invalid", `Can't start: ${messageOf(error)}`);
+  }
+
+  const stores = { plans: new PlanStore(database), approvals: new ApprovalStore(database) };
+  const fleet = new Fleet(settings.clusters, (message) => maskMessage(message, settings.plans));
+  const access = new Access(fleet, log);
+  const guarding = await Guarding.open(settings.guard, database, replicas, log);
+  const archiver = new Archiver(fleet, new PlanKeeper(fleet, stores, replicas.locks), pack, log, guarding);
+  const episodes = new Episodes(fleet, new EpisodeStore(database), log);
+  await episodes.reload(null);
+  const notifier = new Notifications(settings.notifications, { url, database, fleet, archiver, episodes, stores, log });
+  const context: Context = {
+    ...{ url, access, fleet, remotes, guarding, notifier, replicas, log },
+    ledger: new Ledger(stores.approvals, replicas),
+    rules: new Rulebook(settings, database),
+    committer: git.committer,
+    pollMs: git.pollSeconds * 1000,
+    stallMs: settings.approvals.stallSeconds * 1000,
+    sightings: archiver,
+    plans: stores.plans,
+  };
+  return done({ context, archiver, episodes, notifier });
+}

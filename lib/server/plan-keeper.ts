@@ -1,0 +1,89 @@
+import type { Fleet } from "@/lib/cluster/fleet";
+import { findCode } from "@/lib/manifest/origin";
+import type { Turns } from "@/lib/replicas/turns";
+import { refOf, stackKey } from "@/lib/stack/ref";
+import { planId } from "@/lib/stack/sighting";
+import type { Stack } from "@/lib/stack/stack";
+import type { ApprovalStore } from "@/lib/store/approvals";
+import type { PackedPlan } from "@/lib/store/packed-plan";
+import type { PlanRecord, PlanStore } from "@/lib/store/plans";
+
+type Placing = Pick<PlanRecord, "name" | "revision" | "apply" | "priorApplyAt" | "refusedAt"> & {
+  plannedAt: string | null;
+};
+
+/** Writes a stack's plans into the archive. Several replicas may each write the same plan, in any order. */
+export class PlanKeeper {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly stores: { plans: PlanStore; approvals: ApprovalStore },
+    private readonly locks: Turns,
+  ) {}
+
+  /** True if the stack's last apply is new to the archive. */
+  async noteApply({ cluster, uid, lastApply }: Stack): Promise<boolean> {
+    return lastApply !== null && (await this.stores.plans.noteApply(cluster, uid, lastApply.at));
+  }
+
+  lastApplyAt({ cluster, uid }: Stack, before: string | null): Promise<string | null> {
+    return this.stores.plans.lastApplyAt(cluster, uid, before);
+  }
+
+  keep(stack: Stack, placing: Placing, packed: PackedPlan): Promise<PlanRecord> {
+    const { name, revision, apply, priorApplyAt, refusedAt, plannedAt } = placing;
+    const { plans, approvals } = this.stores;
+    const id = planId(stack, packed.facts, priorApplyAt);
+    return this.locks.take(stackKey(stack), async () => {
+      const known = await plans.record(id);
+      // A replica that is behind still sees it waiting.
+      if (known?.apply && !apply && !refusedAt) return known;
+      // What someone has approved stays as they read it.
+      const keepsContent =
+        known && (known.contentHash === packed.facts.contentHash || (await approvals.latestApproval(id)) !== undefined);
+      const recent = await plans.newest(20, stack);
+      const appliedBefore = recent.find((other) => other.apply?.at === priorApplyAt)?.revision ?? null;
+      const code = findCode(stack, this.fleet.objects);
+      const now = new Date().toISOString();
+      const record: PlanRecord = {
+        ...(keepsContent ? known : packed.facts),
+        id,
+        stack: refOf(stack),
+        uid: stack.uid,
+        name,
+        revision,
+        baseRevision: known ? known.baseRevision : apply?.succeeded ? appliedBefore : stack.appliedRevision,
+        priorApplyAt,
+        code: { url: code?.kind === "GitRepository" ? code.url : null, path: stack.path },
+        mode: stack.mode,
+        seenAt: recent[0]?.id === id ? recent[0].seenAt : now,
+        plannedAt: known?.plannedAt ?? plannedAt ?? now,
+        apply,
+        refusedAt,
+      };
+      await plans.save(record, keepsContent ? undefined : packed);
+      return record;
+    });
+  }
+
+  /** False if the apply is not this plan's. */
+  markApplied(stack: Stack, id: string, apply: PlanRecord["apply"]): Promise<boolean> {
+    return this.locks.take(stackKey(stack), async () => {
+      const record = await this.stores.plans.record(id);
+      // Times are in whole seconds: a plan that was made just after an apply, and then dropped, looks like its plan.
+      if (!record || record.priorApplyAt === apply?.at) return false;
+      await this.stores.plans.save({ ...record, apply });
+      return true;
+    });
+  }
+
+  /** The plan of the last apply is gone, so the one that we have under its name must not pass for unapplied. */
+  markUnseenApply(stack: Stack): Promise<void> {
+    const { lastApply, lastApplied, uid } = stack;
+    return this.locks.take(stackKey(stack), async () => {
+      const [newest] = await this.stores.plans.newest(1, stack);
+      if (!lastApply || newest?.uid !== uid || newest.apply || (newest.priorApplyAt ?? "") >= lastApply.at) return;
+      if (lastApply.succeeded && newest.name !== lastApplied) return;
+      await this.stores.plans.save({ ...newest, unseenApplyAt: lastApply.at });
+    });
+  }
+}
