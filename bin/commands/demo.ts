@@ -9,6 +9,9 @@ import { freePort } from "@/demo/listen";
 import { sampleStacks } from "@/demo/platform/sample-stacks";
 import { startStandIn } from "@/demo/start";
 import { addTrail } from "@/demo/trail";
+import { createLog } from "@/lib/server/log";
+import { captureProcess } from "@/lib/server/log-capture";
+import { letLive } from "../children";
 import { packageRoot } from "../package-root";
 import { refuse } from "../refusal";
 import { onShutdown } from "../shutdown";
@@ -18,6 +21,8 @@ export interface DemoOptions {
   port?: number;
   dataDir?: string;
 }
+
+const STOPS_WITHIN_MS = 25_000;
 
 export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
   await git(packageRoot, "--version").catch(() => refuse("The demo needs git. Install it, and put it on the PATH."));
@@ -29,7 +34,9 @@ export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
   const stop = async (): Promise<void> => {
     for (const each of stops.splice(0)) await each();
   };
-  onShutdown(stop);
+  const log = createLog("text");
+  const release = captureProcess(log);
+  onShutdown(log, () => ({ stop, stopsWithinMs: STOPS_WITHIN_MS }));
 
   try {
     const dir = await openDataDir(dataDir);
@@ -38,12 +45,21 @@ export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
     const standIn = await startStandIn({ dir: dir.own, stacks, port, pace: { planMs: 300, applyMs: 1200 } });
     stops.unshift(standIn.stop);
     dir.claim(Number(new URL(standIn.mergeUrl).port));
-    const server = await startServer({ config: standIn.config, port: standIn.port, dataDir: join(dir.own, "server") });
+    const server = await startServer({
+      config: standIn.config,
+      port: standIn.port,
+      dataDir: join(dir.own, "server"),
+      log,
+    });
     stops.unshift(() => server.stop());
     await server.ready;
+    // The past that is played here has a refusal by the guard in it, which is no warning for whoever starts the demo.
+    const { level } = log;
+    log.level = "error";
     await addTrail(standIn);
     await showRefusal(standIn);
     await addHistory(standIn);
+    log.level = level;
 
     const { url, tokens, mergeUrl, channelsUrl, repositories } = standIn;
     writeJson(dir.demoJson, {
@@ -54,16 +70,18 @@ export async function demo({ port, dataDir }: DemoOptions): Promise<void> {
       mergeUrl,
       channelsUrl,
     });
-    console.log(`
+    process.stdout.write(`
 The Countersign demo is ready: ${url}
 
 Sign in as Approver, open a plan, approve it, and merge its branch on the page that it links to.
 Notifications arrive at ${channelsUrl}
 The clusters are stand-ins. API tokens and the repositories' paths are in ${dir.demoJson}
-Press Ctrl+C to stop.`);
+Press Ctrl+C to stop.
+`);
     if (process.stdout.isTTY && process.stdin.isTTY) openBrowser(url);
   } catch (error) {
     await stop();
+    release();
     throw error;
   }
 }
@@ -71,7 +89,6 @@ Press Ctrl+C to stop.`);
 /** Where no browser opens, the printed address still works. */
 function openBrowser(url: string): void {
   const openers: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer" };
-  spawn(openers[process.platform] ?? "xdg-open", [url], { stdio: "ignore", detached: true })
-    .on("error", () => undefined)
-    .unref();
+  const opener = spawn(openers[process.platform] ?? "xdg-open", [url], { stdio: "ignore", detached: true });
+  letLive(opener.on("error", () => undefined));
 }

@@ -1,6 +1,8 @@
+import type { Logger } from "pino";
+import { createLog } from "@/lib/server/log";
+import { captureProcess } from "@/lib/server/log-capture";
 import { refuse } from "../refusal";
-import { onShutdown } from "../shutdown";
-import { startLocalServer, startServer } from "../start";
+import { onShutdown, type Stoppable } from "../shutdown";
 
 export interface ServeOptions {
   config?: string;
@@ -11,20 +13,42 @@ export interface ServeOptions {
   readSecrets?: boolean;
 }
 
-export async function serve({ config, port, dataDir, context, namespace, readSecrets }: ServeOptions): Promise<void> {
+export function refuseLocalOptions({ config, context, namespace, readSecrets }: ServeOptions): void {
+  if (config !== undefined && (context || namespace || readSecrets)) {
+    refuse("--context, --namespace and --read-secrets go without --config. With it, set them under `clusters`.");
+  }
+}
+
+async function start(
+  { config, port, dataDir, context, namespace, readSecrets }: ServeOptions,
+  log: Logger,
+): Promise<Stoppable> {
+  // Only now, so that what a library prints while it loads goes to the log.
+  const { startLocalServer, startServer } = await import("../start");
   if (config !== undefined) {
-    if (context || namespace || readSecrets) {
-      refuse("--context, --namespace and --read-secrets go without --config. With it, set them under `clusters`.");
-    }
-    const server = await startServer({ config, port, dataDir });
-    onShutdown(server.stop);
-    globalThis.countersign?.log.info({ url: server.url }, "listening");
-    return;
+    const server = await startServer({ config, port, dataDir, log });
+    log.info({ url: server.url }, "listening");
+    return server;
   }
   const server = await startLocalServer({
-    ...{ port, dataDir, contexts: context, namespaces: namespace, readSecrets: readSecrets ?? false },
-    onNewLink: (link) => console.log(`Signed in. For another browser: ${link}`),
+    ...{ port, dataDir, log, contexts: context, namespaces: namespace, readSecrets: readSecrets ?? false },
+    onNewLink: (link) => process.stdout.write(`Signed in. For another browser: ${link}\n`),
   });
-  onShutdown(server.stop);
-  console.log(`Countersign is running for you alone. This link signs you in, once:\n\n  ${server.link}\n`);
+  process.stdout.write(`Countersign is running for you alone. This link signs you in, once:\n\n  ${server.link}\n\n`);
+  return server;
+}
+
+export async function serve(options: ServeOptions): Promise<void> {
+  refuseLocalOptions(options);
+  const log = createLog(options.config === undefined ? "text" : "json");
+  const release = captureProcess(log);
+  let server: Stoppable | undefined;
+  onShutdown(log, () => server);
+  try {
+    server = await start(options, log);
+  } catch (error) {
+    // Like every command, one that can't start says why on standard error.
+    release();
+    throw error;
+  }
 }

@@ -4,7 +4,7 @@ import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { Counter, Histogram, type Registry } from "prom-client";
-import { currentRequest } from "./log";
+import { type CurrentRequest, currentRequest } from "./log";
 
 const REQUEST_ID = "x-request-id";
 const USABLE_ID = /^[\w.:-]{8,128}$/;
@@ -65,7 +65,10 @@ export function observeRequests(
 
   return (request, response) => {
     const given = request.headers[REQUEST_ID];
-    const current = { id: typeof given === "string" && USABLE_ID.test(given) ? given : randomUUID(), isOver: false };
+    const current: CurrentRequest = {
+      id: typeof given === "string" && USABLE_ID.test(given) ? given : randomUUID(),
+      isOver: false,
+    };
     request.headers[REQUEST_ID] = current.id;
     response.setHeader(REQUEST_ID, current.id);
     const [path = ""] = (request.url ?? "").split(/[?#]/, 1);
@@ -79,7 +82,7 @@ export function observeRequests(
       const status = response.headersSent ? response.statusCode : CALLER_LEFT;
       requests.inc({ method, route, status });
       if (route !== "/api/v1/events") durations.observe({ route }, ms / 1000);
-      const facts = { requestId: current.id, method, path: path.slice(0, MAX_PATH), route, status };
+      const facts = { requestId: current.id, method, path: path.slice(0, MAX_PATH), route, status, user: current.user };
       log[levelOf(method, route, status)]({ ...facts, durationMs: Math.round(ms) }, "request");
     });
     currentRequest.run(current, listener, request, response);

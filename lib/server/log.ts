@@ -5,8 +5,20 @@ import { tally } from "@/lib/tally";
 
 export type LogFormat = "json" | "text";
 
+export interface CurrentRequest {
+  id: string;
+  isOver: boolean;
+  user?: string;
+}
+
 /** The request that the running code serves. Work that outlives it is no longer its own. */
-export const currentRequest = new AsyncLocalStorage<{ id: string; isOver: boolean }>();
+export const currentRequest = new AsyncLocalStorage<CurrentRequest>();
+
+/** Names the caller in the request's line of the log. */
+export function noteCaller(username: string): void {
+  const request = currentRequest.getStore();
+  if (request) request.user = username;
+}
 
 const SECRET_KEY = /(authorization|cookie|password|secret|token|ticket|credential|(private|signing|seal)_?key)s?$/i;
 const MAX_DEPTH = 6;
