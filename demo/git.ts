@@ -1,4 +1,6 @@
 import { execFile } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 
 /** A tree, as text by path. */
 export type Files = Record<string, string>;
@@ -41,6 +43,31 @@ export async function git(cwd: string, ...args: string[]): Promise<string> {
 
 /** The commit of each branch and tag, by the ref's full name. */
 export async function readRefs(repository: string): Promise<Map<string, string>> {
+  return plainBranches(repository) ?? askForRefs(repository);
+}
+
+/** The stand-ins look many times a second. While every ref is a branch in a file of its own, that takes no process. */
+function plainBranches(repository: string): Map<string, string> | undefined {
+  try {
+    const refs = new Map<string, string>();
+    const read = (folder: string): void => {
+      for (const entry of readdirSync(join(repository, folder), { withFileTypes: true })) {
+        const ref = `${folder}/${entry.name}`;
+        if (entry.isDirectory()) read(ref);
+        else if (!ref.endsWith(".lock")) refs.set(ref, readFileSync(join(repository, ref), "latin1").trimEnd());
+      }
+    };
+    read("refs");
+    const isPlain = [...refs].every(([ref, id]) => ref.startsWith("refs/heads/") && /^[0-9a-f]{40}$/.test(id));
+    // Last, since git packs a ref before it removes its file.
+    return isPlain && !existsSync(join(repository, "packed-refs")) ? refs : undefined;
+  } catch {
+    // A branch went while we read.
+    return undefined;
+  }
+}
+
+async function askForRefs(repository: string): Promise<Map<string, string>> {
   const format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)";
   const lines = (await git(repository, "for-each-ref", format)).split("\n").filter(Boolean);
   return new Map(lines.map((line) => line.split(" ") as [string, string]));
@@ -83,8 +110,7 @@ export async function addCommits(repository: string, commits: Commit[]): Promise
 }
 
 export async function createRepository(parent: string, name: string): Promise<void> {
-  await git(parent, "init", "--quiet", "--bare", "--template=", name);
-  await git(parent, "--git-dir", name, "symbolic-ref", "HEAD", "refs/heads/main");
+  await git(parent, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", name);
 }
 
 export function filesUnder(files: Files, folder: string): Files {

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { messageOf } from "@/lib/outcome";
 import { gitEnvironment, type Settings } from "./environment";
 import { gitError, withoutCredentials } from "./error";
+import { OBJECT_ID } from "./names";
 import { runGit, type Environment, type Finished } from "./process";
 
 export interface RunOptions {
@@ -65,6 +66,13 @@ export class Mirror {
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
+  }
+
+  /** A ref that has moved since the last clean-up has a file of its own, which is read far sooner than git starts. */
+  async looseRef(ref: string): Promise<string | null> {
+    await this.ready();
+    const id = (await readFile(join(this.gitDir, ref), "latin1").catch(() => "")).trimEnd();
+    return OBJECT_ID.test(id) ? id : null;
   }
 
   async isFilled(): Promise<boolean> {

@@ -35,7 +35,8 @@ export function openRepository(options: RepositoryOptions): Repository {
   }
 
   async function head(branch: string): Promise<string | null> {
-    return isBranchName(branch) ? resolveCommit(mirror, branchRef(branch)) : null;
+    if (!isBranchName(branch)) return null;
+    return (await mirror.looseRef(branchRef(branch))) ?? resolveCommit(mirror, branchRef(branch));
   }
 
   async function has(commit: string): Promise<boolean> {
