@@ -1,5 +1,8 @@
 import { defineConfig } from "@playwright/test";
+import { spareTheMachine } from "./e2e/harness/environment";
 import { findProgram } from "./e2e/harness/programs";
+
+spareTheMachine();
 
 export default defineConfig({
   testDir: "e2e",
@@ -13,8 +16,11 @@ export default defineConfig({
   use: {
     actionTimeout: 30_000,
     screenshot: "only-on-failure",
+    // Without a GPU, every frame of a spinner is drawn by the CPU.
+    contextOptions: { reducedMotion: "reduce" },
     launchOptions: {
-      executablePath: process.env.CHROMIUM_PATH || (findProgram("chromium") ?? undefined),
+      executablePath:
+        process.env.CHROMIUM_PATH || (findProgram("chromium-headless-shell") ?? findProgram("chromium") ?? undefined),
       // Without these, Chromium calls its maker at every start.
       args: [
         "--disable-gpu",

@@ -1,4 +1,22 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { spareTheMachine, V8_FLAGS } from "./e2e/harness/environment";
+
+spareTheMachine();
+
+const SLOW = [
+  /crashes|crowd|forge\/contract/,
+  /lib\/(approval|guard|replicas)\/|witness|real-/,
+  /lib\/(server|manifest)\//,
+];
+
+/** A long file that starts last would leave the other workers idle. */
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => [...SLOW, /./].findIndex((name) => name.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
@@ -6,6 +24,11 @@ export default defineConfig({
     include: ["{app,bin,components,demo,deploy,lib}/**/*.test.{ts,tsx}"],
     // Vitest would leave a core idle, which on two cores doubles the time.
     maxWorkers: "100%",
+    // A worker loads and compiles the packages once. fresh-file.ts keeps the files apart.
+    isolate: false,
+    setupFiles: ["e2e/harness/fresh-file.ts"],
+    execArgv: V8_FLAGS,
+    sequence: { sequencer: SlowFirst },
     globalSetup: ["lib/store/testing/shared-postgres.ts"],
     testTimeout: 60_000,
     hookTimeout: 180_000,

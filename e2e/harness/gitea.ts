@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdir, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { devNull, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
@@ -120,6 +120,8 @@ async function createRepository(
   const clone = join(folder, "clones", name);
   const made = await api<{ ssh_url: string }>("POST", "/user/repos", { name, private: true, default_branch: "main" });
   await api("PUT", `${path}/collaborators/${BOT}`, { permission: "write" });
+  const bare = join(folder, "repositories", OWNER, `${name}.git`);
+  await shortenHooks(join(bare, "hooks"));
 
   async function git(...args: string[]): Promise<string> {
     const env = { ...process.env, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
@@ -138,11 +140,21 @@ async function createRepository(
   }
 
   await mkdir(clone, { recursive: true });
-  await git("init", "--initial-branch=main");
-  await git("remote", "add", "origin", `${url}/${OWNER}/${name}.git`);
-  await git("config", "http.extraHeader", `Authorization: ${authorization}`);
-  await git("config", "user.name", "Maintainer");
-  await git("config", "user.email", "maintainer@example.com");
+  await git("init", "--template=", "--initial-branch=main");
+  await appendFile(
+    join(clone, ".git", "config"),
+    `[remote "origin"]
+url = ${url}/${OWNER}/${name}.git
+fetch = +refs/heads/*:refs/remotes/origin/*
+[http]
+extraHeader = Authorization: ${authorization}
+[user]
+name = Maintainer
+email = maintainer@example.com
+[maintenance]
+auto = false
+`,
+  );
   await push(files, "Describe the platform");
   await until("Gitea to see the first push", async () => !(await api<{ empty: boolean }>("GET", path)).empty);
 
@@ -150,7 +162,7 @@ async function createRepository(
     url: `${url}/${OWNER}/${name}.git`,
     sshUrl: made.ssh_url,
     path,
-    bare: join(folder, "repositories", OWNER, `${name}.git`),
+    bare,
     clone,
     git,
     async commit(changes, message = "Change the platform") {
@@ -175,6 +187,18 @@ async function createRepository(
       );
     },
   };
+}
+
+/**
+ * Each hook starts Gitea's large program anew. It does nothing for Gitea's own pushes to `refs/pull/`, and in `update`
+ * it only keeps others from pushing there.
+ */
+async function shortenHooks(hooks: string): Promise<void> {
+  await rm(join(hooks, "update"));
+  for (const hook of ["pre-receive", "post-receive"]) {
+    const script = await readFile(join(hooks, `${hook}.d`, "gitea"), "utf8");
+    await writeFile(join(hooks, hook), `#!/bin/sh\n[ "$GITEA_INTERNAL_PUSH" = true ] && exit\n${script}`);
+  }
 }
 
 function settings(folder: string, port: number, sshPort: number | null): string {
@@ -202,11 +226,14 @@ SQLITE_TIMEOUT = 30000
 ROOT = ${join(folder, "repositories")}
 [security]
 INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = pbkdf2_v1
+PASSWORD_HASH_ALGO = pbkdf2$1$50
 [queue]
 TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
+[git.config]
+receive.autogc = false
+maintenance.auto = false
 [cron.update_checker]
 ENABLED = false
 [actions]

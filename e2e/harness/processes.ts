@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { createServer } from "node:net";
@@ -24,21 +25,24 @@ const START_TIMEOUT_MS = 150_000;
 const STOP_TIMEOUT_MS = 15_000;
 
 const running = new Set<ChildProcess>();
-process.once("exit", () => running.forEach((child) => child.kill("SIGKILL")));
+const killAll = (): void => running.forEach((child) => child.kill("SIGKILL"));
 
 /** Starts a server and waits until it answers. If it doesn't, the error quotes its log. */
 export async function launch({ command, args, cwd, env, ready }: Launch): Promise<Server> {
   const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
   let log = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (log += text));
-  running.add(child);
+  if (running.add(child).size === 1) process.once("exit", killAll);
   const ended = new Promise<void>((resolve) => {
     child.once("exit", () => resolve());
     child.once("error", (error) => {
       log += error.message;
       resolve();
     });
-  }).then(() => running.delete(child));
+  }).then(() => {
+    running.delete(child);
+    if (running.size === 0) process.off("exit", killAll);
+  });
 
   async function stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
     child.kill(signal);
@@ -68,7 +72,7 @@ export async function answers(url: string): Promise<boolean> {
 // started. So ours lie below, in a block for each test worker.
 const PORT_BLOCK = 1000;
 const firstPort = 20_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 12) * PORT_BLOCK;
-let portsTried = process.pid;
+let portsTried = randomInt(PORT_BLOCK);
 
 export async function freePort(): Promise<number> {
   for (let tries = 0; tries < PORT_BLOCK; tries++) {

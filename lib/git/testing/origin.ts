@@ -12,8 +12,13 @@ export const COMMITTER = { name: "Countersign", email: "countersign@noreply.inva
 
 export function git(cwd: string, ...args: string[]): string {
   const env = { ...process.env, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
-  const identity = ["-c", "user.name=Developer", "-c", "user.email=developer@example.com"];
-  return execFileSync("git", [...identity, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
+  const settings = ["user.name=Developer", "user.email=developer@example.com", "maintenance.auto=false"];
+  return execFileSync("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
+    cwd,
+    env,
+    encoding: "utf8",
+    stdio: "pipe",
+  }).trimEnd();
 }
 
 /** Removed when the running test ends. */
@@ -46,6 +51,13 @@ export function openMirror(config: RepositoryConfig, options: Partial<Repository
   });
 }
 
+/** What `git init` leaves, without a process: the tests make hundreds of repositories. */
+function initialise(gitDir: string, config: string): void {
+  for (const folder of ["hooks", "objects", "refs/heads"]) mkdirSync(join(gitDir, folder), { recursive: true });
+  writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/main\n");
+  writeFileSync(join(gitDir, "config"), config);
+}
+
 /** A real bare repository, and a developer's clone of it. */
 export class Origin {
   readonly root = temporaryFolder();
@@ -54,9 +66,11 @@ export class Origin {
   readonly first: string;
 
   constructor(files: Record<string, string | Buffer> = { "stack.yaml": "approvePlan: ''\n" }) {
-    git(this.root, "init", "--bare", "--initial-branch=main", this.bare);
-    git(this.root, "init", "--initial-branch=main", this.clone);
-    git(this.clone, "remote", "add", "origin", this.bare);
+    initialise(this.bare, "[core]\nbare = true\n[receive]\nautogc = false\n");
+    initialise(
+      join(this.clone, ".git"),
+      `[remote "origin"]\nurl = ${JSON.stringify(this.bare)}\nfetch = +refs/heads/*:refs/remotes/origin/*\n`,
+    );
     this.first = this.commit(files, "Start");
   }
 
