@@ -1,11 +1,13 @@
 // Finds or installs the programs that the tests run.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
 const TOOLS = join(import.meta.dirname, "..", ".tools");
+const DEBIAN_POSTGRES = "/usr/lib/postgresql";
 const CONDA_CLIENTS = ["micromamba", "mamba", "conda"];
-const BROWSERS = ["chromium", "google-chrome", "chromium-browser"];
+/** The headless shell is Chromium without its own windows and services, and takes far less CPU. */
+const BROWSERS = ["chromium-headless-shell", "chromium", "google-chrome", "chromium-browser"];
 
 /** Each program, and the conda-forge package that has it. */
 const PACKAGES = {
@@ -18,6 +20,8 @@ const PACKAGES = {
   flux: "flux=2.8.8",
   opa: "opa=1.17.0",
   conftest: "conftest=0.68.0",
+  helm: "kubernetes-helm=4.2.0",
+  initdb: "postgresql=17",
 };
 
 /** @param {string} name @returns {string | undefined} */
@@ -32,9 +36,17 @@ function succeeds(command, args) {
   return spawnSync(command, args, { env, stdio: ["ignore", "inherit", "inherit"] }).status === 0;
 }
 
+/** @returns {boolean} */
+function hasDebianPostgres() {
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
+  return versions.some((version) => existsSync(join(DEBIAN_POSTGRES, version, "bin", "initdb")));
+}
+
 /** @returns {[program: string, condaPackage: string][]} */
 function absent() {
-  return Object.entries(PACKAGES).filter(([program]) => onPath(program) === undefined);
+  return Object.entries(PACKAGES).filter(
+    ([program]) => onPath(program) === undefined && !(program === "initdb" && hasDebianPostgres()),
+  );
 }
 
 /** @param {string} client @param {string[]} packages @returns {boolean} */
@@ -83,7 +95,7 @@ export async function ensureBrowser() {
     process.getuid?.() === 0 &&
     onPath("apt-get") !== undefined &&
     succeeds("apt-get", ["update", "-qq"]) &&
-    succeeds("apt-get", ["install", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"]);
+    succeeds("apt-get", ["install", "-qq", "--no-install-recommends", BROWSERS[0], "fonts-dejavu-core"]);
   if (!byApt) succeeds("npx", ["playwright", "install", "--no-shell", "chromium"]);
   return findBrowser();
 }
