@@ -3,6 +3,8 @@ import { expect, test, type APIResponse, type Browser, type Page } from "@playwr
 import { accounts } from "@/demo/platform/accounts";
 import { readFolder, readText, recordedChange } from "@/demo/platform/recordings";
 import { git } from "@/demo/git";
+import { EVERY_FEATURE } from "@/deploy/testing/values";
+import { createStrictly, podOf, renderChart } from "./harness/chart";
 import {
   CLUSTER,
   NAMESPACE,
@@ -63,6 +65,8 @@ test.beforeAll(async () => {
     members,
     tenants.stack,
   ]);
+  if (!platform.server.isConfined)
+    console.log("No user namespaces here: the pod's paths are moved, and all is writable.");
 });
 test.afterAll(() => platform?.stop());
 test.afterEach(async ({ browser }, { status, expectedStatus }) => {
@@ -272,6 +276,28 @@ test("a plan that is no longer pending gets 409, and its link still works", asyn
   ).toBe("1");
 });
 
+test("the API server takes the chart with every feature on, and its pod at the restricted level", async () => {
+  const { admin } = platform.kube;
+  const objects = await renderChart({ ...EVERY_FEATURE, fullnameOverride: "complete" });
+  // The kinds of cert-manager and the Prometheus operator are not installed.
+  const builtIn = objects.filter(({ apiVersion }) => !/^(cert-manager\.io|monitoring\.coreos\.com)\//.test(apiVersion));
+  for (const object of builtIn) await createStrictly(admin, object, true);
+  expect(builtIn.map(({ kind }) => kind)).toEqual(
+    expect.arrayContaining(["Deployment", "Ingress", "NetworkPolicy", "PodDisruptionBudget", "Role"]),
+  );
+
+  const admit = async (values: object) => {
+    const pod = podOf(await renderChart({ ...EVERY_FEATURE, ...values }));
+    return createStrictly(admin, { ...pod, metadata: { ...pod.metadata, name: "complete" } }, true);
+  };
+  await admit({});
+  await admit({ maintenance: true });
+  // The baseline level would let this one in.
+  await expect(admit({ podSecurityContext: { seccompProfile: null } })).rejects.toThrow(
+    /403 .*violates PodSecurity \\"restricted:latest\\": seccompProfile/,
+  );
+});
+
 test("all along, the server only read and asked for reviews, and logged no credential", async () => {
   const events = await platform.kube.audit();
   expect(new Set(events.map(({ user }) => user.username))).toEqual(new Set([SERVICE_ACCOUNT]));
@@ -283,6 +309,11 @@ test("all along, the server only read and asked for reviews, and logged no crede
   const otherThanReads = [...calls].filter((call) => !/^(get|list|watch) /.test(call));
   expect(otherThanReads.sort()).toEqual(["create subjectaccessreviews", "create tokenreviews"]);
   expect([...calls].filter((call) => call.endsWith(" secrets"))).toEqual([]);
+  // The chart's defaults withhold the rights behind rbac.runners and rbac.workloads, and no other that the server wants.
+  const refused = events.filter(({ responseStatus }) => responseStatus?.code === 403);
+  expect(new Set(refused.map(({ objectRef }) => objectRef?.resource))).toEqual(
+    new Set(["pods", "events", "deployments", "statefulsets", "daemonsets", "cronjobs"]),
+  );
 
   const log = platform.server.log();
   expect(log).toContain("plan approved");

@@ -1,7 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { answers, launch, makeFolder, removeFolder, type Server } from "./processes";
+import { answers, launch, type Launch, makeFolder, removeFolder } from "./processes";
 import { PROJECT_ROOT } from "./programs";
+
+export const BUILT_COMMAND = join(PROJECT_ROOT, "dist", "countersign.js");
 
 export interface CountersignOptions {
   /** From `freePort`. The caller picks it, as the OIDC provider must know the address first. */
@@ -19,7 +21,7 @@ export interface Countersign {
   log(): string;
   /** Ends the process and starts another on the same data. */
   restart(signal?: NodeJS.Signals): Promise<void>;
-  stop(): Promise<void>;
+  stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
 /** Runs the built product as an operator would. */
@@ -30,31 +32,32 @@ export async function startCountersign({ port, config, env }: CountersignOptions
   const file = join(folder, "countersign.yaml");
   await writeFile(file, JSON.stringify({ url, listen: { host: "127.0.0.1", port }, dataDir, ...config }, null, 2));
 
-  const start = (): Promise<Server> =>
-    launch({
-      command: process.execPath,
-      args: [join(PROJECT_ROOT, "dist", "countersign.js"), "serve", "--config", file],
-      cwd: folder,
-      env: { NODE_ENV: undefined, ...env },
-      ready: () => answers(`${url}/readyz`),
-    });
+  const server = await supervise(folder, {
+    command: process.execPath,
+    args: [BUILT_COMMAND, "serve", "--config", file],
+    cwd: folder,
+    env: { NODE_ENV: undefined, ...env },
+    ready: () => answers(`${url}/readyz`),
+  });
+  return { ...server, url, dataDir };
+}
 
+/** Starts a server that can be restarted. Stopping it removes `folder`. */
+export async function supervise(folder: string, how: Launch): Promise<Omit<Countersign, "url" | "dataDir">> {
   let earlierLog = "";
-  let server = await start().catch(async (error: unknown) => {
+  let server = await launch(how).catch(async (error: unknown) => {
     await removeFolder(folder);
     throw error;
   });
   return {
-    url,
-    dataDir,
     log: () => earlierLog + server.log(),
     async restart(signal = "SIGKILL") {
       await server.stop(signal);
       earlierLog += server.log();
-      server = await start();
+      server = await launch(how);
     },
-    async stop() {
-      await server.stop("SIGTERM");
+    async stop(signal = "SIGTERM") {
+      await server.stop(signal);
       await removeFolder(folder);
     },
   };

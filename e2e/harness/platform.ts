@@ -7,14 +7,15 @@ import { addresses, codePath, type CodeChange, type StackDefinition } from "@/de
 import { bootstrapObjects, manifestFiles } from "@/demo/platform/manifests";
 import { recordedRunner } from "@/demo/tofu/runner";
 import { startOidc } from "@/demo/web/oidc";
-import { startCountersign, type Countersign } from "./countersign";
+import { createPod, installChart, podOf, RELEASE, renderChart } from "./chart";
 import { missingRealCrd } from "./crds";
 import { startGitea, type Gitea, type GiteaRepository } from "./gitea";
-import { KUBE_PROGRAMS, startKube, type Kube, type Rule } from "./kube";
+import { KUBE_PROGRAMS, startKube, type Kube } from "./kube";
 import { realObjectStore } from "./object-store";
+import { runPod, type RunningPod } from "./pod";
 import { freePort } from "./processes";
 
-export const PLATFORM_PROGRAMS = [...KUBE_PROGRAMS, "gitea"];
+export const PLATFORM_PROGRAMS = [...KUBE_PROGRAMS, "gitea", "helm"];
 export const CLUSTER = "prod";
 export const NAMESPACE = "apps";
 export const SERVICE_ACCOUNT = "system:serviceaccount:countersign:countersign";
@@ -25,7 +26,7 @@ export interface Platform {
   kube: Kube;
   gitea: Gitea;
   manifests: GiteaRepository;
-  server: Countersign;
+  server: RunningPod;
   /** Every credential that Countersign was given. */
   secrets: string[];
   /** Lets Flux and the controller act on what is in Git. They do nothing otherwise. */
@@ -35,27 +36,10 @@ export interface Platform {
   stop(): Promise<void>;
 }
 
-const READ = ["get", "list", "watch"];
-const stackRule = (...verbs: string[]): Rule => ({
-  apiGroups: ["infra.contrib.fluxcd.io"],
-  resources: ["terraforms"],
-  verbs,
-});
-
-/** All that Countersign may do in the cluster. */
-const SERVER_RULES: Rule[] = [
-  stackRule(...READ),
-  { apiGroups: [""], resources: ["configmaps"], verbs: READ },
-  { apiGroups: ["kustomize.toolkit.fluxcd.io"], resources: ["kustomizations"], verbs: READ },
-  { apiGroups: ["source.toolkit.fluxcd.io"], resources: ["gitrepositories", "ocirepositories"], verbs: READ },
-  { apiGroups: ["authentication.k8s.io"], resources: ["tokenreviews"], verbs: ["create"] },
-  { apiGroups: ["authorization.k8s.io"], resources: ["subjectaccessreviews"], verbs: ["create"] },
-];
-
 /**
- * The built product among real servers: etcd, kube-apiserver, Gitea and an OIDC provider. The demo's stand-ins play Flux
- * and tofu-controller. Each stack's first change is committed and planned. The demo's accounts can sign in, and each has
- * a Kubernetes token under its email.
+ * The built product, installed by the Helm chart, among real servers: etcd, kube-apiserver, Gitea and an OIDC provider.
+ * The demo's stand-ins play Flux and tofu-controller. Each stack's first change is committed and planned. The demo's
+ * accounts can sign in, and each has a Kubernetes token under its email. All rights are the chart's.
  */
 export async function startPlatform(given: Stack[]): Promise<Platform> {
   const stacks = given.map((stack) => ({ ...stack, cluster: CLUSTER, namespace: NAMESPACE }));
@@ -84,37 +68,46 @@ export async function startPlatform(given: Stack[]): Promise<Platform> {
       [addresses.manifests]: manifests.bare,
       [addresses.code]: code.bare,
     });
-    const serverToken = await grantAccess(kube);
 
     const port = await freePort();
-    const env = { SESSION_SECRET: randomUUID(), CLIENT_SECRET: randomUUID(), GITEA_TOKEN: gitea.token };
+    const url = `http://127.0.0.1:${port}`;
+    const secrets = { "session-secret": randomUUID(), "client-secret": randomUUID(), "git-token": gitea.token };
     const client = {
       id: "countersign",
-      secret: env.CLIENT_SECRET,
-      redirectUri: `http://127.0.0.1:${port}/api/auth/callback/oidc`,
+      secret: secrets["client-secret"],
+      redirectUri: `${url}/api/auth/callback/oidc`,
     };
     const oidc = await keep(startOidc({ accounts: Object.values(accounts), client }));
-    const onGitea = { forge: "gitea", token: { env: "GITEA_TOKEN" }, checksSettleSeconds: 0 };
-    const config = {
-      logLevel: "debug",
-      auth: {
-        sessionSecret: { env: "SESSION_SECRET" },
-        tokenCluster: CLUSTER,
-        oidc: { issuer: oidc.url, clientId: client.id, clientSecret: { env: "CLIENT_SECRET" } },
+    const secret = (key: keyof typeof secrets): object => ({ file: `/secrets/countersign/${key}` });
+    const onGitea = { forge: "gitea", token: secret("git-token"), checksSettleSeconds: 0 };
+    const objects = await renderChart({
+      image: { repository: "registry.example.com/countersign" },
+      cluster: { name: CLUSTER },
+      access: { viewers: [{ groups: ["viewers"] }], approvers: [{ groups: ["approvers"], namespaces: [NAMESPACE] }] },
+      config: {
+        url,
+        listen: { host: "127.0.0.1", port },
+        logLevel: "debug",
+        auth: {
+          sessionSecret: secret("session-secret"),
+          oidc: { issuer: oidc.url, clientId: client.id, clientSecret: secret("client-secret") },
+        },
+        repositories: [
+          { ...onGitea, url: manifests.url, aliases: [addresses.manifests] },
+          { ...onGitea, url: code.url, aliases: [addresses.code] },
+        ],
+        git: { pollSeconds: 1 },
       },
-      clusters: [{ name: CLUSTER, kubeconfig: await kube.writeKubeconfig({ token: serverToken }) }],
-      repositories: [
-        { ...onGitea, url: manifests.url, aliases: [addresses.manifests] },
-        { ...onGitea, url: code.url, aliases: [addresses.code] },
-      ],
-      git: { pollSeconds: 1 },
-    };
+    });
+    const metadata = { namespace: RELEASE, name: "countersign" };
+    await installChart(kube.admin, [{ apiVersion: "v1", kind: "Secret", metadata, stringData: secrets }, ...objects]);
+    const server = await keep(runPod(kube, await createPod(kube.admin, podOf(objects))));
     return {
       kube,
       gitea,
       manifests,
-      server: await keep(startCountersign({ port, config, env })),
-      secrets: [...Object.values(env), serverToken],
+      server,
+      secrets: [...Object.values(secrets), server.token],
       reconcile: () => controllers.settle(),
       async changeCode(name, files) {
         await code.commit(movedTo(folderOf(name), files));
@@ -142,12 +135,4 @@ async function playControllers(
   const controllers = new Controllers({ store, runner, origins: new Origins({ repositories, mirrors: kube.folder }) });
   await controllers.settle();
   return controllers;
-}
-
-/** Gives the token of Countersign's service account. */
-async function grantAccess(kube: Kube): Promise<string> {
-  await kube.grant({ kind: "Group", name: "viewers" }, [stackRule("get")]);
-  await kube.grant({ kind: "Group", name: "approvers" }, [stackRule("get", "approve")], NAMESPACE);
-  await kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, SERVER_RULES);
-  return kube.serviceAccountToken("countersign", "countersign");
 }

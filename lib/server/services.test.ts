@@ -4,9 +4,9 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
 import { pino } from "pino";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { parseAllDocuments } from "yaml";
+import { chartRbac } from "@/e2e/harness/chart";
 import { type Kube, KUBE_PROGRAMS, startKube } from "@/e2e/harness/kube";
-import { missing, PROJECT_ROOT } from "@/e2e/harness/programs";
+import { missing } from "@/e2e/harness/programs";
 import { LocalSignIn } from "@/lib/auth/local-sign-in";
 import { Credentials } from "@/lib/cluster/credentials";
 import { startProxy } from "@/lib/cluster/testing/proxy";
@@ -24,7 +24,7 @@ import { type Services, startServices } from "./services";
 
 // The watches, the archive and RBAC together, on a real API server. The test plays the controller.
 
-const reason = missing(...KUBE_PROGRAMS);
+const reason = missing(...KUBE_PROGRAMS, "helm");
 const soon = (read) => expect.poll(read, { timeout: 45_000, interval: 50 });
 const person = (username, groups = []) => ({
   username,
@@ -43,9 +43,7 @@ const rule = (verbs, more = {}) => ({
   ...more,
 });
 
-const SHIPPED_RBAC = parseAllDocuments(await readFile(join(PROJECT_ROOT, "deploy/rbac.yaml"), "utf8")).map((one) =>
-  one.toJS(),
-);
+const SHIPPED_RBAC = reason ? [] : await chartRbac();
 const shippedRules = (name) =>
   SHIPPED_RBAC.find(({ kind, metadata }) => kind === "ClusterRole" && metadata.name === name).rules;
 
@@ -95,7 +93,7 @@ beforeAll(async () => {
   if (reason) return;
   kube = await startKube();
   proxy = await startProxy(kube.url);
-  for (const namespace of ["infra", "team"]) await kube.admin.createNamespace(namespace);
+  for (const namespace of ["countersign", "infra", "team"]) await kube.admin.createNamespace(namespace);
   for (const object of SHIPPED_RBAC) await kube.admin.apply(object);
   const account = { kind: "ServiceAccount" as const, namespace: "countersign", name: "countersign" };
   await kube.grant(account, [{ apiGroups: [""], resources: ["secrets"], verbs: ["get", "list"] }]);

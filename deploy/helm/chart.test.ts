@@ -1,0 +1,258 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { parse, parseAllDocuments } from "yaml";
+import { EVERY_FEATURE, MINIMAL, ON_POSTGRES } from "@/deploy/testing/values";
+import { CHART, helm, podOf, renderChart } from "@/e2e/harness/chart";
+import { missing, PROJECT_ROOT } from "@/e2e/harness/programs";
+import { configSchema } from "@/lib/config/schema";
+import { valuesSchema } from "./values-schema";
+
+const read = (...path: string[]) => readFileSync(join(...path), "utf8");
+const one = (objects, kind, name = "countersign") =>
+  objects.find((object) => object.kind === kind && object.metadata.name === name);
+const kindsOf = (objects) => [...new Set(objects.map(({ kind }) => kind))].sort();
+const withConfig = (config, more = {}) => ({ ...MINIMAL, config: { ...MINIMAL.config, ...config }, ...more });
+
+/** The rendered file as the server reads it, and the paths that it would open. */
+function loaded(objects) {
+  const paths: string[] = [];
+  const path = (given) => (paths.push(given), given);
+  const secret = ({ file }) => `postgres://database.example.com${path(file)}`;
+  const config = configSchema({ secret, path }).parse(parse(one(objects, "ConfigMap").data["countersign.yaml"]));
+  const mounts = podOf(objects).spec.containers[0].volumeMounts.map(({ mountPath }) => `${mountPath}/`);
+  expect(paths.filter((file) => !mounts.some((mount) => `${file}/`.startsWith(mount)))).toEqual([]);
+  return config;
+}
+
+/** What a role gives, as "verb resource". */
+const rightsOf = ({ rules }) =>
+  rules.flatMap(({ verbs, resources }) => verbs.flatMap((verb) => resources.map((resource) => `${verb} ${resource}`)));
+
+test("values.schema.json is up to date: `npx vitest run deploy --update` writes it", async () => {
+  await expect(`${JSON.stringify(valuesSchema(), null, 2)}\n`).toMatchFileSnapshot(join(CHART, "values.schema.json"));
+});
+
+test("the chart's default tag is the package's version", () => {
+  expect(parse(read(CHART, "Chart.yaml")).appVersion).toBe(JSON.parse(read(PROJECT_ROOT, "package.json")).version);
+});
+
+describe.skipIf(missing("helm"))("the chart", () => {
+  test("by default runs one pod on a volume that outlives it, which reads no Secret, pod or workload", async () => {
+    const objects = await renderChart(MINIMAL);
+    expect(kindsOf(objects).join(" ")).toBe(
+      "ClusterRole ClusterRoleBinding ConfigMap Deployment NetworkPolicy PersistentVolumeClaim Service ServiceAccount",
+    );
+    expect(one(objects, "Deployment").spec).toMatchObject({ replicas: 1, strategy: { type: "Recreate" } });
+    expect(one(objects, "PersistentVolumeClaim").metadata.annotations["helm.sh/resource-policy"]).toBe("keep");
+    const { spec } = podOf(objects);
+    expect(spec.volumes).toContainEqual({ name: "data", persistentVolumeClaim: { claimName: "countersign" } });
+    expect(spec).toMatchObject({
+      terminationGracePeriodSeconds: 35,
+      containers: [
+        { image: "registry.example.com/countersign:0.1.0", securityContext: { readOnlyRootFilesystem: true } },
+      ],
+    });
+    expect(loaded(objects)).toMatchObject({
+      dataDir: "/data",
+      auth: { tokenCluster: "prod" },
+      shutdown: { delaySeconds: 5, graceSeconds: 20 },
+    });
+
+    const rights = rightsOf(one(objects, "ClusterRole"));
+    expect(rights.filter((right) => /secrets|pods|events|deployments|\*/.test(right))).toEqual([]);
+    expect(rights.filter((right) => !/^(get|list|watch) /.test(right))).toEqual([
+      "create subjectaccessreviews",
+      "create tokenreviews",
+    ]);
+  });
+
+  test("with every feature on, its parts fit together", async () => {
+    const objects = await renderChart(EVERY_FEATURE);
+    expect(one(objects, "Deployment").spec.strategy.rollingUpdate.maxUnavailable).toBe(0);
+    expect(one(objects, "PodDisruptionBudget").spec.maxUnavailable).toBe(1);
+    expect(kindsOf(objects)).not.toContain("PersistentVolumeClaim");
+    expect(loaded(objects)).toMatchObject({
+      clusters: [{ name: "prod", namespaces: ["apps"], readSecrets: true, groupsPrefix: "oidc:" }, { name: "staging" }],
+      repositories: [{ app: { id: 1234567, installationId: 987654321 } }],
+      guard: { url: "https://countersign-guard.countersign.svc:9443", tls: { clientCa: "/secrets/guard-tls/ca.crt" } },
+    });
+
+    const { volumes, containers } = podOf(objects).spec;
+    expect(
+      volumes
+        .flatMap(({ secret }) => secret?.secretName ?? [])
+        .sort()
+        .join(" "),
+    ).toBe("countersign guard-tls postgres staging");
+    expect(volumes.flatMap(({ configMap }) => configMap?.name ?? [])).toEqual(["countersign", "company.ca"]);
+    expect(containers[0].env).toEqual([
+      { name: "HTTPS_PROXY", valueFrom: { secretKeyRef: { name: "proxy", key: "url" } } },
+      { name: "HTTP_PROXY", valueFrom: { secretKeyRef: { name: "proxy", key: "url" } } },
+      { name: "NO_PROXY", value: ".example.com,10.0.0.0/8" },
+      { name: "TZ", value: "UTC" },
+    ]);
+
+    expect(one(objects, "Certificate", "countersign-guard").spec).toMatchObject({
+      secretName: "guard-tls",
+      dnsNames: ["countersign-guard.countersign.svc"],
+      ipAddresses: ["192.0.2.1"],
+    });
+    expect(one(objects, "Certificate", "countersign-guard-client")).toMatchObject({
+      metadata: { namespace: "flux-system" },
+      spec: { commonName: "prod" },
+    });
+    expect(one(objects, "Ingress").spec.tls).toEqual([
+      { hosts: ["countersign.example.com"], secretName: "countersign-tls" },
+    ]);
+    // Another cluster calls the guard.
+    expect(one(objects, "NetworkPolicy").spec.ingress[1]).toEqual({ ports: [{ protocol: "TCP", port: 9443 }] });
+
+    const { selector, endpoints } = one(objects, "ServiceMonitor").spec;
+    expect(one(objects, "Service").metadata.labels).toMatchObject(selector.matchLabels);
+    expect(one(objects, "Service", "countersign-guard").metadata.labels).not.toMatchObject(selector.matchLabels);
+    const token = one(objects, "Secret", endpoints[0].authorization.credentials.name);
+    expect(one(objects, "ClusterRoleBinding", "countersign-metrics").subjects[0].name).toBe(
+      token.metadata.annotations["kubernetes.io/service-account.name"],
+    );
+    expect(one(objects, "PrometheusRule").spec).toEqual(parse(read(CHART, "files/alerts.yaml")));
+    expect(one(objects, "ConfigMap", "countersign-dashboard").data["countersign.json"]).toBe(
+      read(CHART, "files/dashboard.json"),
+    );
+  });
+
+  test("keeps rights to the namespaces, and alone makes nothing that runs", async () => {
+    const { cluster, rbac } = EVERY_FEATURE;
+    const approvers = [
+      { groups: ["a"], namespaces: ["apps", "data"] },
+      { groups: ["a"], serviceAccounts: ["ci/bot"], namespaces: ["apps"] },
+    ];
+    const objects = await renderChart({ rbacOnly: true, cluster, rbac, access: { approvers } });
+    expect(kindsOf(objects)).toEqual(["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "ServiceAccount"]);
+    expect(rightsOf(one(objects, "ClusterRole"))).toEqual([
+      "create subjectaccessreviews",
+      "list clusterroles",
+      "watch clusterroles",
+    ]);
+    const sensitive = objects
+      .filter(({ kind }) => kind === "Role")
+      .map((role) => [role.metadata.namespace, rightsOf(role).filter((right) => /^get /.test(right))]);
+    expect(Object.fromEntries(sensitive)).toEqual({
+      apps: ["get terraforms", "get configmaps", "get secrets", "get pods/log"],
+      "flux-system": [],
+    });
+    const bound = objects
+      .filter(({ roleRef }) => roleRef?.name === "countersign-approver")
+      .map(({ metadata, subjects }) => [metadata.namespace, subjects.map(({ name }) => name)]);
+    expect(Object.fromEntries(bound)).toEqual({ apps: ["a", "bot"], data: ["a"] });
+  });
+
+  test("gives a server that only shows other clusters no right and no token", async () => {
+    const clusters = [{ name: "staging", kubeconfig: "/secrets/staging/kubeconfig" }];
+    const objects = await renderChart(withConfig({ clusters }, { cluster: { enabled: false } }));
+    expect(kindsOf(objects).filter((kind) => kind.includes("Role"))).toEqual([]);
+    expect(podOf(objects).spec).toMatchObject({ automountServiceAccountToken: false });
+    expect(loaded(objects).clusters).toMatchObject(clusters);
+  });
+
+  test("lets only the controller's namespace reach a guard that no other cluster calls", async () => {
+    const guard = { sealKey: { file: "/secrets/countersign/seal-key" } };
+    const objects = await renderChart(withConfig({ guard }, { guard: { enabled: true, controllerNamespace: "tofu" } }));
+    expect(one(objects, "NetworkPolicy").spec.ingress[1].from).toEqual([
+      { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "tofu" } } },
+    ]);
+  });
+
+  test("in maintenance stops every server before its idle pod starts", async () => {
+    const objects = await renderChart({ ...MINIMAL, config: ON_POSTGRES, replicas: 3, maintenance: true });
+    expect(one(objects, "Deployment").spec).toMatchObject({ replicas: 1, strategy: { type: "Recreate" } });
+    expect(Object.keys(podOf(objects).spec.containers[0]).filter((key) => /^args$|Probe$/.test(key))).toEqual([]);
+  });
+
+  test("restarts the pod for a changed setting, and for no other value", async () => {
+    const checksum = async (values) => podOf(await renderChart(values)).metadata.annotations["checksum/config"];
+    const before = await checksum(MINIMAL);
+    expect(await checksum({ ...MINIMAL, access: EVERY_FEATURE.access })).toBe(before);
+    expect(await checksum(withConfig({ logLevel: "debug" }))).not.toBe(before);
+  });
+
+  test("hands texts on as they are", async () => {
+    const notice = 'Freeze: {{ .Release.Name }} # "/secrets/none/x"\n\tü 租户 ';
+    const objects = await renderChart(withConfig({ notice }, { cluster: { name: "010" } }));
+    expect(loaded(objects)).toMatchObject({ notice, clusters: [{ name: "010" }] });
+    expect(podOf(objects).spec.volumes).toHaveLength(4);
+  });
+
+  test.each([
+    { wrong: "no values", values: {}, says: [/image\.repository/, /config\.url/, /config\.auth/, /cluster\.name/] },
+    {
+      wrong: "values that don't go together",
+      values: withConfig(
+        { dataDir: "/x", clusters: [{ name: "other" }], url: "https://example.com/countersign" },
+        {
+          replicas: 2,
+          guard: { enabled: true, certManager: { enabled: true, issuerRef: { kind: "Issuer" } } },
+          proxy: { url: "http://user:CANARY@proxy.example.com" },
+          serviceAccount: { create: false },
+          cluster: { name: "prod", checksTokens: false },
+          monitoring: { serviceMonitor: { enabled: true } },
+        },
+      ),
+      says: [
+        /can't share SQLite\. Set config\.database\.url/,
+        /Leave config\.dataDir out/,
+        /other needs a kubeconfig/,
+        /origin with no path/,
+        /needs config\.guard\.sealKey/,
+        /Set guard\.certManager\.issuerRef\.name/,
+        /Use a ClusterIssuer/,
+        /proxy\.urlFrom/,
+        /serviceAccount\.name/,
+        /Most metrics need a token/,
+      ],
+    },
+    {
+      wrong: "replicas on one volume, and a guard with no port",
+      values: withConfig(
+        { ...ON_POSTGRES, guard: { unsealed: "refuse" } },
+        { replicas: 2, persistence: { enabled: true } },
+      ),
+      says: [/can't share a data folder/, /Set guard\.enabled/],
+    },
+    {
+      wrong: "typos, a secret in clear, and a binding for no namespace",
+      values: withConfig(
+        { logLevl: "debug", auth: { ...MINIMAL.config.auth, sessionSecret: "CANARY" } },
+        { replicaCount: 2, access: { approvers: [{ groups: ["a"], namespaces: [] }] } },
+      ),
+      says: [/replicaCount/, /logLevl/, /auth.sessionSecret/, /approvers.0.namespaces/],
+    },
+  ])("refuses $wrong, and says what to change", async ({ values, says }) => {
+    const refusal = await renderChart(values).catch(({ stderr }) => stderr);
+    for (const words of says) expect(refusal).toMatch(words);
+    expect(refusal).not.toContain("CANARY");
+  });
+
+  test("passes Helm's linter", async () => {
+    expect(await helm(["lint", "--strict", CHART], EVERY_FEATURE)).toContain("0 chart(s) failed");
+  });
+
+  test.each([
+    { file: "flux.yaml", of: ({ values, chart }) => ({ values, path: chart.spec.chart }), replicas: 1 },
+    {
+      file: "argo-cd.yaml",
+      of: ({ source }) => ({ values: source.helm.valuesObject, path: source.path }),
+      replicas: 2,
+    },
+  ])("takes the values of the example $file", async ({ file, of, replicas }) => {
+    const { values, path } = of(
+      parseAllDocuments(read(PROJECT_ROOT, "deploy/examples", file))
+        .at(-1)
+        .toJS().spec,
+    );
+    expect(join(PROJECT_ROOT, path)).toBe(CHART);
+    const objects = await renderChart(values);
+    expect(one(objects, "Deployment").spec.replicas).toBe(replicas);
+    expect(loaded(objects).repositories).toHaveLength(1);
+  });
+});
