@@ -4,7 +4,7 @@ import type { Stack } from "@/lib/stack/stack";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Context } from "./context";
 import { remoteFailure } from "./remotes";
-import { changedCode, codePaths, codeRepository } from "./stack-code";
+import { changedCode, codeRepository, commitsToCode } from "./stack-code";
 
 const MAX_COMMITS = 5000;
 
@@ -15,13 +15,8 @@ async function readAuthors(context: Context, stack: Stack, from: string | null, 
   if (!git) return unknown("The planned commit is in none of Countersign's repositories. Add the code's repository.");
   // Where the applied commit is unknown or gone, the whole history is sure to hold the change.
   const base = from !== null && (await git.has(from)) ? from : null;
-  const paths = await codePaths(git, to, stack.path);
-  if (base) paths.push(...(await codePaths(git, base, stack.path)));
   const changed = base ? await changedCode(git, base, to, stack.path) : [];
-  // A changed submodule is a path above the code.
-  const above = changed.filter((file) => paths.some((path) => path.startsWith(`${file}/`)));
-  const range = { from: base, to, paths: paths.includes(".") ? [] : [...paths, ...above], limit: MAX_COMMITS + 1 };
-  const commits = await git.log(range);
+  const commits = await commitsToCode(git, { from: base, to, limit: MAX_COMMITS + 1 }, stack.path, changed);
   if (commits.length > MAX_COMMITS) return unknown(`The change has more than ${MAX_COMMITS} commits.`);
   if (commits.length === 0 && (base === null || changed.length > 0)) {
     return unknown("No commit accounts for the change, as when a branch is moved back. Make the change as a commit.");

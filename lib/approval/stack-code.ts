@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { Repository } from "@/lib/git/types";
+import type { Commit, Repository } from "@/lib/git/types";
 import { findCode } from "@/lib/manifest/origin";
-import { commitOf } from "@/lib/stack/revision";
+import { commitOf, hashIn } from "@/lib/stack/revision";
 import type { Stack } from "@/lib/stack/stack";
 import type { Context } from "./context";
 
@@ -14,7 +14,7 @@ function isBelow(path: string, folder: string): boolean {
 }
 
 /** Where a stack's code is: its folder, and what that reaches through relative paths and links. */
-export async function codePaths(git: Repository, commit: string, folder: string): Promise<string[]> {
+async function codePaths(git: Repository, commit: string, folder: string): Promise<string[]> {
   const tree = await git.tree(commit);
   const paths: string[] = [];
   const add = (from: string, relative: string): void => {
@@ -47,6 +47,22 @@ export async function changedCode(git: Repository, from: string, to: string, fol
   return changed.filter((file) => paths.some((path) => isBelow(file, path) || isBelow(path, file)));
 }
 
+/**
+ * The commits behind a plan, newest first, for its page and for the rule on authors alike. `changed` is what
+ * `changedCode` gave for the range.
+ */
+export async function commitsToCode(
+  git: Repository,
+  { from, to, limit }: { from: string | null; to: string; limit: number },
+  folder: string,
+  changed: string[],
+): Promise<Commit[]> {
+  const paths = await codePaths(git, to, folder);
+  if (from) paths.push(...(await codePaths(git, from, folder)));
+  const submodules = changed.filter((file) => paths.some((path) => path.startsWith(`${file}/`)));
+  return git.log({ from, to, limit, paths: paths.includes(".") ? [] : [...paths, ...submodules] });
+}
+
 /** The mirror of the stack's code, if it is a Git repository of ours that has all of `commits`. */
 export async function codeRepository(
   { fleet, remotes }: Context,
@@ -66,8 +82,8 @@ export async function compareCode(
   stack: Stack,
   revisions: { from: string; to: string },
 ): Promise<"same" | "changed" | "unknown"> {
-  const digestOf = (revision: string): string | undefined => /[0-9a-f]{40,}$/.exec(revision)?.[0];
-  if (digestOf(revisions.from) !== undefined && digestOf(revisions.from) === digestOf(revisions.to)) return "same";
+  const hash = hashIn(revisions.from);
+  if (hash !== null && hash === hashIn(revisions.to)) return "same";
   const [from, to] = [commitOf(revisions.from), commitOf(revisions.to)];
   const git = from && to ? await codeRepository(context, stack, [from, to]) : null;
   if (!from || !to || !git) return "unknown";

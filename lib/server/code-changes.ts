@@ -1,7 +1,7 @@
 import { formatPatch, structuredPatch } from "diff";
 import { LRUCache } from "lru-cache";
 import { type Remote, remoteFailure, type Remotes } from "@/lib/approval/remotes";
-import { changedCode, codePaths } from "@/lib/approval/stack-code";
+import { changedCode, commitsToCode } from "@/lib/approval/stack-code";
 import type { User } from "@/lib/auth/user";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { Commit, Repository } from "@/lib/git/types";
@@ -105,8 +105,7 @@ export class CodeChanges {
         "The stack's code is as it was at the last apply. The plan comes from drift, a variable, the spec, or a remote module or provider.";
       return { kind: "none", why };
     }
-    const paths = (await codePaths(git, to, plan.code.path)).filter((path) => path !== ".");
-    const log = await git.log({ from, to, paths, limit: MAX_COMMITS + 1 });
+    const log = await commitsToCode(git, { from, to, limit: MAX_COMMITS + 1 }, plan.code.path, files);
     const commits = log.slice(0, MAX_COMMITS).map((commit) => ({ ...commit, url: forge.commitUrl(commit.sha) }));
     const diff = from ? await this.patchOf(git, plan, { from, to }, files) : { patch: "", leftOut: [] };
     return { kind: "changes", from, to, commits, moreCommits: log.length > MAX_COMMITS, ...diff };
