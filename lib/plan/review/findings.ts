@@ -67,7 +67,7 @@ const RULES: Rule[] = [
 ];
 
 /** Only these providers' attributes are loaded for the verdict, so that megabytes of dashboards never are. */
-export function canHaveFindings({ section, action, type }: Entry): boolean {
+export function canHaveFindings({ section, action, type }: Pick<Entry, "section" | "action" | "type">): boolean {
   const sets = action === "create" || action === "update" || action === "replace";
   return section === "changes" && sets && /^(?:aws|google|azurerm|vault|github|gitlab)_/.test(type);
 }

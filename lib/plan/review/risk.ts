@@ -55,7 +55,10 @@ export function unparsedInside(head: PlanHead, unparsedLines: number): number {
 
 /** The head knows only resource types. The plan's page has also looked at the attributes. */
 export function withFindings(risk: Risk, entries: Entry[]): Risk {
-  const count = entries.filter((entry) => entry.findings).length;
+  return needingALook(risk, entries.filter((entry) => entry.findings).length);
+}
+
+export function needingALook(risk: Risk, count: number): Risk {
   if (risk.level !== "routine" || count === 0) return risk;
   return { ...risk, level: "caution", headline: `${counted(count, "change needs", "changes need")} a closer look` };
 }
