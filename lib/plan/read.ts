@@ -6,7 +6,7 @@ import { MAX_PLAN_PARTS, tooLarge } from "./limits";
 import { maskDiagnostics } from "./mask-diagnostics";
 import { maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
 import type { Plan } from "./model";
-import { cleanLines, holdsPlan, withoutPrefix } from "./text/clean";
+import { cleanLines, hasPaddedHeredoc, holdsPlan, withoutPrefix } from "./text/clean";
 import { readTextPlan } from "./text/document";
 import { maskAttributeLines } from "./text/mask";
 import { splitLines } from "./text/split";
@@ -25,6 +25,12 @@ const JSON_START_BYTES = 65_536;
 const GIVE_A_PLAN = "Give the output of `tofu show -no-color` or `tofu show -json` for a saved plan.";
 const MARKERS_GUESSED =
   "The markers were moved to the first column, so a heredoc's changes can't be told from its list items. Give the plan as it was printed.";
+
+const PADDED = {
+  title: "The text's lines end in spaces",
+  detail:
+    "They are kept in strings of several lines, so those values and the digest may differ from the plan's own. Save the plan with `tofu show -no-color plan.out > plan.txt`.",
+};
 
 function noPlan(lines: string[]): Failure {
   const error = lines.map((line) => /^(?:│ )?Error: (.{1,300})/.exec(line)?.[1]).find(Boolean);
@@ -62,6 +68,7 @@ function readAnyForm(utf8: Buffer, rules: MaskRules): Reading {
     const masked = maskDiagnostics(maskAttributeLines(lines, rules), { sparePlan: true });
     const draft = readTextPlan(masked);
     if (guessed) draft.problems.push(MARKERS_GUESSED);
+    if (hasPaddedHeredoc(lines)) draft.warnings.push(PADDED);
     return done({ draft, lines: masked });
   }
   if (asJson) return asJson;

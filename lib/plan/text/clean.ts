@@ -40,6 +40,12 @@ export function holdsPlan(lines: string[]): boolean {
   return lines.some((line) => isLandmark(line) || RESOURCE_OPENING.test(line));
 }
 
+/** Whether a terminal has filled the lines up with spaces, which in a heredoc can't be told from the value's own. */
+export function hasPaddedHeredoc(lines: string[]): boolean {
+  const isPadded = (line: string): boolean => line.endsWith(" ") && line.trimEnd().endsWith("<<-EOT");
+  return lines.some((line) => line.startsWith("Plan: ") && line.endsWith(" ")) && lines.some(isPadded);
+}
+
 /** What can differ between the lines of one log, and the pattern for it. */
 const VARYING: [inSample: RegExp, pattern: string][] = [
   // Some clocks leave out a fraction of zero.
