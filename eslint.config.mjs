@@ -3,19 +3,42 @@ import reactHooks from "eslint-plugin-react-hooks";
 import tseslint from "typescript-eslint";
 
 const TESTS = ["**/*.test.{ts,tsx}", "**/testing/**", "e2e/**"];
-const ADAPTERS = ["cluster", "git", "forge", "store", "auth", "config", "policy", "notify"];
-const lib = (...folders) => folders.map((folder) => `@/lib/${folder}/*`);
-const ABOVE_LIB = ["@/app/*", "@/components/*", "@/bin/*", "@/demo/*"];
-const OUTSIDE_WORLD = ["node:fs", "node:fs/*", "node:child_process", "node:http", "node:https", "node:net"];
+const PURE = ["plan", "stack", "manifest", "rules"];
+const ADAPTERS = ["cluster", "git", "forge", "store", "auth", "config", "policy", "notify", "net", "replicas"];
+const DOMAIN = ["approval", "audit", "discussion", "doctor", "guard"];
 
-/** Imports run one way. Types may be named from anywhere, since they leave no code behind. */
-function mayNotImport(files, group) {
+const lib = (...folders) => folders.map((folder) => `@/lib/${folder}/*`);
+const except = (...modules) => modules.map((module) => `!@/lib/${module}`);
+const filesIn = (folders) => folders.map((folder) => `lib/${folder}/**`);
+const ABOVE_LIB = ["@/app/*", "@/components/*", "@/bin/*", "@/demo/*", "next", "next/*", "react"];
+
+/** Each stays inside the folders that adapt it, its types too. */
+const VENDORS = {
+  "@kubernetes/*": ["cluster"],
+  "@octokit/*": ["forge"],
+  undici: ["net"],
+  pg: ["store", "replicas"],
+  "better-sqlite3": ["store"],
+};
+
+/** Imports run one way. Our own types may be named from anywhere, since they leave no code behind. */
+function mayNotImport(folder, group, more = []) {
+  const vendors = Object.keys(VENDORS).filter((name) => !VENDORS[name].some((home) => folder === `lib/${home}`));
   const patterns = [
     { group, allowTypeImports: true, message: "Imports run one way: see docs/architecture.md." },
-    { regex: `^(\\.\\./)+(lib|server|approval|${ADAPTERS.join("|")})/`, message: "Import other layers as @/…." },
+    { group: vendors.map((name) => `/${name}`), message: "This package stays inside its adapter." },
+    {
+      regex: `^(\.\./)+(lib|server|${[...PURE, ...ADAPTERS, ...DOMAIN].join("|")})/`,
+      message: "Import other layers as @/….",
+    },
+    ...more,
   ];
-  return { files, ignores: TESTS, rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns }] } };
+  const rules = { "@typescript-eslint/no-restricted-imports": ["error", { patterns }] };
+  return { files: [`${folder}/**`], ignores: TESTS, rules };
 }
+
+const IMPURE = "A pure module has no files, network, processes or clock: have the caller pass it in.";
+const OUTSIDE_WORLD = { regex: "^node:(?!(buffer|crypto|path|zlib)$)", message: IMPURE };
 
 export default tseslint.config(
   { ignores: [".next", "dist", ".tools", "test-results", "next-env.d.ts"] },
@@ -30,15 +53,54 @@ export default tseslint.config(
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
   { files: TESTS, rules: { "@typescript-eslint/no-explicit-any": "off" } },
-  mayNotImport(
-    ["lib/{plan,stack,manifest,rules}/**"],
-    [...ABOVE_LIB, ...lib("server", "approval", ...ADAPTERS), ...OUTSIDE_WORLD],
+  {
+    files: ["{lib,bin}/**"],
+    ignores: TESTS,
+    rules: {
+      "no-restricted-globals": [
+        "error",
+        { name: "fetch", message: "Use @/lib/net/fetch, which knows the proxy and the private CA." },
+      ],
+    },
+  },
+  {
+    files: filesIn(PURE),
+    ignores: TESTS,
+    rules: {
+      "no-restricted-globals": [
+        "error",
+        ...["fetch", "process", "performance", "setTimeout", "setInterval"].map((name) => ({ name, message: IMPURE })),
+      ],
+      "no-restricted-syntax": [
+        "error",
+        { selector: "NewExpression[callee.name=Date][arguments.length=0]", message: IMPURE },
+        { selector: "MemberExpression[object.name=Date][property.name=now]", message: IMPURE },
+      ],
+    },
+  },
+  ...PURE.map((folder) =>
+    mayNotImport(`lib/${folder}`, [...ABOVE_LIB, ...lib("server", ...DOMAIN, ...ADAPTERS)], [OUTSIDE_WORLD]),
   ),
-  mayNotImport([`lib/{${ADAPTERS.join(",")}}/**`], [...ABOVE_LIB, ...lib("server", "approval")]),
-  mayNotImport(["lib/{approval,audit,discussion,guard}/**"], [...ABOVE_LIB, ...lib("server")]),
-  mayNotImport(["lib/server/**"], ABOVE_LIB),
-  mayNotImport(["components/**"], ["@/app/*", "@/bin/*", "@/demo/*", ...lib("server", "approval", ...ADAPTERS)]),
-  mayNotImport(["app/**"], ["@/bin/*", "@/demo/*", ...lib("approval", ...ADAPTERS)]),
+  ...ADAPTERS.map((folder) =>
+    mayNotImport(`lib/${folder}`, [
+      ...ABOVE_LIB,
+      ...lib("server", ...DOMAIN),
+      // An audit entry is written in the transaction of what it reports.
+      ...(folder === "store" ? except("audit/append", "audit/from-ledger", "audit/plan-seen") : []),
+    ]),
+  ),
+  ...DOMAIN.map((folder) => mayNotImport(`lib/${folder}`, [...ABOVE_LIB, ...lib("server")])),
+  mayNotImport("lib/server", ABOVE_LIB),
+  mayNotImport("bin", ["@/app/*", "@/components/*"]),
+  mayNotImport("components", [
+    ...["@/app/*", "@/bin/*", "@/demo/*", ...lib("server", ...DOMAIN, ...ADAPTERS)],
+    ...except("discussion/thread"),
+  ]),
+  mayNotImport("app", [
+    ...["@/bin/*", "@/demo/*", ...lib(...DOMAIN, ...ADAPTERS)],
+    // These three only parse or word what they are given.
+    ...except("audit/query", "audit/formats", "store/outage"),
+  ]),
   {
     files: ["demo/**"],
     rules: {
