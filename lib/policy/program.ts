@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { programEnvironment } from "@/lib/net/programs";
 import { done, fail, type Outcome } from "@/lib/outcome";
 
 export interface Printed {
@@ -12,16 +13,17 @@ export interface Printed {
 
 const MAX_OUTPUT_MB = 8;
 
-/** Rego can read its environment, and conftest its folder's settings, so the program gets PATH and an empty home. */
+/** Rego can read its environment, and conftest its folder's settings: it gets PATH, the proxy and an empty home. */
 export async function runProgram(
   program: string,
   args: string[],
   { input, timeoutSeconds }: { input: string; timeoutSeconds: number },
 ): Promise<Outcome<Printed>> {
   const cwd = await mkdtemp(join(tmpdir(), "countersign-policy-"));
-  const env = { PATH: process.env.PATH, HOME: cwd } as Partial<NodeJS.ProcessEnv> as NodeJS.ProcessEnv;
   const limits = { timeout: Math.ceil(timeoutSeconds * 1000), maxBuffer: MAX_OUTPUT_MB * 2 ** 20 };
   try {
+    const given: Partial<NodeJS.ProcessEnv> = { ...(await programEnvironment(cwd)), PATH: process.env.PATH, HOME: cwd };
+    const env = given as NodeJS.ProcessEnv;
     return await new Promise((resolve) => {
       const stop = (why: string): void => resolve(fail("unavailable", why));
       const child = execFile(program, args, { cwd, env, ...limits, killSignal: "SIGKILL" }, (error, stdout, stderr) => {
