@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { ClusterNotices } from "@/components/fleet/cluster-notices";
-import { InboxView } from "@/components/inbox/inbox-view";
+import { FurtherDown, InboxView } from "@/components/inbox/inbox-view";
 import { ListKeys } from "@/components/shell/list-keys";
 import { Live } from "@/components/ui/live";
 import { Page, PageTitle } from "@/components/ui/page";
@@ -17,7 +17,10 @@ export default async function InboxPage(): Promise<ReactNode> {
     <Page>
       <Live />
       <ListKeys />
-      <PageTitle title="Inbox" />
+      <div className="flex flex-wrap items-baseline justify-between gap-x-4">
+        <PageTitle title="Inbox" />
+        <FurtherDown inbox={inbox} />
+      </div>
       <ClusterNotices clusters={inbox.clusters} />
       <InboxView inbox={inbox} />
     </Page>

@@ -168,7 +168,7 @@ test("an apply's log is live and masked, stays after the pod, and its failure is
   controllers.context.now = now;
   await expect(section("Left undone").getByRole("article").first()).toBeVisible();
   await expect(section("Failure")).toContainText(/The apply failed.*Bucket is not empty.*half-applied\/main.tf:7/);
-  await expect(section("Drift and failures")).toContainText("never drifted and failed once");
+  await expect(section("Drift and failures")).toContainText("never drifted, and it failed once");
 
   const { runs } = await (await call(`${path}/logs`)).json();
   const log = `${path}/logs/${runs.find(({ didApply }) => didApply).id}`;

@@ -2,12 +2,12 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { z } from "zod";
 import { pageUser } from "@/app/_lib/page";
+import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
-import { type QueryProps, readPageQuery } from "@/app/fleet/page-query";
-import { Pager } from "@/components/fleet/pager";
 import { SetUpForm } from "@/components/fleet/set-up-form";
 import { Live } from "@/components/ui/live";
 import { Empty, Page, PageTitle } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import { numberedPage, pageNumber } from "@/lib/stack/filter";
 
 export const metadata: Metadata = { title: "Set up" };

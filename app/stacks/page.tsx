@@ -2,18 +2,18 @@ import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { pageUser } from "@/app/_lib/page";
+import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
-import { type QueryProps, readPageQuery } from "@/app/fleet/page-query";
-import { clusterChoice, namespaceChoice, STACK_CHOICES } from "@/components/fleet/choices";
+import { clusterChoice, namespaceChoice, OPERATOR_CHOICE, STACK_CHOICES } from "@/components/fleet/choices";
 import { ClusterNotices } from "@/components/fleet/cluster-notices";
 import { Filters } from "@/components/fleet/filters";
 import { NoStacks } from "@/components/fleet/no-stacks";
 import { StackList } from "@/components/fleet/stack-list";
 import { WorkspaceList } from "@/components/fleet/workspace-list";
 import { ListKeys } from "@/components/shell/list-keys";
-import { buttonClass } from "@/components/ui/button";
 import { Live } from "@/components/ui/live";
 import { Page, PageTitle, Section } from "@/components/ui/page";
+import { CursorPager } from "@/components/ui/pager";
 import { inventoryQuery } from "@/lib/stack/filter";
 import { stackKey } from "@/lib/stack/ref";
 
@@ -35,13 +35,10 @@ export default async function StacksPage(props: QueryProps): Promise<ReactNode> 
     ...query,
     limit: isWorkspaces ? query.limit : WORKSPACES_BESIDE,
   });
-  const { items, next, total } = isWorkspaces ? workspaces : stacks;
+  const list = isWorkspaces ? workspaces : stacks;
+  const { items } = list;
   const hasBeside =
     query.kind === undefined && query.guard === undefined && query.cursor === undefined && workspaces.total > 0;
-  const kinds: [string, string][] = [
-    ["terraform", "tofu-controller"],
-    ["workspace", "HashiCorp's operator"],
-  ];
 
   return (
     <Page>
@@ -56,31 +53,18 @@ export default async function StacksPage(props: QueryProps): Promise<ReactNode> 
             clusterChoice(stacks.clusters),
             namespaceChoice([...new Set([...stacks.namespaces, ...workspaces.namespaces])].sort()),
             ...STACK_CHOICES,
-            ...(workspaces.namespaces.length > 0
-              ? [{ name: "kind", label: "Run by", all: "Any operator", options: kinds }]
-              : []),
+            ...(workspaces.namespaces.length > 0 ? [OPERATOR_CHOICE] : []),
           ]}
         />
         {items.length > 0 &&
           (isWorkspaces ? <WorkspaceList workspaces={workspaces.items} /> : <StackList stacks={stacks.items} />)}
         {items.length === 0 && !hasBeside && <NoStacks unfiltered={isFiltered ? "/stacks" : null} />}
-        <div className="flex items-center gap-2">
-          <p role="status" className="flex-1 text-muted">
-            {items.length < total && `${items.length} of `}
-            {total} {isWorkspaces ? "workspace" : "stack"}
-            {total !== 1 && "s"}
-          </p>
-          {query.cursor !== undefined && (
-            <Link href={hrefWith({ cursor: null })} className={buttonClass()}>
-              First page
-            </Link>
-          )}
-          {next !== null && (
-            <Link href={hrefWith({ cursor: next })} className={buttonClass()}>
-              Next page
-            </Link>
-          )}
-        </div>
+        <CursorPager
+          page={list}
+          noun={isWorkspaces ? "workspace" : "stack"}
+          isFirst={query.cursor === undefined}
+          hrefWith={hrefWith}
+        />
       </div>
       {hasBeside && (
         <Section title="Run by HashiCorp's operator" count={workspaces.total}>

@@ -9,6 +9,7 @@ import { LIVE } from "@/components/ui/live";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { Time } from "@/components/ui/time";
 import type { RulesView } from "@/lib/approval/rules-view";
+import { isInProgress } from "@/lib/rules/approval";
 import type { PlanStatus } from "@/lib/server/plan-status";
 import { ApprovalBadge } from "./approval-badge";
 import { ApprovalProgress, OtherPlanApplied } from "./approval-progress";
@@ -32,7 +33,7 @@ function Body({ plan, rules }: { plan: PlanStatus; rules: RulesView | undefined 
   // A commit can change the code, and not the plan, under the reader's eyes. The click speaks for what they opened.
   const [readRevision] = useState(plan.revision);
   const { approval, rejection, standing, mayApprove, timeline, approvedPlanId } = plan;
-  const isUnderWay = approval !== null && !approval.hasEnded && approval.state !== "stalled";
+  const isUnderWay = approval !== null && isInProgress(approval);
   const wasMerged = approval !== null && approval.change.state === "merged";
   const isOpenToDecision = !isUnderWay && (standing.state === "pending" || standing.state === "stale");
   return (

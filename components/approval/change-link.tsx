@@ -1,6 +1,7 @@
 import { ExternalLink, GitBranch, GitCommitHorizontal, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ProposalView } from "@/lib/approval/views";
+import { capitalised } from "@/lib/plan/review/wording";
 
 /** Where a change to Git can be seen and merged. */
 export function ChangeLink({ change }: { change: ProposalView }): ReactNode {
@@ -13,9 +14,7 @@ export function ChangeLink({ change }: { change: ProposalView }): ReactNode {
     return (
       <a href={url} target="_blank" rel="noreferrer" className="link relative">
         {icon}
-        {number === null
-          ? "Review and merge the branch"
-          : `${noun.replace(/^./, (first) => first.toUpperCase())} #${number}`}
+        {number === null ? "Review and merge the branch" : `${capitalised(noun)} #${number}`}
         <ExternalLink aria-hidden className="ml-1 inline size-3" />
       </a>
     );

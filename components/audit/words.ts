@@ -1,10 +1,12 @@
 import type { Tone } from "@/components/ui/badge";
 import type { Facts, ShownEntry } from "@/lib/audit/entry";
+import { capitalised } from "@/lib/plan/review/wording";
 
 /** A kind that is not here is shown by its own name. */
 const KINDS: Record<string, [label: string, tone: Tone]> = {
   "plan-seen": ["Plan seen", "neutral"],
   "plan-unreadable": ["Plan not readable", "warn"],
+  "plan-pruned": ["Plan removed", "neutral"],
   commented: ["Commented", "neutral"],
   "comment-removed": ["Comment removed", "neutral"],
   "thread-resolved": ["Thread resolved", "neutral"],
@@ -30,7 +32,7 @@ const KINDS: Record<string, [label: string, tone: Tone]> = {
   closed: ["Closed", "neutral"],
   superseded: ["Superseded", "neutral"],
   synced: ["Synced", "neutral"],
-  refused: ["Refused by the guard", "danger"],
+  refused: ["Approval refused", "danger"],
   "guard-refused": ["Stopped by the guard", "danger"],
   "guard-passed": ["Passed the guard", "good"],
   "guard-unsealed": ["Passed with no seal", "warn"],
@@ -45,7 +47,7 @@ const KINDS: Record<string, [label: string, tone: Tone]> = {
 };
 
 export const KIND_GROUPS: [label: string, kinds: string][] = [
-  ["Plans", "plan-seen,plan-unreadable"],
+  ["Plans", "plan-seen,plan-unreadable,plan-pruned"],
   ["Votes and approvals", "voted,vote-withdrawn,approved,auto-approved,overridden,withdrawn,approved-by-hand"],
   ["Approvals from outside", "approved-by-hand,auto-enabled,set-in-cluster,approval-untraced"],
   ["Refusals", "rejected,vote-refused,policy-denied,refused,guard-refused"],
@@ -77,7 +79,7 @@ const CHANGES: Record<string, string> = {
 };
 
 export function kindOf({ kind }: Pick<ShownEntry, "kind">): [label: string, tone: Tone] {
-  return KINDS[kind] ?? [kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("-", " "), "neutral"];
+  return KINDS[kind] ?? [capitalised(kind.replaceAll("-", " ")), "neutral"];
 }
 
 /** The facts that matter most, in words. */

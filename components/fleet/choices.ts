@@ -30,6 +30,16 @@ export const STACK_CHOICES: Choice[] = [
   },
 ];
 
+export const OPERATOR_CHOICE: Choice = {
+  name: "kind",
+  label: "Run by",
+  all: "Any operator",
+  options: [
+    ["terraform", "tofu-controller"],
+    ["workspace", "HashiCorp's operator"],
+  ],
+};
+
 export function clusterChoice(clusters: { name: string }[]): Choice {
   return { name: "cluster", label: "Cluster", all: "All clusters", options: clusters.map(({ name }) => [name, name]) };
 }

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { PHASE_LOOKS } from "@/components/stack/phase-badge";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
+import { counted } from "@/lib/plan/review/wording";
 import type { ClusterSummary } from "@/lib/server/fleet/overview";
 import type { Phase } from "@/lib/stack/stack";
 
@@ -98,9 +99,9 @@ function Watches({ cluster: { kinds, isPartial } }: { cluster: ClusterSummary })
 export function ClusterCard({ cluster }: { cluster: ClusterSummary }): ReactNode {
   const { name, state, knownAt, stacks, workspaces } = cluster;
   const { label, tone, Icon } = STATES[state];
-  const counted = (count: number, noun: string, filter: Record<string, string> = {}): ReactNode => (
+  const linked = (count: number, noun: string, filter: Record<string, string> = {}): ReactNode => (
     <Link href={`/stacks?${new URLSearchParams({ cluster: name, ...filter })}`} prefetch={false} className="link">
-      {count} {count === 1 ? noun : `${noun}s`}
+      {counted(count, noun)}
     </Link>
   );
   return (
@@ -113,8 +114,8 @@ export function ClusterCard({ cluster }: { cluster: ClusterSummary }): ReactNode
         </Badge>
       </div>
       <p className="text-muted">
-        {stacks > 0 ? counted(stacks, "stack") : "No stacks to show"}
-        {workspaces > 0 && <> and {counted(workspaces, "HashiCorp workspace", { kind: "workspace" })}</>}
+        {stacks > 0 ? linked(stacks, "stack") : "No stacks to show"}
+        {workspaces > 0 && <> and {linked(workspaces, "HashiCorp workspace", { kind: "workspace" })}</>}
         {knownAt !== null && state !== "absent" && (
           <>
             , as last heard <Time at={knownAt} />

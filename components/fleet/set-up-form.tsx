@@ -14,9 +14,11 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Dialog } from "@/components/ui/dialog";
 import { ProblemNotice } from "@/components/ui/problem-notice";
+import { useIsReady } from "@/components/ui/when-ready";
 import type { Preview } from "@/lib/approval/preview";
 import type { SetUpResult } from "@/lib/approval/stack-actions";
 import type { ProposalView } from "@/lib/approval/views";
+import { counted } from "@/lib/plan/review/wording";
 import type { SetUpItem } from "@/lib/server/stacks";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 
@@ -45,7 +47,7 @@ function SetUpDialog({ stacks }: { stacks: StackRef[] }): ReactNode {
         description="One change for each repository."
         trigger={
           <Button variant="primary" className="self-start" disabled={stacks.length === 0}>
-            Preview the change for {stacks.length} {stacks.length === 1 ? "stack" : "stacks"}
+            Preview the change for {counted(stacks.length, "stack")}
           </Button>
         }
       >
@@ -77,6 +79,7 @@ function SetUpDialog({ stacks }: { stacks: StackRef[] }): ReactNode {
 
 export function SetUpForm({ stacks }: { stacks: SetUpItem[] }): ReactNode {
   const [leftOut, setLeftOut] = useState<string[]>([]);
+  const isReady = useIsReady();
   const canChoose = ({ mayApprove, change }: SetUpItem): boolean => mayApprove && change === null;
   const isChosen = (stack: SetUpItem): boolean => canChoose(stack) && !leftOut.includes(stackKey(stack));
   const choose = (key: string, chosen: boolean): void =>
@@ -93,7 +96,7 @@ export function SetUpForm({ stacks }: { stacks: SetUpItem[] }): ReactNode {
                   type="checkbox"
                   className="size-4 shrink-0 accent-accent"
                   checked={isChosen(stack)}
-                  disabled={!canChoose(stack)}
+                  disabled={!canChoose(stack) || !isReady}
                   onChange={(event) => choose(stackKey(stack), event.target.checked)}
                 />
                 <StackName stack={stack} />

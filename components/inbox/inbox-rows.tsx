@@ -2,17 +2,19 @@ import { Ban, CircleCheck, EyeOff, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApprovalBadge } from "@/components/approval/approval-badge";
 import { ChangeLink } from "@/components/approval/change-link";
-import { PhaseBadge } from "@/components/stack/phase-badge";
+import { MODE_LABELS, PhaseBadge } from "@/components/stack/phase-badge";
 import { Badge } from "@/components/ui/badge";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { AppliedPlan, Inbox } from "@/lib/server/inbox";
+import { counted, listed } from "@/lib/plan/review/wording";
+import { approverNames } from "@/lib/rules/approval";
+import type { AppliedPlan, Inbox, WaitingItem } from "@/lib/server/inbox";
 import type { StackItem } from "@/lib/server/stack-items";
 import { stackPath } from "@/lib/stack/ref";
 import { RISK_ICONS } from "./risk-icons";
 import { Row } from "./row";
 
-export function WaitingRow({ stack }: { stack: StackItem }): ReactNode {
+export function WaitingRow({ stack }: { stack: WaitingItem }): ReactNode {
   const plan = stack.pendingPlan;
   if (!plan?.id || !plan.risk || !plan.summary) {
     return (
@@ -28,9 +30,11 @@ export function WaitingRow({ stack }: { stack: StackItem }): ReactNode {
     );
   }
   const { rejection } = plan;
+  const voted = stack.voters.length > 0 ? `. ${listed(stack.voters)} voted for it.` : "";
   const aside = (
     <>
       {!stack.live && <Badge tone="warn">Last known</Badge>}
+      {stack.voters.length > 0 && <Badge tone="accent">{counted(stack.voters.length, "vote")}</Badge>}
       {plan.stale && <Badge tone="warn">Stale</Badge>}
       <SummaryCounts summary={plan.summary} />
     </>
@@ -38,7 +42,11 @@ export function WaitingRow({ stack }: { stack: StackItem }): ReactNode {
   const icon = rejection ? <Ban className="text-muted" /> : RISK_ICONS[plan.risk.level];
   return (
     <Row stack={stack} href={`/plans/${plan.id}`} at={plan.plannedAt} icon={icon} aside={aside}>
-      {rejection ? <VisibleText text={`${rejection.by.name}: ${rejection.reason}`} /> : plan.risk.headline}
+      {rejection ? (
+        <VisibleText text={`${rejection.by.name}: ${rejection.reason}`} />
+      ) : (
+        <VisibleText text={plan.risk.headline + voted} />
+      )}
     </Row>
   );
 }
@@ -61,7 +69,7 @@ export function UnderWayRow({ stack }: { stack: StackItem }): ReactNode {
       icon={<GitPullRequest className="text-accent" />}
       aside={aside}
     >
-      <VisibleText text={`Approved by ${approval.by.name}. `} />
+      <VisibleText text={`Approved by ${approverNames(approval)}. `} />
       {approval.hasEnded && `It stays armed${approval.held === null ? "" : " and held"} until its release is merged. `}
       {change?.note && <VisibleText text={change.note} />}
     </Row>
@@ -100,7 +108,7 @@ export function AppliedRow({ applied: { plan, differsFromApproved } }: { applied
   const aside = (
     <>
       {differsFromApproved && <Badge tone="danger">Not what was approved</Badge>}
-      {plan.mode !== "manual" && <Badge>Auto</Badge>}
+      {plan.mode !== "manual" && <Badge>{MODE_LABELS[plan.mode]}</Badge>}
       <SummaryCounts summary={plan.summary} />
     </>
   );

@@ -2,6 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
 import { Empty } from "@/components/ui/page";
+import { counted } from "@/lib/plan/review/wording";
 import type { Inbox } from "@/lib/server/inbox";
 import { stackKey } from "@/lib/stack/ref";
 import { AppliedRow, AttentionRow, UnderWayRow, WaitingRow } from "./inbox-rows";
@@ -35,6 +36,27 @@ function NothingWaits({ inbox: { stackCount, manualCount, clusters } }: { inbox:
   );
 }
 
+/** More waiting plans than this push the other sections off the first screen. */
+const ROWS_IN_SIGHT = 5;
+
+export function FurtherDown({ inbox: { waiting, underWay, attention } }: { inbox: Inbox }): ReactNode {
+  if (waiting.length <= ROWS_IN_SIGHT || underWay.length + attention.length === 0) return null;
+  return (
+    <p className="flex flex-wrap gap-x-4">
+      {attention.length > 0 && (
+        <a href="#attention" className="link">
+          {counted(attention.length, "stack needs", "stacks need")} attention
+        </a>
+      )}
+      {underWay.length > 0 && (
+        <a href="#under-way" className="link">
+          {counted(underWay.length, "approval is", "approvals are")} on the way
+        </a>
+      )}
+    </p>
+  );
+}
+
 export function InboxView({ inbox }: { inbox: Inbox }): ReactNode {
   const { waiting, underWay, attention, rejected, applied, toSetUpCount } = inbox;
   return (
@@ -42,6 +64,7 @@ export function InboxView({ inbox }: { inbox: Inbox }): ReactNode {
       {waiting.length === 0 && <NothingWaits inbox={inbox} />}
       <Rows
         title="Waiting for review"
+        more="/stacks?phase=awaiting-approval"
         action={
           waiting.length > 1 && (
             <Link href="/approve" prefetch={false} className="link">
@@ -54,12 +77,12 @@ export function InboxView({ inbox }: { inbox: Inbox }): ReactNode {
           <WaitingRow key={stackKey(stack)} stack={stack} />
         ))}
       </Rows>
-      <Rows title="Approved, on the way">
+      <Rows id="under-way" title="Approved, on the way">
         {underWay.map((stack) => (
           <UnderWayRow key={stackKey(stack)} stack={stack} />
         ))}
       </Rows>
-      <Rows title="Needs attention">
+      <Rows id="attention" title="Needs attention">
         {attention.map((stack) => (
           <AttentionRow key={stackKey(stack)} stack={stack} />
         ))}
@@ -67,7 +90,7 @@ export function InboxView({ inbox }: { inbox: Inbox }): ReactNode {
       {toSetUpCount > 0 && (
         <Notice tone="accent">
           <p>
-            {toSetUpCount === 1 ? "1 stack needs" : `${toSetUpCount} stacks need`} a small change in Git before{" "}
+            {counted(toSetUpCount, "stack needs", "stacks need")} a small change in Git before{" "}
             {toSetUpCount === 1 ? "its" : "their"} plans can be read or approved here.{" "}
             <Link href="/set-up" className="link">
               Set up

@@ -41,24 +41,25 @@ export function Row({ href, stack, icon, at, aside, children }: RowProps): React
   );
 }
 
-/** A section of the inbox. One with no rows is left out. */
-export function Rows({
-  title,
-  action,
-  children,
-}: {
+interface RowsProps {
+  id?: string;
   title: string;
   action?: ReactNode;
+  /** Where the rows that don't fit are listed. */
+  more?: string;
   children: ReactNode[];
-}): ReactNode {
+}
+
+/** A section of the inbox. One with no rows is left out. */
+export function Rows({ id, title, action, more = "/stacks", children }: RowsProps): ReactNode {
   if (children.length === 0) return null;
   return (
-    <Section title={title} count={children.length} action={action}>
+    <Section id={id} title={title} count={children.length} action={action}>
       <Card className="overflow-hidden">
         <ul className="divide-y">{children.slice(0, MAX_ROWS)}</ul>
       </Card>
       {children.length > MAX_ROWS && (
-        <Link href="/stacks" className="link self-start">
+        <Link href={more} className="link self-start">
           {children.length - MAX_ROWS} more are in the list of stacks
         </Link>
       )}

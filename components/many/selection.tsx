@@ -1,6 +1,7 @@
 "use client";
 
 import { createContext, type ReactNode, useContext, useState } from "react";
+import { useIsReady } from "@/components/ui/when-ready";
 import type { Candidate } from "@/lib/server/alike-plans";
 
 /** A plan as it was when it was ticked: if its code changes after that, the server refuses it. */
@@ -30,6 +31,7 @@ export function SelectionProvider({ offered, children }: { offered: string[]; ch
 
 export function Tick({ choices, label }: { choices: Choice[]; label: string }): ReactNode {
   const { chosen, choose } = useSelection();
+  const isReady = useIsReady();
   const count = choices.filter(({ id }) => chosen.some((one) => one.id === id)).length;
   const isWhole = count > 0 && count === choices.length;
   return (
@@ -38,7 +40,7 @@ export function Tick({ choices, label }: { choices: Choice[]; label: string }): 
       aria-label={label}
       className="size-4 shrink-0 accent-accent"
       checked={isWhole}
-      disabled={choices.length === 0}
+      disabled={choices.length === 0 || !isReady}
       ref={(input) => void (input && (input.indeterminate = count > 0 && !isWhole))}
       onChange={(event) => choose(choices, event.target.checked)}
     />

@@ -8,8 +8,9 @@ import { buttonClass } from "@/components/ui/button";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
 import { visible } from "@/components/ui/visible-text";
+import { WhenReady } from "@/components/ui/when-ready";
+import type { ListedPlan } from "@/lib/server/plans";
 import { ChangeList, type Listing } from "./change-list";
-import type { PastPlan } from "./history";
 import { StateBadge } from "./plan-heading";
 import { useFragment } from "./url-state";
 import { useReview } from "./use-review";
@@ -22,18 +23,18 @@ export function ComparisonWorkspace(listing: Listing): ReactNode {
     if (!review.follow(targets, onLine)) toast.say("The link names a change that does not differ between these plans");
   });
   return (
-    <>
+    <WhenReady>
       <ChangeList {...listing} review={review} toast={toast} />
       {toast.element}
-    </>
+    </WhenReady>
   );
 }
 
 export interface ComparedSide {
-  plan: PastPlan;
+  plan: ListedPlan;
   headline: string;
   /** The plans of its stack. */
-  choices: PastPlan[];
+  choices: ListedPlan[];
 }
 
 /** The two plans, each of which can be exchanged for another. */

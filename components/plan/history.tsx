@@ -6,21 +6,11 @@ import { buttonClass } from "@/components/ui/button";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { Summary } from "@/lib/plan/model";
-import type { Standing } from "@/lib/stack/standing";
+import type { ListedPlan } from "@/lib/server/plans";
 import { StateBadge } from "./plan-heading";
 
-export interface PastPlan {
-  id: string;
-  name: string;
-  plannedAt: string;
-  seenAt: string;
-  summary: Summary;
-  state: Standing["state"];
-}
-
 /** The stack's plans, newest first, each of which can be compared with `plan`. */
-export function History({ plan, plans }: { plan: Pick<PastPlan, "id" | "seenAt">; plans: PastPlan[] }): ReactNode {
+export function History({ plan, plans }: { plan: Pick<ListedPlan, "id" | "seenAt">; plans: ListedPlan[] }): ReactNode {
   return (
     <section aria-label="History">
       <h2 className="sr-only">History</h2>

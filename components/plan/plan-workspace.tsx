@@ -10,6 +10,7 @@ import { useDiscussion } from "@/components/discussion/use-discussion";
 import { api } from "@/components/ui/api";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Empty } from "@/components/ui/page";
+import { WhenReady } from "@/components/ui/when-ready";
 import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
 import { grouped } from "@/lib/plan/review/wording";
 import { ChangeList, type Listing } from "./change-list";
@@ -76,7 +77,7 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
 
   const code = params.has("code") && <CodePane planId={source.planId} revision={revision} />;
   return (
-    <div className="flex flex-col gap-3">
+    <WhenReady className="flex flex-col gap-3">
       <div className="flex items-center gap-1 border-b">
         <div role="group" aria-label="View" className="mr-auto -mb-px flex min-w-0 overflow-x-auto">
           {(Object.keys(VIEWS) as View[]).map((name) => (
@@ -134,6 +135,6 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
         </>
       )}
       {toast.element}
-    </div>
+    </WhenReady>
   );
 }

@@ -10,6 +10,7 @@ import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import type { Preview } from "@/lib/approval/preview";
+import { capitalised } from "@/lib/plan/review/wording";
 import type { StackAction } from "@/lib/stack/actions";
 import { type StackRef, stackKey, stackPath } from "@/lib/stack/ref";
 import { ACTION_WORDS } from "./action-words";
@@ -44,7 +45,7 @@ export function ActionDialog({ stack, action }: { stack: StackRef; action: Stack
         {preview.isFetching && <p className="text-muted">Finding the line in Git…</p>}
         {!preview.isFetching && preview.error && <ProblemNotice problem={preview.error.problem} />}
         <FormActions
-          label={ready ? deed(ready).replace(/^./, (first) => first.toUpperCase()) : label}
+          label={ready ? capitalised(deed(ready)) : label}
           variant={action === "unlock" ? "danger" : "primary"}
           disabled={!ready}
           request={send}

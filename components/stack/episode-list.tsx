@@ -4,17 +4,12 @@ import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Section } from "@/components/ui/page";
 import { Time } from "@/components/ui/time";
+import { timeSpan } from "@/components/ui/time-span";
 import { VisibleText } from "@/components/ui/visible-text";
 import { counted } from "@/lib/plan/review/wording";
 import type { Troubles } from "@/lib/server/troubleshooting/troubles";
 import { stackPath } from "@/lib/stack/ref";
 import type { Episode } from "@/lib/stack/trouble/episode";
-
-const UNITS: [name: string, seconds: number][] = [
-  ["day", 86_400],
-  ["hour", 3600],
-  ["minute", 60],
-];
 
 export function episodePath({ stack, id }: Episode): string {
   return `${stackPath(stack)}/episodes/${id}`;
@@ -29,9 +24,7 @@ export function EpisodeBadge({ episode: { kind } }: { episode: Episode }): React
 }
 
 export function EpisodeTimes({ episode: { startedAt, endedAt, ending } }: { episode: Episode }): ReactNode {
-  const seconds = (Date.parse(endedAt ?? startedAt) - Date.parse(startedAt)) / 1000;
-  const unit = UNITS.find(([, length]) => seconds >= length);
-  const lasted = unit ? counted(Math.round(seconds / unit[1]), unit[0]) : "under a minute";
+  const lasted = timeSpan(Date.parse(endedAt ?? startedAt) - Date.parse(startedAt));
   return (
     <>
       Began <Time at={startedAt} />, {endedAt === null ? "not over" : `lasted ${lasted}`}
@@ -45,8 +38,8 @@ export function EpisodeList({ troubles: { episodes, counts } }: { troubles: Trou
   return (
     <Section title="Drift and failures">
       <p className="text-muted">
-        In the last {counts.days} days it {howOften(counts.drift, "drifted")} and {howOften(counts.failure, "failed")}.
-        Retries are not counted.
+        In the last {counts.days} days it {howOften(counts.drift, "drifted")}, and it{" "}
+        {howOften(counts.failure, "failed")}. Retries are not counted.
       </p>
       <Card>
         <ul className="divide-y">

@@ -17,7 +17,7 @@ const ABSENCES: Record<Troubles["events"]["state"], string | null> = {
   unreachable: NOT_WATCHED,
   absent: NOT_WATCHED,
   forbidden:
-    "Countersign's own account may not list and watch events in this namespace. deploy/rbac-runners.yaml grants that.",
+    "Countersign's own account may not list and watch events in this namespace. The chart value rbac.runners grants that.",
 };
 
 function Row({ event: { isWarning, about, reason, message, count, lastAt } }: { event: StackEvent }): ReactNode {

@@ -22,9 +22,13 @@ export function PlanHistory({ plans }: { plans: PastPlan[] }): ReactNode {
           return (
             <li key={plan.id} className="flex flex-wrap items-center gap-x-3 gap-y-1.5 px-3 py-2.5">
               <Link href={`/plans/${plan.id}`} prefetch={false} className="link font-mono text-xs wrap-anywhere">
-                {plan.name}
+                <VisibleText text={plan.name} />
               </Link>
-              <StateBadge state={plan.standing.state} />
+              {plan.wasStopped ? (
+                <Badge tone="danger">Its apply was stopped</Badge>
+              ) : (
+                <StateBadge state={plan.standing.state} />
+              )}
               {plan.differsFromApproved && <Badge tone="danger">Not what was approved</Badge>}
               <SummaryCounts summary={plan.summary} />
               {plan.approvedBy && (

@@ -9,6 +9,7 @@ import { ProblemNotice } from "@/components/ui/problem-notice";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
+import { approverNames } from "@/lib/rules/approval";
 import type { StackDetail } from "@/lib/server/stacks";
 import { ACTION_WORDS } from "./action-words";
 
@@ -51,7 +52,7 @@ function UnderWay({ stack: { approval, changes } }: { stack: StackDetail }): Rea
       {approval && (
         <div className={row}>
           <Link href={`/plans/${approval.planId}`} className="link">
-            <VisibleText text={`Approval by ${approval.by.name}`} />
+            <VisibleText text={`Approval by ${approverNames(approval)}`} />
           </Link>
           <ApprovalBadge approval={approval} />
           {approval.hasEnded && <span className="text-muted">Not released yet</span>}

@@ -3,6 +3,7 @@
 import dynamic from "next/dynamic";
 import { type ComponentProps, type MouseEvent, type ReactElement, type ReactNode, useRef } from "react";
 import type { DialogWindowProps } from "./dialog-window";
+import { useIsReady } from "./when-ready";
 
 // Radix loads once the page has started, which is well before anyone opens a dialog.
 const DialogWindow = dynamic(async () => (await import("./dialog-window")).DialogWindow, { ssr: false });
@@ -14,11 +15,13 @@ interface DialogProps extends Omit<DialogWindowProps, "opener"> {
 
 export function Dialog({ trigger, ...dialog }: DialogProps): ReactNode {
   const opener = useRef<HTMLButtonElement>(null);
+  const isReady = useIsReady();
   return (
     <>
       <trigger.type
         {...trigger.props}
         ref={opener}
+        disabled={trigger.props.disabled || !isReady}
         aria-haspopup="dialog"
         aria-expanded={dialog.open}
         onClick={(event: MouseEvent<HTMLButtonElement>) => {

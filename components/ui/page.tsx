@@ -14,6 +14,7 @@ export function PageTitle({ title, children }: { title: ReactNode; children?: Re
 }
 
 interface SectionProps {
+  id?: string | undefined;
   title: string;
   count?: number;
   /** A link or a button beside the heading. */
@@ -21,9 +22,9 @@ interface SectionProps {
   children: ReactNode;
 }
 
-export function Section({ title, count, action, children }: SectionProps): ReactNode {
+export function Section({ id, title, count, action, children }: SectionProps): ReactNode {
   return (
-    <section aria-label={title} className="flex min-w-0 flex-col gap-2">
+    <section id={id} aria-label={title} className="flex min-w-0 scroll-mt-4 flex-col gap-2">
       <div className="flex items-baseline justify-between gap-3">
         <h2 className="font-semibold">
           {title} {count !== undefined && <span className="ml-1 font-normal text-muted">{count}</span>}

@@ -1,21 +1,9 @@
 "use client";
 
 import { type ReactNode, useSyncExternalStore } from "react";
+import { timeSpan } from "./time-span";
 
 const TICK_MS = 10_000;
-const UNITS: [name: string, seconds: number][] = [
-  ["day", 86_400],
-  ["hour", 3_600],
-  ["minute", 60],
-];
-
-function ago(at: string): string {
-  const seconds = (Date.now() - Date.parse(at)) / 1000;
-  const unit = UNITS.find(([, length]) => seconds >= length);
-  if (!unit) return "less than a minute ago";
-  const count = Math.floor(seconds / unit[1]);
-  return `${count} ${unit[0]}${count === 1 ? "" : "s"} ago`;
-}
 
 function everyTick(notify: () => void): () => void {
   const timer = setInterval(notify, TICK_MS);
@@ -24,7 +12,7 @@ function everyTick(notify: () => void): () => void {
 
 /** How long ago `at` (ISO 8601) was, with the exact time on hover. */
 export function Time({ at, className }: { at: string; className?: string }): ReactNode {
-  const read = (): string => ago(at);
+  const read = (): string => `${timeSpan(Date.now() - Date.parse(at))} ago`;
   return (
     <time dateTime={at} title={at} className={className} suppressHydrationWarning>
       {useSyncExternalStore(everyTick, read, read)}

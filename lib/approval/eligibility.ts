@@ -1,20 +1,20 @@
 import type { User } from "@/lib/auth/user";
 import { findCode } from "@/lib/manifest/origin";
 import { fail, type Failure, type Outcome } from "@/lib/outcome";
+import { isInProgress } from "@/lib/rules/approval";
 import type { Stack } from "@/lib/stack/stack";
 import { isStale, type Sighting, standingOf } from "@/lib/stack/standing";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Context } from "./context";
 import { waitingForDependency } from "./dependencies";
 import { type Draft, draft, heldFor } from "./draft";
-import { hasEnded } from "./life";
 
 /** Two approvals of one stack can't be in Git at once. */
 async function otherApprovalInTheWay({ ledger }: Context, stack: Stack): Promise<Failure | null> {
   for (const other of await ledger.unsettledOf(stack)) {
     const isHeld = heldFor(await ledger.read.proposal(other.proposalId), stack) !== null;
     const reason = "approval-under-way";
-    if (!hasEnded(other) && other.state !== "stalled") {
+    if (isInProgress(other)) {
       return fail("stale", `The approval of ${other.planName} for this stack is still under way.`, { reason });
     }
     if (isHeld && other.release.state !== "done") {
@@ -75,7 +75,11 @@ export async function draftApproval(
   }
   // Older controllers, which report no planned generation, keep a plan when its source moves.
   const sourceRevision = findCode(stack, context.fleet.objects)?.revision ?? intent.revision;
-  if (drafted.value.held === null && stack.plannedGeneration !== null && sourceRevision !== intent.revision) {
+  if (
+    heldFor(drafted.value, stack) === null &&
+    stack.plannedGeneration !== null &&
+    sourceRevision !== intent.revision
+  ) {
     const detail = "The stack's source has moved since this plan was made. Wait for the next plan, or plan again.";
     return fail("stale", detail, { reason: "source-moved" });
   }

@@ -6,10 +6,7 @@ import type { Context } from "./context";
 const PLANS_SEARCHED = 20;
 
 /** The rule that may approve the plan by itself now, or why none may. Null where no such rule selects it. */
-export async function automaticRule(
-  { rules, ledger, plans }: Context,
-  file: CaseFile,
-): Promise<Outcome<AutoRule> | null> {
+export async function automaticRule({ ledger, plans }: Context, file: CaseFile): Promise<Outcome<AutoRule> | null> {
   const rule = harmlessUnder(file, file.reading);
   if (!rule?.ok) return rule;
   const { plan, stack, now } = file;
@@ -20,7 +17,7 @@ export async function automaticRule(
   );
   const events = await Promise.all([plan, ...alike].map(({ id }) => ledger.read.events(id)));
   const past = {
-    approvals: (await rules.store.approvalsOf(plan.stack)).filter(({ uid }) => uid === plan.uid),
+    approvals: (await ledger.read.approvalsOf(plan.stack)).filter(({ uid }) => uid === plan.uid),
     lastApply: stack.lastApply,
     wasObjectedTo: events.flat().some(({ kind }) => kind === "rejected" || kind === "vote-withdrawn"),
     isRepeat: recent.some(({ apply, digest }) => apply?.at === plan.priorApplyAt && digest === plan.digest),

@@ -65,7 +65,8 @@ export function patchOf(edits: FileEdit[]): string {
     .join("");
 }
 
-export function previewOf({ remote, base, edits, held, warnings }: Draft): Preview {
+export function previewOf({ remote, base, edits, holds, warnings }: Draft): Preview {
+  const held = Object.values(holds).at(-1) ?? null;
   const { url, delivery } = remote.config;
   return { repository: url, base, delivery, noun: remote.forge.noun, patch: patchOf(edits), held, warnings };
 }

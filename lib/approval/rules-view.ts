@@ -1,5 +1,6 @@
 import type { User } from "@/lib/auth/user";
 import { done, type Outcome } from "@/lib/outcome";
+import { isInProgress } from "@/lib/rules/approval";
 import { assess, objections, type Requirement } from "@/lib/rules/assess";
 import { identify, isSamePerson } from "@/lib/rules/identity";
 import type { PolicyReport } from "@/lib/rules/report";
@@ -10,7 +11,6 @@ import { type CaseFile, nextRound, openCase } from "./case-file";
 import type { Context } from "./context";
 import { personOf } from "./draft";
 import { automaticRule } from "./harmless";
-import { hasEnded } from "./life";
 import { tryVote } from "./voting";
 
 export interface VoteView {
@@ -71,7 +71,7 @@ export async function viewRules(context: Context, user: User, planId: string): P
   const stack = fleet.stack(plan.stack);
   const latest = await ledger.read.latestApproval(plan.id);
   const { state } = standingOf(plan, stack, sightings.sighting(plan.stack));
-  const isOpen = ["pending", "stale"].includes(state) && (!latest || hasEnded(latest) || latest.state === "stalled");
+  const isOpen = ["pending", "stale"].includes(state) && !isInProgress(latest);
   const file = stack && isOpen ? await openCase(context, await nextRound(context, plan, stack)) : null;
   if (!file) {
     const policies = isOpen ? [] : await rules.store.reports(plan.id);
@@ -83,8 +83,10 @@ export async function viewRules(context: Context, user: User, planId: string): P
   return done({
     requirements: assess(file).requirements,
     votes: file.ballots.map((ballot) => ({
-      ...{ by: personOf(ballot.vote.user), at: ballot.vote.at },
-      ...{ isYours: isSamePerson(you, ballot.identity), objections: objections(ballot, file) },
+      by: personOf(ballot.vote.user),
+      at: ballot.vote.at,
+      isYours: isSamePerson(you, ballot.identity),
+      objections: objections(ballot, file),
     })),
     policies: file.policies.map(({ report }) => report),
     click: mayApprove ? clickOf(context, user, file) : null,

@@ -8,7 +8,8 @@ import { entriesOf } from "@/lib/plan/review/entries";
 import { type Entry, needsCare } from "@/lib/plan/review/entry";
 import { withFindings } from "@/lib/plan/review/risk";
 import { isChanged, type Row } from "@/lib/plan/review/row";
-import { matcher, type StackQuery } from "@/lib/stack/filter";
+import { isInProgress } from "@/lib/rules/approval";
+import { matcher, type NumberedPage, type StackQuery } from "@/lib/stack/filter";
 import type { PlanRecord } from "@/lib/store/plans";
 import { pagesOf } from "./alike-pages";
 import type { Sheet, Sheets } from "./review/sheets";
@@ -39,12 +40,8 @@ export interface PlanGroup extends Pick<PlanRecord, "summary" | "risk" | "unpars
   differs: { fromPlanId: string; shown: Difference[]; more: number; same: number; inFormat: boolean } | null;
 }
 
-export interface AlikePage {
-  families: PlanGroup[][];
-  planCount: number;
-  page: number;
-  pageCount: number;
-}
+/** Its items are families, and its total counts plans. */
+export type AlikePage = NumberedPage<PlanGroup[]>;
 
 const ENTRIES_SHOWN = 6;
 const DIFFERENCES_SHOWN = 3;
@@ -89,7 +86,7 @@ export class AlikePlans {
     for (const groups of pages[page - 1] ?? []) {
       families.push(await this.family(user, groups));
     }
-    return { families, planCount: plans.length, page, pageCount: pages.length };
+    return { items: families, total: plans.length, page, pages: pages.length };
   }
 
   private async waiting(user: User, query: StackQuery): Promise<PlanRecord[]> {
@@ -98,8 +95,7 @@ export class AlikePlans {
     const waits = fleet.stacks.filter((one) => one.phase === "awaiting-approval" && !one.isPreview && matches(one));
     const ids: string[] = [];
     for (const { pendingPlan, approval } of await toItems(this.context, await access.visible(user, waits, (s) => s))) {
-      if (!pendingPlan?.id || pendingPlan.rejection || pendingPlan.stale) continue;
-      if (approval && !approval.hasEnded && approval.state !== "stalled") continue;
+      if (!pendingPlan?.id || pendingPlan.rejection || pendingPlan.stale || isInProgress(approval)) continue;
       ids.push(pendingPlan.id);
     }
     const records = await plans.records(ids);

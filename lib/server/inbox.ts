@@ -2,6 +2,7 @@ import type { Context } from "@/lib/approval/context";
 import type { StackActions } from "@/lib/approval/stack-actions";
 import type { User } from "@/lib/auth/user";
 import { findCode } from "@/lib/manifest/origin";
+import { isInProgress } from "@/lib/rules/approval";
 import { stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import { isArmed } from "@/lib/stack/warnings";
@@ -15,12 +16,17 @@ export interface AppliedPlan {
   differsFromApproved: boolean;
 }
 
+export interface WaitingItem extends StackItem {
+  /** Who has voted for its plan. Only the plan's page checks whether each vote still counts. */
+  voters: string[];
+}
+
 export interface Inbox {
   /** Oldest first. */
-  waiting: StackItem[];
+  waiting: WaitingItem[];
   underWay: StackItem[];
   attention: (StackItem & { armed: boolean; held: boolean })[];
-  rejected: StackItem[];
+  rejected: WaitingItem[];
   applied: AppliedPlan[];
   stackCount: number;
   manualCount: number;
@@ -62,13 +68,16 @@ export async function inboxOf(context: Context, stacks: Stacks, actions: StackAc
     toSetUpCount: visible.filter((stack) => actions.setUpOf(stack).length > 0).length,
     clusters: stacks.clusters(),
   };
-  for (const item of await toItems(context, concerning)) {
+  const items = await toItems(context, concerning);
+  const votes = await context.rules.store.openVotes(items.flatMap(({ pendingPlan }) => pendingPlan?.id ?? []));
+  for (const item of items) {
     const { approval, pendingPlan, phase } = item;
     const isArmedNow = armed.has(stackKey(item));
-    const isUnderWay = approval !== null && !approval.hasEnded && approval.state !== "stalled";
+    const isUnderWay = isInProgress(approval);
     const isWaiting = phase === "awaiting-approval" && !isUnderWay;
     const isReleasing = approval?.hasEnded === true && approval.release.state !== "declined" && !approval.release.note;
-    if (isWaiting) (pendingPlan?.rejection ? inbox.rejected : inbox.waiting).push(item);
+    const voters = (votes.get(pendingPlan?.id ?? "") ?? []).map(({ user }) => user.name);
+    if (isWaiting) (pendingPlan?.rejection ? inbox.rejected : inbox.waiting).push({ ...item, voters });
     if (isUnderWay || isReleasing) inbox.underWay.push(item);
     if (
       !isUnderWay &&

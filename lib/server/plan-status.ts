@@ -2,10 +2,11 @@ import type { Context } from "@/lib/approval/context";
 import { type ApprovalView, viewApproval } from "@/lib/approval/views";
 import type { User } from "@/lib/auth/user";
 import { done, type Outcome } from "@/lib/outcome";
+import { approverNames } from "@/lib/rules/approval";
 import type { StackRef } from "@/lib/stack/ref";
 import type { Standing } from "@/lib/stack/standing";
 import type { PlanRecord } from "@/lib/store/plans";
-import type { Approval, PlanEvent, Rejection } from "@/lib/store/records";
+import type { PlanEvent, Rejection } from "@/lib/store/records";
 import type { Plans } from "./plans";
 
 /** All that has been decided about a plan, and what can be decided next. */
@@ -51,10 +52,8 @@ export interface PastPlan extends PlanRecord {
   approvedBy: string | null;
   /** An approval of another plan led to its apply. */
   differsFromApproved: boolean;
-}
-
-function approversOf({ consent, by }: Approval): string {
-  return (consent?.voters.length ? consent.voters : [by]).map(({ name }) => name).join(", ");
+  /** It was approved, and the guard stopped what the controller made in its place. */
+  wasStopped: boolean;
 }
 
 /** A stack's plans, newest first. */
@@ -69,11 +68,13 @@ export async function pastPlansOf(
       const approval = await read.latestApproval(plan.id);
       const wasMerged = approval !== undefined && (await read.proposal(approval.proposalId)).state === "merged";
       const mayDiffer = plan.apply !== null && approval?.appliedPlanId !== plan.id;
+      const standing = plans.standing(plan);
       return {
         ...plan,
-        standing: plans.standing(plan),
-        approvedBy: wasMerged && !approval.withdrawn ? approversOf(approval) : null,
+        standing,
+        approvedBy: wasMerged && !approval.withdrawn ? approverNames(approval) : null,
         differsFromApproved: mayDiffer && (await read.approvalBehind(plan)) !== undefined,
+        wasStopped: approval?.state === "refused" && standing.state === "superseded",
       };
     }),
   );

@@ -19,6 +19,11 @@ export interface OpenedPlan {
 export type PlanDocument = ReturnType<typeof publicPlan> &
   Pick<PlanRecord, "id" | "name" | "stack" | "revision"> & { state: Standing["state"] };
 
+/** A plan in a list of its stack's plans. */
+export interface ListedPlan extends Pick<PlanRecord, "id" | "name" | "plannedAt" | "seenAt" | "summary"> {
+  state: Standing["state"];
+}
+
 const HISTORY_LENGTH = 100;
 
 /** Archived plans, for those who may see their stack. */
@@ -61,6 +66,11 @@ export class Plans {
   /** The stack's plans, newest first. */
   async history(user: User, stack: StackRef): Promise<PlanRecord[]> {
     return (await this.access.allows(user, "get", stack)) ? this.store.newest(HISTORY_LENGTH, stack) : [];
+  }
+
+  listed(record: PlanRecord): ListedPlan {
+    const { id, name, plannedAt, seenAt, summary } = record;
+    return { id, name, plannedAt, seenAt, summary, state: this.standing(record).state };
   }
 
   lastLook(user: User, record: PlanRecord): Promise<PlanRecord | null> {

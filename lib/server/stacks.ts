@@ -8,7 +8,7 @@ import { type CodeSource, findCode, findOrigin } from "@/lib/manifest/origin";
 import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
 import type { StackAction } from "@/lib/stack/actions";
 import { matcher, pageOf, type StackQuery } from "@/lib/stack/filter";
-import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import { namespacesOf, refOf, stackKey, type StackRef } from "@/lib/stack/ref";
 import type { Phase, Stack } from "@/lib/stack/stack";
 import { type StackWarning, warningsOf, whyUnreadable } from "@/lib/stack/warnings";
 import { shownPhase, type StackItem, toItems } from "./stack-items";
@@ -98,7 +98,7 @@ export class Stacks {
       items: await toItems(this.context, items),
       next,
       total: matching.length,
-      namespaces: [...new Set(visible.map(({ namespace }) => namespace))].sort(),
+      namespaces: namespacesOf(visible),
       clusters: this.clusters(),
     };
   }

@@ -1,14 +1,14 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { pageUser } from "@/app/_lib/page";
+import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
-import { type QueryProps, readPageQuery } from "@/app/fleet/page-query";
 import { namespaceChoice } from "@/components/fleet/choices";
 import { Filters } from "@/components/fleet/filters";
 import { FleetPage } from "@/components/fleet/fleet-page";
 import { NoStacks } from "@/components/fleet/no-stacks";
-import { Pager } from "@/components/fleet/pager";
 import { RevisionMatrix } from "@/components/fleet/revision-matrix";
+import { Pager } from "@/components/ui/pager";
 import { matrixQuery } from "@/lib/stack/matrix";
 import { stackKey } from "@/lib/stack/ref";
 

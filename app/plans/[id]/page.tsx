@@ -1,8 +1,8 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { pageUser, unwrap } from "@/app/_lib/page";
+import { type QueryProps, readPlanFilters } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
-import { filtersIn, pastPlans, type SearchParams } from "@/app/plans/page-data";
 import { ApprovalPanel } from "@/components/approval/approval-panel";
 import { PlanFlags } from "@/components/audit/plan-flags";
 import { DownstreamNotice } from "@/components/fleet/graph/downstream-notice";
@@ -15,13 +15,12 @@ import { PlanWorkspace } from "@/components/plan/plan-workspace";
 import { Verdict } from "@/components/plan/verdict";
 import { Live } from "@/components/ui/live";
 import { visible } from "@/components/ui/visible-text";
-import { assessRisk, withFindings } from "@/lib/plan/review/risk";
 import { stackKey } from "@/lib/stack/ref";
 import { PreviewNote } from "./preview-note";
+import { PrunedPlan } from "./pruned-plan";
 
-interface Props {
+interface Props extends QueryProps {
   params: Promise<{ id: string }>;
-  searchParams: SearchParams;
 }
 
 export async function generateMetadata({ params }: Props): Promise<Metadata> {
@@ -29,9 +28,13 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
   return { title: found.ok ? `Plan for ${visible(stackKey(found.value.stack))}` : "Plan" };
 }
 
-export default async function PlanPage({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function PlanPage(props: Props): Promise<ReactNode> {
   const user = await pageUser();
-  const view = unwrap(await server().review.view(user, (await params).id, await filtersIn(searchParams)));
+  const { id } = await props.params;
+  const opened = await server().review.view(user, id, await readPlanFilters(props));
+  if (!opened.ok && opened.problem.reason === "plan-pruned")
+    return <PrunedPlan planId={id} detail={opened.problem.detail} />;
+  const view = unwrap(opened);
   const { record, head, entries, excerpts } = view;
   return (
     <div key={record.id} className="mx-auto flex max-w-[110rem] flex-col gap-3 px-3 py-4 sm:px-4">
@@ -43,7 +46,7 @@ export default async function PlanPage({ params, searchParams }: Props): Promise
         <div className="flex flex-col gap-3">
           <PlanGuardNotice planId={record.id} guard={await server().guard.ofPlan(record)} />
           <PlanFlags entries={await server().audit.notableOf(record)} />
-          <Verdict risk={withFindings(assessRisk(head), entries)} summary={head.summary} entries={entries} />
+          <Verdict risk={view.risk} summary={head.summary} entries={entries} />
           <ReadingNotices head={head} unparsedLines={record.unparsedLines} />
           <SinceLastLook view={view} />
           <Warnings head={head} />
@@ -59,7 +62,7 @@ export default async function PlanPage({ params, searchParams }: Props): Promise
         revision={record.revision}
         // After an apply, a change that comes back is news again.
         viewedScope={[user.username, stackKey(record.stack), record.priorApplyAt].join(" ")}
-        history={<History plan={record} plans={await pastPlans(user, record.stack)} />}
+        history={<History plan={record} plans={view.history} />}
       />
     </div>
   );

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
 import { Section } from "@/components/ui/page";
+import { counted } from "@/lib/plan/review/wording";
 import type { GraphView } from "@/lib/stack/graph/view";
 import { NodeLink, NodeState, pageOfNode } from "./node-parts";
 
 function effectOf({ cause, count, isCycle }: GraphView["blockers"][number]): string {
   if (isCycle) return "waits for itself, in a circle. Take one dependsOn out. It blocks";
-  const stacks = `${count} ${count === 1 ? "stack" : "stacks"}`;
+  const stacks = counted(count, "stack");
   return cause.role === "stack" ? `blocks ${stacks}:` : `keeps changes from ${stacks}:`;
 }
 

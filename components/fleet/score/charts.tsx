@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Time } from "@/components/ui/time";
+import { counted } from "@/lib/plan/review/wording";
 import { type History, RANGES, type Series } from "@/lib/stack/score/history";
 import { durationText, numberText } from "./words";
 
@@ -47,7 +48,7 @@ function Chart({ title, caption, series: { values, overall }, labels, fill, blan
               {value !== null && (
                 <span
                   style={{ height: `${top && (100 * value) / top}%` }}
-                  className={`min-h-0.5 w-full rounded-t-xs ${fill}`}
+                  className={`min-h-0.5 w-full rounded-t-xs ${value > 0 ? fill : "bg-line-strong"}`}
                 />
               )}
             </span>
@@ -96,7 +97,7 @@ export function Charts({ history, isOneStack = false }: { history: History; isOn
           caption={
             approvals === 0
               ? "No approvals in this range"
-              : `The median of ${approvals} ${approvals === 1 ? "approval" : "approvals"} given here`
+              : `The median of ${counted(approvals, "approval")} given here`
           }
           series={history.timeToApproval}
           labels={labels}

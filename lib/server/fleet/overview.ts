@@ -8,10 +8,11 @@ import { type Matrix, matrixOf, type MatrixQuery } from "@/lib/stack/matrix";
 import type { PlanHead } from "@/lib/plan/model";
 import { pageOf, placeMatcher, type WorkspaceQuery } from "@/lib/stack/filter";
 import type { StackRef } from "@/lib/stack/ref";
+import { namespacesOf } from "@/lib/stack/ref";
 import type { Phase } from "@/lib/stack/stack";
 import { phaseOfWorkspace, type Workspace } from "@/lib/stack/workspace";
 import type { ClusterView, Stacks } from "../stacks";
-import { namespacesOf, type Scope } from "./scope";
+import type { Scope } from "./scope";
 
 export interface ClusterSummary extends ClusterView {
   /** Of the stacks and workspaces that the reader may see. */

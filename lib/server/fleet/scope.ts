@@ -14,10 +14,6 @@ import type { Workspace } from "@/lib/stack/workspace";
 const itself = (ref: StackRef): StackRef => ref;
 const resourceOf = ({ group, plural }: Kind): Resource => ({ group, resource: plural });
 
-export function namespacesOf(...lists: (readonly StackRef[])[]): string[] {
-  return [...new Set(lists.flatMap((list) => list.map(({ namespace }) => namespace)))].sort();
-}
-
 /** What one reader may see of the fleet. Each kind is asked of RBAC as its own resource. */
 export class Scope {
   private known: { objects: Sight["objects"]; deliveries: Deliveries } | undefined;

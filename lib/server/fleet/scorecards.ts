@@ -1,7 +1,7 @@
 import type { User } from "@/lib/auth/user";
 import type { Delivery } from "@/lib/stack/delivery";
 import { placeMatcher } from "@/lib/stack/filter";
-import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import { namespacesOf, refOf, stackKey, type StackRef } from "@/lib/stack/ref";
 import { fittingRange, type History, historyOf, type RangeId, startOf } from "@/lib/stack/score/history";
 import { runsPerDay } from "@/lib/stack/score/runs";
 import { stackFindings } from "@/lib/stack/score/stack-checks";
@@ -12,7 +12,7 @@ import type { Workspace } from "@/lib/stack/workspace";
 import type { EpisodeStore } from "@/lib/store/episodes";
 import type { FleetIndexStore } from "@/lib/store/fleet-index";
 import type { Indexer } from "./indexer";
-import { namespacesOf, type Scope } from "./scope";
+import type { Scope } from "./scope";
 
 export interface FleetScorecard extends ScoreSummary {
   history: History;

@@ -3,7 +3,7 @@ import type { User } from "@/lib/auth/user";
 import type { Action } from "@/lib/plan/model";
 import { hasWords } from "@/lib/stack/filter";
 import { asInInventory, findInInventory } from "@/lib/stack/inventory";
-import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import { refOf, refOfKey, stackKey, type StackRef } from "@/lib/stack/ref";
 import type { Phase } from "@/lib/stack/stack";
 import type { RunState } from "@/lib/stack/workspace";
 import type { FleetIndexStore } from "@/lib/store/fleet-index";
@@ -29,11 +29,6 @@ const OF_EACH = 12;
 const MAX_WORDS = 12;
 /** Other requests get a turn between two such batches. */
 const STACKS_AT_ONCE = 250;
-
-function refIn(key: string): StackRef {
-  const [cluster = "", namespace = "", name = ""] = key.split("/");
-  return { cluster, namespace, name };
-}
 
 /** A whole name beats the start of one, and that any other match. */
 function bestFirst<T extends StackRef>(items: T[], words: string[]): T[] {
@@ -90,13 +85,13 @@ export class Search {
   private async inPlans(user: User, words: string[]): Promise<ResourceHit[]> {
     const { fleet, access } = this.scope;
     await this.indexer.catchUp();
-    const refs = (await this.index.plannedStacks()).map(refIn).filter((ref) => !fleet.stack(ref)?.isPreview);
+    const refs = (await this.index.plannedStacks()).map(refOfKey).filter((ref) => !fleet.stack(ref)?.isPreview);
     const keys = (await access.visible(user, refs, (ref) => ref)).map(stackKey);
     const hits: ResourceHit[] = [];
     while (keys.length > 0) {
       const rows = await this.index.findAddresses(keys.splice(0, STACKS_AT_ONCE), words, OF_EACH + 1);
       for (const { stack, address, plan_id: id, action, seen_at: seenAt } of rows) {
-        hits.push({ stack: refIn(stack), address, plan: { id, action, seenAt } });
+        hits.push({ stack: refOfKey(stack), address, plan: { id, action, seenAt } });
       }
       await breathe();
     }

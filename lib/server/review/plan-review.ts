@@ -7,9 +7,10 @@ import type { Entry } from "@/lib/plan/review/entry";
 import { excerptOf } from "@/lib/plan/review/excerpt";
 import { type Filters, passes } from "@/lib/plan/review/filters";
 import { planMarkdown } from "@/lib/plan/review/plan-markdown";
+import { assessRisk, type Risk, withFindings } from "@/lib/plan/review/risk";
 import type { Excerpt, Span } from "@/lib/plan/review/row";
 import { type Hit, search } from "@/lib/plan/review/search";
-import type { Plans } from "@/lib/server/plans";
+import type { ListedPlan, Plans } from "@/lib/server/plans";
 import { stackKey } from "@/lib/stack/ref";
 import type { Standing } from "@/lib/stack/standing";
 import type { PlanRecord, PlanStore } from "@/lib/store/plans";
@@ -31,6 +32,9 @@ export interface PlanView extends Listing {
   record: PlanRecord;
   head: PlanHead;
   standing: Standing;
+  risk: Risk;
+  /** The stack's plans, newest first. */
+  history: ListedPlan[];
   /** The earlier plan of this stack that the user opened last, and how many of its entries are gone. */
   lastLook: { record: PlanRecord; gone: number } | null;
 }
@@ -38,6 +42,9 @@ export interface PlanView extends Listing {
 export interface ComparedPlan {
   record: PlanRecord;
   head: PlanHead;
+  listed: ListedPlan;
+  /** The plans of its stack, newest first. */
+  history: ListedPlan[];
 }
 
 export interface ComparisonView extends Listing {
@@ -87,6 +94,8 @@ export class PlanReview {
       record,
       head: sheet.head,
       standing: this.plans.standing(record),
+      risk: withFindings(assessRisk(sheet.head), entries),
+      history: await this.history(user, record),
       lastLook: looked && earlier && { record: looked, gone },
       ...(await this.listing({ ...sheet, entries }, filters)),
     });
@@ -98,8 +107,8 @@ export class PlanReview {
     if (!later.ok) return later;
     const sheet = await this.sheets.comparison(earlier.value, later.value);
     return done({
-      earlier: { record: earlier.value, head: (await this.sheets.plan(earlier.value)).head },
-      later: { record: later.value, head: (await this.sheets.plan(later.value)).head },
+      earlier: await this.compared(user, earlier.value),
+      later: await this.compared(user, later.value),
       same: sheet.same,
       ...(await this.listing(sheet, filters)),
     });
@@ -147,6 +156,15 @@ export class PlanReview {
       excerpt: async ({ entry }) => excerptOf({ rows: await sheet.rows(entry), gists: [] }),
     });
     return done({ markdown });
+  }
+
+  private async history(user: User, { stack }: PlanRecord): Promise<ListedPlan[]> {
+    return (await this.plans.history(user, stack)).map((record) => this.plans.listed(record));
+  }
+
+  private async compared(user: User, record: PlanRecord): Promise<ComparedPlan> {
+    const { head } = await this.sheets.plan(record);
+    return { record, head, listed: this.plans.listed(record), history: await this.history(user, record) };
   }
 
   private async sheet(user: User, { id, against }: Subject): Promise<Outcome<Sheet>> {

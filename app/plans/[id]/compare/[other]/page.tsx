@@ -1,8 +1,8 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { pageUser, unwrap } from "@/app/_lib/page";
+import { type QueryProps, readPlanFilters } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
-import { filtersIn, pastPlan, pastPlans, type SearchParams } from "@/app/plans/page-data";
 import { ComparisonGuardNotice } from "@/components/guard/plan-guard";
 import { ComparedPlans, type ComparedSide, ComparisonWorkspace } from "@/components/plan/comparison";
 import { ComparisonNotices } from "@/components/plan/comparison-notices";
@@ -11,20 +11,19 @@ import type { ComparedPlan } from "@/lib/server/review/plan-review";
 
 export const metadata: Metadata = { title: "Compare plans" };
 
-interface Props {
+interface Props extends QueryProps {
   params: Promise<{ id: string; other: string }>;
-  searchParams: SearchParams;
 }
 
-export default async function ComparePage({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function ComparePage(props: Props): Promise<ReactNode> {
   const user = await pageUser();
-  const { id, other } = await params;
-  const view = unwrap(await server().review.compare(user, id, other, await filtersIn(searchParams)));
+  const { id, other } = await props.params;
+  const view = unwrap(await server().review.compare(user, id, other, await readPlanFilters(props)));
   const { earlier, later, entries, excerpts } = view;
-  const side = async ({ record }: ComparedPlan): Promise<ComparedSide> => ({
-    plan: pastPlan(record),
+  const side = ({ record, listed, history }: ComparedPlan): ComparedSide => ({
+    plan: listed,
     headline: record.risk.headline,
-    choices: await pastPlans(user, record.stack),
+    choices: history,
   });
   const source = { planId: other, against: id, version: earlier.record.contentHash + later.record.contentHash };
   return (
@@ -33,7 +32,7 @@ export default async function ComparePage({ params, searchParams }: Props): Prom
         <span className="font-normal text-muted">Compare plans of </span>
         <StackLink stack={later.record.stack} />
       </h1>
-      <ComparedPlans from={await side(earlier)} to={await side(later)} />
+      <ComparedPlans from={side(earlier)} to={side(later)} />
       <ComparisonGuardNotice earlierId={earlier.record.id} guard={await server().guard.ofPlan(later.record)} />
       <ComparisonNotices view={view} />
       {entries.length > 0 && <ComparisonWorkspace source={source} entries={entries} excerpts={excerpts} />}

@@ -1,5 +1,6 @@
 import { redirect } from "next/navigation";
 import type { z } from "zod";
+import { type Filters, readFilters } from "@/lib/plan/review/filters";
 
 export interface QueryProps {
   searchParams: Promise<Record<string, string | string[] | undefined>>;
@@ -26,4 +27,10 @@ export async function readPageQuery<Schema extends z.ZodType>(
     isFiltered: Object.keys(given).length > 0,
     hrefWith: (changes) => `${path}?${new URLSearchParams(filled({ ...given, ...changes }))}`.replace(/\?$/, ""),
   };
+}
+
+/** A plan's filters are read as the browser reads them, which passes over what it doesn't know. */
+export async function readPlanFilters({ searchParams }: QueryProps): Promise<Filters> {
+  const firsts = Object.entries(await searchParams).map(([name, value]) => [name, [value].flat()[0] ?? ""]);
+  return readFilters(new URLSearchParams(firsts));
 }
