@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import type { ClusterView } from "@/lib/server/stacks";
+import { DoctorLink } from "./doctor-link";
 
 function Knowledge({ knownAt }: Pick<ClusterView, "knownAt">): ReactNode {
   if (knownAt === null) return "It has not answered since Countersign started, so none of its stacks are shown.";
@@ -13,7 +14,14 @@ function Knowledge({ knownAt }: Pick<ClusterView, "knownAt">): ReactNode {
 }
 
 function ClusterNotice({ cluster: { name, state, error, knownAt, accessError } }: { cluster: ClusterView }): ReactNode {
-  const cause = (text: string | null): ReactNode => <p className="font-mono text-xs text-muted">{text}</p>;
+  const cause = (text: string | null): ReactNode => (
+    <>
+      <p className="font-mono text-xs text-muted">{text}</p>
+      <p>
+        <DoctorLink />
+      </p>
+    </>
+  );
   switch (state) {
     case "connecting":
       return <Notice title={`Connecting to cluster ${name}…`} />;

@@ -11,6 +11,7 @@ export const PAGES: readonly { href: string; label: string }[] = [
   { href: "/stacks", label: "Stacks" },
   ...FLEET_PLACES.map(({ href, label }) => ({ href, label: `Fleet: ${label}` })),
   { href: "/audit", label: "Audit trail" },
+  { href: "/doctor", label: "Doctor: check the installation" },
   { href: "/approve", label: "Approve many plans" },
   { href: "/set-up", label: "Set up stacks" },
   { href: "/stacks?phase=drifted", label: "Drifted stacks" },

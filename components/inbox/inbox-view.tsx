@@ -1,5 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { NoStacks } from "@/components/fleet/no-stacks";
 import { Notice } from "@/components/ui/notice";
 import { Empty } from "@/components/ui/page";
 import { counted } from "@/lib/plan/review/wording";
@@ -10,14 +11,7 @@ import { Rows } from "./row";
 
 function NothingWaits({ inbox: { stackCount, manualCount, clusters } }: { inbox: Inbox }): ReactNode {
   const isWhole = clusters.every(({ state, accessError }) => state === "live" && accessError === null);
-  if (stackCount === 0) {
-    return (
-      <Empty title="No stacks to show">
-        You see a stack if Kubernetes RBAC lets you <code>get</code> its Terraform object.{" "}
-        {isWhole ? "If you expect some, ask whoever manages the cluster." : "See also the notice above."}
-      </Empty>
-    );
-  }
+  if (stackCount === 0) return <NoStacks unfiltered={null} />;
   if (manualCount === 0) {
     return (
       <Empty title="No stack asks for approval">

@@ -48,6 +48,12 @@ export interface ReviewSpec {
   user?: string;
   groups?: string[];
   resourceAttributes?: Attributes;
+  nonResourceAttributes?: { verb?: string; path?: string };
+}
+
+/** A grant names a path, such as `/metrics`, as it names a resource. */
+function attributesOf({ resourceAttributes, nonResourceAttributes: url }: ReviewSpec): Attributes {
+  return resourceAttributes ?? { verb: url?.verb, resource: url?.path };
 }
 
 /** The calls that store nothing, by their path. Each gives the `status` of its answer. */
@@ -57,9 +63,9 @@ export const reviews: Record<string, (access: Access, caller: User, spec: Review
     return user ? { authenticated: true, user } : { user: {}, error: "invalid bearer token" };
   },
   "/apis/authorization.k8s.io/v1/subjectaccessreviews": ({ grants }, _caller, spec) => ({
-    allowed: isAllowed(grants, { username: spec.user ?? "", groups: spec.groups ?? [] }, spec.resourceAttributes ?? {}),
+    allowed: isAllowed(grants, { username: spec.user ?? "", groups: spec.groups ?? [] }, attributesOf(spec)),
   }),
   "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews": ({ grants }, caller, spec) => ({
-    allowed: isAllowed(grants, caller, spec.resourceAttributes ?? {}),
+    allowed: isAllowed(grants, caller, attributesOf(spec)),
   }),
 };

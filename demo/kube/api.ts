@@ -74,7 +74,9 @@ async function read(store: MemoryStore, access: Access, user: User, url: URL, re
   // HashiCorp's two operators have one CRD name between them, so a cluster serves the version of the one that it runs.
   const [workspace] = await store.list("Workspace");
   const served = (kind: Kind): string => (kind === "Workspace" && workspace?.apiVersion) || resources[kind].apiVersion;
-  const kinds = (Object.keys(resources) as Kind[]).filter((kind) => served(kind) === apiVersion);
+  const all = Object.keys(resources) as Kind[];
+  if (url.pathname === "/apis") return reply(response, 200, groupList(all.map(served)));
+  const kinds = all.filter((kind) => served(kind) === apiVersion);
   if (kinds.length > 0 && !plural && !namespace) return reply(response, 200, discovery(apiVersion, kinds));
 
   const kind = kinds.find((candidate) => resources[candidate].plural === plural);
@@ -105,6 +107,16 @@ async function read(store: MemoryStore, access: Access, user: User, url: URL, re
       "involvedObject.kind": involvedObject?.kind,
     });
   (verb === "watch" ? sendWatch : sendList)({ store, kind, matches, query }, response);
+}
+
+function groupList(apiVersions: string[]): object {
+  const groups = [...new Set(apiVersions)]
+    .filter((groupVersion) => groupVersion.includes("/"))
+    .map((groupVersion) => ({
+      name: groupOf(groupVersion),
+      versions: [{ groupVersion, version: groupVersion.split("/")[1] }],
+    }));
+  return { kind: "APIGroupList", apiVersion: "v1", groups };
 }
 
 function discovery(groupVersion: string, kinds: Kind[]): object {

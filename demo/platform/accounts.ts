@@ -35,9 +35,10 @@ const read = ["get", "list", "watch"];
 
 export const grants: Grant[] = [
   { subject: serviceAccount, verbs: read, resources: Object.values(resources).map(({ plural }) => plural) },
+  { subject: serviceAccount, verbs: read, resources: ["roles", "clusterroles", "statefulsets", "daemonsets"] },
   { subject: serviceAccount, verbs: ["create"], resources: ["subjectaccessreviews", "tokenreviews"] },
   { subject: serviceAccount, verbs: ["get"], resources: ["pods/log"] },
-  { subject: "approvers", verbs: ["get"], resources: ["pods/log"] },
+  { subject: "approvers", verbs: ["get"], resources: ["pods/log", "/metrics"] },
   { subject: "payments", verbs: ["get"], resources: ["pods/log"], namespace: "payments" },
   { subject: "approvers", verbs: ["get"], resources: ["workspaces", "deployments", "cronjobs"] },
   { subject: "viewers", verbs: ["get"], resources: ["workspaces"] },
