@@ -2,18 +2,26 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { messageOf } from "@/lib/outcome";
+import { MAX_LIMIT } from "@/lib/stack/filter";
 import { fleetIsQuick } from "./fleet/fleet";
 import { soak } from "./fleet/soak";
 import { limitHolds } from "./limit";
 import { type Claim, holds, tableRow } from "./measure";
 import { pageIsQuick } from "./page";
+import { replicasSurviveKills } from "./replicas";
 import { parsingBeatsPrinting, parsingScales } from "./parsing";
 
 const SOAK_MINUTES = 10;
+const APPROVALS = 200;
+/** They take long, so they run only when named. */
+const LONG = ["soak", "kills"];
 
 const { values, positionals: asked } = parseArgs({
   allowPositionals: true,
-  options: { minutes: { type: "string", default: String(SOAK_MINUTES) } },
+  options: {
+    minutes: { type: "string", default: String(SOAK_MINUTES) },
+    approvals: { type: "string", default: String(APPROVALS) },
+  },
 });
 
 // `tofu` comes first, as it times the process's first parse.
@@ -24,10 +32,15 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["limit", limitHolds],
   ["fleet", fleetIsQuick],
   ["soak", () => soak(Number(values.minutes))],
+  ["kills", () => replicasSurviveKills(Number(values.approvals))],
 ]);
 
 if (!(Number(values.minutes) > 0)) {
   console.error(`--minutes takes the soak's length, such as ${SOAK_MINUTES}.`);
+  process.exit(2);
+}
+if (!/^[1-9]\d*$/.test(values.approvals) || Number(values.approvals) > MAX_LIMIT) {
+  console.error(`--approvals takes a number up to ${MAX_LIMIT}, such as ${APPROVALS}.`);
   process.exit(2);
 }
 const unknown = asked.find((name) => !PARTS.has(name));
@@ -40,7 +53,7 @@ const memory = Math.round(totalmem() / 2 ** 30);
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, ${memory} GiB, Node ${process.versions.node}\n`);
 console.log("| claim | this | divided by | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |");
 for (const [name, measure] of PARTS) {
-  if (asked.length > 0 ? !asked.includes(name) : name === "soak") continue;
+  if (asked.length > 0 ? !asked.includes(name) : LONG.includes(name)) continue;
   try {
     const claims = await measure();
     for (const claim of claims) console.log(tableRow(claim));

@@ -7,10 +7,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import type { Limits } from "@/lib/config/limits";
-import { loadConfig } from "@/lib/config/load";
+import { loadCheckedConfig } from "@/lib/config/checked";
+import { faultAt } from "@/lib/config/load";
 import { DEFAULTS } from "@/lib/config/schema";
 import { setUpNetwork } from "@/lib/net/network";
-import { messageOf, type Outcome } from "@/lib/outcome";
+import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { drain } from "@/lib/server/drain";
 import { ENDPOINTS, requestListener } from "@/lib/server/http/handler";
 import { createHttpServer } from "@/lib/server/http/http-server";
@@ -52,24 +53,27 @@ function accept<T>(outcome: Outcome<T>): T {
   return outcome.ok ? outcome.value : refuse(outcome.problem.detail);
 }
 
-async function listen(host: string, port: number, limits: Limits): Promise<Server> {
+async function listen(host: string, port: number, limits: Limits): Promise<Outcome<Server>> {
   const server = createHttpServer(limits, starting);
   try {
     await once(server.listen(port, host), "listening");
-    return server;
+    return done(server);
   } catch (error) {
-    return refuse(`Can't listen on ${host}:${port} (${messageOf(error)}). Choose another port with --port.`);
+    const detail = `Can't listen on ${host}:${port} (${messageOf(error)}). Choose another port with --port.`;
+    return fail("invalid", detail, { reason: "port" });
   }
 }
 
-async function run(http: Server, settings: Settings, dataDir: string, log: Logger): Promise<RunningServer> {
+async function run(http: Server, settings: Settings, dataDir: string, log: Logger): Promise<Outcome<RunningServer>> {
   if (spawnSync("git", ["--version"]).error)
     refuse("Countersign needs the git program. Install it, and put it on PATH.");
   setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const worker = join(packageRoot, "dist", "plan-worker.js");
   const pack = packInWorker(worker, settings.plans.maskAttributes);
   const readCall = readCallsInWorker(worker, settings.plans.maskAttributes);
-  const services = accept(await startServices(settings, { dataDir: resolve(dataDir), log, pack, readCall }));
+  const started = await startServices(settings, { dataDir: resolve(dataDir), log, pack, readCall });
+  if (!started.ok) return started;
+  const services = started.value;
   globalThis.countersign = services;
 
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
@@ -84,12 +88,12 @@ async function run(http: Server, settings: Settings, dataDir: string, log: Logge
     while (services.whyNotReady() === "starting") await sleep(50);
   };
   const { shutdown } = settings;
-  return {
+  return done({
     url: settings.url,
     ready: untilReady(),
     stopsWithinMs: (shutdown.delaySeconds + shutdown.graceSeconds) * 1000,
     stop: () => drain(http, services, shutdown),
-  };
+  });
 }
 
 /** `config` is the configuration file's path. */
@@ -99,12 +103,22 @@ export async function startServer({
   dataDir,
   log,
 }: Start & { config: string }): Promise<RunningServer> {
-  const config = accept(loadConfig(file));
+  const config = accept(loadCheckedConfig(file));
   log.level = config.logLevel;
   accept(setUpNetwork(config.network));
   const settings = accept(configuredSettings(config));
   const http = await listen(config.listen.host, port ?? config.listen.port, config.limits);
-  return run(http, settings, dataDir ?? config.dataDir ?? defaultDataDir(), log);
+  const server = http.ok ? await run(http.value, settings, dataDir ?? config.dataDir ?? defaultDataDir(), log) : http;
+  if (server.ok) return server.value;
+
+  const { detail, reason = "" } = server.problem;
+  const keys: Record<string, string[] | undefined | false> = {
+    port: port === undefined && ["listen", "port"],
+    "guard-port": ["guard", "listen"],
+    "data-folder": dataDir === undefined && ["dataDir"],
+  };
+  const key = reason.startsWith("database-") ? config.database && ["database", "url"] : keys[reason];
+  return refuse(key ? faultAt(file, key, detail) : detail);
 }
 
 /** `link` signs in one browser. */
@@ -112,9 +126,9 @@ export async function startLocalServer(
   options: Start & Omit<LocalOptions, "url">,
 ): Promise<RunningServer & { link: string }> {
   accept(setUpNetwork());
-  const http = await listen("127.0.0.1", options.port ?? DEFAULT_PORT, DEFAULTS.limits);
+  const http = accept(await listen("127.0.0.1", options.port ?? DEFAULT_PORT, DEFAULTS.limits));
   const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
   const settings = accept(localSettings({ ...options, url }));
-  const server = await run(http, settings, options.dataDir ?? localDataDir(settings), options.log);
+  const server = accept(await run(http, settings, options.dataDir ?? localDataDir(settings), options.log));
   return { ...server, link: settings.signIn.link };
 }

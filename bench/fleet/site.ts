@@ -101,7 +101,7 @@ export async function serveSite(cluster: FleetCluster, repositories: Repositorie
       server
         .log()
         .split("\n")
-        .filter((line) => !/^($|probe |memory |\{"level":[123]0,|Countersign |✓ )/.test(line)),
+        .filter((line) => !/^($|probe |memory |\{"level":"(debug|info)",)/.test(line)),
   };
 }
 

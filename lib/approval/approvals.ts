@@ -8,13 +8,13 @@ import { standingOf } from "@/lib/stack/standing";
 import type { NewEvent } from "@/lib/store/approvals";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approval, Proposal } from "@/lib/store/records";
-import { describeApproval } from "./approval-text";
 import { lacksAuthority, visiblePlan } from "./authority";
 import { nextRound, openCase, type Round } from "./case-file";
 import type { Context } from "./context";
 import { clusterAway, type Draft, newProposal, personOf } from "./draft";
 import { draftApproval, isReplanning } from "./eligibility";
 import type { Follower } from "./follower";
+import { describeApprovals } from "./grouping";
 import { automaticRule } from "./harmless";
 import { hasEnded } from "./life";
 import { approvalId, newApproval } from "./new-approval";
@@ -205,8 +205,8 @@ export class Approvals {
     user: User | null,
     delivery?: Proposal["delivery"],
   ): Promise<void> {
-    const { remote, held } = draft;
-    const described = await describeApproval(this.context, remote, approval, held);
+    const { remote, holds } = draft;
+    const described = await describeApprovals(this.context, remote, [approval], holds);
     const parts = { kind: "approve" as const, id: approval.id, ...described };
     const proposal = { ...newProposal(this.context, draft, user, parts), ...(delivery && { delivery }) };
     await this.context.ledger.enter({ approvals: [approval], proposal, events });

@@ -2,6 +2,7 @@ import type { User } from "@/lib/auth/user";
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { PlanRecord } from "@/lib/store/plans";
+import { ifPruned } from "@/lib/store/retention/pruned";
 import type { Context } from "./context";
 import { clusterAway } from "./draft";
 
@@ -12,7 +13,7 @@ export async function visiblePlan(
   id: string,
 ): Promise<Outcome<PlanRecord>> {
   const record = await plans.record(id);
-  if (record && (await access.allows(user, "get", record.stack))) return done(record);
+  if (record && (await access.allows(user, "get", record.stack))) return ifPruned(record) ?? done(record);
   return fail("not-found", "There is no such plan, or it is not yours to see.");
 }
 

@@ -6,12 +6,15 @@ import type { Repository } from "@/lib/git/types";
 export function remembering(git: Repository): Repository {
   let heads = new Map<string, string | null>();
   const ancestry = new LRUCache<string, boolean>({ max: 5000 });
-  const moving = <T>(transfer: Promise<T>): Promise<T> => transfer.finally(() => (heads = new Map()));
+  let defaultBranch: string | null = null;
+  const moving = <T>(transfer: Promise<T>): Promise<T> =>
+    transfer.finally(() => ([heads, defaultBranch] = [new Map(), null]));
   return {
     ...git,
     fetch: () => moving(git.fetch()),
     push: (...args) => moving(git.push(...args)),
     deleteBranch: (branch) => moving(git.deleteBranch(branch)),
+    defaultBranch: async () => (defaultBranch ??= await git.defaultBranch()),
     async head(branch) {
       // An answer that a transfer overtakes goes into the map that is dropped.
       const known = heads;

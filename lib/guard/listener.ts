@@ -175,7 +175,9 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    return fail("invalid", `The guard can't listen on ${host}:${port} (${messageOf(error)}). Change guard.listen.`);
+    return fail("invalid", `The guard can't listen on ${host}:${port} (${messageOf(error)}). Change guard.listen.`, {
+      reason: "guard-port",
+    });
   }
   return done({
     async stop(graceMs = DRAIN_MS) {

@@ -1,5 +1,5 @@
 import type { Context } from "@/lib/approval/context";
-import { done, fail, type Outcome } from "@/lib/outcome";
+import { done, type Outcome } from "@/lib/outcome";
 import type { ReadCall } from "./call";
 import { type ArchiveCall, Judge } from "./judge";
 import { listen, type Listener } from "./listener";
@@ -14,10 +14,6 @@ export async function startGuard(
   const { config } = guarding;
   if (!config) return done({ stop: () => Promise.resolve() });
   const clusters = [...fleet.clusters.keys()];
-  const stranger = Object.keys(config.clusterUrls).find((name) => !clusters.includes(name));
-  if (stranger !== undefined) {
-    return fail("invalid", `guard.clusterUrls has "${stranger}". Name one of the clusters: ${clusters.join(", ")}.`);
-  }
 
   const judge = new Judge(context, (...call) => archiver.archiveCall(...call), config.unsealed);
   return listen({

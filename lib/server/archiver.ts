@@ -16,6 +16,7 @@ import { isWritingPlan, planNameOf, type StatusPlan, statusPlanOf } from "@/lib/
 import type { Stack } from "@/lib/stack/stack";
 import type { Sighting } from "@/lib/stack/standing";
 import { whyUnreadable } from "@/lib/stack/warnings";
+import { databaseProblem } from "@/lib/store/outage";
 import type { PackedPlan, PackPlan } from "@/lib/store/packed-plan";
 import type { PlanRecord } from "@/lib/store/plans";
 import { tally } from "@/lib/tally";
@@ -39,6 +40,8 @@ interface Settled {
 const READS_AT_ONCE = 3;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 300_000;
+/** While the database is away or full, since those tries cost the cluster little. */
+const LONGEST_OUTAGE_RETRY_MS = 10_000;
 
 const hashOf = ({ planName, bytes }: StoredPlan): string =>
   createHash("sha256").update(`${planName}\n`).update(bytes).digest("hex");
@@ -86,6 +89,14 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
 
   sighting(ref: StackRef): Sighting {
     return this.sightingFor(this.fleet.stack(ref));
+  }
+
+  /** For retention, which keeps what a stack is at. */
+  presenceOf({ id, stack }: { id: string; stack: StackRef }): "current" | "stack-deleted" | "other" {
+    const sighting = this.sighting(stack);
+    if (sighting.state === "archived" && sighting.planId === id) return "current";
+    const isKnown = this.fleet.watches(stack) && this.fleet.hasListed(stack.cluster);
+    return isKnown && !this.fleet.stack(stack) ? "stack-deleted" : "other";
   }
 
   async confirm(ref: StackRef): Promise<Outcome<{ stack: Stack | undefined; sighting: Sighting }>> {
@@ -159,23 +170,25 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     this.queues.set(ref.cluster, queue);
     void queue(async () => {
       entry.again = false;
+      let longestMs = LONGEST_RETRY_MS;
       const isDone = await this.look(ref).catch((error: unknown) => {
         if (!this.stopped) this.giveUpForNow(ref, error);
+        if (databaseProblem(error)) longestMs = LONGEST_OUTAGE_RETRY_MS;
         return false;
       });
       this.busy.delete(key);
-      this.retryUnless(isDone, ref);
+      this.retryUnless(isDone, ref, longestMs);
       if (entry.again) this.schedule(ref);
     });
   }
 
-  private retryUnless(isDone: boolean, ref: StackRef): void {
+  private retryUnless(isDone: boolean, ref: StackRef, longestMs: number): void {
     const key = stackKey(ref);
     const last = this.retries.get(key);
     clearTimeout(last?.timer);
     this.retries.delete(key);
     if (isDone || this.stopped) return;
-    const pauseMs = Math.min(last ? last.pauseMs * 2 : FIRST_RETRY_MS, LONGEST_RETRY_MS);
+    const pauseMs = Math.min(last ? last.pauseMs * 2 : FIRST_RETRY_MS, longestMs);
     this.retries.set(key, { pauseMs, timer: setTimeout(() => this.schedule(ref), pauseMs) });
   }
 

@@ -28,7 +28,11 @@ async function start() {
 
   async function boot() {
     current = undefined;
-    fleet = Object.assign(new EventEmitter(), { stack: () => current, hasListed: () => true, clusters: new Map() });
+    fleet = Object.assign(new EventEmitter(), {
+      stack: () => current,
+      hasListed: () => current !== undefined,
+      clusters: new Map(),
+    });
     episodes = new Episodes(fleet, new EpisodeStore(database), log);
     const archiver: any = Object.assign(new EventEmitter(), { sighting: () => sighting });
     const stores: any = {

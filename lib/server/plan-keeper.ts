@@ -12,6 +12,11 @@ type Placing = Pick<PlanRecord, "name" | "revision" | "apply" | "priorApplyAt" |
   plannedAt: string | null;
 };
 
+/** It orders a stack's plans, so another replica's clock must not turn it back. */
+function timeAfter(newest: PlanRecord | undefined): string {
+  return new Date(Math.max(Date.now(), newest ? Date.parse(newest.seenAt) + 1 : 0)).toISOString();
+}
+
 /** Writes a stack's plans into the archive. Several replicas may each write the same plan, in any order. */
 export class PlanKeeper {
   constructor(
@@ -43,7 +48,6 @@ export class PlanKeeper {
       const recent = await plans.newest(20, stack);
       const appliedBefore = recent.find((other) => other.apply?.at === priorApplyAt)?.revision ?? null;
       const code = findCode(stack, this.fleet.objects);
-      const now = new Date().toISOString();
       const record: PlanRecord = {
         ...(keepsContent ? known : packed.facts),
         id,
@@ -55,12 +59,12 @@ export class PlanKeeper {
         priorApplyAt,
         code: { url: code?.kind === "GitRepository" ? code.url : null, path: stack.path },
         mode: stack.mode,
-        seenAt: recent[0]?.id === id ? recent[0].seenAt : now,
-        plannedAt: known?.plannedAt ?? plannedAt ?? now,
+        seenAt: recent[0]?.id === id ? recent[0].seenAt : timeAfter(recent[0]),
+        plannedAt: known?.plannedAt ?? plannedAt ?? new Date().toISOString(),
         apply,
         refusedAt,
       };
-      await plans.save(record, keepsContent ? undefined : packed);
+      await plans.save(record, packed, keepsContent);
       return record;
     });
   }

@@ -14,11 +14,13 @@ import { Sso } from "@/lib/auth/sso";
 import type { User } from "@/lib/auth/user";
 import type { Limits } from "@/lib/config/limits";
 import { Discussion } from "@/lib/discussion/discussion";
+import { Checkups } from "@/lib/doctor/checkups";
 import { startGuard } from "@/lib/guard/start";
 import { GuardViews } from "@/lib/guard/views";
 import { done, type Outcome } from "@/lib/outcome";
 import { maskMessage } from "@/lib/plan/mask-message";
 import type { StackRef } from "@/lib/stack/ref";
+import { Retention } from "@/lib/store/retention/retention";
 import { AlikePlans } from "./alike-plans";
 import { CodeChanges } from "./code-changes";
 import { buildCore, type Surroundings } from "./core";
@@ -26,6 +28,7 @@ import { type FleetScreens, startFleetScreens } from "./fleet/screens";
 import { EventStream } from "./http/event-stream";
 import { type Inbox, inboxOf } from "./inbox";
 import { createMetrics } from "./metrics";
+import { measureWork } from "./metrics-work";
 import { type PastPlan, pastPlansOf, type PlanStatus, planStatusOf } from "./plan-status";
 import { Plans } from "./plans";
 import { readiness } from "./readiness";
@@ -62,6 +65,7 @@ export interface Services {
   audit: AuditTrail;
   witness: Pick<Witness, "catchUp">;
   discussion: Discussion;
+  doctor: Checkups;
   inbox(user: User): Promise<Inbox>;
   pastPlans(user: User, stack: StackRef): Promise<PastPlan[]>;
   planStatus(user: User, planId: string): Promise<Outcome<PlanStatus>>;
@@ -93,7 +97,8 @@ export async function startServices(settings: Settings, surroundings: Surroundin
   const guard = await startGuard(context, archiver, readCall);
   if (!guard.ok) return close().then(() => guard);
 
-  const signIn = "kind" in settings.signIn ? settings.signIn : new Sso(url, settings.signIn, database, log);
+  const signIn =
+    "kind" in settings.signIn ? settings.signIn : new Sso(url, settings.signIn, database, log, replicas.locks);
   const follower = new Follower(context);
   const events = new EventStream(access, log);
   const actions = new StackActions(context, follower, replicas.turns);
@@ -105,6 +110,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
   const witness = new Witness(context, database);
   const metrics = createMetrics(fleet, events);
   notifier.measure(metrics);
+  measureWork(metrics, { context, database, dataDir, isLeader: () => replicas.isLeader });
 
   const showChange = (stack: StackRef | null): void => events.stackChanged(stack);
   const stackChanged = (stack: StackRef): void => {
@@ -129,8 +135,10 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     changed: showChange,
   });
 
+  const retention = new Retention({ db: database, settings, log, presence: (plan) => archiver.presenceOf(plan) });
+
   // They stop in the reverse order: those that only watch go last, so that the next leader misses least.
-  const duties = [episodes, witness, notifier, ...troubleshooting.duties, screens.duty, follower, automatic];
+  const duties = [episodes, witness, notifier, ...troubleshooting.duties, screens.duty, retention, follower, automatic];
   const isReady = readiness(fleet.clusters, archiver);
   await replicas.lead(duties, isReady);
   fleet.start();
@@ -145,6 +153,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     code: new CodeChanges(plans, remotes, fleet),
     audit: new AuditTrail(database, access),
     discussion: new Discussion(context, database, sheets),
+    doctor: new Checkups(settings, context, { dataDir }),
     fleet: screens,
     troubleshooting,
     batches: new Batches(context, approvals, follower, replicas.turns),
@@ -159,6 +168,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     stop: async (graceMs) => {
       events.close();
       await guard.value.stop(graceMs);
+      if (signIn.kind === "sso") await signIn.stop();
       archiver.stop();
       await replicas.stop();
       troubleshooting.stop();

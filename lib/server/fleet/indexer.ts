@@ -9,6 +9,7 @@ const PLANS_AT_ONCE = 20;
 /** Changes that come together share a transaction. */
 const GATHER_MS = 500;
 const PATIENCE_MS = 1000;
+const RETRY_MS = 10_000;
 
 /** Keeps the index of addresses and of waits for approval up with the archive, in the background. */
 export class Indexer {
@@ -16,6 +17,7 @@ export class Indexer {
   private work: Promise<void> = Promise.resolve();
   private waits: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
+  private retry: NodeJS.Timeout | undefined;
   private isStopped = true;
 
   constructor(
@@ -27,6 +29,7 @@ export class Indexer {
   /** Catches up with whatever was archived, but not indexed, before this start. */
   start(): void {
     this.isStopped = false;
+    this.retry = undefined;
     this.work = this.after(this.work, async () => {
       const stacks = await this.store.plannedStacks();
       for (const key of stacks) this.due.add(key);
@@ -65,11 +68,15 @@ export class Indexer {
 
   async stop(): Promise<void> {
     this.isStopped = true;
+    clearTimeout(this.retry);
     await Promise.all([this.flush(), this.waits]);
   }
 
   private after(earlier: Promise<void>, job: () => Promise<void>): Promise<void> {
-    return earlier.then(job).catch((error: unknown) => this.log.error({ err: error }, "indexing failed"));
+    return earlier.then(job).catch((error: unknown) => {
+      this.log.error({ err: error }, "indexing failed, and will be tried again");
+      if (!this.isStopped) this.retry ??= setTimeout(() => this.start(), RETRY_MS);
+    });
   }
 
   private async drain(): Promise<void> {

@@ -1,0 +1,131 @@
+import pino from "pino";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { missingPostgres, queryPostgres } from "@/e2e/harness/postgres";
+import { clientOptions } from "@/lib/store/postgres";
+import { newPostgresUrl, opened } from "@/lib/store/testing/databases";
+import { joinReplicas } from "./several";
+
+const soon = (probe) => expect.poll(probe, { timeout: 30_000, interval: 20 });
+const stack = (name: string) => ({ cluster: "prod", namespace: "apps", name });
+
+function gate() {
+  let open!: () => void;
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  return { open, opened };
+}
+
+async function startTwo() {
+  const url = await newPostgresUrl();
+  const story: string[] = [];
+  async function join(name: string) {
+    const db = await opened({ url });
+    const options = { ...clientOptions({ url }), application_name: name };
+    const replicas = await joinReplicas(options, db, pino({ level: "silent" }));
+    onTestFinished(() => replicas.stop());
+    const duty = { start: () => void story.push(`${name} starts`), stop: () => void story.push(`${name} stops`) };
+    return Object.assign(replicas, {
+      offer: (isFit = () => true) => replicas.lead([duty], isFit),
+      write: () => db.transaction().execute(replicas.fence),
+      /** Ends its line, as a network or a restart would. */
+      cut: () =>
+        queryPostgres(
+          url,
+          `select pg_terminate_backend(pid, 5000) from pg_stat_activity
+           where datname = current_database() and application_name = '${name}'`,
+        ),
+    });
+  }
+  return { a: await join("a"), b: await join("b"), story, url };
+}
+
+describe.skipIf(missingPostgres())("replicas on one PostgreSQL database", () => {
+  test("a turn is had by one at a time, and says when it was elsewhere", async () => {
+    const { a, b } = await startTwo();
+    let inside = 0;
+    const had: [string, boolean][] = [];
+    const take = (name, replica) =>
+      replica.turns.take("repository", async ({ wasElsewhere }) => {
+        expect(++inside).toBe(1);
+        await replica.write();
+        had.push([name, wasElsewhere]);
+        inside--;
+      });
+    await Promise.all(Array.from({ length: 10 }, () => [take("a", a), take("b", b)]).flat());
+    expect(had).toHaveLength(20);
+    expect(had.map(([, wasElsewhere]) => wasElsewhere)).toEqual(had.map(([name], n) => name !== had[n - 1]?.[0]));
+  });
+
+  test("one that waits comes before the holder's next turn", async () => {
+    const { a, b, url } = await startTwo();
+    const order: string[] = [];
+    const held = gate();
+    const first = a.turns.take("repository", () => (order.push("a"), held.opened));
+    const again = a.turns.take("repository", async () => void order.push("a again"));
+    await soon(() => order).toEqual(["a"]);
+    const click = b.turns.take("repository", async () => void order.push("b"));
+    const locksOfB = `select 1 from pg_locks join pg_stat_activity using (pid)
+      where locktype = 'advisory' and application_name = 'b' and datname = current_database()`;
+    await soon(() => queryPostgres(url, locksOfB)).toHaveLength(1);
+    held.open();
+    await Promise.all([first, again, click]);
+    expect(order).toEqual(["a", "b", "a again"]);
+  });
+
+  test("a replica that lost its lock may write until another has taken the turn, and not after", async () => {
+    const { a, b } = await startTwo();
+    await a.turns.take("repository", async () => {
+      await a.cut();
+      await a.write();
+      await b.turns.take("repository", b.write);
+      await expect(a.write()).rejects.toThrow("another replica took over");
+    });
+    await a.write();
+    expect(await a.turns.take("repository", async (turn) => turn)).toEqual({ wasElsewhere: true });
+  });
+
+  test("one that is fit leads, and the next begins only after it has stopped", async () => {
+    const { a, b, story } = await startTwo();
+    let isFit = false;
+    await b.offer(() => isFit);
+    await a.offer();
+    await soon(() => a.isLeader).toBe(true);
+    isFit = true;
+    await a.stop();
+    await soon(() => story).toEqual(["a starts", "a stops", "b starts"]);
+    expect([a.isLeader, b.isLeader]).toEqual([false, true]);
+  });
+
+  test("a leader keeps its duties across an outage, unless another has led meanwhile", async () => {
+    const { a, b, story, url } = await startTwo();
+    await a.offer();
+    await soon(() => a.isLeader).toBe(true);
+    await a.cut();
+    const locks = `select 1 from pg_locks join pg_stat_activity using (pid)
+      where locktype = 'advisory' and application_name = 'a' and datname = current_database()`;
+    await soon(() => queryPostgres(url, locks)).toHaveLength(1);
+    await a.write();
+    expect(story).toEqual(["a starts"]);
+
+    await queryPostgres(url, "update turns set holder = 'another'");
+    await expect(a.write()).rejects.toThrow("another replica took over");
+    await a.cut();
+    await soon(() => story).toEqual(["a starts", "a stops", "a starts"]);
+    await a.write();
+    expect(b.isLeader).toBe(false);
+  });
+
+  test("news reaches the others and not its teller, and a line's return is news of everything", async () => {
+    const { a, b } = await startTwo();
+    const [heardByA, heardByB, ofOtherTopic] = [vi.fn(), vi.fn(), vi.fn()];
+    a.hear("ledger", heardByA);
+    b.hear("ledger", heardByB);
+    b.hear("guard", ofOtherTopic);
+    const longest = Array.from({ length: 40 }, (_, n) => stack(`${n}`.padEnd(253, "x")));
+    for (const one of longest) a.tell("ledger", one);
+    await soon(() => heardByB.mock.calls.flat()).toEqual(longest);
+    expect([heardByA.mock.calls, ofOtherTopic.mock.calls]).toEqual([[], []]);
+
+    await b.cut();
+    await soon(() => [heardByA.mock.calls, ofOtherTopic.mock.calls]).toEqual([[[null]], [[null]]]);
+  });
+});
