@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import manifest from "@/package.json";
+import { registerClient } from "./client/register";
 import type { VerifyOptions } from "./commands/audit";
+import { registerDb } from "./commands/db-options";
 import type { DemoOptions } from "./commands/demo";
+import type { DoctorOptions } from "./commands/doctor";
 import type { EditOptions } from "./commands/edit";
 import type { PlanOptions } from "./commands/plan";
 import type { ServeOptions } from "./commands/serve";
@@ -35,6 +38,20 @@ program
   .action(async (options: DemoOptions) => (await import("./commands/demo")).demo(options));
 
 program
+  .command("doctor")
+  .description("check the configuration, clusters, repositories, sign-in and stacks; each fault with its fix")
+  .option("--config <file>", "the configuration file")
+  .option("--data-dir <dir>", "where the database and the Git mirrors are kept")
+  .option("--context <name...>", "without --config: the kubeconfig contexts to check (default: the current one)")
+  .option("--namespace <name...>", "without --config: the namespaces to check (default: all)")
+  .option("--read-secrets", "without --config: JSON plans are read too, which are kept in Secrets")
+  .option("--timeout <seconds>", "how long one check may take (default: 30)")
+  .option("--json", "print the result as JSON")
+  .action(async (options: DoctorOptions) => (await import("./commands/doctor")).doctor(options));
+
+registerClient(program);
+
+program
   .command("plan")
   .description("read a plan: text, JSON, or kubectl's output of its ConfigMaps or Secrets")
   .argument("<file>", "the file, or - for standard input")
@@ -56,12 +73,15 @@ program
   .command("verify")
   .description("check the audit trail against the heads that our commits carry; needs no server and no network")
   .option("--repo <dir...>", "checkouts of the repositories that Countersign commits to (default: this folder)")
+  .option("--config <file>", "the configuration of the server, to read its database")
   .option("--data-dir <dir>", "the folder with the database; the server may be running")
   .option("--file <file>", "a JSON Lines export in its place, or - for standard input")
   .option("--url <url>", "the address of the installation that the trail must be of")
   .option("--except <id...>", "commits or trails whose heads are known to be lost")
   .option("--json", "print the result as JSON")
   .action(async (options: VerifyOptions) => (await import("./commands/audit")).auditVerify(options));
+
+registerDb(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, type Page, test } from "@playwright/test";
+import { answerChecker } from "@/lib/server/api/testing/conformance";
 import { answerTo, type Call, callOf, differences, gistOf, listen, request } from "./access/requests";
 import { filesWithServerActions, loadRows, routesIn } from "./access/routes";
 import { type Caller, CALLERS, type Row, type Target } from "./access/row";
@@ -20,6 +21,8 @@ import { missing } from "./harness/programs";
 
 const rows = await loadRows();
 const isRead = ({ route }: Row) => route.startsWith("GET ");
+const isDeclared = ({ route }: Row) => / \/api\/v1\/(?!\[\.\.\.)/.test(route);
+const documentedPath = ({ route }: Row) => route.replace(/^\w+ /, "").replace(/\[(\w+)\]/g, "{$1}");
 const [reads, writes] = [rows.filter(isRead), rows.filter((row) => !isRead(row))];
 
 test("every route, page and stream has a row", () => {
@@ -45,6 +48,7 @@ test.describe("against real RBAC", () => {
 
   let world: World;
   let planIds: Map<string, string>;
+  let checkAnswer: ReturnType<typeof answerChecker>;
   let leaving: Awaited<ReturnType<typeof revokeLeaver>>;
 
   const get = (path: string): Call => ({ method: "GET", path });
@@ -98,6 +102,7 @@ test.describe("against real RBAC", () => {
     const { items } = JSON.parse((await ask("viewer", get("/api/v1/stacks?limit=1000"))).text);
     planIds = new Map(items.map((item) => [`${item.namespace}/${item.name}`, item.pendingPlan?.id]));
     leaving = await revokeLeaver();
+    checkAnswer = answerChecker(JSON.parse((await ask("stranger", get("/api/v1/openapi.json"))).body));
   });
   test.afterAll(async () => {
     await leaving?.stream.close();
@@ -124,6 +129,7 @@ test.describe("against real RBAC", () => {
       const fault = (words: string) => faults.push(`${call.method} ${call.path} as ${caller}: ${words}`);
       if (answer.status !== row.expect[caller])
         fault(`${answer.status}, not ${row.expect[caller]}: ${answer.text.slice(0, 200)}`);
+      if (isDeclared(row)) checkAnswer(call.method, documentedPath(row), answer).forEach(fault);
       if (
         caller === "approver" &&
         row.namesTarget &&
@@ -150,6 +156,23 @@ test.describe("against real RBAC", () => {
     for (const [index, row] of writes.entries())
       faults.push(...(await faultsOf(row, targetOf(OWNERS, writeTarget(index)))));
     for (const row of reads) faults.push(...(await faultsOf(row, targetOf(OWNERS, READ_TARGET))));
+    expect(faults).toEqual([]);
+  });
+
+  test("what is said of each stack, whatever its state, is as the OpenAPI document says", async () => {
+    const faults: string[] = [];
+    const ofAnyTarget = reads.filter(
+      (row) => isDeclared(row) && !row.params && !row.query && /\[(id|name)\]/.test(row.route),
+    );
+    for (const [key, planId] of planIds) {
+      if (/write-[1-9]/.test(key)) continue;
+      const [namespace, name] = key.split("/") as [string, string];
+      for (const row of ofAnyTarget.filter(({ route }) => planId || !route.includes("[id]"))) {
+        const call = await callOf(row, targetOf(namespace, name));
+        const found = checkAnswer("GET", documentedPath(row), await ask("viewer", call));
+        faults.push(...found.map((fault) => `${call.path}: ${fault}`));
+      }
+    }
     expect(faults).toEqual([]);
   });
 

@@ -1,29 +1,20 @@
-import type { z } from "zod";
 import type { User } from "@/lib/auth/user";
-import { done, fail, type Outcome, type Problem } from "@/lib/outcome";
+import { done, type Outcome, type Problem } from "@/lib/outcome";
+import { inputReader } from "@/lib/server/api/input";
+import type { AnswerOf, Attachment, InputOf, Operation, Undeclared } from "@/lib/server/api/operation";
+import { problemOfFault } from "@/lib/server/http/fault";
 import { problemDocument } from "@/lib/server/http/problem";
 import { server } from "./server";
 
-const MAX_BODY_BYTES = 256 * 1024;
+type Call<Op extends Operation> = InputOf<Op> & { user: Op["audience"] extends "anyone" ? null : User };
+type ValueIn<Result> = Result extends { value: infer Value } ? Value : never;
 
-type Handler<Params> = (request: Request, context: { params: Params; user: User }) => Promise<Response>;
-type NextHandler<Params> = (request: Request, context: { params: Promise<Params> }) => Promise<Response>;
+/** Asks for an argument that names the fields, which makes the compiler's message say what to declare. */
+type AllDeclared<Fields> = [Fields] extends [never] ? [] : [declareInTheResponseSchema: Fields];
 
-/** Every API handler goes through here: it knows the caller, turns away cross-site requests and hides our faults. */
-export function route<Params>(handler: Handler<Params>): NextHandler<Params> {
-  return async (request, context) => {
-    try {
-      const user = await server().gate.admit(request.method, request.headers);
-      const response = user.ok
-        ? await handler(request, { params: await context.params, user: user.value })
-        : problem(user.problem);
-      if (!response.headers.has("cache-control")) response.headers.set("cache-control", "no-store");
-      return response;
-    } catch (error) {
-      server().log.error({ err: error, path: new URL(request.url).pathname }, "request failed");
-      return problem({ code: "internal", detail: "Countersign failed. Its log has the cause." });
-    }
-  };
+export interface Route {
+  (request: Request, context: { params: Promise<unknown> }): Promise<Response>;
+  operation: Operation;
 }
 
 export function problem(cause: Problem): Response {
@@ -31,41 +22,41 @@ export function problem(cause: Problem): Response {
   return new Response(body, { status, headers });
 }
 
-export function answer<T>(outcome: Outcome<T>): Response {
-  return outcome.ok ? Response.json(outcome.value) : problem(outcome.problem);
+function respond({ response }: Operation, value: unknown): Response {
+  const headers = { "cache-control": "no-store" };
+  if (!Array.isArray(response)) return Response.json(value, { headers });
+  const { name, mediaType, content } = value as Attachment;
+  return new Response(content, {
+    headers: { ...headers, "content-type": mediaType, "content-disposition": `attachment; filename="${name}"` },
+  });
 }
 
-function check<Schema extends z.ZodType>(schema: Schema, input: unknown): Outcome<z.output<Schema>> {
-  const parsed = schema.safeParse(input);
-  if (parsed.success) return done(parsed.data);
-  const faults = parsed.error.issues.map(({ path, message }) => `${path.join(".") || "The body"}: ${message}`);
-  return fail("invalid", faults.join("; "));
-}
+/**
+ * Every API handler goes through here: it knows the caller, turns away cross-site requests, checks the input and hides
+ * our faults. A handler compiles only if it returns what its operation declares, and no field more.
+ */
+export function route<Op extends Operation, Result extends Outcome<AnswerOf<Op>>>(
+  operation: Op,
+  handler: (call: Call<Op>) => Promise<Result>,
+  ..._check: AllDeclared<Undeclared<Op, ValueIn<Result>>>
+): Route {
+  const readInput = inputReader(operation);
 
-/** An empty parameter counts as absent, as forms and scripts send them. */
-export function readQuery<Schema extends z.ZodType>(request: Request, schema: Schema): Outcome<z.output<Schema>> {
-  const given = [...new URL(request.url).searchParams].filter(([, value]) => value !== "");
-  return check(schema, Object.fromEntries(given));
-}
-
-/** An empty body counts as `{}`. */
-export async function readBody<Schema extends z.ZodType>(
-  request: Request,
-  schema: Schema,
-): Promise<Outcome<z.output<Schema>>> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  const reader = request.body?.getReader();
-  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
-    size += next.value.length;
-    if (size > MAX_BODY_BYTES) return fail("too-large", `The body is over ${MAX_BODY_BYTES / 1024} KiB.`);
-    chunks.push(next.value);
+  async function run(request: Request, params: unknown): Promise<Outcome<unknown>> {
+    const { gate, limits } = server();
+    const user = operation.audience === "anyone" ? done(null) : await gate.admit(request.method, request.headers);
+    if (!user.ok) return user;
+    const input = await readInput(request, params, limits);
+    return input.ok ? handler({ ...input.value, user: user.value } as Call<Op>) : input;
   }
-  let body: unknown;
-  try {
-    body = JSON.parse(Buffer.concat(chunks).toString().trim() || "{}");
-  } catch {
-    return fail("invalid", "The body is not JSON.");
+
+  async function serve(request: Request, context: { params: Promise<unknown> }): Promise<Response> {
+    try {
+      const result = await run(request, await context.params);
+      return result.ok ? respond(operation, result.value) : problem(result.problem);
+    } catch (error) {
+      return problem(problemOfFault(error, server().log, request.headers.get("x-request-id") ?? undefined));
+    }
   }
-  return check(schema, body);
+  return Object.assign(serve, { operation });
 }

@@ -41,7 +41,7 @@ function changeLines(change: Change): string[] {
   ];
 }
 
-function headline(plan: Plan): string {
+export function headline(plan: Plan): string {
   if (isEmpty(plan)) return "No changes.";
   const invoke = plan.changes.filter((change) => change.action === "invoke").length;
   const counts = Object.entries({ ...plan.summary, invoke })

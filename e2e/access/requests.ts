@@ -1,3 +1,4 @@
+import type { RealAnswer } from "@/lib/server/api/testing/conformance";
 import type { Row, Target } from "./row";
 
 export interface Call {
@@ -6,8 +7,7 @@ export interface Call {
   body?: string | undefined;
 }
 
-export interface Answer {
-  status: number;
+export interface Answer extends RealAnswer {
   /** Its location and file name, and its body. */
   text: string;
 }
@@ -31,10 +31,10 @@ export function request(url: string, token: string | null, { method, path, body 
 
 export async function answerTo(url: string, token: string | null, call: Call): Promise<Answer> {
   const response = await request(url, token, call);
-  const isStream = response.headers.get("content-type") === "text/event-stream";
-  const body = isStream ? await response.body?.cancel() : await response.text();
+  const contentType = response.headers.get("content-type");
+  const body = (contentType === "text/event-stream" ? await response.body?.cancel() : await response.text()) ?? "";
   const named = ["location", "content-disposition"].map((name) => response.headers.get(name));
-  return { status: response.status, text: [...named, body].join("\n").replaceAll(url, "") };
+  return { status: response.status, contentType, body, text: [...named, body].join("\n").replaceAll(url, "") };
 }
 
 /** Collects what a stream sends, until it ends or is closed. */

@@ -1,53 +1,60 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { unescape } from "node:querystring";
 import type { User } from "@/lib/auth/user";
 import { LOCAL_SIGN_IN_PATH } from "@/lib/auth/local-sign-in";
-import type { Outcome, Problem } from "@/lib/outcome";
+import { pinOrigin } from "@/lib/net/inbound";
+import type { Failure, Problem } from "@/lib/outcome";
+import { noteCaller } from "../log";
 import type { Services } from "../services";
+import { announcesTooMuch, bodyTooLarge } from "./body-size";
+import { problemOfFault } from "./fault";
 import { openMetrics } from "./open-metrics";
-import { problemDocument } from "./problem";
 import { setSecurityHeaders } from "./security-headers";
+import { redirect, sendProblem, sendText } from "./send";
+import { isRead, Throttle } from "./throttle";
 
 type WebApp = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 interface Call {
   services: Services;
+  throttle: Throttle;
   url: URL;
+  request: IncomingMessage;
   response: ServerResponse;
-  admit(): Promise<Outcome<User>>;
 }
 
-/** What is served to strangers. API handlers turn them away themselves. */
-const OPEN_PATHS = /^\/(api\/|_next\/static\/|signin$|icon\.svg$|favicon\.ico$)/;
-
-function sendProblem(response: ServerResponse, problem: Problem): void {
-  const { status, headers, body } = problemDocument(problem);
-  response.writeHead(status, headers).end(body);
-}
-
-function sendText(response: ServerResponse, status: number, text: string, type = "text/plain"): void {
-  response.writeHead(status, { "content-type": type, "cache-control": "no-store" }).end(text);
-}
-
-function redirect(response: ServerResponse, location: string): void {
-  response.writeHead(303, { location, "cache-control": "no-store" }).end();
-}
+const API = "/api/v1/";
+const EVENTS = "/api/v1/events";
+const EXPORT = "/api/v1/audit/export";
+/** No limit on rates applies to these, whatever they are sent. */
+const PROBES = ["/healthz", "/readyz", "/metrics"];
+/** What is served to strangers. */
+const OPEN_PATHS =
+  /^\/(api\/auth\/|api\/v1\/openapi\.json$|_next\/static\/|signin(\/local)?$|icon\.svg$|favicon\.ico$)/;
+/** The steps that can make us call the identity provider, or that try a ticket. */
+const SIGN_IN_STEPS = /^\/(api\/auth\/(signin|callback)\/|signin\/local$)/;
 
 /** What needs no page, by its path. The test of access finds them here. */
 export const ENDPOINTS: Record<string, (call: Call) => void | Promise<void>> = {
   "/healthz": ({ response }) => sendText(response, 200, "ok\n"),
 
-  "/readyz": ({ services, response }) =>
-    services.isReady() ? sendText(response, 200, "ok\n") : sendText(response, 503, "starting\n"),
+  "/readyz": ({ services, response }) => {
+    const reason = services.whyNotReady();
+    sendText(response, reason === null ? 200 : 503, `${reason ?? "ok"}\n`);
+  },
 
-  "/metrics": async ({ services: { access, metrics }, response, admit }) => {
-    const user = await admit();
+  "/metrics": async ({ services: { access, metrics }, throttle, request, response }) => {
+    const user = await throttle.identify(request);
     const isTrusted = user.ok && (await access.mayReadMetrics(user.value));
     sendText(response, 200, await (isTrusted ? metrics.metrics() : openMetrics(metrics)), metrics.contentType);
   },
 
-  "/api/v1/events": async ({ services, response, admit }) => {
-    const user = await admit();
-    return user.ok ? services.events.open(user.value, response, admit) : sendProblem(response, user.problem);
+  [EVENTS]: async ({ services, throttle, request, response }) => {
+    const user = await throttle.identify(request);
+    if (!user.ok) return sendProblem(response, user.problem);
+    const refused = throttle.hold("streamsPerUser", user.value, response);
+    if (refused) return sendProblem(response, refused.problem);
+    services.events.open(user.value, response, () => throttle.identify(request));
   },
 
   [LOCAL_SIGN_IN_PATH]: ({ services: { gate }, url, response }) => {
@@ -58,40 +65,75 @@ export const ENDPOINTS: Record<string, (call: Call) => void | Promise<void>> = {
   },
 };
 
-async function handle(
-  services: Services,
-  app: WebApp,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
-  const { gate } = services;
-  const url = URL.parse(`http://host${request.url}`);
-  if (!url || !request.url?.startsWith("/"))
-    return sendProblem(response, { code: "invalid", detail: "This is not a path." });
-  setSecurityHeaders(request, response);
-
-  // A page elsewhere can point its own name at 127.0.0.1, and would then count as our origin.
-  if (gate.signIn.kind === "local" && request.headers.host !== new URL(services.url).host) {
-    return sendProblem(response, { code: "forbidden", detail: `Open Countersign at ${services.url}.` });
-  }
-
-  const admit: Call["admit"] = () => gate.admit("GET", { get: (name) => request.headers[name]?.toString() ?? null });
-  const endpoint = ENDPOINTS[url.pathname];
-  if (endpoint) return endpoint({ services, url, response, admit });
-
-  if (OPEN_PATHS.test(url.pathname) || (await admit()).ok) return app(request, response);
+function redirectToSignIn({ url, response }: Call): void {
   url.searchParams.delete("_rsc");
   const target = url.pathname + url.search;
   redirect(response, target === "/" ? "/signin" : `/signin?callbackUrl=${encodeURIComponent(target)}`);
 }
 
+function overTheLimit({ throttle, url, request, response }: Call, user: User): Failure | null {
+  const isExport = unescape(url.pathname) === EXPORT;
+  return throttle.countRequest(user, request) ?? (isExport ? throttle.hold("exportsPerUser", user, response) : null);
+}
+
+/** Answers strangers and those who are past a limit, before any of a body is read. Gives whether the call goes on. */
+async function letIn(call: Call): Promise<boolean> {
+  const { throttle, url, request, response } = call;
+  const refuse = (...refusal: [Problem & { url?: string }, number?]): false => {
+    sendProblem(response, ...refusal);
+    return false;
+  };
+  const isApi = url.pathname.startsWith(API);
+  // Only our own routes count a body as it comes.
+  if (!isApi && !isRead(request) && request.headers["transfer-encoding"] !== undefined) {
+    return refuse({ code: "invalid", detail: "Send this request with a Content-Length." }, 411);
+  }
+  const refusedStep = SIGN_IN_STEPS.test(unescape(url.pathname)) && throttle.countSignIn(request);
+  // next-auth's button goes to the answer's `url`.
+  if (refusedStep) return refuse({ ...refusedStep.problem, url: "/signin?error=TooManySignIns" });
+
+  const isOpen = OPEN_PATHS.test(url.pathname);
+  // An open page asks who its reader is too, so a token is counted wherever it is sent.
+  if (isOpen && request.headers.authorization === undefined) return true;
+  const user = await throttle.identify(request);
+  if (user.ok) {
+    noteCaller(user.value.username);
+    const refused = !isOpen && overTheLimit(call, user.value);
+    return refused ? refuse(refused.problem) : true;
+  }
+  if (user.problem.code === "too-many" || (isApi && !isOpen)) return refuse(user.problem);
+  if (isOpen) delete request.headers.authorization;
+  else redirectToSignIn(call);
+  return isOpen;
+}
+
+async function handle(call: Omit<Call, "url">, app: WebApp): Promise<void> {
+  const { services, request, response } = call;
+  const url = URL.parse(`http://host${request.url}`);
+  if (!url || !request.url?.startsWith("/"))
+    return sendProblem(response, { code: "invalid", detail: "This is not a path." });
+  setSecurityHeaders(request, response);
+  if (announcesTooMuch(request, services.limits)) return sendProblem(response, bodyTooLarge(services.limits).problem);
+
+  // A page elsewhere can point its own name at 127.0.0.1, and would then count as our origin.
+  if (services.gate.signIn.kind === "local" && request.headers.host !== new URL(services.url).host) {
+    return sendProblem(response, { code: "forbidden", detail: `Open Countersign at ${services.url}.` });
+  }
+  pinOrigin(request, services.url);
+
+  if (!PROBES.includes(url.pathname) && !(await letIn({ ...call, url }))) return;
+  const endpoint = ENDPOINTS[url.pathname];
+  return endpoint ? endpoint({ ...call, url }) : app(request, response);
+}
+
 /** Answers what needs no page (probes, metrics, the event stream), and hands the rest to the web app. */
 export function requestListener(services: Services, app: WebApp): RequestListener {
+  const throttle = new Throttle(services.limits, services.gate);
   return (request, response) => {
-    handle(services, app, request, response).catch((error: unknown) => {
-      services.log.error({ err: error }, "request failed");
+    handle({ services, throttle, request, response }, app).catch((error: unknown) => {
+      const problem = problemOfFault(error, services.log, request.headers["x-request-id"]?.toString());
       if (response.headersSent) response.destroy();
-      else sendProblem(response, { code: "internal", detail: "Countersign failed. Its log has the cause." });
+      else sendProblem(response, problem);
     });
   };
 }

@@ -1,6 +1,8 @@
-import { createServer, type IncomingMessage, type RequestListener, type Server, STATUS_CODES } from "node:http";
+import { createServer, type RequestListener, type Server, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { Limits } from "@/lib/config/limits";
+import { tally } from "@/lib/tally";
+import { announcesTooMuch } from "./body-size";
 import { problemDocument, type ProblemDocument } from "./problem";
 
 /** Longer than a load balancer keeps an idle connection, so that it is the one to close. */
@@ -9,16 +11,14 @@ const CHECK_EVERY_MS = 500;
 /** A socket that is closed while its peer still sends is reset, and the peer would never read the refusal. */
 const LINGER_MS = 1000;
 
-export function announcesTooMuch(request: IncomingMessage, limits: Limits): boolean {
-  return Number(request.headers["content-length"] ?? 0) > limits.bodyKiB * 1024;
-}
-
 function refusalOf(errorCode: string | undefined, { headersKiB, requestSeconds }: Limits): ProblemDocument {
   if (errorCode === "HPE_HEADER_OVERFLOW") {
+    tally({ kind: "limit-refusal", limit: "headersKiB" });
     const detail = `The address and headers are over ${headersKiB} KiB. Clear this site's cookies, or raise limits.headersKiB.`;
     return problemDocument({ code: "too-large", reason: "headers-too-large", detail }, 431);
   }
   if (errorCode === "ERR_HTTP_REQUEST_TIMEOUT") {
+    tally({ kind: "limit-refusal", limit: "requestSeconds" });
     const detail = `The request had not arrived after ${requestSeconds} s. Send it again, or raise limits.requestSeconds.`;
     return problemDocument({ code: "too-slow", detail });
   }

@@ -22,7 +22,10 @@ export interface ProblemDocument {
 }
 
 /** RFC 9457. */
-export function problemDocument(problem: Problem, status = STATUS[problem.code]): ProblemDocument {
+export function problemDocument(
+  problem: Problem & { requestId?: string },
+  status = STATUS[problem.code],
+): ProblemDocument {
   const { retryAfterSeconds } = problem;
   return {
     status,

@@ -1,7 +1,9 @@
-import { problem, route } from "@/app/_lib/route";
+import { problem } from "@/app/_lib/route";
 
-const unknown = route<{ unknown: string[] }>(async () =>
-  problem({ code: "not-found", detail: "There is no such route. /api/v1/openapi.json lists them." }),
-);
+export const dynamic = "force-dynamic";
+
+function unknown(): Response {
+  return problem({ code: "not-found", detail: "There is no such route. /api/v1/openapi.json lists them." });
+}
 
 export { unknown as DELETE, unknown as GET, unknown as POST };

@@ -1,9 +1,8 @@
-import { problem, readBody, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { batchInput } from "@/lib/server/batch-schemas";
+import { done } from "@/lib/outcome";
+import { approvePlans } from "@/lib/server/api/operations/approvals";
 
-export const POST = route<object>(async (request, { user }) => {
-  const input = await readBody(request, batchInput);
-  if (!input.ok) return problem(input.problem);
-  return Response.json(await server().batches[input.value.preview ? "preview" : "give"](user, input.value));
-});
+export const POST = route(approvePlans, async ({ body, user }) =>
+  done(await server().batches[body.preview ? "preview" : "give"](user, body)),
+);

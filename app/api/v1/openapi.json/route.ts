@@ -1,8 +1,9 @@
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { openApiDocument } from "@/lib/server/openapi";
+import { done } from "@/lib/outcome";
+import { openApiDocument } from "@/lib/server/api/openapi";
+import { getOpenApi } from "@/lib/server/api/operations/server";
 
 export const dynamic = "force-dynamic";
 
-export function GET(): Response {
-  return Response.json(openApiDocument(server().url));
-}
+export const GET = route(getOpenApi, async () => done(openApiDocument(server().url)));

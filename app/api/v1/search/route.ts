@@ -1,8 +1,6 @@
-import { problem, readQuery, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { searchQuery } from "@/lib/stack/filter";
+import { done } from "@/lib/outcome";
+import { searchFleet } from "@/lib/server/api/operations/fleet";
 
-export const GET = route<object>(async (request, { user }) => {
-  const query = readQuery(request, searchQuery);
-  return query.ok ? Response.json(await server().fleet.search.find(user, query.value.q)) : problem(query.problem);
-});
+export const GET = route(searchFleet, async ({ query, user }) => done(await server().fleet.search.find(user, query.q)));

@@ -1,10 +1,8 @@
-import { problem, readBody, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { setUpInput } from "@/lib/server/api-schemas";
+import { done } from "@/lib/outcome";
+import { setUpStacks } from "@/lib/server/api/operations/stacks";
 
-export const POST = route<object>(async (request, { user }) => {
-  const input = await readBody(request, setUpInput);
-  if (!input.ok) return problem(input.problem);
-  const { stacks, preview } = input.value;
-  return Response.json(await server().actions[preview ? "previewSetUp" : "setUp"](user, stacks));
-});
+export const POST = route(setUpStacks, async ({ body, user }) =>
+  done(await server().actions[body.preview ? "previewSetUp" : "setUp"](user, body.stacks)),
+);

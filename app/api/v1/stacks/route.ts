@@ -1,8 +1,6 @@
-import { problem, readQuery, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { stackQuery } from "@/lib/stack/filter";
+import { done } from "@/lib/outcome";
+import { listStacks } from "@/lib/server/api/operations/stacks";
 
-export const GET = route<object>(async (request, { user }) => {
-  const query = readQuery(request, stackQuery);
-  return query.ok ? Response.json(await server().stacks.list(user, query.value)) : problem(query.problem);
-});
+export const GET = route(listStacks, async ({ query, user }) => done(await server().stacks.list(user, query)));

@@ -1,8 +1,8 @@
-import { problem, readQuery, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { workspaceQuery } from "@/lib/stack/filter";
+import { done } from "@/lib/outcome";
+import { listWorkspaces } from "@/lib/server/api/operations/fleet";
 
-export const GET = route<object>(async (request, { user }) => {
-  const query = readQuery(request, workspaceQuery);
-  return query.ok ? Response.json(await server().fleet.overview.workspaces(user, query.value)) : problem(query.problem);
-});
+export const GET = route(listWorkspaces, async ({ query, user }) =>
+  done(await server().fleet.overview.workspaces(user, query)),
+);

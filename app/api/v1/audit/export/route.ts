@@ -1,14 +1,13 @@
-import { problem, readQuery, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
 import { FORMATS } from "@/lib/audit/formats";
-import { exportQuery } from "@/lib/audit/query";
+import { done } from "@/lib/outcome";
+import { exportAudit } from "@/lib/server/api/operations/audit";
 
-export const GET = route(async (request, { user }) => {
-  const query = readQuery(request, exportQuery);
-  if (!query.ok) return problem(query.problem);
-  const { format, ...filter } = query.value;
-  const name = `countersign-audit-${new Date().toISOString().slice(0, 10)}.${format}`;
-  return new Response(server().audit.export(user, filter, format), {
-    headers: { "content-type": FORMATS[format].mediaType, "content-disposition": `attachment; filename="${name}"` },
-  });
-});
+export const GET = route(exportAudit, async ({ query: { format, ...filter }, user }) =>
+  done({
+    name: `countersign-audit-${new Date().toISOString().slice(0, 10)}.${format}`,
+    mediaType: FORMATS[format].mediaType,
+    content: server().audit.export(user, filter, format),
+  }),
+);

@@ -1,6 +1,5 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { getPlan } from "@/lib/server/api/operations/plans";
 
-export const GET = route<{ id: string }>(async (_, { params, user }) =>
-  answer(await server().plans.document(user, params.id)),
-);
+export const GET = route(getPlan, ({ params, user }) => server().plans.document(user, params.id));

@@ -1,14 +1,9 @@
-import { answer, problem, readBody, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { withdrawalInput } from "@/lib/server/api-schemas";
+import { getPlanStatus, withdrawApproval } from "@/lib/server/api/operations/approvals";
 
-export const GET = route<{ id: string }>(async (_, { params, user }) =>
-  answer(await server().planStatus(user, params.id)),
+export const GET = route(getPlanStatus, ({ params, user }) => server().planStatus(user, params.id));
+
+export const DELETE = route(withdrawApproval, ({ params, body, user }) =>
+  server().decisions.withdraw(user, params.id, body.reason),
 );
-
-export const DELETE = route<{ id: string }>(async (request, { params, user }) => {
-  const input = await readBody(request, withdrawalInput);
-  return input.ok
-    ? answer(await server().decisions.withdraw(user, params.id, input.value.reason))
-    : problem(input.problem);
-});

@@ -1,8 +1,5 @@
-import { answer, problem, readBody, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { approvalInput } from "@/lib/server/api-schemas";
+import { approvePlan } from "@/lib/server/api/operations/approvals";
 
-export const POST = route<{ id: string }>(async (request, { params, user }) => {
-  const input = await readBody(request, approvalInput);
-  return input.ok ? answer(await server().approvals.give(user, params.id, input.value)) : problem(input.problem);
-});
+export const POST = route(approvePlan, ({ params, body, user }) => server().approvals.give(user, params.id, body));

@@ -1,6 +1,5 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { getPlanCode } from "@/lib/server/api/operations/plans";
 
-export const GET = route<{ id: string }>(async (_request, { params, user }) =>
-  answer(await server().code.since(user, params.id)),
-);
+export const GET = route(getPlanCode, ({ params, user }) => server().code.since(user, params.id));

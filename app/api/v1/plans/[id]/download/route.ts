@@ -1,12 +1,11 @@
-import { problem, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { done } from "@/lib/outcome";
+import { downloadPlan } from "@/lib/server/api/operations/plans";
 
-export const GET = route<{ id: string }>(async (_request, { params, user }) => {
+export const GET = route(downloadPlan, async ({ params, user }) => {
   const file = await server().review.download(user, params.id);
-  if (!file.ok) return problem(file.problem);
-  const headers = {
-    "content-type": "text/plain; charset=utf-8",
-    "content-disposition": `attachment; filename="${file.value.name}"`,
-  };
-  return new Response(file.value.text, { headers });
+  return file.ok
+    ? done({ name: file.value.name, mediaType: "text/plain; charset=utf-8", content: file.value.text })
+    : file;
 });

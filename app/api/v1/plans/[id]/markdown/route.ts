@@ -1,6 +1,7 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { getPlanMarkdown } from "@/lib/server/api/operations/plans";
 
-export const GET = route<{ id: string }>(async (_request, { params, user }) =>
-  answer(await server().review.markdown(user, params.id, server().url)),
+export const GET = route(getPlanMarkdown, ({ params, user }) =>
+  server().review.markdown(user, params.id, server().url),
 );

@@ -1,6 +1,5 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { proposeRelease } from "@/lib/server/api/operations/approvals";
 
-export const POST = route<{ id: string }>(async (_, { params, user }) =>
-  answer(await server().decisions.release(user, params.id)),
-);
+export const POST = route(proposeRelease, ({ params, user }) => server().decisions.release(user, params.id));

@@ -1,6 +1,5 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { getRules } from "@/lib/server/api/operations/approvals";
 
-export const GET = route<{ id: string }>(async (_, { params, user }) =>
-  answer(await server().approvals.rules(user, params.id)),
-);
+export const GET = route(getRules, ({ params, user }) => server().approvals.rules(user, params.id));

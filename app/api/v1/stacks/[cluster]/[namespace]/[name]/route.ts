@@ -1,5 +1,5 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import type { StackRef } from "@/lib/stack/ref";
+import { getStack } from "@/lib/server/api/operations/stacks";
 
-export const GET = route<StackRef>(async (_, { params, user }) => answer(await server().stacks.detail(user, params)));
+export const GET = route(getStack, ({ params, user }) => server().stacks.detail(user, params));

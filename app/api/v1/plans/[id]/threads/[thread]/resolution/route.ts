@@ -1,12 +1,11 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { reopenThread, resolveThread } from "@/lib/server/api/operations/discussion";
 
-type Params = { id: string; thread: string };
-
-export const POST = route<Params>(async (_, { params, user }) =>
-  answer(await server().discussion.setResolved(user, params.id, params.thread, true)),
+export const POST = route(resolveThread, ({ params, user }) =>
+  server().discussion.setResolved(user, params.id, params.thread, true),
 );
 
-export const DELETE = route<Params>(async (_, { params, user }) =>
-  answer(await server().discussion.setResolved(user, params.id, params.thread, false)),
+export const DELETE = route(reopenThread, ({ params, user }) =>
+  server().discussion.setResolved(user, params.id, params.thread, false),
 );

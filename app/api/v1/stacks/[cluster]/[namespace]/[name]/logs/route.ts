@@ -1,7 +1,5 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { refOf, type StackRef } from "@/lib/stack/ref";
+import { listRuns } from "@/lib/server/api/operations/stacks";
 
-export const GET = route<StackRef>(async (_request, { params, user }) =>
-  answer(await server().troubleshooting.logs.list(user, refOf(params))),
-);
+export const GET = route(listRuns, ({ params, user }) => server().troubleshooting.logs.list(user, params));

@@ -1,7 +1,5 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { refOf, type StackRef } from "@/lib/stack/ref";
+import { listPreviews } from "@/lib/server/api/operations/stacks";
 
-export const GET = route<StackRef>(async (_request, { params, user }) =>
-  answer(await server().troubleshooting.previews.of(user, refOf(params))),
-);
+export const GET = route(listPreviews, ({ params, user }) => server().troubleshooting.previews.of(user, params));

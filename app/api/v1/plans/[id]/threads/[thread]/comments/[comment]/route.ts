@@ -1,6 +1,7 @@
-import { answer, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
+import { removeComment } from "@/lib/server/api/operations/discussion";
 
-export const DELETE = route<{ id: string; thread: string; comment: string }>(async (_, { params, user }) =>
-  answer(await server().discussion.remove(user, params.id, params.thread, params.comment)),
+export const DELETE = route(removeComment, ({ params, user }) =>
+  server().discussion.remove(user, params.id, params.thread, params.comment),
 );

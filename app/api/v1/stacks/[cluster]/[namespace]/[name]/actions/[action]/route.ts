@@ -1,15 +1,11 @@
-import { answer, problem, route } from "@/app/_lib/route";
+import { route } from "@/app/_lib/route";
 import { server } from "@/app/_lib/server";
-import { STACK_ACTIONS } from "@/lib/stack/actions";
-import { refOf, type StackRef } from "@/lib/stack/ref";
+import { previewAction, takeAction } from "@/lib/server/api/operations/stacks";
 
-function handler(method: "preview" | "take"): ReturnType<typeof route<StackRef & { action: string }>> {
-  return route(async (_, { params, user }) => {
-    const action = STACK_ACTIONS.find((known) => known === params.action);
-    if (!action) return problem({ code: "not-found", detail: `The actions are: ${STACK_ACTIONS.join(", ")}.` });
-    return answer<object>(await server().actions[method](user, refOf(params), action));
-  });
-}
+export const GET = route(previewAction, ({ params: { action, ...stack }, user }) =>
+  server().actions.preview(user, stack, action),
+);
 
-export const GET = handler("preview");
-export const POST = handler("take");
+export const POST = route(takeAction, ({ params: { action, ...stack }, user }) =>
+  server().actions.take(user, stack, action),
+);

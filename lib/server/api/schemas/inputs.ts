@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MAX_BATCH } from "@/lib/stack/limits";
 
 const MAX_TEXT = 2000;
 const MAX_SET_UP = 1000;
@@ -8,6 +9,10 @@ const optionalText = z
   .max(MAX_TEXT)
   .nullish()
   .transform((text) => text ?? undefined);
+const reason = z.string().trim().min(1, "say why").max(MAX_TEXT);
+
+/** Bodies that take it are strict, since a misspelt `preview` would otherwise make the changes. */
+const preview = z.boolean().default(false).describe("Show the changes, and make none");
 
 export const approvalInput = z.object({
   comment: optionalText.describe("Goes into the pull request and the commit"),
@@ -15,23 +20,28 @@ export const approvalInput = z.object({
   revision: optionalText.describe(
     "The revision that was read. If the stack's code has changed since, the answer is 409",
   ),
-  override: z
-    .string()
-    .trim()
-    .min(1, "say why")
-    .max(MAX_TEXT)
+  override: reason
     .optional()
     .describe("The reason for an emergency override of the rules that are not met. It is announced"),
 });
 
+export const batchInput = z.strictObject({
+  plans: z
+    .array(approvalInput.pick({ confirm: true, revision: true }).extend({ id: z.string().max(64) }))
+    .min(1)
+    .max(MAX_BATCH, `approve at most ${MAX_BATCH} plans at once`),
+  comment: approvalInput.shape.comment,
+  preview,
+});
+
 export const withdrawalInput = z.object({ reason: optionalText });
 
-export const rejectionInput = z.object({ reason: z.string().trim().min(1, "say why").max(MAX_TEXT) });
+export const rejectionInput = z.object({ reason });
 
-export const setUpInput = z.object({
+export const setUpInput = z.strictObject({
   stacks: z
     .array(z.object({ cluster: z.string(), namespace: z.string(), name: z.string() }))
     .min(1)
     .max(MAX_SET_UP),
-  preview: z.boolean().default(false).describe("Show the changes, and make none"),
+  preview,
 });

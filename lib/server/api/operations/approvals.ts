@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { operation } from "../operation";
+import { approval, batchResult, gitPreview, planStatus, voting } from "../schemas/approval";
+import { nothing } from "../schemas/common";
+import { approvalInput, batchInput, rejectionInput, withdrawalInput } from "../schemas/inputs";
+import { rules } from "../schemas/rules";
+
+const DECISION = { response: nothing, refusals: ["stale", "refused"] } as const;
+
+export const approvePlan = operation({
+  id: "approvePlan",
+  method: "POST",
+  path: "/plans/{id}/approvals",
+  summary: "Approve a plan, or vote for it",
+  description:
+    "While the rules ask for more votes, `state` is `voting`. A repeat gives the approval that is under way.",
+  body: approvalInput,
+  response: z.discriminatedUnion("state", [approval, voting]),
+  refusals: ["stale", "refused"],
+});
+
+export const approvePlans = operation({
+  id: "approvePlans",
+  method: "POST",
+  path: "/approvals",
+  summary: "Approve many plans, in one change for each repository",
+  description: "A plan that can't be approved is left out with its reason, and the answer is still 200.",
+  body: batchInput,
+  response: batchResult,
+});
+
+export const getPlanStatus = operation({
+  id: "getPlanStatus",
+  method: "GET",
+  path: "/plans/{id}/approval",
+  summary: "Read a plan's standing, approval and timeline",
+  response: planStatus,
+});
+
+export const previewApproval = operation({
+  id: "previewApproval",
+  method: "GET",
+  path: "/plans/{id}/approval/preview",
+  summary: "Preview the approval's change to Git",
+  response: gitPreview,
+  refusals: ["stale", "refused"],
+});
+
+export const getRules = operation({
+  id: "getRules",
+  method: "GET",
+  path: "/plans/{id}/approval/rules",
+  summary: "Read the votes, and what the rules and policies still ask for",
+  response: rules,
+});
+
+export const withdrawApproval = operation({
+  ...DECISION,
+  id: "withdrawApproval",
+  method: "DELETE",
+  path: "/plans/{id}/approval",
+  summary: "Withdraw the approval",
+  body: withdrawalInput,
+});
+
+export const withdrawVote = operation({
+  ...DECISION,
+  id: "withdrawVote",
+  method: "DELETE",
+  path: "/plans/{id}/approval/vote",
+  summary: "Take back your vote",
+  body: withdrawalInput,
+});
+
+export const proposeRelease = operation({
+  ...DECISION,
+  id: "proposeRelease",
+  method: "POST",
+  path: "/plans/{id}/approval/release",
+  summary: "Propose a declined release again",
+});
+
+export const rejectPlan = operation({
+  ...DECISION,
+  id: "rejectPlan",
+  method: "POST",
+  path: "/plans/{id}/rejection",
+  summary: "Reject a plan",
+  body: rejectionInput,
+});
+
+export const reopenPlan = operation({
+  ...DECISION,
+  id: "reopenPlan",
+  method: "DELETE",
+  path: "/plans/{id}/rejection",
+  summary: "Reopen a rejected plan",
+});

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { auditQuery, exportQuery } from "@/lib/audit/query";
+import { operation } from "../operation";
+import { count, maybeText, named, nextCursor, text, time } from "../schemas/common";
+
+const IN_THE_CHAIN = "Only for those who may see the whole trail";
+
+const entry = named(
+  "AuditEntry",
+  z.object({
+    at: time.describe("When it happened"),
+    recordedAt: time,
+    kind: text,
+    stack: text.describe("cluster/namespace/name"),
+    planId: maybeText,
+    actor: z
+      .object({
+        name: text,
+        id: maybeText,
+        source: z.enum(["countersign", "forge", "git"]).describe("Who vouches for the name"),
+      })
+      .nullable(),
+    detail: maybeText,
+    url: maybeText,
+    address: maybeText,
+    facts: z.record(text, z.union([text, z.number(), z.boolean(), z.null()])),
+    flag: maybeText.describe("Why an auditor should look at it"),
+    hash: text,
+    trail: text.optional().describe(IN_THE_CHAIN),
+    seq: count.optional().describe(IN_THE_CHAIN),
+    prev: text.optional().describe(IN_THE_CHAIN),
+  }),
+);
+
+export const searchAudit = operation({
+  id: "searchAudit",
+  method: "GET",
+  path: "/audit",
+  summary: "Search the audit trail",
+  query: auditQuery,
+  response: z.object({ items: z.array(entry), next: nextCursor }),
+});
+
+export const exportAudit = operation({
+  id: "exportAudit",
+  method: "GET",
+  path: "/audit/export",
+  summary: "Export the audit trail",
+  description: "In JSON Lines, each line is an `AuditEntry`.",
+  query: exportQuery,
+  response: ["text/csv", "application/jsonl"],
+});

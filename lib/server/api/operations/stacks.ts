@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { stackQuery } from "@/lib/stack/filter";
+import { operation } from "../operation";
+import { changesOrPreviews, gitChange, gitPreview } from "../schemas/approval";
+import { maybeText, problem, stackRef } from "../schemas/common";
+import { setUpInput } from "../schemas/inputs";
+import { stack, stackPage } from "../schemas/stack";
+import { logPage, pullRequestPreview, run, troubles } from "../schemas/trouble";
+
+const STACK = "/stacks/{cluster}/{namespace}/{name}";
+
+export const listStacks = operation({
+  id: "listStacks",
+  method: "GET",
+  path: "/stacks",
+  summary: "List the stacks that you may see",
+  query: stackQuery,
+  response: stackPage,
+});
+
+export const getStack = operation({
+  id: "getStack",
+  method: "GET",
+  path: STACK,
+  summary: "Read a stack",
+  response: stack,
+});
+
+export const previewAction = operation({
+  id: "previewAction",
+  method: "GET",
+  path: `${STACK}/actions/{action}`,
+  summary: "Preview an action's change to Git",
+  response: gitPreview,
+  refusals: ["forbidden", "stale", "refused"],
+});
+
+export const takeAction = operation({
+  id: "takeAction",
+  method: "POST",
+  path: `${STACK}/actions/{action}`,
+  summary: "Take an action, as a change to Git",
+  response: gitChange,
+  refusals: ["stale", "refused"],
+});
+
+export const setUpStacks = operation({
+  id: "setUpStacks",
+  method: "POST",
+  path: "/set-up",
+  summary: "Set up stacks for review, in one change for each repository",
+  body: setUpInput,
+  response: z.object({ changes: changesOrPreviews, skipped: z.array(z.object({ stack: stackRef, problem })) }),
+});
+
+export const getTroubles = operation({
+  id: "getTroubles",
+  method: "GET",
+  path: `${STACK}/troubles`,
+  summary: "Read a stack's failure, lock, drift and events",
+  response: troubles,
+});
+
+export const listPreviews = operation({
+  id: "listPreviews",
+  method: "GET",
+  path: `${STACK}/previews`,
+  summary: "List the plans of a stack's open pull requests",
+  response: z.object({ items: z.array(pullRequestPreview) }),
+});
+
+export const listRuns = operation({
+  id: "listRuns",
+  method: "GET",
+  path: `${STACK}/logs`,
+  summary: "List the runs whose log is kept",
+  response: z.object({ runs: z.array(run), note: maybeText }),
+  refusals: ["forbidden"],
+});
+
+export const getRunLog = operation({
+  id: "getRunLog",
+  method: "GET",
+  path: `${STACK}/logs/{run}`,
+  summary: "Read a run's log, masked",
+  query: z.object({ from: z.coerce.number().int().min(0).default(0).describe("The first line, counted from 0") }),
+  response: logPage,
+  refusals: ["forbidden"],
+});

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { count, flag, mark, maybeText, named, stackRef, text, texts } from "./common";
+
+export const action = named(
+  "Action",
+  z.enum(["create", "update", "replace", "delete", "read", "import", "move", "forget", "invoke"]),
+);
+
+export const summary = named(
+  "Summary",
+  z
+    .object({ add: count, change: count, destroy: count, import: count, forget: count })
+    .describe("A replacement counts as an add and a destroy"),
+);
+
+export const risk = named(
+  "Risk",
+  z.object({
+    level: z.enum(["danger", "caution", "routine", "none"]),
+    headline: text,
+    destroyed: count,
+    replaced: count,
+    holdingData: count.describe("How many of the destroyed and replaced hold data"),
+    touchingAccess: count,
+  }),
+);
+
+export const planState = named(
+  "PlanState",
+  z.enum(["pending", "stale", "applying", "applied", "maybe-applied", "failed", "refused", "preview", "superseded"]),
+);
+
+const scalar = named(
+  "Scalar",
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("string"), text }),
+    z.object({ type: z.literal("literal"), text }).describe("A number, a boolean or null, as text"),
+    z.object({ type: z.literal("unknown") }).describe("Known after the apply"),
+    z.object({ type: z.literal("sensitive") }).describe("Masked"),
+  ]),
+);
+
+const ofEveryDiff = {
+  key: maybeText.describe("The attribute, map key or block name; null for a list item"),
+  op: z.enum(["add", "remove", "change", "same"]),
+  forcesReplacement: mark,
+  notes: texts.optional(),
+};
+
+const leaves = [
+  z.object({ kind: z.literal("value"), ...ofEveryDiff, before: scalar.optional(), after: scalar.optional() }),
+  z.object({
+    kind: z.literal("text"),
+    ...ofEveryDiff,
+    lines: z.array(z.object({ op: z.enum(["add", "remove", "same"]), text })),
+    becomes: scalar.optional(),
+  }),
+  z
+    .object({ kind: z.literal("hidden"), count, of: z.enum(["attribute", "element", "block"]) })
+    .describe("Unchanged parts that the plan's text leaves out"),
+  z.object({ kind: z.literal("unparsed"), lines: texts }).describe("Lines that could not be read, as they came"),
+] as const;
+const group = z.object({
+  kind: z.enum(["object", "list", "block", "json"]),
+  ...ofEveryDiff,
+  becomes: scalar.optional(),
+});
+
+/** The compiler infers no type that holds itself. */
+type Tree = z.output<(typeof leaves)[number]> | (z.output<typeof group> & { children: Tree[] });
+
+const diff: z.ZodType<Tree> = named(
+  "Diff",
+  z.discriminatedUnion("kind", [...leaves, group.extend({ children: z.lazy(() => z.array(diff)) })]),
+);
+
+const change = named(
+  "Change",
+  z.object({
+    address: text,
+    action,
+    module: text.describe("Empty for the root"),
+    mode: z.enum(["managed", "data", "action"]),
+    type: text,
+    name: text,
+    deposed: text.optional(),
+    tainted: mark,
+    movedFrom: text.optional(),
+    imported: z.object({ id: maybeText }).optional(),
+    replaceOrder: z.enum(["destroy-first", "create-first"]).optional(),
+    keepsOld: mark.describe("The old object is forgotten, not destroyed"),
+    forcedBy: texts.optional().describe("The attributes that force the replacement"),
+    reasons: texts,
+    attributes: z.array(diff),
+  }),
+);
+
+/** What a plan is known by. */
+export const planIdentity = {
+  id: text.describe("Permanent"),
+  name: text.describe("The controller's name, which many plans share"),
+  stack: stackRef,
+  revision: maybeText,
+};
+
+export const plan = named(
+  "Plan",
+  z.object({
+    ...planIdentity,
+    state: planState,
+    format: z.enum(["text", "json"]),
+    tool: z.enum(["OpenTofu", "Terraform"]).nullable(),
+    complete: flag.describe("False if it could not be read whole. It can't be approved then"),
+    problems: texts.describe("Why it is not complete"),
+    digest: text,
+    summary,
+    changes: z.array(change),
+    outputs: z.array(diff),
+    outside: z.array(change).describe("Changes made outside the tool. The plan doesn't make them"),
+    warnings: z.array(z.object({ title: text, detail: text })),
+    unparsed: z.array(z.object({ line: count, lines: texts })).describe("Text that was not understood"),
+  }),
+);

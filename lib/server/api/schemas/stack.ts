@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { STACK_ACTIONS } from "@/lib/stack/actions";
+import { approval, gitChange, rejection } from "./approval";
+import { count, flag, maybeText, mode, named, nextCursor, phase, problem, stackRef } from "./common";
+import { text, texts, time, watchState } from "./common";
+import { risk, summary } from "./plan";
+
+const pendingPlan = named(
+  "PendingPlan",
+  z.object({
+    id: maybeText.describe("Null if the plan can't be read; `unreadable` says why"),
+    name: text,
+    plannedAt: time.nullable(),
+    summary: summary.nullable(),
+    risk: risk.nullable(),
+    unreadable: problem.nullable(),
+    stale: flag.describe("The spec has changed since"),
+    rejection: rejection.nullable(),
+  }),
+);
+
+const stackItem = named(
+  "StackItem",
+  z.object({
+    ...stackRef.shape,
+    phase,
+    mode,
+    reason: maybeText,
+    message: text.describe("The controller's message, masked. A list gives only its start"),
+    pendingPlan: pendingPlan.nullable(),
+    lastApplied: maybeText.describe("The controller's name for the plan"),
+    lastAppliedAt: time.nullable(),
+    approval: approval.nullable().describe("The one that is under way, or not released yet"),
+    live: flag.describe("False while its cluster can't be reached: this is then what was last known"),
+    guard: z.enum(["guarded", "unguarded", "elsewhere", "broken"]),
+  }),
+);
+
+export const stackPage = named(
+  "StackPage",
+  z.object({
+    items: z.array(stackItem),
+    next: nextCursor,
+    total: count,
+    namespaces: texts,
+    clusters: z.array(
+      z.object({
+        name: text,
+        state: watchState,
+        error: maybeText,
+        accessError: maybeText.describe("Why your rights there could not be asked"),
+        knownAt: time.nullable(),
+      }),
+    ),
+  }),
+);
+
+export const stack = named(
+  "Stack",
+  stackItem.extend({
+    path: text,
+    workspace: text,
+    approvePlan: text,
+    readablePlan: z.enum(["none", "human", "json"]),
+    lockId: maybeText,
+    isPreview: flag.describe("It is the Branch Planner's copy of a stack"),
+    applyError: maybeText,
+    plannedRevision: maybeText,
+    appliedRevision: maybeText,
+    warnings: z.array(
+      z.object({
+        kind: z.enum(["armed", "held", "forced", "destroy", "destroys-on-deletion"]),
+        title: text,
+        detail: text,
+      }),
+    ),
+    unreadable: problem.nullable().describe("Why its plans can't be read"),
+    code: z
+      .object({
+        kind: z.enum(["GitRepository", "OCIRepository", "Bucket"]),
+        namespace: text,
+        name: text,
+        url: text,
+        branch: maybeText,
+        revision: maybeText,
+        heldAt: maybeText,
+      })
+      .nullable()
+      .describe("The source of its code"),
+    manifest: z
+      .discriminatedUnion("ok", [
+        z.object({
+          ok: z.literal(true),
+          value: z.object({
+            applier: z.object({ kind: text, namespace: text, name: text }),
+            url: text,
+            branch: maybeText,
+            path: text,
+          }),
+        }),
+        z.object({ ok: z.literal(false), problem }),
+      ])
+      .describe("Where its Terraform object comes from, or why that is unknown"),
+    dependsOn: z.array(stackRef.extend({ phase: phase.nullable() })),
+    dependants: z.array(stackRef.extend({ phase })),
+    mayApprove: flag,
+    actions: z.array(z.enum(STACK_ACTIONS)).describe("Those that fit it now"),
+    changes: z.array(gitChange),
+  }),
+);

@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { count, flag, forPages, maybeText, named, phase, stackRef, text, time, watchState } from "./common";
+import { summary } from "./plan";
+
+const isCut = flag.describe("The message is not whole");
+const next = text.describe("What to do about it");
+
+const explained = z.object({
+  reason: text,
+  title: text,
+  next,
+  message: text,
+  isCut,
+  diagnostics: z.array(
+    named(
+      "Diagnostic",
+      z.object({
+        severity: z.enum(["error", "warning"]),
+        title: text,
+        detail: text,
+        file: maybeText,
+        line: count.nullable(),
+        block: maybeText,
+        address: maybeText,
+        quote: text,
+        path: maybeText.describe("The file's path in its repository"),
+        url: maybeText,
+      }),
+    ),
+  ),
+  rest: text.describe("The message without its diagnostics"),
+});
+
+const episode = named(
+  "Episode",
+  z.object({
+    id: text,
+    stack: stackRef,
+    uid: text,
+    kind: z.enum(["failure", "drift"]),
+    reason: text,
+    summary: text,
+    revision: maybeText,
+    isCut,
+    startedAt: time,
+    endedAt: time.nullable(),
+    ending: z.enum(["resolved", "deleted"]).nullable(),
+  }),
+);
+
+export const troubles = named(
+  "Troubles",
+  z.object({
+    failure: explained.extend({ since: time.nullable(), attempts: count, hasGivenUp: flag }).nullable(),
+    failedApply: explained.extend({ at: time.nullable() }).nullable(),
+    lock: z
+      .object({
+        id: maybeText,
+        who: maybeText,
+        operation: maybeText,
+        createdAt: maybeText,
+        holder: z.object({ state: z.enum(["running", "gone", "unknown"]), detail: text }),
+      })
+      .nullable(),
+    drift: z
+      .object({
+        message: text,
+        next,
+        changes: forPages,
+        isCut,
+        isPartlyRead: flag,
+        isLeftOver: flag,
+        since: time.nullable(),
+        checkedAt: time.nullable(),
+      })
+      .nullable(),
+    unmended: episode.nullable(),
+    episodes: z.array(episode),
+    counts: z.object({ failure: count, drift: count, days: count }),
+    events: z.object({
+      state: watchState,
+      items: z.array(
+        z.object({
+          id: text,
+          about: z.enum(["stack", "runner"]),
+          objectUid: text,
+          isWarning: flag,
+          reason: text,
+          message: text,
+          count,
+          lastAt: text,
+        }),
+      ),
+    }),
+  }),
+);
+
+export const run = named(
+  "Run",
+  z.object({
+    id: text,
+    startedAt: time,
+    isLive: flag,
+    didApply: flag,
+    hasError: flag,
+    dropped: count.describe("How many of its first lines gave way to later ones"),
+    cutBy: maybeText.describe("Why its end may be missing"),
+    liveUntil: forPages.optional(),
+  }),
+);
+
+export const logPage = named(
+  "LogPage",
+  run.extend({
+    from: count,
+    lines: z.array(z.object({ at: text, text, level: z.enum(["error", "info"]).optional() })),
+  }),
+);
+
+export const pullRequestPreview = named(
+  "PullRequestPreview",
+  z.object({
+    copy: stackRef,
+    link: z.object({ label: text, url: maybeText }),
+    branch: maybeText,
+    revision: maybeText,
+    phase,
+    plan: z.union([z.object({ id: text, summary }), z.literal("no-changes")]).nullable(),
+    trouble: maybeText,
+    isVoid: flag.describe("The stack is held or armed, so the plan says nothing of the pull request"),
+  }),
+);
