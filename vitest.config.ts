@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
-import { spareTheMachine, V8_FLAGS } from "./e2e/harness/environment";
+import { spareTheMachine, V8_FLAGS } from "./e2e/harness/environment.ts";
 
 spareTheMachine();
 
@@ -21,7 +21,7 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["{app,bin,components,demo,deploy,lib}/**/*.test.{ts,tsx}"],
+    include: ["{app,bin,components,demo,deploy,lib,scripts}/**/*.test.{ts,tsx}"],
     // Vitest would leave a core idle, which on two cores doubles the time.
     maxWorkers: "100%",
     // A worker loads and compiles the packages once. fresh-file.ts keeps the files apart.

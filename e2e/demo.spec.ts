@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import { expect, type Locator, type Page, test } from "@playwright/test";
+import { violations } from "./harness/axe";
 import { type Demo, signInAs, startDemo } from "./harness/demo";
 
 let demo: Demo;
@@ -155,6 +155,7 @@ const SCREENS = [
   "/stacks/staging/web/gateway",
   "/stacks/staging/network/vpc",
   "/stacks/production/platform/backups",
+  "/doctor",
 ];
 
 for (const colorScheme of ["light", "dark"] as const) {
@@ -168,7 +169,8 @@ for (const colorScheme of ["light", "dark"] as const) {
         await button("Release the lock").click();
         await expect(button("Push a branch", dialog())).toBeEnabled();
       }
-      expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations, path).toEqual([]);
+      if (path === "/doctor") await expect(button("Check again")).toBeVisible();
+      expect(await violations(page), path).toEqual([]);
       expect(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), path).toBe(true);
     }
   });

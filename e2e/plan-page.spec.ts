@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
-import AxeBuilder from "@axe-core/playwright";
 import { type Cookie, expect, type Locator, type Page, request, test as base } from "@playwright/test";
 import { type PlanServer, recordedPlan, servePlans, stackThatPlans } from "@/bench/plan-server";
 import { accounts } from "@/demo/platform/accounts";
 import { textUpdate } from "@/lib/plan/testing/plans";
+import { COLOUR_RULES, violations } from "./harness/axe";
 
 const policies = recordedPlan("vault-policies/tofu.txt");
 const policiesLater = policies.replace("86400", "7200").replaceAll("auditors", "inspectors");
@@ -382,11 +382,6 @@ test("each route checks access and its input", async ({ request: client }) => {
   }
 });
 
-async function violations(page: Page): Promise<string[]> {
-  const results = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  return results.violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)}`));
-}
-
 const SCREENS: [stack: string, rest: string, shows: string][] = [
   ["every-action", "", "forces replacement"],
   ["grafana-update", "?code=1&q=cpu", "version = 1"],
@@ -403,7 +398,7 @@ for (const [stack, rest, shows] of SCREENS) {
     await expect(page.getByRole("main")).toContainText(shows);
     expect(await violations(page)).toEqual([]);
     await page.emulateMedia({ colorScheme: "dark" });
-    expect(await violations(page)).toEqual([]);
+    expect(await violations(page, COLOUR_RULES)).toEqual([]);
     await page.setViewportSize({ width: 390, height: 800 });
     await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   });

@@ -1,6 +1,7 @@
 // Finds or installs the programs that the tests run.
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 
 const TOOLS = join(import.meta.dirname, "..", ".tools");
@@ -30,10 +31,10 @@ function onPath(name) {
   return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 }
 
-/** @param {string} command @param {string[]} args @returns {boolean} */
-function succeeds(command, args) {
+/** @param {string} command @param {string[]} args @param {string} [cwd] @returns {boolean} */
+function succeeds(command, args, cwd) {
   const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-  return spawnSync(command, args, { env, stdio: ["ignore", "inherit", "inherit"] }).status === 0;
+  return spawnSync(command, args, { cwd, env, stdio: ["ignore", "inherit", "inherit"] }).status === 0;
 }
 
 /** @returns {boolean} */
@@ -56,6 +57,23 @@ function condaInstall(client, packages) {
   return succeeds(client, [verb, ...options, ...packages]);
 }
 
+/** conda-forge lacks it. Debian's package is unpacked, since installing it would start Prometheus. @returns {void} */
+function unpackPromtool() {
+  console.log("Unpacking Debian's promtool into .tools/.");
+  const folder = mkdtempSync(join(tmpdir(), "countersign-promtool-"));
+  // From Debian 13 on it has a package of its own.
+  const download = () =>
+    ["promtool", "prometheus"].some((name) => spawnSync("apt-get", ["download", name], { cwd: folder }).status === 0);
+  const isHere = download() || (process.getuid?.() === 0 && succeeds("apt-get", ["update", "-qq"]) && download());
+  if (isHere && succeeds("dpkg-deb", ["--extract", ...readdirSync(folder), "."], folder)) {
+    for (const name of ["bin", "conda-meta"]) mkdirSync(join(TOOLS, name), { recursive: true });
+    // Without this file, conda would later refuse the folder.
+    appendFileSync(join(TOOLS, "conda-meta", "history"), "");
+    copyFileSync(join(folder, "usr", "bin", "promtool"), join(TOOLS, "bin", "promtool"));
+  }
+  rmSync(folder, { recursive: true });
+}
+
 /**
  * Installs what is missing into .tools/, and adds that to PATH.
  * @returns {string[]} What is still missing, and how to get it.
@@ -71,12 +89,15 @@ export function ensurePrograms() {
     if (!condaInstall(client, wanted) && wanted.length > 1) wanted.forEach((name) => condaInstall(client, [name]));
   }
 
+  if (!onPath("promtool") && onPath("apt-get")) unpackPromtool();
+  const advice = onPath("promtool") ? [] : ["Left out: the tests that need promtool. Put it on PATH."];
+
   const programs = absent().map(([program]) => program);
-  if (programs.length === 0) return [];
+  if (programs.length === 0) return advice;
   const way = client
     ? "conda-forge did not deliver them (see above), so put them on PATH yourself"
     : "Put them on PATH, or install micromamba, mamba or conda";
-  return [`Left out: the tests that need ${programs.join(", ")}. ${way}, and run \`npm test\` again.`];
+  return [...advice, `Left out: the tests that need ${programs.join(", ")}. ${way}, and run \`npm test\` again.`];
 }
 
 /** @returns {Promise<string | undefined>} */

@@ -25,6 +25,8 @@ export class TofuRunner implements Runner {
       PATH: process.env.PATH,
       TF_CLI_CONFIG_FILE: devNull,
       HOME: this.dir,
+      GOGC: process.env.GOGC,
+      GOMAXPROCS: process.env.GOMAXPROCS,
     };
     return (await promisify(execFile)(requireProgram("tofu"), args, { cwd: this.folderOf(name), env })).stdout;
   }

@@ -27,7 +27,9 @@ function inCheckout<T>(files: Files, work: (root: string) => T): T {
 }
 
 function run(program: string, args: string[]): Raw[] {
-  const output = execFileSync(requireProgram(program), args, { encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
+  // It ends long before its garbage matters.
+  const env = { ...process.env, GOGC: "off" };
+  const output = execFileSync(requireProgram(program), args, { env, encoding: "utf8", stdio: "pipe" });
   return parseAllDocuments(output).flatMap((document) => document.toJS() ?? []);
 }
 
