@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { ChannelConfig } from "@/lib/config/notifications";
 import { messageOf } from "@/lib/outcome";
+import { tally } from "@/lib/tally";
 import type { Message } from "./news";
 import type { Outbox, Waiting } from "./outbox";
 import { type Delivery, type Post, send } from "./post";
@@ -155,6 +156,7 @@ export class Courier {
     this.failures = 0;
     await outbox.remove(name, messages);
     if (delivery.state === "refused") this.dropped(messages, delivery.cause);
+    else tally({ kind: "notification-sent", channel: name });
     if (messages.length > 1) this.quietUntil = Date.now() + pace.quietMs;
   }
 

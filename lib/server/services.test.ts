@@ -184,7 +184,7 @@ test("a permalink outlives the plan, the stack and a restart, which archives not
   expect(value(await boot()).detail).toContain("Another Countersign is using");
   await services.stop();
   services = value(await boot());
-  await soon(() => services.isReady()).toBe(true);
+  await soon(() => services.whyNotReady()).toBe(null);
   expect(value(await services.plans.document(approver, id))).toMatchObject({
     state: "superseded",
     summary: { destroy: 3 },
@@ -326,7 +326,7 @@ test("no secret of any recorded plan reaches an answer, the log or the database"
   expect(unpacked).toContain("vault_generic_secret.literal");
   expect([JSON.stringify(answers), logged, unpacked, await readFile(file, "latin1")].join()).not.toContain("CANARY");
   services = value(await boot());
-  await soon(() => services.isReady()).toBe(true);
+  await soon(() => services.whyNotReady()).toBe(null);
 });
 
 test("people see what RBAC gives them: everywhere, in a namespace, by name, or nothing", async () => {

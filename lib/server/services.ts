@@ -69,8 +69,7 @@ export interface Services {
   inbox(user: User): Promise<Inbox>;
   pastPlans(user: User, stack: StackRef): Promise<PastPlan[]>;
   planStatus(user: User, planId: string): Promise<Outcome<PlanStatus>>;
-  /** Every cluster has answered or failed once, and its plans are archived. One that hangs is not waited for. */
-  isReady(): boolean;
+  /** Null once every cluster has answered or failed, and its plans are archived. One that hangs is not waited for. */
   whyNotReady(): string | null;
   /** From now on we are not ready, so that a load balancer turns away from us. Requests are still served. */
   leave(): void;
@@ -162,7 +161,6 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     inbox: (user) => inboxOf(context, stacks, actions, user),
     pastPlans: (user, stack) => pastPlansOf(context, plans, user, stack),
     planStatus: (user, planId) => planStatusOf(context, plans, user, planId),
-    isReady,
     whyNotReady: () => (isLeaving ? "stopping" : isReady() ? null : "starting"),
     leave: () => void (isLeaving = true),
     stop: async (graceMs) => {

@@ -74,7 +74,7 @@ async function boot() {
   );
   if (!started.ok) throw new Error(started.problem.detail);
   services = started.value;
-  await vi.waitUntil(services.isReady, { timeout: 45_000 });
+  await vi.waitUntil(() => !services.whyNotReady(), { timeout: 45_000 });
 }
 
 beforeAll(async () => {
