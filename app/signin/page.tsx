@@ -1,43 +1,28 @@
 import type { Metadata } from "next";
+import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
-import { currentUser } from "@/app/_lib/page";
 import { server } from "@/app/_lib/server";
 import { Logo } from "@/components/shell/logo";
 import { SignInButton } from "@/components/shell/sign-in-button";
 import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
+import { wordsFor } from "./faults";
+import { Retry } from "./retry";
 
 export const metadata: Metadata = { title: "Sign in" };
-
-const ERRORS = new Map([
-  ["OAuthSignin", "The identity provider can't be reached. Try again in a moment."],
-  [
-    "NoUsername",
-    "The identity provider sent no user name. Whoever runs Countersign should check `usernameClaim` and `scopes`.",
-  ],
-  ["EmailNotVerified", "The identity provider says that your email address is not verified. Verify it there first."],
-  [
-    "GroupsOverflow",
-    "You are in too many groups, so the identity provider sent none. Have it send only the groups assigned to this application.",
-  ],
-  [
-    "NotAMember",
-    "Your GitHub account is in none of the organizations that may sign in here. If it is, accept the invitation, and have an owner grant this application access to the organization.",
-  ],
-  ["LinkSpent", "That link has been used. The terminal shows a new one."],
-]);
-const OTHER_ERROR = "Signing in did not work. Try again; if it fails again, Countersign's log has the cause.";
 
 type Query = Record<string, string | string[] | undefined>;
 
 export default async function SignInPage({ searchParams }: { searchParams: Promise<Query> }): Promise<ReactNode> {
   const { error, callbackUrl } = await searchParams;
-  const user = await currentUser();
+  const requestHeaders = await headers();
   const { url, gate } = server();
+  const user = await gate.admit("GET", requestHeaders);
   const wanted = URL.parse(String(callbackUrl ?? "/"), url);
   const target = wanted?.origin === url && wanted.pathname !== "/signin" ? wanted.href : url;
-  if (user) redirect(target);
+  if (user.ok) redirect(target);
+  const isPaused = user.problem.reason === "identity-provider";
 
   return (
     <Card className="mx-4 mt-[18vh] flex max-w-sm flex-col items-center gap-4 p-6 min-[416px]:mx-auto">
@@ -46,9 +31,15 @@ export default async function SignInPage({ searchParams }: { searchParams: Promi
         <h1 className="text-xl font-semibold tracking-tight">Countersign</h1>
         <p className="mt-1 text-muted">Review a plan, and approve it through Git.</p>
       </div>
+      {isPaused && (
+        <Notice tone="warn" role="status" title="Waiting for the identity provider">
+          <p>{user.problem.detail} This page moves on by itself.</p>
+          <Retry />
+        </Notice>
+      )}
       {error !== undefined && (
         <Notice tone="danger" role="alert">
-          {ERRORS.get(String(error)) ?? OTHER_ERROR}
+          <p>{wordsFor(String(error))}</p>
         </Notice>
       )}
       {gate.signIn.kind === "sso" ? (

@@ -15,6 +15,8 @@ export type RequestHeaders = Pick<Headers, "get">;
 
 const TOKEN_FRESH_MS = 30_000;
 const MAX_WAITING = 200;
+const PAUSED =
+  "The identity provider has not answered for a while, so your rights can't be confirmed. You are still signed in, and can go on as soon as it answers.";
 
 /** Who sent a request, and whether it came from our own pages. */
 export class Gate {
@@ -47,6 +49,7 @@ export class Gate {
 
   private async bySession(headers: RequestHeaders): Promise<Outcome<User>> {
     const user = await this.signIn.userOf(headers.get("cookie") ?? "");
+    if (user === "paused") return fail("unavailable", PAUSED, { reason: "identity-provider" });
     return user ? done(user) : fail("unauthenticated", "Sign in, or send a Kubernetes bearer token.");
   }
 

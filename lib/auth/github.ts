@@ -3,7 +3,8 @@ import { z } from "zod";
 import type { GitHubConfig } from "@/lib/config/auth";
 import { Api } from "@/lib/forge/api";
 import { refusal } from "@/lib/forge/error";
-import { type Identity, type Provider, PROVIDER_TIMEOUT_MS, type SignInFault } from "./provider";
+import { causeOf, fetch } from "@/lib/net/fetch";
+import { type Identity, type Probe, type Provider, PROVIDER_TIMEOUT_MS, type SignInFault } from "./provider";
 import type { User } from "./user";
 
 const organization = z.object({ login: z.string() });
@@ -48,6 +49,18 @@ export class GitHub implements Provider {
       checks: ["pkce", "state"],
       profile: ({ sub = "" }) => ({ id: sub }),
     };
+  }
+
+  async probe(): Promise<Probe> {
+    const url = `${apiUrlOf(this.config)}/`;
+    const request = { redirect: "manual", signal: AbortSignal.timeout(PROVIDER_TIMEOUT_MS) } as const;
+    const { status, headers, body } = await fetch(url, request).catch((error: unknown) => {
+      throw new Error(`${url} did not answer: ${causeOf(error)}`);
+    });
+    await body?.cancel();
+    // Without a token, an Enterprise Server in private mode answers 401, and a spent rate limit 403.
+    if (![200, 401, 403].includes(status)) throw new Error(`${url} answered ${status}.`);
+    return { date: headers.get("date") };
   }
 
   identify({ user }: GitHubProfile, { access_token }: Account): Identity | SignInFault {

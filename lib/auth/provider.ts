@@ -3,12 +3,20 @@ import type { OAuthConfig } from "next-auth/providers/oauth";
 import type { User } from "./user";
 
 /** Codes that the sign-in page explains. */
-export type SignInFault = "NoUsername" | "EmailNotVerified" | "GroupsOverflow" | "NotAMember";
+export type SignInFault =
+  "NoUsername" | "EmailNotVerified" | "GroupsOverflow" | "GroupsUnreadable" | "ClaimRequired" | "NotAMember";
 
 export interface Identity {
   user: User;
   /** The token with which the provider can be asked about them again, if it gave one. */
   credential: string | null;
+}
+
+export interface Probe {
+  /** The answer's `Date` header, which tells the provider's clock. */
+  date: string | null;
+  /** An OpenID provider's description of itself. */
+  discovery?: unknown;
 }
 
 /** Where people sign in. */
@@ -19,6 +27,8 @@ export interface Provider {
   readonly issuer: string;
   /** What stands before a user's name in a cluster that sets no `usernamePrefix`. */
   readonly defaultPrefix: string;
+  /** Throws, with the cause, unless the provider answers as it should. */
+  probe(): Promise<Probe>;
   identify(profile: Profile, account: Account): Identity | SignInFault;
   /**
    * The person as they are now, or null if the provider no longer vouches for them. Throws if it can't be asked.

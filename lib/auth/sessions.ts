@@ -1,10 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { LRUCache } from "lru-cache";
 import { decode, encode } from "next-auth/jwt";
 import type { Logger } from "pino";
 import type { AuthConfig } from "@/lib/config/auth";
 import { messageOf } from "@/lib/outcome";
+import type { Turns } from "@/lib/replicas/turns";
 import { recordOf } from "@/lib/store/database";
 import type { Database } from "@/lib/store/tables";
 import type { Identity, Provider } from "./provider";
@@ -27,7 +29,24 @@ interface Session {
 /** For this long past a due check a session goes on while the provider can't be asked. */
 export const GRACE_MS = 10 * 60_000;
 
+/** A renewed token that is not stored is lost, so this outlasts a restart of the database. */
+const KEEP_RETRIES = { times: 30, everyMs: 1000 };
+
+/** A session that gives no rights for now, since the provider has not vouched for it for too long. */
+export type Paused = "paused";
+
 const idOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+
+async function persistently(write: () => Promise<void>): Promise<void> {
+  for (let left = KEEP_RETRIES.times; left > 0; left--) {
+    try {
+      return await write();
+    } catch {
+      await sleep(KEEP_RETRIES.everyMs);
+    }
+  }
+  return write();
+}
 
 /** Who is signed in. A session ends at its time, at sign-out, and when the provider no longer vouches for its user. */
 export class Sessions {
@@ -40,6 +59,7 @@ export class Sessions {
     private readonly provider: Pick<Provider, "issuer" | "recheck">,
     private readonly config: Pick<AuthConfig, "sessionHours" | "recheckSeconds">,
     private readonly log: Logger,
+    private readonly locks: Pick<Turns, "take">,
   ) {
     this.db = database as unknown as Kysely<SessionTables>;
   }
@@ -61,7 +81,7 @@ export class Sessions {
     await this.db.deleteFrom("sessions").where("id", "=", idOf(secret)).execute();
   }
 
-  async userOf(secret: string): Promise<User | null> {
+  async userOf(secret: string): Promise<User | Paused | null> {
     const everyMs = this.config.recheckSeconds * 1000;
     let session = await this.read(secret);
     if (!session?.credential) return session?.user ?? null;
@@ -76,7 +96,12 @@ export class Sessions {
         session = await this.read(secret);
       }
     }
-    return session && Date.now() - session.checkedAt <= everyMs + GRACE_MS ? session.user : null;
+    return session && (Date.now() - session.checkedAt <= everyMs + GRACE_MS ? session.user : "paused");
+  }
+
+  /** Waits for the checks under way, whose renewed tokens must be stored before the database is closed. */
+  async stop(): Promise<void> {
+    await Promise.all(this.checks.values());
   }
 
   private async read(secret: string): Promise<Session | null> {
@@ -96,12 +121,13 @@ export class Sessions {
     return JSON.stringify({ issuer: this.provider.issuer, user, credential: sealed, checkedAt } satisfies Session);
   }
 
-  /** A refresh token may be good for one use only, and a second use would end the session. */
+  /** A refresh token may be good for one use only, and a second use, here or in another replica, would end the session. */
   private checkOnce(secret: string): Promise<void> {
     const id = idOf(secret);
     const check =
       this.checks.get(id) ??
-      this.check(secret)
+      this.locks
+        .take(`session ${id}`, () => this.check(secret))
         .then(() => void this.failedAt.delete(id))
         .catch((error: unknown) => {
           this.failedAt.set(id, Date.now());
@@ -124,7 +150,7 @@ export class Sessions {
     };
     const user = await this.provider.recheck(session.user, credential, (renewed) => {
       credential = renewed;
-      return save(session.user, session.checkedAt);
+      return persistently(() => save(session.user, session.checkedAt));
     });
     if (user) return save(user, askedAt);
     this.log.info({ username: session.user.username }, "the identity provider ended a session");

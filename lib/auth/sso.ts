@@ -3,11 +3,13 @@ import type { NextAuthOptions } from "next-auth";
 import { decode } from "next-auth/jwt";
 import type { Logger } from "pino";
 import type { AuthConfig } from "@/lib/config/auth";
+import { causeOf } from "@/lib/net/fetch";
+import type { Turns } from "@/lib/replicas/turns";
 import type { Database } from "@/lib/store/tables";
 import { GitHub } from "./github";
 import { Oidc } from "./oidc";
 import type { Provider } from "./provider";
-import { Sessions } from "./sessions";
+import { type Paused, Sessions } from "./sessions";
 import type { User } from "./user";
 
 declare module "next-auth/jwt" {
@@ -20,6 +22,12 @@ export function providerOf({ oidc, github }: AuthConfig): Provider {
   if (oidc) return new Oidc(oidc);
   if (github) return new GitHub(github);
   throw new Error("The configuration names no identity provider.");
+}
+
+/** next-auth's other details can hold tokens. */
+function causeIn(details: object): string {
+  const { message = "", error_description = "" } = details as Record<string, string | undefined>;
+  return `${causeOf(message)} ${error_description}`.trim().slice(0, 1000);
 }
 
 /** Sign-in through an identity provider. next-auth runs the flow, and its cookie only names a session of ours. */
@@ -36,13 +44,14 @@ export class Sso {
     private readonly config: AuthConfig,
     database: Database,
     private readonly log: Logger,
+    locks: Pick<Turns, "take"> = { take: (_, task) => task({ wasElsewhere: false }) },
   ) {
     const secure = url.startsWith("https:");
     // next-auth reads its address from here, and would otherwise believe X-Forwarded-Host.
     process.env.NEXTAUTH_URL = url;
     delete process.env.AUTH_TRUST_HOST;
     this.provider = providerOf(config);
-    this.sessions = new Sessions(database, this.provider, config, log);
+    this.sessions = new Sessions(database, this.provider, config, log, locks);
     this.cookieName = `${secure ? "__Host-" : ""}countersign.session`;
     this.options = {
       secret: config.sessionSecret,
@@ -66,18 +75,21 @@ export class Sso {
       },
       events: { signOut: ({ token }) => this.sessions.end(token.session ?? "") },
       logger: {
-        // next-auth's details can hold tokens.
-        error: (code, details) => log.warn({ code, cause: details.message }, "sign-in failed"),
+        error: (code, details) => log.warn({ code, cause: causeIn(details) }, "sign-in failed"),
         warn: (code) => log.warn({ code }, "sign-in warning"),
         debug: () => undefined,
       },
     };
   }
 
-  async userOf(cookieHeader: string): Promise<User | null> {
+  async userOf(cookieHeader: string): Promise<User | Paused | null> {
     const cookie = { token: parse(cookieHeader)[this.cookieName], secret: this.config.sessionSecret };
     const token = await decode(cookie).catch(() => null);
     return token?.session ? this.sessions.userOf(token.session) : null;
+  }
+
+  stop(): Promise<void> {
+    return this.sessions.stop();
   }
 
   private warnOfLastingGroups(): void {

@@ -5,7 +5,7 @@ export function clustersSchema(path: PathSchema) {
   const cluster = z.strictObject({
     name: z
       .string()
-      .regex(/^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$/i, "use letters, digits, '.', '_' and '-'")
+      .regex(/^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$/, "use letters, digits, '.', '_' and '-'")
       .describe("Part of URLs, plan ids and markers. Renaming a cluster cuts it off from its archived plans."),
     kubeconfig: path.optional().describe("A kubeconfig file. Leave it out for the cluster that Countersign runs in."),
     context: text.optional().describe("The kubeconfig's context. By default its current one."),

@@ -8,7 +8,7 @@ const text = z.string().trim().min(1);
 const texts = z.array(text).min(1, "name at least one, or leave the setting out");
 const name = z
   .string()
-  .regex(/^[a-z0-9][a-z0-9._-]{0,62}$/i, "use letters, digits, '.', '_' and '-'")
+  .regex(/^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/, "use letters, digits, '.', '_' and '-'")
   .describe("The name under which people see it.");
 const action = z.enum(["create", "update", "replace", "delete", "read", "import", "move", "forget", "invoke"]);
 const harmlessAction = z.enum(["create", "update", "read", "import", "move"], {

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { listen } from "@/lib/git/testing/listen";
 import type { ForgeError } from "./error";
 import { openForge } from "./open";
-import { pauseAskedFor } from "./rate-limit";
+import { pauseAskedFor } from "@/lib/net/retry-after";
 import { GitHubStandIn } from "./testing/github";
 import { openApproval, pushApproval } from "./testing/scene";
 

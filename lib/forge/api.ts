@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { withoutCredentials } from "@/lib/git/error";
+import { HOST_FAULT, withoutCredentials } from "@/lib/git/error";
 import { causeOf, fetch } from "@/lib/net/fetch";
+import { Pause, pauseAskedFor } from "@/lib/net/retry-after";
 import { forgeError, type ForgeError } from "./error";
-import { pauseAskedFor } from "./rate-limit";
 
 export interface TokenSource {
   current(): Promise<string>;
@@ -36,6 +36,7 @@ interface Reply {
 const MAX_PAGES = 100;
 const REQUESTS_AT_ONCE = 4;
 
+const REDIRECTED = "We follow no redirect: set `url` and `apiUrl` to the new address.";
 const REMEDIES: Record<number, string> = {
   401: "Check that the token is valid.",
   403: "Check the token's permissions against docs/forges.md.",
@@ -47,7 +48,7 @@ export class Api {
   private readonly requests = pLimit(REQUESTS_AT_ONCE);
   /** We poll, and GitHub doesn't count a 304 against the rate limit. */
   private readonly seen = new LRUCache<string, Reply & { etag: string }>({ maxSize: 8 * 2 ** 20 });
-  private pausedUntil = 0;
+  private readonly pause = new Pause();
 
   constructor(private readonly options: ApiOptions) {}
 
@@ -81,8 +82,8 @@ export class Api {
   private request(method: Method, path: string, body?: object): Promise<Reply> {
     const { tokens } = this.options;
     return this.requests(async () => {
-      const retryAfterMs = this.pausedUntil - Date.now();
-      if (retryAfterMs > 0) throw this.paused(retryAfterMs);
+      const paused = this.paused();
+      if (paused) throw paused;
       try {
         return await this.exchange(method, path, body, await tokens.current());
       } catch (error) {
@@ -133,19 +134,17 @@ export class Api {
   private failure(call: string, { status, statusText, headers }: Response, text: string): ForgeError {
     const said = wordsOf(text) || statusText;
     const retryAfterMs = pauseAskedFor(status, headers, said);
-    if (retryAfterMs !== undefined) {
-      this.pausedUntil = Date.now() + retryAfterMs;
-      return this.paused(retryAfterMs);
-    }
-    const remedy =
-      status < 400 ? "We follow no redirect: set `url` and `apiUrl` to the new address." : REMEDIES[status];
+    if (retryAfterMs !== undefined) this.pause.begin(retryAfterMs);
+    const paused = retryAfterMs !== undefined && this.paused();
+    if (paused) return paused;
+    const remedy = status < 400 ? REDIRECTED : status >= 500 ? HOST_FAULT : REMEDIES[status];
     const message = `${this.options.name} answered ${call} with ${status}: ${said}`;
     return forgeError(remedy === undefined ? message : `${message}\n${remedy}`, { status, said });
   }
 
-  private paused(retryAfterMs: number): ForgeError {
-    const seconds = Math.ceil(retryAfterMs / 1000);
-    return forgeError(`${this.options.name} asks us to wait for ${seconds} seconds.`, { retryAfterMs });
+  private paused(): ForgeError | null {
+    const { current } = this.pause;
+    return current && forgeError(`${this.options.name} ${current.words}`, { retryAfterMs: current.retryAfterMs });
   }
 
   private parse<T>(schema: z.ZodType<T>, path: string, { text }: Reply): T {

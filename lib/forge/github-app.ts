@@ -1,16 +1,18 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { request } from "@octokit/request";
 import type { RepositoryConfig } from "@/lib/config/schema";
+import { HOST_FAULT } from "@/lib/git/error";
 import { causeOf, fetch } from "@/lib/net/fetch";
+import { Pause, pauseAskedFor } from "@/lib/net/retry-after";
 import { messageOf } from "@/lib/outcome";
 import type { TokenSource } from "./api";
 import { forgeError } from "./error";
 import type { Location } from "./location";
-import { pauseAskedFor } from "./rate-limit";
 
 type App = NonNullable<RepositoryConfig["app"]>;
 
 const TIMEOUT_MS = 30_000;
+const CHECK_THE_APP = "Check `app.id`, `app.installationId` and `app.privateKey`, and that the App is installed there.";
 
 /** Installation tokens for this one repository. The library keeps each until just before its hour is up. */
 export function appTokens({ id, installationId, privateKey }: App, { apiUrl, project }: Location): TokenSource {
@@ -25,7 +27,15 @@ export function appTokens({ id, installationId, privateKey }: App, { apiUrl, pro
     request: request.defaults({ baseUrl: apiUrl, request: { fetch: timedFetch } }),
   });
 
+  const pause = new Pause();
+
+  function throwIfPaused(): void {
+    const { current } = pause;
+    if (current) throw forgeError(`GitHub ${current.words}`, { retryAfterMs: current.retryAfterMs });
+  }
+
   async function token(refresh: boolean): Promise<string> {
+    throwIfPaused();
     try {
       return (await authenticate({ type: "installation", repositoryNames: project.split("/").slice(1), refresh }))
         .token;
@@ -33,8 +43,10 @@ export function appTokens({ id, installationId, privateKey }: App, { apiUrl, pro
       // The library's error holds the request, so only its words are passed on.
       const { response } = error as { response?: { status: number; headers: Record<string, string> } };
       const retryAfterMs = response && pauseAskedFor(response.status, new Headers(response.headers), messageOf(error));
-      const remedy = "Check `app.id`, `app.installationId` and `app.privateKey`, and that the App is installed there.";
-      throw forgeError(`GitHub gave the App no token for ${project}: ${messageOf(error)}\n${remedy}`, { retryAfterMs });
+      if (retryAfterMs) pause.begin(retryAfterMs);
+      throwIfPaused();
+      const remedy = response && response.status >= 500 ? HOST_FAULT : CHECK_THE_APP;
+      throw forgeError(`GitHub gave the App no token for ${project}: ${messageOf(error).slice(0, 500)}\n${remedy}`);
     }
   }
 

@@ -5,6 +5,7 @@ import { gitNetworkEnvironment } from "@/lib/net/programs";
 import { messageOf } from "@/lib/outcome";
 import { parseAddress } from "./address";
 import { gitError } from "./error";
+import { TRACE_HTTP } from "./http-trace";
 import { writeKey, type RunOptions } from "./mirror";
 
 export interface Access {
@@ -43,8 +44,8 @@ export async function credentials(access: Access, folder: string): Promise<RunOp
 }
 
 async function overHttp({ config, token, ambient }: Access, folder: string): Promise<RunOptions> {
-  // The user's own git already knows its way through their network.
-  const env = ambient ? {} : await gitNetworkEnvironment(new URL(remoteUrl(config)), folder);
+  // The user's own git knows its way through their network, and its credential daemon would hold the trace open.
+  const env = ambient ? {} : { ...TRACE_HTTP, ...(await gitNetworkEnvironment(new URL(remoteUrl(config)), folder)) };
   const password = await token().catch((error: unknown) => {
     throw gitError(`Could not get a token for ${remoteUrl(config)}: ${messageOf(error)}`);
   });

@@ -1,9 +1,12 @@
 export interface GitError extends Error {
   code: "git";
+  retryAfterMs?: number;
 }
 
-export function gitError(message: string): GitError {
-  return Object.assign(new Error(message), { code: "git" as const });
+export const HOST_FAULT = "The fault is the host's, and mostly passes by itself.";
+
+export function gitError(message: string, facts: Pick<GitError, "retryAfterMs"> = {}): GitError {
+  return Object.assign(new Error(message), { code: "git" as const }, facts);
 }
 
 /** A server can echo what it was sent, and the user's own Git config can put a password into a URL. */

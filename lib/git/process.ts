@@ -1,5 +1,8 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { gitError } from "./error";
+import { LastAnswer, TRACE_FD } from "./http-trace";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -19,6 +22,8 @@ export interface Finished {
   stdout: Buffer;
   stderr: string;
   overflowed: boolean;
+  /** How long an HTTP remote wants to be left alone, if it said so. */
+  pauseMs?: number | undefined;
 }
 
 const MAX_STDERR = 16_384;
@@ -26,7 +31,12 @@ const MAX_STDERR = 16_384;
 export function runGit({ args, cwd, env, input, timeoutMs, maxBytes }: Invocation): Promise<Finished> {
   return new Promise((resolve, reject) => {
     // In a session of its own, ssh has no terminal to prompt on, and one signal ends git with all its helpers.
-    const child = spawn("git", args, { cwd, env: env as NodeJS.ProcessEnv, detached: true });
+    const isTraced = env.GIT_TRACE_CURL === String(TRACE_FD);
+    const stdio = Array<"pipe">(isTraced ? TRACE_FD + 1 : 3).fill("pipe");
+    const options = { cwd, env: env as NodeJS.ProcessEnv, detached: true, stdio };
+    const child = spawn("git", args, options) as ChildProcessWithoutNullStreams;
+    const answer = new LastAnswer();
+    if (isTraced) createInterface(child.stdio[TRACE_FD] as Readable).on("line", (line) => answer.read(line));
     const chunks: Buffer[] = [];
     let bytes = 0;
     let stderr = "";
@@ -57,7 +67,7 @@ export function runGit({ args, cwd, env, input, timeoutMs, maxBytes }: Invocatio
     });
     child.on("close", (status) => {
       clearTimeout(deadline);
-      resolve({ status, stdout: Buffer.concat(chunks), stderr, overflowed: bytes > maxBytes });
+      resolve({ status, stdout: Buffer.concat(chunks), stderr, overflowed: bytes > maxBytes, pauseMs: answer.pauseMs });
     });
     // When git ends without reading its input, its exit status tells why.
     child.stdin.on("error", () => undefined).end(input);

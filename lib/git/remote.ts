@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
+import { Pause } from "@/lib/net/retry-after";
 import { credentials, remoteUrl, type Access } from "./access";
-import { gitError, withoutCredentials } from "./error";
+import { gitError, HOST_FAULT, withoutCredentials } from "./error";
 import { failure, type Mirror } from "./mirror";
 import { branchRef } from "./names";
 import type { Finished } from "./process";
@@ -15,11 +16,13 @@ const LOCKED = /\.lock': File exists/;
 const UNKNOWN_COMMIT = /not our ref|unadvertised object|couldn't find remote ref|no such remote ref/i;
 
 const REMEDIES: [RegExp, string][] = [
+  [/from proxy after CONNECT|CONNECT tunnel failed|resolve proxy/, "Check HTTPS_PROXY, or list the host in NO_PROXY."],
+  [/(returned error:|HTTP) 5\d\d/, HOST_FAULT],
   [/returned error: 30\d/, "The host redirects, and credentials follow no redirect: set `url` to the new address."],
   [/could not read Username|Authentication failed|error: 40[13]/, "Check that the token is valid and may write there."],
   [/Host key verification failed/, "Check the host's key, and put it into the known hosts file."],
   [/Permission denied \(|Load key/, "Check that the SSH key has no passphrase and may write there."],
-  [/certificate/i, "If the host has a private CA, name its certificate in GIT_SSL_CAINFO."],
+  [/certificate/i, "If the host has a private CA, name its certificate in `network.caFile`."],
 ];
 
 /** All that talks to the remote. Transfers take turns, so that a slow fetch can't undo what a push has recorded. */
@@ -27,6 +30,7 @@ export class Remote {
   private readonly turns = pLimit(1);
   private waitingFetch: Promise<void> | null = null;
   private fetches = 0;
+  private readonly pause = new Pause();
 
   constructor(
     private readonly mirror: Mirror,
@@ -72,6 +76,11 @@ export class Remote {
       const said = [...pushed.stderr.matchAll(/^remote: *(\S.*?) *$/gm)].map((line) => line[1]);
       return { ok: false, cause: "declined", message: [...said, rejection].join("\n") };
     });
+  }
+
+  async rehearsePush(): Promise<void> {
+    const tried = await this.attempt([...PUSH, "--dry-run"], [":refs/heads/countersign/doctor"]);
+    if (tried.status !== 0) throw this.failure(PUSH, tried);
   }
 
   deleteBranch(branch: string): Promise<void> {
@@ -123,13 +132,22 @@ export class Remote {
 
   private attempt(command: string[], refs: string[], timeoutMs: number = TIMEOUT_MS): Promise<Finished> {
     return this.mirror.withScratch(async (folder) => {
+      this.throwIfPaused();
       const options = { ...(await credentials(this.access, folder)), timeoutMs };
       const finished = await this.mirror.attempt([...command, "--", remoteUrl(this.access.config), ...refs], options);
+      if (finished.status !== 0 && finished.pauseMs) this.pause.begin(finished.pauseMs);
+      if (finished.status !== 0) this.throwIfPaused();
       return {
         ...finished,
         stdout: Buffer.from(withoutCredentials(finished.stdout.toString(), options.secrets ?? [])),
       };
     });
+  }
+
+  private throwIfPaused(): void {
+    const { current } = this.pause;
+    if (!current) return;
+    throw gitError(`${remoteUrl(this.access.config)} ${current.words}`, { retryAfterMs: current.retryAfterMs });
   }
 
   private failure(command: string[], finished: Finished): Error {

@@ -50,6 +50,7 @@ export function openRepository(options: RepositoryOptions): Repository {
   return {
     fetch: () => remote.fetch(),
     defaultBranch: () => remote.defaultBranch(),
+    rehearsePush: () => remote.rehearsePush(),
     head: onceFilled(head),
     has: onceFilled(has),
     tree: onceFilled(async (commit) => files.tree(await commitId(commit))),

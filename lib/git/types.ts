@@ -44,6 +44,8 @@ export interface Repository {
   head(branch: string): Promise<string | null>;
   /** The branch that the remote's HEAD names. */
   defaultBranch(): Promise<string | null>;
+  /** Asks the remote whether we may push, and sends nothing. */
+  rehearsePush(): Promise<void>;
   /** Whether the mirror has the commit, after asking the remote for it if no branch leads there. */
   has(commit: string): Promise<boolean>;
   tree(commit: string): Promise<RepoTree>;

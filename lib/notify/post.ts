@@ -1,4 +1,4 @@
-import { pauseAskedFor } from "@/lib/forge/rate-limit";
+import { pauseAskedFor } from "@/lib/net/retry-after";
 import { codeOf, fetch } from "@/lib/net/fetch";
 
 export interface Post {

@@ -18,3 +18,20 @@ export function pauseAskedFor(status: number, headers: Headers, said: string): n
   else if (spent && reset !== null) pause = Number(reset) * 1000 - now;
   return Number.isNaN(pause) ? USUAL_PAUSE_MS : Math.min(Math.max(pause, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
 }
+
+/** The time for which a host has asked to be left alone. */
+export class Pause {
+  private until = 0;
+
+  begin(ms: number): void {
+    this.until = Math.max(this.until, Date.now() + ms);
+  }
+
+  /** Null once it is over. The words name its end, so they stay the same, and stay true on a page that is not renewed. */
+  get current(): { words: string; retryAfterMs: number } | null {
+    const retryAfterMs = this.until - Date.now();
+    if (retryAfterMs <= 0) return null;
+    const end = new Date(Math.ceil(this.until / 1000) * 1000).toISOString().slice(11, 19);
+    return { words: `asks us to wait until ${end} UTC.`, retryAfterMs };
+  }
+}

@@ -1,0 +1,105 @@
+import { afterEach, expect, test, vi } from "vitest";
+import type { Files } from "@/demo/git";
+import { GitHubStandIn } from "@/lib/forge/testing/github";
+import { serveGit } from "@/lib/git/testing/http-origin";
+import { listen } from "@/lib/git/testing/listen";
+import { branchesOf, plainHost } from "./testing/hosts";
+import { stack } from "./testing/stacks";
+import { problemOf, World } from "./testing/world";
+
+type Refusal = { status: number; headers?: Record<string, string> };
+
+const pass = (ms: number) => vi.setSystemTime(Date.now() + ms);
+const LIMITED = { status: 429, headers: { "retry-after": "90" } };
+afterEach(() => void vi.useRealTimers());
+
+test("over Git, a click during an outage is refused clearly, and an approval that is half made heals", async () => {
+  vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
+  let refuse = (_: string): Refusal | null => null;
+  let requests = 0;
+  const overHttp = async (files: Files) => {
+    const host = await plainHost(files);
+    const url = await listen((request, response) => {
+      requests++;
+      const refusal = refuse(request.url!);
+      if (!refusal) return serveGit(host.origin.root, request, response);
+      request.resume().on("end", () => response.writeHead(refusal.status, refusal.headers).end());
+    });
+    return { ...host, config: { url: `${url}/platform.git`, forge: "git" as const, token: "TOKEN" } };
+  };
+  const world = await World.start(overHttp, [stack("app")]);
+  const planId = world.plan("app");
+  const note = async () => (await world.approval(planId)).change.note;
+
+  refuse = () => ({ status: 502 });
+  expect(problemOf(await world.give("app"))).toMatchObject({
+    code: "unavailable",
+    detail: expect.stringMatching(/502\nThe fault is the host's/),
+  });
+  expect((await world.status(planId)).approval).toBeNull();
+
+  // The limit strikes in the middle of the push, which a second look at the repository would not show.
+  refuse = (path) => (path.endsWith("/git-receive-pack") ? LIMITED : null);
+  const { branch } = await world.approve("app");
+  expect(await note()).toMatch(/^Countersign will try again: .* asks us to wait until \d\d:\d\d:\d\d UTC\.$/);
+
+  refuse = () => ({ status: 503 });
+  const before = requests;
+  pass(70_000);
+  await world.follow();
+  expect(requests).toBe(before);
+  pass(20_000);
+  await world.follow();
+  expect(await note()).toMatch(/^Countersign will try again: .*503/);
+  expect(await branchesOf(world.host)).toEqual(["main"]);
+
+  refuse = () => null;
+  await world.follow();
+  expect(await note()).toBeNull();
+  expect(await branchesOf(world.host)).toEqual([branch, "main"]);
+
+  // With nothing left to send, the note must go as well.
+  refuse = () => ({ status: 500 });
+  await world.follow();
+  expect(await note()).toContain("500");
+  refuse = () => null;
+  await world.follow();
+  expect(await note()).toBeNull();
+});
+
+test("an API that fails, loses an answer and then limits us ends with one pull request", async () => {
+  vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
+  const github = new GitHubStandIn();
+  const onGitHub = async (files: Files) => {
+    const { aliases, delivery, ...config } = (await github.start()).config;
+    const commit = async (changes: Files) => github.origin.commit(changes);
+    await commit(files);
+    return { config, bare: github.origin.bare, isApiOnly: true, commit, merge: vi.fn() };
+  };
+  const world = await World.start(onGitHub, [stack("app")]);
+
+  github.intercept = () => ({ status: 500 });
+  const { planId } = await world.approve("app");
+  const change = async () => (await world.approval(planId)).change;
+  expect((await change()).note).toMatch(
+    /^Countersign will try again: GitHub answered .* 500.*\nThe fault is the host's/,
+  );
+
+  github.intercept = (call) => {
+    if (github.pulls.length > 0) return LIMITED;
+    if (call.method !== "POST" || !call.path.endsWith("/pulls")) return undefined;
+    github["answer"](call);
+    return { status: 504 };
+  };
+  await world.followUntil("the limit", async () => (await change()).note?.includes("GitHub asks us to wait until"));
+
+  github.intercept = () => undefined;
+  const before = github.calls.length;
+  pass(70_000);
+  await world.follow();
+  expect(github.calls).toHaveLength(before);
+  pass(20_000);
+  await world.follow();
+  expect(await change()).toMatchObject({ number: 1, note: null });
+  expect(github.pulls).toMatchObject([{ state: "open" }]);
+});
