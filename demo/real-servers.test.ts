@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startGitea } from "@/e2e/harness/gitea";
 import { KUBE_PROGRAMS, startKube } from "@/e2e/harness/kube";
+import { realObjectStore } from "@/e2e/harness/object-store";
 import { missing } from "@/e2e/harness/programs";
 import { Controllers } from "./controllers";
 import { Origins } from "./flux/origins";
 import { addresses } from "./platform/definition";
 import { bootstrapObjects, manifestFiles } from "./platform/manifests";
-import { realStore } from "./testing/real-store";
 import { scratch } from "./testing/scratch";
 import { recordedRunner } from "./tofu/runner";
 import type { Terraform } from "./tofu/terraform";
@@ -26,7 +26,7 @@ test("the stand-in controllers drive a real API server from Gitea", async ({ ski
     [addresses.manifests]: manifests.url.replace("//", `//countersign:${gitea.token}@`),
     [addresses.code]: code.bare,
   };
-  const store = realStore(kube.admin);
+  const store = realObjectStore(kube.admin);
   const runner = recordedRunner({ "team/app": { changes: [{ plan: { text: "the plan" } }] } });
   const controllers = new Controllers({ store, runner, origins: new Origins({ repositories, mirrors: scratch() }) });
   const plan = async () => ((await store.get("Terraform", "team", "app")) as Terraform).status?.plan;

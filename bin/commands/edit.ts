@@ -69,7 +69,8 @@ export async function edit(name: string, options: EditOptions): Promise<void> {
   for (const line of report(name, planName, result)) console.log(harmless(line));
 }
 
-function report(name: string, planName: string, { edits, held }: TreeEdit): string[] {
+function report(name: string, planName: string, { edits, holds }: TreeEdit): string[] {
+  const [held = null] = Object.values(holds);
   if (edits.length === 0) return [`The checkout already approves ${planName} for ${name}. Nothing changed.`];
   const hold = `Its source is held at ${held}. After the apply, remove that ref.commit, or no new code is planned.`;
   return [

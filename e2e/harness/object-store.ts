@@ -6,10 +6,11 @@ const CHUNK_BYTES = 2 ** 20;
 const PLAN = "infra.contrib.fluxcd.io/plan";
 
 /**
- * Lets the demo's controllers act on a real API server.
+ * Lets the demo's controllers act on a real API server. It makes a namespace when an object first needs it.
  * `planOf` gives a stack's plan text: a chunk is stored from its bytes, as the real controller does.
  */
-export function realObjectStore(admin: KubeClient, planOf: (stack: string) => string): ObjectStore {
+export function realObjectStore(admin: KubeClient, planOf?: (stack: string) => string): ObjectStore {
+  const namespaces = new Set<string>();
   const ref = (kind: Kind, namespace: string, name: string): KubeRef => ({
     apiVersion: resources[kind].apiVersion,
     kind,
@@ -20,14 +21,19 @@ export function realObjectStore(admin: KubeClient, planOf: (stack: string) => st
     list: async (kind, namespace) => (await admin.list(resources[kind].apiVersion, kind, namespace)) as KubeObject[],
     get: async (kind, namespace, name) => ((await admin.get(ref(kind, namespace, name))) as KubeObject) ?? undefined,
     async put({ status, ...object }) {
-      const { [`${PLAN}-chunk`]: chunk, [`${PLAN}-full-name`]: stack = "" } = object.metadata.annotations ?? {};
-      if (chunk === undefined) return void (await admin.apply(object));
+      const { namespace, annotations = {} } = object.metadata;
+      if (!namespaces.has(namespace)) await admin.createNamespace(namespace);
+      namespaces.add(namespace);
+      const { [`${PLAN}-chunk`]: chunk, [`${PLAN}-full-name`]: stack = "" } = annotations;
+      if (chunk === undefined || !planOf) return void (await admin.apply(object));
       const bytes = Buffer.from(planOf(stack)).subarray(Number(chunk) * CHUNK_BYTES, (Number(chunk) + 1) * CHUNK_BYTES);
-      const path = collectionPath("v1", "ConfigMap", object.metadata.namespace);
+      const path = collectionPath("v1", "ConfigMap", namespace);
       await admin.call("POST", path, configMapProtobuf(object, bytes), "application/vnd.kubernetes.protobuf");
     },
     async putStatus(object) {
-      if (await admin.get(object)) await admin.setStatus(object, object.status);
+      await admin.setStatus(object, object.status).catch(async (error: unknown) => {
+        if (await admin.get(object)) throw error;
+      });
     },
     delete: (kind, namespace, name) => admin.delete(ref(kind, namespace, name)),
   };

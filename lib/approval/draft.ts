@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { User } from "@/lib/auth/user";
-import { editTree } from "@/lib/manifest/edit";
+import { editTree, type TreeEdit } from "@/lib/manifest/edit";
 import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
-import type { FileEdit } from "@/lib/manifest/tree";
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import { groupBy } from "@/lib/plan/review/cards";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
@@ -14,15 +13,10 @@ import { authorName } from "./texts";
 /** All that an edit takes: the clusters' objects, and the repositories. */
 type Reach = Pick<Context, "fleet" | "remotes">;
 
-export interface Edits {
-  edits: FileEdit[];
-  warnings: string[];
-  held: string | null;
-  holds: Proposal["holds"];
-}
+export type Edits = TreeEdit;
 
 /** An edit that has been worked out and proved, and not made. */
-export interface Draft extends Edits {
+export interface Draft extends TreeEdit {
   requests: EditRequest[];
   remote: Remote;
   base: string;
@@ -33,7 +27,7 @@ export async function editsAt(
   remote: Remote,
   { base, commit }: { base: string; commit: string },
   requests: EditRequest[],
-): Promise<Outcome<Edits>> {
+): Promise<Outcome<TreeEdit>> {
   const tree = await remote.git.tree(commit);
   return editTree(requests, {
     fleet: fleet.objects,

@@ -32,11 +32,9 @@ export interface TreeEdit {
   edits: FileEdit[];
   warnings: string[];
   /**
-   * The commit that these edits hold the source at. Null if they add no hold, also where one is there already: that
-   * may be the owner's own pin, which a release must not lift. So keep the value from the edit that was committed.
+   * By a stack's key, the commit that these edits hold its source at. A hold that is there already is left out: it may
+   * be the owner's own pin, which a release must not lift. So keep the value from the edit that was committed.
    */
-  held: string | null;
-  /** The same for each stack, by its key. */
   holds: Record<string, string>;
 }
 
@@ -61,12 +59,7 @@ export function editTree(requests: EditRequest[], context: EditContext): Outcome
     world = result.value.world;
     if (result.value.commit) holds[stackKey(stack)] = result.value.commit;
   }
-  return done({
-    edits: world.view.edits(),
-    warnings: [...scope.warnings],
-    held: Object.values(holds).at(-1) ?? null,
-    holds,
-  });
+  return done({ edits: world.view.edits(), warnings: [...scope.warnings], holds });
 }
 
 function branchOf(request: EditRequest | undefined, context: EditContext): string | null {

@@ -47,10 +47,10 @@ export function attempt(scene: Scene, intent: Intent = APPROVE, ...stacks: strin
 export function edited(scene: Scene, intent: Intent = APPROVE, ...stacks: string[]) {
   const outcome = attempt(scene, intent, ...stacks);
   if (!outcome.ok) throw new Error(`Refused (${outcome.problem.reason}): ${outcome.problem.detail}`);
-  const { edits, warnings, held } = outcome.value;
+  const { edits, warnings, holds } = outcome.value;
   const files = { ...scene.files, ...Object.fromEntries(edits.map(({ path, after }) => [path, after ?? ""])) };
   const diff = Object.fromEntries(edits.map(({ path, before, after }) => [path, linesOf(before ?? "", after ?? "")]));
-  return { ...scene, files, diff, warnings, held };
+  return { ...scene, files, diff, warnings, held: Object.values(holds).at(-1) ?? null };
 }
 
 export function refusal(scene: Scene, intent: Intent = APPROVE, ...stacks: string[]): Problem {

@@ -219,7 +219,7 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
         const status = statusOf(error);
         // We can hear of a pod's end later than of its log's.
         if (status === 404 && attempt > 1 && cause === null) return this.exhausted(source, null);
-        cause = this.parts.mask(messageOf(error));
+        cause = status === 404 ? "its pod had gone" : this.parts.mask(messageOf(error));
         if (status === 403) {
           this.refusedAt.set(placeOf(source.stack), Date.now());
           return cause;
