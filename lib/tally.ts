@@ -5,6 +5,7 @@ export type Occurrence =
   | { kind: "remote-error"; service: "git" | "forge"; repository: string }
   | { kind: "guard-verdict"; cluster: string; verdict: "passed" | "refused" | "error" }
   | { kind: "archive-failure"; cluster: string }
+  | { kind: "notification-sent"; channel: string }
   | { kind: "limit-refusal"; limit: string }
   | { kind: "log-line"; level: string };
 

@@ -1,12 +1,12 @@
 "use client";
 
 import clsx from "clsx";
-import { LogOut, SunMoon } from "lucide-react";
+import { LogOut, Stethoscope, SunMoon } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { PaletteButton } from "@/components/fleet/palette/palette-button";
-import { Button } from "@/components/ui/button";
+import { Button, buttonClass } from "@/components/ui/button";
 import { Logo } from "./logo";
 
 const YEAR_SECONDS = 365 * 86_400;
@@ -65,6 +65,16 @@ export function Header({
       <span title={username} className="mx-1 truncate text-muted max-md:hidden">
         {name}
       </span>
+      <Link
+        href="/doctor"
+        prefetch={false}
+        aria-label="Doctor"
+        aria-current={path === "/doctor" ? "page" : undefined}
+        title="Doctor: check the set-up"
+        className={clsx(buttonClass("quiet", "small"), path === "/doctor" && "bg-sunken")}
+      >
+        <Stethoscope aria-hidden className="size-4" />
+      </Link>
       <Button
         variant="quiet"
         size="small"

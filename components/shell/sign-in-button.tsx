@@ -1,8 +1,9 @@
 "use client";
 
 import { signIn } from "next-auth/react";
-import { type ReactNode, useState, useSyncExternalStore } from "react";
+import { type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
+import { useIsReady } from "@/components/ui/when-ready";
 
 interface SignInButtonProps {
   /** The provider's id, and its name for people. */
@@ -13,16 +14,10 @@ interface SignInButtonProps {
   callbackUrl: string;
 }
 
-const never = (): (() => void) => () => undefined;
-
 export function SignInButton({ provider, name, origin, callbackUrl }: SignInButtonProps): ReactNode {
   const [isLeaving, setLeaving] = useState(false);
   // A click that comes before the page's scripts would be lost.
-  const isReady = useSyncExternalStore(
-    never,
-    () => true,
-    () => false,
-  );
+  const isReady = useIsReady();
 
   async function start(): Promise<void> {
     // The provider sends people back to the configured address, where cookies set under another would be missing.

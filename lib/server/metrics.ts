@@ -40,6 +40,7 @@ function countOccurrences(registry: Registry, clusters: string[]): void {
     "archive-failure": counter("countersign_archive_failures_total", "Failed tries to fetch or store a plan", [
       "cluster",
     ]),
+    "notification-sent": counter("countersign_notifications_sent_total", "Posts that a channel took", ["channel"]),
     "limit-refusal": counter("countersign_limit_refusals_total", "Requests that a limit turned away", ["limit"]),
     "log-line": counter("countersign_log_lines_total", "Lines written to the log", ["level"]),
   };

@@ -1,0 +1,54 @@
+import type { Context } from "@/lib/approval/context";
+import type { User } from "@/lib/auth/user";
+import type { Settings } from "@/lib/server/settings";
+import { checkInstallation } from "./examine";
+import { DEFAULT_TIMEOUT_SECONDS, type Installation } from "./installation";
+import { LastRun } from "./last-run";
+import { type Report, reportOf, type Section } from "./report";
+import { type StackResult, stackSection } from "./stack-groups";
+import { checkStacks } from "./stacks";
+
+const STACKS_NAMED = 50;
+
+/** Doctor inside the server. All readers share one run, of which each is shown what they may see. */
+export class Checkups {
+  private readonly installation: LastRun<Section[]>;
+  private readonly stacks: LastRun<StackResult[]>;
+
+  constructor(
+    settings: Settings,
+    private readonly context: Context,
+    { dataDir }: { dataDir: string },
+  ) {
+    const { fleet, remotes, guarding, ledger, sightings } = context;
+    const installation: Installation = {
+      ...{ settings, dataDir, fleet, remotes, guarding, hasRecords: true },
+      timeoutMs: DEFAULT_TIMEOUT_SECONDS * 1000,
+      unsettledApprovals: () => ledger.read.unsettledApprovals(),
+      async pendingPlanProblem(stack) {
+        const sighting = sightings.sighting(stack);
+        return sighting.state === "unreadable" ? sighting.problem : null;
+      },
+    };
+    this.installation = new LastRun(() => checkInstallation(installation));
+    this.stacks = new LastRun(() => checkStacks(installation));
+  }
+
+  /** `after` asks for checks that began later than that time, and gets them unless the last ones have only just ended. */
+  async report(user: User, after?: Date): Promise<Report> {
+    const { access, fleet } = this.context;
+    const seesInstallation = user.via.kind === "local" || (await access.mayReadMetrics(user));
+    const runs = seesInstallation ? [this.stacks, this.installation] : [this.stacks];
+    const isWanted = after !== undefined && !runs.every((run) => run.beganAfter(after));
+    const [stacks, installation] = await Promise.all([
+      this.stacks.get(isWanted),
+      seesInstallation ? this.installation.get(isWanted) : null,
+    ]);
+    const visible = await access.visible(user, stacks.value, ({ stack }) => stack);
+    return reportOf(
+      [...(installation?.value ?? []), stackSection(visible, fleet.health, STACKS_NAMED)],
+      seesInstallation ? "installation" : "stacks",
+      new Date(Math.min(stacks.startedAt, installation?.startedAt ?? Infinity)),
+    );
+  }
+}

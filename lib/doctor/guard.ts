@@ -1,0 +1,102 @@
+import { X509Certificate } from "node:crypto";
+import { isIP } from "node:net";
+import type { GuardConfig } from "@/lib/config/guard";
+import { checkedTls, readTls } from "@/lib/guard/listener";
+import { type Check, expiry, fault, note, ok, type Result, unchecked } from "./findings";
+import type { Installation } from "./installation";
+
+const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+export const endOf = ({ validTo }: X509Certificate): Date => new Date(validTo);
+
+/** The guard's own certificate and its clients' CA, as they are on disk. Throws if the guard could not use them. */
+export function guardCertificates(tls: GuardConfig["tls"]): { server: X509Certificate; clientCa: X509Certificate } {
+  const { cert, ca } = checkedTls(readTls(tls));
+  const authorities = (String(ca).match(PEM_CERTIFICATE) ?? []).map((pem) => new X509Certificate(pem));
+  // While a CA is replaced, the file holds the old one too.
+  const clientCa = authorities.reduce((latest, one) => (endOf(one) > endOf(latest) ? one : latest));
+  return { server: new X509Certificate(String(cert)), clientCa };
+}
+
+function validity(what: string, certificate: X509Certificate, setting: string): Result {
+  const start = new Date(certificate.validFrom);
+  if (start.getTime() > Date.now()) {
+    return fault(
+      `${what} is not valid before ${start.toISOString()}.`,
+      "Check this machine's clock, and its issuer's.",
+    );
+  }
+  const fix = `Renew it. The guard takes up a new \`guard.tls.${setting}\` without a restart.`;
+  return expiry(what, endOf(certificate), fix, endOf(certificate).getTime() - start.getTime());
+}
+
+function namesHost(certificate: X509Certificate, host: string): Result {
+  const isNamed = isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host, { subject: "never" });
+  return isNamed
+    ? ok(`Its certificate names ${host}.`)
+    : fault(
+        `Its certificate doesn't name ${host}, so controllers refuse it.`,
+        "Issue it for that name, or correct `guard.url` or `guard.clusterUrls`.",
+        {
+          detail: `It names: ${certificate.subjectAltName ?? "nothing"}`,
+        },
+      );
+}
+
+function callerOf(cluster: string, { guarding, hasRecords }: Installation): Result {
+  if (!hasRecords)
+    return unchecked(
+      `The certificate of the controller in ${cluster}.`,
+      "The guard's last calls are in the database, which can't be read.",
+    );
+  const caller = guarding.callerIn(cluster);
+  if (!caller) {
+    return note(
+      `The controller in ${cluster} has not called the guard yet.`,
+      "To guard its stacks, give it a client certificate as docs/guard.md says.",
+    );
+  }
+  const fix =
+    "Renew the controller's client certificate, if that has not been done since. Without it, guarded stacks fail every plan.";
+  return expiry(
+    `The certificate with which the controller in ${cluster} last called`,
+    new Date(caller.certificateExpiresAt),
+    fix,
+  );
+}
+
+export function guardChecks(installation: Installation): Check[] {
+  const { guarding, fleet } = installation;
+  const { config } = guarding;
+  const clusters = [...fleet.clusters.keys()];
+  const certificates: Check = {
+    id: "guard.certificates",
+    failure: [
+      "The guard can't use its certificates.",
+      "Check the three files under `guard.tls`: docs/guard.md shows how to make them.",
+    ],
+    run() {
+      if (!config) {
+        return note(
+          "No guard runs, so a plan that changes after its approval is noticed only once it is applied.",
+          "To stop such a plan, set up the guard: docs/guard.md.",
+        );
+      }
+      const { server, clientCa } = guardCertificates(config.tls);
+      const hosts = new Set(
+        clusters.map((cluster) => new URL(guarding.urlFor(cluster) ?? config.url).hostname.replace(/^\[|\]$/g, "")),
+      );
+      return [
+        validity("The guard's certificate", server, "cert"),
+        ...[...hosts].map((host) => namesHost(server, host)),
+        validity("The CA of its clients", clientCa, "clientCa"),
+      ];
+    },
+  };
+  const callers: Check = {
+    id: "guard.callers",
+    failure: ["The guard's last calls can't be read.", "Mend the database first."],
+    run: () => clusters.map((cluster) => callerOf(cluster, installation)),
+  };
+  return config ? [certificates, callers] : [certificates];
+}

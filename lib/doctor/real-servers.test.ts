@@ -1,0 +1,173 @@
+import { randomUUID } from "node:crypto";
+import { mkdtemp, readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import type { Listener } from "@/demo/listen";
+import { addresses } from "@/demo/platform/definition";
+import { startOidc } from "@/demo/web/oidc";
+import { appliedByFlux, fluxObjects } from "@/e2e/harness/fleet/flux";
+import { firstStatus, stackManifest, storedPlan } from "@/e2e/harness/fleet/stacks";
+import { type Gitea, type GiteaRepository, startGitea } from "@/e2e/harness/gitea";
+import { type Kube, KUBE_PROGRAMS, type Rule, startKube } from "@/e2e/harness/kube";
+import { freePort } from "@/e2e/harness/processes";
+import { missing } from "@/e2e/harness/programs";
+import { loadConfig } from "@/lib/config/load";
+import { configuredSettings } from "@/lib/server/settings";
+import type { Report } from "./report";
+import { visit } from "./visit";
+
+const reason = missing(...KUBE_PROGRAMS, "gitea");
+const TEAM = "team-000";
+const HOME = "https://countersign.example.com";
+const client = { id: "countersign", secret: randomUUID(), redirectUri: `${HOME}/api/auth/callback/oidc` };
+const rule = (group: string, resources: string[], verbs: string[]): Rule => ({ apiGroups: [group], resources, verbs });
+const NEEDED = [
+  rule("infra.contrib.fluxcd.io", ["terraforms"], ["get", "list", "watch"]),
+  rule("", ["configmaps"], ["get", "list"]),
+  rule("kustomize.toolkit.fluxcd.io", ["kustomizations"], ["list", "watch"]),
+  rule("source.toolkit.fluxcd.io", ["*"], ["list", "watch"]),
+  rule("authorization.k8s.io", ["subjectaccessreviews"], ["create"]),
+];
+
+let kube: Kube, gitea: Gitea, oidc: Listener, repository: GiteaRepository;
+
+beforeEach(({ skip }) => void (reason && skip(reason)));
+afterAll(() => Promise.all([kube?.stop(), gitea?.stop(), oidc?.stop()]));
+beforeAll(async () => {
+  if (reason) return;
+  await Promise.all([
+    startKube({ users: { sound: [], lacking: [], writer: [] } }).then((started) => (kube = started)),
+    startGitea().then((started) => (gitea = started)),
+    startOidc({ accounts: [], client }).then((started) => (oidc = started)),
+  ]);
+  const stack = stackManifest(0);
+  repository = await gitea.createRepository("clusters", { [`prod/${TEAM}/stack.yaml`]: stringify(stack) });
+  const at = { path: "", revision: `main@sha1:${await repository.git("rev-parse", "HEAD")}` };
+  for (const namespace of ["flux-system", TEAM]) await kube.admin.createNamespace(namespace);
+  for (const object of fluxObjects("prod", [stack], { manifests: at, code: at })) await kube.admin.apply(object);
+  const live = await kube.admin.apply({ ...appliedByFlux(stack), status: firstStatus(stack, "waiting", at.revision) });
+  await kube.admin.apply(storedPlan(live as any, at.revision, 0));
+  await kube.grant({ kind: "User", name: "sound" }, NEEDED);
+  await kube.grant({ kind: "User", name: "writer" }, [...NEEDED, rule("", ["secrets"], ["get", "patch"])]);
+  await kube.grant({ kind: "User", name: "lacking" }, [NEEDED[0]!, rule("", ["configmaps"], ["get"])], TEAM);
+});
+
+interface Setup {
+  kubeToken?: string;
+  cluster?: object;
+  gitToken?: string;
+  issuer?: string;
+  clientSecret?: string;
+  url?: string;
+}
+
+async function examine(setup: Setup = {}): Promise<Report & { folder: string }> {
+  const { kubeToken = kube.tokenOf("sound"), gitToken = gitea.token, clientSecret = client.secret } = setup;
+  const folder = await mkdtemp(join(kube.folder, "doctor-"));
+  const secrets = { session: randomUUID(), client: clientSecret, git: gitToken };
+  for (const [name, value] of Object.entries(secrets)) await writeFile(join(folder, name), value);
+  const config = {
+    url: setup.url ?? HOME,
+    auth: {
+      sessionSecret: { file: "session" },
+      oidc: { issuer: setup.issuer ?? oidc.url, clientId: client.id, clientSecret: { file: "client" } },
+    },
+    clusters: [{ name: "prod", kubeconfig: await kube.writeKubeconfig({ token: kubeToken }), ...setup.cluster }],
+    repositories: [{ url: repository.url, aliases: [addresses.manifests], forge: "gitea", token: { file: "git" } }],
+  };
+  await writeFile(join(folder, "config.yaml"), stringify(config));
+  const loaded = loadConfig(join(folder, "config.yaml"));
+  const settings = loaded.ok ? configuredSettings(loaded.value) : loaded;
+  if (!settings.ok) throw new Error(settings.problem.detail);
+  const report = await visit(settings.value, {
+    dataDir: join(folder, "data"),
+    scratch: join(folder, "scratch"),
+    timeoutMs: 30_000,
+  });
+
+  for (const secret of [...Object.values(secrets), kubeToken]) expect(JSON.stringify(report)).not.toContain(secret);
+  expect([...having(report, "fault"), ...having(report, "warning")].filter(({ fix }) => !fix)).toEqual([]);
+  return { ...report, folder };
+}
+
+const having = ({ sections }: Report, status: string) =>
+  sections.flatMap(({ findings }) => findings).filter((one) => one.status === status);
+const checks = (report: Report, status: string) => having(report, status).map(({ check }) => check);
+const tokenWith = async (...scopes: string[]) =>
+  (await gitea.api<{ sha1: string }>("POST", "/users/countersign/tokens", { name: randomUUID(), scopes })).sha1;
+
+test("a sound installation passes, and nothing has changed", async () => {
+  const refs = await repository.git("ls-remote", "origin");
+  const report = await examine();
+  expect(["fault", "warning", "unchecked"].flatMap((status) => having(report, status))).toEqual([]);
+  expect(checks(report, "ok")).toEqual(
+    expect.arrayContaining([
+      ...["cluster.kinds", "cluster.rights", "repository.push", "repository.pull-requests"],
+      ...["sign-in.redirect", "sign-in.client", "stack.plan", "stack.git", "stack.edit"],
+    ]),
+  );
+
+  expect(await repository.git("ls-remote", "origin")).toBe(refs);
+  expect(await gitea.api("GET", `${repository.path}/issues?state=all`)).toEqual([]);
+  expect(await readdir(report.folder)).not.toContain("data");
+  const writes = (await kube.audit()).filter(({ verb }) => !["get", "list", "watch"].includes(verb));
+  expect(new Set(writes.map(({ objectRef }) => objectRef?.resource))).toEqual(new Set(["selfsubjectaccessreviews"]));
+});
+
+test("missing rights come as the rules that mend them", async () => {
+  const setup = { kubeToken: kube.tokenOf("lacking"), cluster: { namespaces: [TEAM] } };
+  const before = await examine(setup);
+  const lacks = [...having(before, "fault"), ...having(before, "warning")].filter(
+    ({ check }) => check === "cluster.rights",
+  );
+  expect(lacks[0]?.snippet?.lines).toBe(`# In ${TEAM}\n- apiGroups: [""]\n  resources: [configmaps]\n  verbs: [list]`);
+  expect(checks(before, "fault")).toEqual(
+    expect.arrayContaining(["stack.plan.plan-unreadable", "stack.git.no-applier"]),
+  );
+
+  for (const { lines } of lacks.map(({ snippet }) => snippet!)) {
+    await kube.grant({ kind: "User", name: "lacking" }, parse(lines), /^# In (\S+)$/m.exec(lines)?.[1]);
+  }
+  expect((await examine(setup)).counts).toMatchObject({ fault: 0, warning: 0 });
+});
+
+test("a read-only token, a wrong client secret, and rights to write", async () => {
+  const gitToken = await tokenWith("read:repository");
+  const report = await examine({ gitToken, clientSecret: randomUUID(), kubeToken: kube.tokenOf("writer") });
+  expect(checks(report, "fault")).toEqual(["repository.push", "repository.pull-requests", "sign-in.client"]);
+  expect(having(report, "warning").map(({ snippet }) => parse(snippet!.lines))).toEqual([
+    [rule("", ["secrets"], ["get"])],
+    [rule("", ["secrets"], ["patch"])],
+  ]);
+});
+
+test("a token that may not comment, and a redirect address that is not registered", async () => {
+  const report = await examine({ gitToken: await tokenWith("write:repository"), url: "https://other.example.com" });
+  expect(having(report, "fault")).toMatchObject([
+    { check: "repository.pull-requests", title: expect.stringContaining("may not comment") },
+    { check: "sign-in.redirect", fix: expect.stringContaining("https://other.example.com/api/auth/callback/oidc") },
+  ]);
+});
+
+test("wrong tokens and a provider that is down leave the rest unchecked, never passed", async () => {
+  const report = await examine({
+    kubeToken: randomUUID(),
+    gitToken: randomUUID(),
+    issuer: `http://127.0.0.1:${await freePort()}`,
+  });
+  expect(checks(report, "fault")).toEqual([
+    "cluster.reach",
+    "repository.reach",
+    "repository.pull-requests",
+    "sign-in.provider",
+  ]);
+  expect(checks(report, "unchecked")).toEqual([
+    "cluster.kinds",
+    "cluster.rights",
+    "repository.push",
+    "sign-in.redirect",
+    "stack.all",
+  ]);
+  expect(checks(report, "ok").filter((check) => /^(cluster|repository|sign-in|stack)\./.test(check))).toEqual([]);
+});

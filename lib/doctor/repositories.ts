@@ -1,0 +1,108 @@
+import { constants } from "node:fs";
+import { access } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import pLimit from "p-limit";
+import type { Remote } from "@/lib/approval/remotes";
+import { parseAddress } from "@/lib/git/address";
+import { findOrigin } from "@/lib/manifest/origin";
+import { type Check, hasFault, named, ok, runCheck, unchecked, warning } from "./findings";
+import { checkForge } from "./forges";
+import { type Installation, isLocal } from "./installation";
+import type { Finding, Section } from "./report";
+
+const REPOSITORIES_AT_ONCE = 4;
+
+function reachCheck({ git }: Remote): Check {
+  return {
+    id: "repository.reach",
+    failure: [
+      "Git can't read the repository.",
+      "Check `url` and the credential, and that the network lets Countersign through.",
+    ],
+    async run() {
+      const branch = await git.defaultBranch();
+      return branch === null
+        ? warning("The repository has no default branch.", "Push the manifests to it, or correct `url`.")
+        : ok(`Git can read it. Its default branch is ${branch}.`);
+    },
+  };
+}
+
+function pushCheck({ git, config }: Remote): Check {
+  return {
+    id: "repository.push",
+    failure: [
+      "The credential may not push.",
+      "Give it write access to the repository: docs/forges.md lists what each host needs.",
+    ],
+    async run() {
+      const { kind, url } = parseAddress(config.url);
+      // On a disk there is no host to refuse a rehearsal.
+      if (kind === "local") await access(url.startsWith("file:") ? fileURLToPath(url) : url, constants.W_OK);
+      await git.rehearsePush();
+      const isDirect = [config.delivery, config.releaseDelivery].includes("direct");
+      return [
+        ok("The credential may push."),
+        ...(isDirect
+          ? [unchecked("Whether a protected branch takes direct commits.", "Only a real push would tell.")]
+          : []),
+      ];
+    },
+  };
+}
+
+function signingCheck(remote: Remote): Check {
+  return {
+    id: "repository.signing",
+    failure: ["Commits can't be signed.", "Give `signingKey` an SSH private key that has no passphrase."],
+    async run() {
+      const parent = await remote.git.head((await remote.git.defaultBranch()) ?? "");
+      if (parent === null) return unchecked("The signing key.", "The repository has no commit to build on.");
+      // It is made in our mirror, where nothing leads to it.
+      const edits = [{ path: ".countersign-doctor", before: null, after: "\n" }];
+      await remote.git.commit({
+        parent,
+        edits,
+        message: "Try the signing key",
+        author: { name: "doctor", email: "doctor@noreply.invalid" },
+      });
+      return ok("The signing key signs.");
+    },
+  };
+}
+
+async function checkRepository(remote: Remote, timeoutMs: number): Promise<Finding[]> {
+  const forge: Check = {
+    id: "repository.pull-requests",
+    failure: [
+      `${remote.forge.name}'s API can't be used.`,
+      "Check the repository's token or App, its `forge` and its `apiUrl`.",
+    ],
+    run: () => checkForge(remote.config, timeoutMs),
+  };
+  const [reached, pulls] = await Promise.all([runCheck(reachCheck(remote), timeoutMs), runCheck(forge, timeoutMs)]);
+  if (hasFault(reached)) {
+    return [
+      ...reached,
+      ...named("repository.push", unchecked("Whether the credential may push.", "Git can't read the repository.")),
+      ...pulls,
+    ];
+  }
+  const rest = [pushCheck(remote), ...(remote.config.signingKey ? [signingCheck(remote)] : [])];
+  return [...reached, ...(await Promise.all(rest.map((check) => runCheck(check, timeoutMs)))).flat(), ...pulls];
+}
+
+export function checkRepositories({ settings, fleet, remotes, timeoutMs }: Installation): Promise<Section[]> {
+  // Local mode has no list: its repositories are those that the stacks come from.
+  for (const stack of isLocal(settings) ? fleet.stacks : []) {
+    const origin = findOrigin(stack, fleet.objects);
+    if (origin.ok) remotes.find(origin.value.url);
+  }
+  const inTurn = pLimit(REPOSITORIES_AT_ONCE);
+  return Promise.all(
+    remotes.all.map(async (remote) => ({
+      title: `Repository ${parseAddress(remote.config.url).url}`,
+      findings: await inTurn(checkRepository, remote, timeoutMs),
+    })),
+  );
+}

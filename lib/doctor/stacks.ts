@@ -1,0 +1,172 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit from "p-limit";
+import { draft } from "@/lib/approval/draft";
+import type { Remote } from "@/lib/approval/remotes";
+import { findCode, findOrigin } from "@/lib/manifest/origin";
+import { messageOf, type Problem } from "@/lib/outcome";
+import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
+import { planNameOf } from "@/lib/stack/sighting";
+import type { Stack } from "@/lib/stack/stack";
+import { warningsOf, whyUnreadable } from "@/lib/stack/warnings";
+import { TIMED_OUT, within } from "./findings";
+import type { Installation } from "./installation";
+import type { StackResult, StackVerdict } from "./stack-groups";
+
+const READS_AT_ONCE = 4;
+/** All the stacks together may take as long as this many checks. */
+const TIMEOUTS_FOR_ALL = 4;
+const ANY_REVISION = `main@sha1:${"0".repeat(40)}`;
+const ANY_SEAL = "v1-doctor";
+
+const causeOf = ({ detail, snippet }: Problem): Pick<StackVerdict, "detail" | "snippet"> => ({ detail, snippet });
+
+/** Only a stack that waits for people is at fault if they can't read or approve its plans. */
+const severityFor = ({ mode }: Stack): "fault" | "warning" => (mode === "manual" ? "fault" : "warning");
+
+async function planVerdict(stack: Stack, installation: Installation, deadline: number): Promise<StackVerdict> {
+  const { fleet, guarding, timeoutMs } = installation;
+  const readsSecrets = fleet.clusters.get(stack.cluster)?.config.readSecrets ?? false;
+  const bySpec = whyUnreadable(stack, readsSecrets, guarding.guards(stack));
+  if (bySpec) {
+    const status = bySpec.reason === "no-plan-file" ? "note" : severityFor(stack);
+    return { topic: "plan", status, reason: bySpec.reason ?? "", ...causeOf(bySpec) };
+  }
+  if (stack.phase !== "awaiting-approval") return { topic: "plan", status: "ok" };
+  if (Date.now() > deadline) return { topic: "plan", status: "unchecked", reason: "out-of-time" };
+  const problem = await within(timeoutMs, installation.pendingPlanProblem(stack));
+  if (problem === TIMED_OUT) return { topic: "plan", status: "unchecked", reason: "out-of-time" };
+  return problem
+    ? { topic: "plan", status: "fault", reason: "plan-unreadable", ...causeOf(problem) }
+    : { topic: "plan", status: "ok" };
+}
+
+function stateVerdicts(stack: Stack, { fleet, guarding }: Installation, isUnderWay: boolean): StackVerdict[] {
+  const left = warningsOf(stack, findCode(stack, fleet.objects)?.heldAt ?? null)
+    .filter(({ kind }) => kind === "forced" || (!isUnderWay && (kind === "armed" || kind === "held")))
+    .map(({ kind, detail }): StackVerdict => ({ topic: "state", status: "warning", reason: kind, detail }));
+  const guard = guarding.stateOf(stack);
+  if (guard.state === "broken")
+    left.push({ topic: "state", status: "fault", reason: "guard-broken", detail: guard.fault });
+  if (guard.state === "elsewhere") left.push({ topic: "state", status: "warning", reason: "guard-elsewhere" });
+  return left.length > 0 ? left : [{ topic: "state", status: "ok" }];
+}
+
+/** Follows stacks to Git, and makes the edit that approving would, without committing it. */
+class Prover {
+  private readonly fetches = new Map<Remote, Promise<string | null>>();
+
+  constructor(private readonly installation: Installation) {}
+
+  /** Starts the fetch of the stack's repository, so that slow ones are waited for side by side. */
+  prepare(stack: Stack): void {
+    const origin = findOrigin(stack, this.installation.fleet.objects);
+    const remote = origin.ok && stack.mode === "manual" ? this.installation.remotes.find(origin.value.url) : null;
+    if (remote?.ok) void this.fetchFailure(remote.value);
+  }
+
+  async verdicts(stack: Stack, deadline: number): Promise<StackVerdict[]> {
+    const { fleet, remotes } = this.installation;
+    const origin = findOrigin(stack, fleet.objects);
+    const remote = origin.ok ? remotes.find(origin.value.url) : origin;
+    const hasAlternatives = origin.ok && origin.value.alternatives.some(({ url }) => remotes.find(url).ok);
+    if (!remote.ok && !hasAlternatives) {
+      const { problem } = remote;
+      return [{ topic: "git", status: severityFor(stack), reason: problem.reason ?? "", ...causeOf(problem) }];
+    }
+    const found: StackVerdict = { topic: "git", status: "ok" };
+    if (stack.mode !== "manual") return [found];
+    const detail = remote.ok ? await this.fetchFailure(remote.value) : null;
+    if (detail !== null) return [found, { topic: "edit", status: "unchecked", reason: "git", detail }];
+    if (Date.now() > deadline) return [found, { topic: "edit", status: "unchecked", reason: "out-of-time" }];
+    return [found, await this.prove(stack)];
+  }
+
+  /** One fetch of each repository serves all of its stacks, whether it works or not. */
+  private fetchFailure(remote: Remote): Promise<string | null> {
+    const { timeoutMs } = this.installation;
+    const fetched =
+      this.fetches.get(remote) ??
+      within(timeoutMs, remote.fetch()).then(
+        (result) => (result === TIMED_OUT ? `The fetch did not finish within ${timeoutMs / 1000} seconds.` : null),
+        messageOf,
+      );
+    this.fetches.set(remote, fetched);
+    return fetched;
+  }
+
+  private async prove(stack: Stack): Promise<StackVerdict> {
+    const { fleet, guarding, timeoutMs } = this.installation;
+    // The plan that the stack would make of its source as it is now.
+    const revision = findCode(stack, fleet.objects)?.revision ?? stack.plannedRevision ?? ANY_REVISION;
+    const seal = guarding.guards(stack) ? ANY_SEAL : undefined;
+    const intent = { kind: "approve" as const, planName: planNameOf(revision), revision, seal };
+    const maxAgeMs = timeoutMs * (TIMEOUTS_FOR_ALL + 1);
+    const drafted = await within(timeoutMs, draft(this.installation, [{ stack: refOf(stack), intent }], maxAgeMs));
+    if (drafted === TIMED_OUT) return { topic: "edit", status: "unchecked", reason: "out-of-time" };
+    if (!drafted.ok) {
+      const { code, reason = "" } = drafted.problem;
+      return {
+        topic: "edit",
+        status: code === "unavailable" ? "unchecked" : "fault",
+        reason,
+        ...causeOf(drafted.problem),
+      };
+    }
+    const detail = drafted.value.warnings.join(" ");
+    return detail === ""
+      ? { topic: "edit", status: "ok" }
+      : { topic: "edit", status: "warning", reason: "edit-warns", detail };
+  }
+}
+
+async function underWay({ unsettledApprovals, timeoutMs }: Installation): Promise<Set<string>> {
+  // Without the database, a hold or an approval in Git is reported whether it is under way or not.
+  const unsettled = await within(timeoutMs, unsettledApprovals()).catch(() => []);
+  const moving = (unsettled === TIMED_OUT ? [] : unsettled).filter(
+    ({ state, release }) => state !== "stalled" && release.state !== "declined",
+  );
+  return new Set(moving.map(({ stack }) => stackKey(stack)));
+}
+
+/** The verdicts on every stack but previews, which manage nothing. */
+export async function checkStacks(installation: Installation): Promise<StackResult[]> {
+  const { fleet, timeoutMs } = installation;
+  const deadline = Date.now() + timeoutMs * TIMEOUTS_FOR_ALL;
+  const stacks = fleet.stacks.filter(({ isPreview, phase }) => !isPreview && phase !== "deleting");
+  const isAway = ({ cluster }: StackRef): boolean => !fleet.isCurrent(cluster);
+  const prover = new Prover(installation);
+  for (const stack of stacks) if (!isAway(stack)) prover.prepare(stack);
+  const followed = await underWay(installation);
+  const reading = pLimit(READS_AT_ONCE);
+
+  const verdictsOn = async (stack: Stack): Promise<StackVerdict[]> => {
+    if (isAway(stack)) return [{ topic: "all", status: "unchecked", reason: "cluster-away" }];
+    return [
+      ...stateVerdicts(stack, installation, followed.has(stackKey(stack))),
+      ...(await prover.verdicts(stack, deadline)),
+    ];
+  };
+  const ownFault = (error: unknown): StackVerdict => ({
+    topic: "all",
+    status: "fault",
+    reason: "internal",
+    detail: messageOf(error),
+  });
+  const plans = stacks.map((stack) =>
+    isAway(stack) || stack.mode === "drift-only"
+      ? undefined
+      : reading(planVerdict, stack, installation, deadline).catch(ownFault),
+  );
+  const results: StackResult[] = [];
+  for (const stack of stacks) {
+    results.push({
+      stack: refOf(stack),
+      verdicts: await verdictsOn(stack).catch((error: unknown) => [ownFault(error)]),
+    });
+    // A proof keeps the thread, which in a server also answers requests.
+    await nextTurn();
+  }
+  for (const [index, verdict] of (await Promise.all(plans)).entries())
+    if (verdict) results[index]?.verdicts.unshift(verdict);
+  return results;
+}

@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { pino } from "pino";
+import { Remotes } from "@/lib/approval/remotes";
+import { Fleet } from "@/lib/cluster/fleet";
+import { fetchStoredPlan } from "@/lib/cluster/stored-plan";
+import { Guarding } from "@/lib/guard/guarding";
+import { done, fail, messageOf, type Outcome, type Problem } from "@/lib/outcome";
+import { maskMessage } from "@/lib/plan/mask-message";
+import { alone } from "@/lib/replicas/alone";
+import { Turns } from "@/lib/replicas/turns";
+import type { Settings } from "@/lib/server/settings";
+import type { Stack } from "@/lib/stack/stack";
+import { ApprovalStore } from "@/lib/store/approvals";
+import { locationOf, openDatabase } from "@/lib/store/database";
+import { inspectDatabase, openExisting } from "@/lib/store/inspect";
+import type { Database } from "@/lib/store/tables";
+import { checkInstallation } from "./examine";
+import { fault, named, TIMED_OUT, unchecked, within } from "./findings";
+import type { Installation } from "./installation";
+import { type Report, reportOf } from "./report";
+import { stackSection } from "./stack-groups";
+import { checkStacks } from "./stacks";
+
+type Place = Pick<Installation, "dataDir" | "timeoutMs">;
+
+/** Why the server would not start. Nothing else can be checked then. */
+export function cannotStart(detail: string): Report {
+  const findings = [
+    ...named(
+      "config.file",
+      fault("Countersign can't start with these settings.", "Mend what is named above, and run this again.", {
+        detail,
+      }),
+    ),
+    ...named("config.rest", unchecked("Everything else.", "It takes settings that can be read.")),
+  ];
+  return reportOf([{ title: "Configuration", findings }], "installation", new Date());
+}
+
+/** The database if it has this release's tables, and null if there is none yet. The database's own check gives the cause of a failure. */
+async function openRecords(settings: Settings, dataDir: string): Promise<Outcome<Database | null>> {
+  const opened = await openExisting(locationOf(settings.database, dataDir));
+  if (!opened.ok || opened.value === null) return opened;
+  const found = await inspectDatabase(opened.value).catch(() => null);
+  if (found?.pending === 0 && found.isCompatible) return opened;
+  await opened.value.destroy();
+  return found?.isCompatible ? done(null) : fail("unavailable", "Its schema is not this release's.");
+}
+
+async function emptyDatabase(): Promise<Database> {
+  const opened = await openDatabase(":memory:");
+  if (!opened.ok) throw new Error(opened.problem.detail);
+  return opened.value;
+}
+
+/** A guarded stack's plan is the one that the guard received, and is not in the cluster. */
+async function storedPlanProblem(fleet: Fleet, guarding: Guarding, stack: Stack): Promise<Problem | null> {
+  const cluster = fleet.clusters.get(stack.cluster);
+  if (!cluster || guarding.guards(stack)) return null;
+  const stored = await fetchStoredPlan(cluster, stack);
+  if (!stored.ok) return stored.problem;
+  const { planName } = stored.value;
+  return planName === stack.pendingPlan
+    ? null
+    : { code: "stale", detail: `The cluster holds ${planName}, which is not ${stack.pendingPlan}.` };
+}
+
+async function untilListed(fleet: Fleet, timeoutMs: number): Promise<void> {
+  const deadline = Date.now() + timeoutMs;
+  while (Date.now() < deadline && ![...fleet.clusters.values()].every(({ hasTried }) => hasTried)) await sleep(25);
+}
+
+async function examine(settings: Settings, { dataDir, timeoutMs }: Place, remotes: Remotes): Promise<Report> {
+  const checkedAt = new Date();
+  const fleet = new Fleet(settings.clusters, (message) => maskMessage(message, settings.plans));
+  fleet.start();
+  const [records] = await Promise.all([
+    within(timeoutMs, openRecords(settings, dataDir)),
+    untilListed(fleet, timeoutMs),
+  ]);
+  const hasRecords = records !== TIMED_OUT && records.ok;
+  const db = (hasRecords ? records.value : null) ?? (await emptyDatabase());
+  try {
+    const guarding = await Guarding.open(settings.guard, db, alone(), pino({ enabled: false }));
+    const installation: Installation = {
+      ...{ settings, dataDir, timeoutMs, fleet, remotes, guarding, hasRecords },
+      unsettledApprovals: () => new ApprovalStore(db).unsettledApprovals(),
+      pendingPlanProblem: (stack) => storedPlanProblem(fleet, guarding, stack),
+    };
+    const [sections, stacks] = await Promise.all([checkInstallation(installation), checkStacks(installation)]);
+    return reportOf([...sections, stackSection(stacks, fleet.health)], "installation", checkedAt);
+  } finally {
+    fleet.stop();
+    await db.destroy();
+  }
+}
+
+/** Doctor in a process of its own. It fetches into `scratch`, since a server may be using the mirrors. */
+export async function visit(settings: Settings, place: Place & { scratch: string }): Promise<Report> {
+  const { repositories: allowed, ownRepository: own, git } = settings;
+  let remotes: Remotes;
+  try {
+    remotes = new Remotes({ allowed, own, directory: place.scratch, committer: git.committer, turns: new Turns() });
+  } catch (error) {
+    return cannotStart(messageOf(error));
+  }
+  return examine(settings, place, remotes);
+}
