@@ -3,10 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { withAnchor } from "@/lib/audit/anchor";
 import type { PullRequest } from "@/lib/forge/types";
+import type { TreeEdit } from "@/lib/manifest/edit";
 import { done, messageOf, type Outcome } from "@/lib/outcome";
 import type { Closing, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
-import { type Edits, editsAt, isInSight } from "./draft";
+import { editsAt, isInSight } from "./draft";
 import { MergeQueue } from "./merge-queue";
 import { type Remote, remoteFailure } from "./remotes";
 import { approvalTrailer, closingComment } from "./texts";
@@ -31,7 +32,7 @@ export function isUnderWay({ state }: Proposal): boolean {
  */
 export class Delivery {
   private readonly readAt = new LRUCache<string, number>({ max: 10_000 });
-  private readonly edits = new LRUCache<string, { key: string; edits: Edits }>({ max: 500 });
+  private readonly edits = new LRUCache<string, { key: string; edits: TreeEdit }>({ max: 500 });
   private readonly pausedUntil = new WeakMap<Remote, number>();
   /** Proposals at which the last look failed: they may have been merged or closed. */
   private readonly unseen = new Set<string>();
@@ -84,7 +85,7 @@ export class Delivery {
     return requests.every(({ stack }) => isInSight(this.context, stack));
   }
 
-  private async editsAt(remote: Remote, tip: string, { id, base, requests }: Proposal): Promise<Outcome<Edits>> {
+  private async editsAt(remote: Remote, tip: string, { id, base, requests }: Proposal): Promise<Outcome<TreeEdit>> {
     const key = hashOf([tip, requests]);
     const known = this.edits.get(id);
     if (known?.key === key) return done(known.edits);

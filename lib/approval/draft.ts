@@ -13,8 +13,6 @@ import { authorName } from "./texts";
 /** All that an edit takes: the clusters' objects, and the repositories. */
 type Reach = Pick<Context, "fleet" | "remotes">;
 
-export type Edits = TreeEdit;
-
 /** An edit that has been worked out and proved, and not made. */
 export interface Draft extends TreeEdit {
   requests: EditRequest[];

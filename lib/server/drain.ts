@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "./settings";
 import type { Services } from "./services";
 
@@ -18,10 +17,10 @@ export async function drain(
   services.leave();
   // A connection that is closed while idle may have a request on its way.
   http.prependListener("request", (_, response) => response.setHeader("connection", "close"));
-  await sleep(delaySeconds * 1000);
+  await new Promise((resolve) => setTimeout(resolve, delaySeconds * 1000));
 
   const deadline = Date.now() + graceSeconds * 1000;
-  const closed = once(http.close(), "close", { signal: AbortSignal.timeout(graceSeconds * 1000) });
+  const closed = once(http.close(), "close", { signal: AbortSignal.timeout(Math.ceil(graceSeconds * 1000)) });
   const sweep = (): void => {
     services.events.close();
     http.closeIdleConnections();
@@ -31,5 +30,5 @@ export async function drain(
   await closed.catch(() => services.log.warn("requests were still under way after shutdown.graceSeconds"));
   clearInterval(sweeps);
   http.closeAllConnections();
-  await services.stop(Math.max(deadline - Date.now(), 0));
+  await services.stop(Math.max(Math.ceil(deadline - Date.now()), 0));
 }

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pino from "pino";
@@ -14,7 +14,7 @@ import { addresses, clustersOf, codePath, isBesideManifests, type StackDefinitio
 import { bootstrapObjects, manifestFiles } from "@/demo/platform/manifests";
 import { recordedRunner } from "@/demo/tofu/runner";
 import type { Terraform } from "@/demo/tofu/terraform";
-import { configSchema, type RepositoryConfig } from "@/lib/config/schema";
+import { configSchema, type RepositoryConfig, type SecretSource } from "@/lib/config/schema";
 import { temporaryFolder } from "@/lib/git/testing/origin";
 import { type RawCall, readCall } from "@/lib/guard/call";
 import { findCode } from "@/lib/manifest/origin";
@@ -50,7 +50,7 @@ export interface Options {
   repository?: Partial<RepositoryConfig>;
   /** Laid over the manifests that the stacks give. */
   files?: Files;
-  /** Laid over the configuration. */
+  /** Laid over the configuration. A secret's `file` is taken as the secret itself. */
   config?: object;
 }
 
@@ -111,7 +111,7 @@ export class World<H extends Host> {
   }
 
   async start(): Promise<void> {
-    const readers = { path: (path: string) => path, secret: () => "s".repeat(32) };
+    const readers = { path: (path: string) => path, secret: ({ file }: SecretSource) => file ?? "s".repeat(32) };
     const secret = { env: "SECRET" };
     const config = configSchema(readers).parse({
       url: "http://127.0.0.1:3000",
@@ -147,8 +147,9 @@ export class World<H extends Host> {
     this.services = valueOf(await startServices(valueOf(configuredSettings(config)), surroundings));
     // The forge has read the address by now, and Git reads it at each call.
     if (this.host.isApiOnly) config.repositories[0]!.url = this.host.bare;
-    this.follower = polling.mock.contexts.at(-1) as Follower;
     polling.mockRestore();
+    // Among replicas it is started later, with the lead.
+    this.follower = Object.assign(this.services.approvals["follower"], { start: () => undefined });
     this.onStart?.();
     await this.watchesCaughtUp();
   }
@@ -161,6 +162,19 @@ export class World<H extends Host> {
   async restart(): Promise<void> {
     await this.stop();
     await this.start();
+  }
+
+  /** Another replica, on the same clusters and repositories. The configuration must name a database. */
+  async twin(config: object = {}): Promise<World<H>> {
+    const twin = new World(this.stacks, this.host, this.code, this.repository);
+    twin.config = { ...this.config, ...config };
+    for (const [name, cluster] of this.clusters) {
+      twin.clusters.set(name, cluster);
+      copyFileSync(join(this.dir, name), join(twin.dir, name));
+    }
+    onTestFinished(() => twin.stop());
+    await twin.start();
+    return twin;
   }
 
   /** Takes a cluster away, or gives it back. */
@@ -318,7 +332,7 @@ export class World<H extends Host> {
 
   private async repeat<T>(what: string, probe: () => Promise<T>, act: () => Promise<void>): Promise<NonNullable<T>> {
     const deadline = Date.now() + PATIENCE_MS;
-    for (;;) {
+    for (let round = 0; ; round++) {
       const answer = await probe();
       if (answer) return answer;
       if (Date.now() > deadline) {
@@ -326,6 +340,8 @@ export class World<H extends Host> {
         const work = JSON.stringify([await read.unsettledApprovals(), await read.unsettledProposals()]);
         throw new Error(`Timed out waiting for ${what}.\n${work}\n${this.logged.slice(-3).join("")}`);
       }
+      // What takes this many rounds is waiting for a server or a timer.
+      if (round > 2) await sleep(Math.min(round * 10, 150));
       await act();
     }
   }

@@ -11,10 +11,16 @@ import { temporaryFolder } from "@/lib/git/testing/origin";
 export const GUARDED = { webhooks: [guardWebhook], retryInterval: "1s" };
 
 /** A world whose controller calls the guard over mutual TLS, and has made its first plans. */
-export async function guardedWorld(stacks: StackDefinition[], options: { runner?: Runner; guard?: object } = {}) {
+export async function guardedWorld(
+  stacks: StackDefinition[],
+  options: { runner?: Runner; guard?: object; config?: object } = {},
+) {
   const setUp = await setUpGuard(temporaryFolder(), ["prod"]);
   const guard = { ...setUp.config, sealKey: { env: "KEY" }, ...options.guard };
-  const world = await World.start(plainHost, stacks, { config: { guard }, repository: { releaseDelivery: "direct" } });
+  const world = await World.start(plainHost, stacks, {
+    config: { ...options.config, guard },
+    repository: { releaseDelivery: "direct" },
+  });
   const { context } = world.clusters.get("prod")!.controllers;
   Object.assign(context, { webhooks: setUp.networkOf("prod"), runner: options.runner ?? context.runner });
   const announce = vi.spyOn(world.context.notifier, "announce");
