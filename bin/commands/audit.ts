@@ -1,14 +1,14 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { readDatabase, readExport } from "@/lib/audit/readings";
 import { type AnchorInGit, type Expectations, type Report, verify } from "@/lib/audit/verify";
 import { messageOf } from "@/lib/outcome";
+import { codeOf } from "@/lib/store/outage";
 import { refuse } from "../refusal";
 import { anchorsOfCheckout } from "./audit-checkout";
+import { placeOf, type PlaceOptions } from "./db-place";
 
-export interface VerifyOptions {
+export interface VerifyOptions extends PlaceOptions {
   repo?: string[];
-  dataDir?: string;
   file?: string;
   url?: string;
   except?: string[];
@@ -28,17 +28,22 @@ async function verifyExport(file: string, anchors: AnchorInGit[], expected: Expe
   });
 }
 
-async function verifyDatabase(dataDir: string, anchors: AnchorInGit[], expected: Expectations): Promise<Report> {
-  const file = join(dataDir, "countersign.db");
-  if (!existsSync(file)) refuse(`There is no ${file}. Give the server's --data-dir, or an export with --file.`);
+async function verifyDatabase(place: PlaceOptions, anchors: AnchorInGit[], expected: Expectations): Promise<Report> {
+  const { config, dataDir } = placeOf(place);
   // Loaded only here, so that an export can be checked where SQLite's binary is missing.
-  const { openForReading } = await import("@/lib/store/database");
+  const { describeLocation, locationOf, openForReading } = await import("@/lib/store/database");
+  const location = locationOf(config?.database, dataDir);
+  const name = describeLocation(location);
+  if (typeof location === "string" && !existsSync(location)) {
+    refuse(`There is no ${name}. Give the server's --data-dir or --config, or an export with --file.`);
+  }
   try {
-    const db = openForReading(file);
+    const db = openForReading(location);
     return await verify(readDatabase(db), anchors, expected).finally(() => db.destroy());
   } catch (error) {
-    if (!(error instanceof Error && "code" in error && String(error.code).startsWith("SQLITE_"))) throw error;
-    return refuse(`Can't read an audit trail in ${file}: ${messageOf(error)}. Check a JSON Lines export with --file.`);
+    if (codeOf(error) === "") throw error;
+    const cause = messageOf(error).replace(/\.$/, "");
+    return refuse(`Can't read an audit trail in ${name}: ${cause}. Check a JSON Lines export with --file.`);
   }
 }
 
@@ -59,15 +64,14 @@ function summary({ head, anchors, anchored, urls, otherUrls }: Report, except: s
 
 export async function auditVerify({
   repo = ["."],
-  dataDir,
   file,
   url,
   except = [],
   json,
+  ...place
 }: VerifyOptions): Promise<void> {
-  const source = file ?? dataDir;
-  if (source === undefined || (file !== undefined && dataDir !== undefined)) {
-    refuse("Give either the server's --data-dir, or a JSON Lines export with --file.");
+  if ((file === undefined) === ((place.dataDir ?? place.config) === undefined)) {
+    refuse("Give either the server's --data-dir or --config, or a JSON Lines export with --file.");
   }
   const stray = except.find((id) => !/^[0-9a-f]{7,64}$/.test(id));
   if (stray !== undefined) refuse(`--except takes the id of a commit or of a trail, which ${stray} is not.`);
@@ -75,7 +79,9 @@ export async function auditVerify({
   // Git comes first: a commit that a running server makes meanwhile must not look like a cut tail.
   const anchors = (await Promise.all(repo.map(anchorsOfCheckout))).flat();
   const expected = { url: url?.replace(/\/+$/, ""), except };
-  const report = await (file === undefined ? verifyDatabase : verifyExport)(source, anchors, expected);
+  const report = await (file === undefined
+    ? verifyDatabase(place, anchors, expected)
+    : verifyExport(file, anchors, expected));
 
   const { faults } = report;
   if (json) console.log(JSON.stringify({ ok: faults.length === 0, ...report }, null, 2));

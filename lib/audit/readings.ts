@@ -7,6 +7,8 @@ import { auditTables } from "./tables";
 import type { Reading } from "./verify";
 
 const ROWS_AT_ONCE = 2000;
+/** Named, since a newer release may have added others. */
+const COLUMNS = ["seq", "hash", "at", "kind", "stack", "plan_id", "person", "address", "flagged", "data"] as const;
 
 /** What the checks themselves rely on. The hash covers the rest. */
 const checked = z.looseObject({
@@ -55,10 +57,11 @@ export async function* readExport(input: NodeJS.ReadableStream): AsyncGenerator<
   }
 }
 
-async function* linesOf(input: NodeJS.ReadableStream): AsyncGenerator<string> {
+export async function* linesOf(input: NodeJS.ReadableStream): AsyncGenerator<string> {
   let rest = "";
   for await (const chunk of input.setEncoding("utf8")) {
-    const lines = (rest + String(chunk)).split("\n");
+    const [first = "", ...more] = String(chunk).split("\n");
+    const lines = [rest + first, ...more];
     rest = lines.pop() ?? "";
     yield* lines;
   }
@@ -71,13 +74,13 @@ export async function* readDatabase(db: Database): AsyncGenerator<Reading> {
   const head = await tables.selectFrom("audit_head").select("seq").executeTakeFirst();
   let after = -Number.MAX_SAFE_INTEGER;
   for (;;) {
-    const next = tables.selectFrom("audit_entries").selectAll().where("seq", ">", after);
+    const next = tables.selectFrom("audit_entries").select(COLUMNS).where("seq", ">", after);
     const rows = await next.orderBy("seq").limit(ROWS_AT_ONCE).execute();
     if (rows.length === 0) break;
     const listed = tables.selectFrom("audit_stacks").select("stack");
     const stacks = await listed.where("stack", "in", [...new Set(rows.map(({ stack }) => stack))]).execute();
     const known = new Set(stacks.map(({ stack }) => stack));
-    for (const { once, ...row } of rows) {
+    for (const row of rows) {
       after = row.seq;
       const entry = { ...parsed(row.data), hash: row.hash };
       if (!isEntry(entry)) {

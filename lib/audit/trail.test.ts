@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { PlanRecord } from "@/lib/store/plans";
+import { type Kind, KINDS, newPostgresUrl } from "@/lib/store/testing/databases";
 import type { ShownEntry } from "./entry";
 import { FORMATS } from "./formats";
 import { recordPlanSeen } from "./plan-seen";
@@ -10,8 +11,8 @@ import { AUDITOR, openTrail, reader, VAULT, WEB } from "./testing/trail";
 
 const approver = { name: "Émile's team", id: "approver@example.com", source: "countersign" as const };
 
-async function filled() {
-  const opened = await openTrail();
+async function filled(kind: Kind) {
+  const opened = await openTrail(undefined, kind === "SQLite" ? undefined : { url: await newPostgresUrl() });
   const plan = { id: "p1", stack: WEB, name: "plan-main-1", revision: null, digest: "d", summary: {} } as PlanRecord;
   const changes = [{ address: 'vault_policy.admin["100%"]' }, { address: "aws_vpc.new", movedFrom: "aws_vpc.old" }];
   await opened.db.transaction().execute((db) => recordPlanSeen(db, plan, gzipSync(JSON.stringify({ changes }))));
@@ -25,8 +26,8 @@ async function filled() {
   return opened;
 }
 
-test("each filter finds its entries, newest first", async () => {
-  const { search } = await filled();
+test.each(KINDS)("%s: each filter finds its entries, newest first", async (kind) => {
+  const { search } = await filled(kind);
   const cases: [query: object, kinds: string[]][] = [
     [{ person: "éMILE's" }, ["approved"]],
     [{ person: "approver@" }, ["applied", "approved"]],
@@ -57,8 +58,8 @@ test.each(["yesterday", "2026-02-30", "2026-03-01T25:00"])("the time %s is refus
   expect(auditQuery.safeParse({ from }).error?.issues[0]?.message).toContain("such as 2026-03-01");
 });
 
-test("pages neither skip nor repeat an entry while the trail grows", async () => {
-  const { add, search, trail } = await filled();
+test.each(KINDS)("%s: pages neither skip nor repeat an entry while the trail grows", async (kind) => {
+  const { add, search, trail } = await filled(kind);
   const first = await search({ limit: 4 });
   await add({ kind: "later" });
   const second = await search({ limit: 4, cursor: first.next });
@@ -67,8 +68,8 @@ test("pages neither skip nor repeat an entry while the trail grows", async () =>
   expect(await trail.search(AUDITOR, { limit: 4, cursor: "x" })).toMatchObject({ problem: { code: "invalid" } });
 });
 
-test("another team's entries leave no trace, not even in the numbering", async () => {
-  const { search, exported } = await filled();
+test.each(KINDS)("%s: another team's entries leave no trace, not even in the numbering", async (kind) => {
+  const { search, exported } = await filled(kind);
   const team = reader("security");
   const { items, next } = await search({ limit: 1 }, team);
   expect(next).toBeNull();

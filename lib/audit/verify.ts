@@ -51,6 +51,18 @@ function faultOf(entry: Entry, last: Head | null): string | null {
   return null;
 }
 
+/** What the chain shows by itself, without Git. */
+export async function chainFaults(readings: AsyncIterable<Reading>): Promise<string[]> {
+  const faults: string[] = [];
+  let head: Head | null = null;
+  for await (const reading of readings) {
+    const fault = "fault" in reading ? reading.fault : faultOf(reading.entry, head);
+    if (fault !== null && faults.push(fault) === MAX_FAULTS) break;
+    if ("entry" in reading) head = reading.entry;
+  }
+  return faults;
+}
+
 /** A trail that was rewritten whole could take a new id, and pass its old heads off as another installation's. */
 function replacedTrails(anchors: AnchorInGit[], trail: string | undefined, urls: Set<string>): string[] {
   const others = new Map(

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely } from "kysely";
 import type { DatabaseConfig } from "@/lib/config/database";
 import { done, fail, type Failure, messageOf, type Outcome } from "@/lib/outcome";
@@ -12,8 +13,15 @@ import type { Database, Tables } from "./tables";
 /** A SQLite file, or a PostgreSQL database. */
 export type DatabaseLocation = string | DatabaseConfig;
 
+const MIGRATION_TRIES = 120;
+const MIGRATION_PAUSE_MS = 500;
+
+export function sqliteFileIn(dataDir: string): string {
+  return join(dataDir, "countersign.db");
+}
+
 export function locationOf(config: DatabaseConfig | undefined, dataDir: string): DatabaseLocation {
-  return config ?? join(dataDir, "countersign.db");
+  return config ?? sqliteFileIn(dataDir);
 }
 
 /** Safe to print. */
@@ -30,6 +38,11 @@ export function cannotOpen(location: DatabaseLocation, error: unknown): Failure 
   return fail("unavailable", `Can't open the database ${name}: ${detail}`, { reason });
 }
 
+/** For work on all the data, which may also wait for a pipe. */
+export function patient(location: DatabaseLocation): DatabaseLocation {
+  return typeof location === "string" ? location : { ...location, timeoutSeconds: 3600 };
+}
+
 /** Leaves the schema as it is. Throws if another server has the SQLite file. */
 export function connect(location: DatabaseLocation): Database {
   return new Kysely<Tables>({
@@ -43,6 +56,17 @@ export function openForReading(location: DatabaseLocation): Database {
   return new Kysely<Tables>({ dialect: readOnlySqliteDialect(location) });
 }
 
+async function migrateInTurn(db: Database, migrations: Migration[]): Promise<Outcome<null>> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await db.transaction().execute((transaction) => migrate(transaction, migrations));
+    } catch (error) {
+      if (databaseProblem(error)?.reason !== "database-busy" || tries === MIGRATION_TRIES) throw error;
+      await sleep(MIGRATION_PAUSE_MS);
+    }
+  }
+}
+
 /** Brings the schema up to date, wholly or not at all. */
 export async function openDatabase(
   location: DatabaseLocation,
@@ -50,10 +74,11 @@ export async function openDatabase(
 ): Promise<Outcome<Database>> {
   let db: Database | undefined;
   try {
-    db = connect(location);
-    const migrated = await db.transaction().execute((transaction) => migrate(transaction, migrations));
-    if (migrated.ok) return done(db);
+    db = connect(patient(location));
+    const migrated = await migrateInTurn(db, migrations);
+    if (migrated.ok && typeof location === "string") return done(db);
     await db.destroy();
+    if (migrated.ok) return done(connect(location));
     const { code, detail, reason } = migrated.problem;
     return fail(code, `Can't use ${describeLocation(location)}: ${detail}`, { reason });
   } catch (error) {

@@ -87,8 +87,4 @@ export class EpisodeStore {
       .where((where) => where("ended_at", "is", null).or("ended_at", ">=", since));
     return (stack ? all.where("stack", "=", stackKey(stack)) : all).execute();
   }
-
-  async forgetEndedBefore(time: string): Promise<void> {
-    await this.db.deleteFrom("episodes").where("ended_at", "<", time).execute();
-  }
 }

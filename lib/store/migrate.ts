@@ -45,6 +45,16 @@ async function checkEncoding(db: Database): Promise<Outcome<null>> {
   return name === "UTF8" ? done(null) : fail("invalid", `its encoding is ${name}. Create it with ENCODING 'UTF8'.`);
 }
 
+/**
+ * Older replicas are writing. Their first lock is ours too, so that none waits for us while we wait for it. And we give
+ * up before PostgreSQL looks for deadlocks, or queries pile up behind a migration that waits for a backup.
+ */
+async function goFirstOrGiveWay(transaction: Database): Promise<void> {
+  await sql`set local lock_timeout = '500ms'`.execute(transaction);
+  await sql`set local idle_in_transaction_session_timeout = '30s'`.execute(transaction);
+  await sql`lock table audit_head in exclusive mode`.execute(transaction);
+}
+
 /** Applies what is missing, inside the caller's transaction. Replicas that start together take turns. */
 export async function migrate(transaction: Database, known: Migration[]): Promise<Outcome<null>> {
   await lock(transaction, "schema");
@@ -61,6 +71,7 @@ export async function migrate(transaction: Database, known: Migration[]): Promis
       .addColumn("tables", "text", (column) => column.notNull())
       .execute();
   }
+  if (applied.length > 0 && isPostgres(transaction)) await goFirstOrGiveWay(transaction);
   const own = await ownTables(transaction);
   const others = (await tableNames(transaction)).filter((name) => !own.includes(name));
   for (const [index, { up, needs = 0 }] of known.entries()) {

@@ -25,7 +25,7 @@ const REASONS: [RegExp, OutageReason][] = [
   [/^(SQLITE_(BUSY|LOCKED).*|53...|57014|55P03|40001|40P01|25P03)$/, "database-busy"],
   [/^(SQLITE_READONLY.*|25006)$/, "database-read-only"],
   [/^(SQLITE_(IOERR|CORRUPT|NOTADB|CANTOPEN).*|58030|XX00[12])$/, "database-damaged"],
-  [/^(28...|3D000|42501|.*(CERT|SIGNATURE|ERR_SSL).*)$/, "database-refused"],
+  [/^(28...|3D000|42501|ENOENT|EACCES|.*(CERT|SIGNATURE|ERR_SSL).*)$/, "database-refused"],
   [/^(08...|57P0.)$/, "database-unreachable"],
 ];
 

@@ -4,7 +4,8 @@ import { done, type Outcome } from "@/lib/outcome";
 import { headOf, isEmpty } from "@/lib/plan/head";
 import type { Change, Diff, Plan } from "@/lib/plan/model";
 import { readPlan } from "@/lib/plan/read";
-import { assessRisk, type Risk } from "@/lib/plan/review/risk";
+import { riskOfPlan } from "@/lib/plan/review/plan-risk";
+import type { Risk } from "@/lib/plan/review/risk";
 
 export type Section = "changes" | "outside";
 
@@ -60,7 +61,7 @@ export function packPlan(bytes: Uint8Array, maskAttributes: string[]): Outcome<P
   const head = headOf(plan);
   const contentHash = createHash("sha256").update(text).digest("hex");
   return done({
-    facts: { digest, format, complete, summary, risk: assessRisk(head), contentHash, ...survey(plan) },
+    facts: { digest, format, complete, summary, risk: riskOfPlan(plan), contentHash, ...survey(plan) },
     isEmpty: isEmpty(head),
     head: compress(JSON.stringify(head)),
     text: compress(text),

@@ -85,9 +85,9 @@ function timeoutMsOf({ timeoutSeconds = DATABASE_DEFAULTS.timeoutSeconds }: Data
 /** Explains outages, and keeps a connection that has met one from going back to the pool. */
 function guarded(client: pg.PoolClient): PostgresPoolClient {
   let outage: unknown = null;
-  async function query(statement: string, parameters: unknown[]): Promise<pg.QueryResult | undefined> {
+  async function query(statement: string, parameters: unknown[]): Promise<Pick<pg.QueryResult, "rows">> {
     // Closing the connection rolls back, and a rollback that failed would hide the cause.
-    if (outage !== null && statement === "rollback") return undefined;
+    if (outage !== null && statement === "rollback") return { rows: [] };
     if (outage !== null) throw outage;
     try {
       return await client.query(statement, parameters);

@@ -68,9 +68,4 @@ export class PreviewStore {
     const row = await all.orderBy("seen_at", "desc").limit(1).executeTakeFirst();
     return row && recordOf(row);
   }
-
-  /** The record of a plan stays as long as the plan does. */
-  async forgetEmptyBefore(time: string): Promise<void> {
-    await this.db.deleteFrom("previews").where("plan_id", "is", null).where("seen_at", "<", time).execute();
-  }
 }

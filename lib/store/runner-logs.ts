@@ -75,8 +75,4 @@ export class RunnerLogStore {
       .executeTakeFirst();
     return row && { run: recordOf(row), lines: JSON.parse(String(await promisify(gunzip)(row.lines))) as LogLine[] };
   }
-
-  async forgetBefore(time: string): Promise<void> {
-    await this.db.deleteFrom("runner_logs").where("started_at", "<", time).execute();
-  }
 }

@@ -1,8 +1,6 @@
 import type { PolicyReport } from "@/lib/rules/report";
 import type { Vote } from "@/lib/rules/vote";
-import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { recordOf } from "./database";
-import type { Approval } from "./records";
 import type { Database } from "./tables";
 
 export interface RuleTables {
@@ -83,10 +81,5 @@ export class VoteStore {
       .where("plan_id", "=", planId)
       .executeTakeFirst();
     return row ? recordOf(row) : [];
-  }
-
-  async approvalsOf(stack: StackRef): Promise<Approval[]> {
-    const rows = await this.db.selectFrom("approvals").select("data").where("stack", "=", stackKey(stack)).execute();
-    return rows.map(recordOf<Approval>);
   }
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { User } from "@/lib/auth/user";
+import type { DatabaseConfig } from "@/lib/config/database";
 import { temporaryFolder } from "@/lib/git/testing/origin";
 import type { StackRef } from "@/lib/stack/ref";
 import { openDatabase } from "@/lib/store/database";
@@ -20,10 +21,10 @@ export function reader(...groups: string[]): User {
 export const AUDITOR = reader("apps", "security");
 
 /** A real database, open as a running server has it. */
-export async function openTrail(url = "https://countersign.example.com") {
+export async function openTrail(url = "https://countersign.example.com", postgres?: DatabaseConfig) {
   const dataDir = temporaryFolder();
   const file = join(dataDir, "countersign.db");
-  const opened = await openDatabase(file);
+  const opened = await openDatabase(postgres ?? file);
   if (!opened.ok) throw new Error(opened.problem.detail);
   const db = opened.value;
   onTestFinished(() => db.destroy());

@@ -175,6 +175,4 @@ test("retries don't push out the log of an apply or of an error", async () => {
     await store.save(ref("app"), run, []);
   }
   expect((await store.runs(ref("app"))).map(({ id }) => id)).toEqual(["29", "28", "27", "12", "10"]);
-  await store.forgetBefore("2026-01-01T10:28:00Z");
-  expect((await store.runs(ref("app"))).map(({ id }) => id)).toEqual(["29", "28"]);
 });

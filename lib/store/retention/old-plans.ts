@@ -27,7 +27,7 @@ interface Row extends Pick<Tables["plans"], "id" | "seen_at" | "applied" | "data
 }
 
 const ROWS_AT_ONCE = 200;
-const PARTS = ["plan_changes", "plan_contents", "looks", "policy_reports", "indexed_plans", "previews"];
+export const PLAN_PARTS = ["plan_changes", "plan_contents", "looks", "policy_reports", "indexed_plans", "previews"];
 
 function standings(db: Database): SelectQueryBuilder<Tables, "plans", Row> {
   return db
@@ -88,7 +88,7 @@ export function prunePlan(database: Database, id: string, rules: PlanRules): Pro
     if (!old) return false;
 
     await db.updateTable("plans").set({ pruned_at: new Date().toISOString() }).where("id", "=", id).execute();
-    for (const table of PARTS) await sql`delete from ${sql.table(table)} where plan_id = ${id}`.execute(db);
+    for (const table of PLAN_PARTS) await sql`delete from ${sql.table(table)} where plan_id = ${id}`.execute(db);
     const { stack, name, digest } = old.record;
     await sql`delete from addresses where stack = ${stackKey(stack)} and plan_id = ${id}`.execute(db);
     if (old.isApproved)
