@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { SignInFault } from "@/lib/auth/provider";
 
-/** next-auth's codes, and that of a spent link in local mode. */
-type OtherFault = "OAuthSignin" | "OAuthCallback" | "Callback" | "LinkSpent";
+/** next-auth's codes, and those of the HTTP handler. */
+type OtherFault = "OAuthSignin" | "OAuthCallback" | "Callback" | "LinkSpent" | "TooManySignIns";
 
 const FAULTS: Record<SignInFault | OtherFault, ReactNode> = {
   OAuthSignin: "The identity provider can't be reached. Try again in a moment; Countersign's log has the cause.",
@@ -32,6 +32,7 @@ const FAULTS: Record<SignInFault | OtherFault, ReactNode> = {
   ClaimRequired: "This account is not one of those that may sign in here. Sign in with your organization's account.",
   NotAMember:
     "Your GitHub account is in none of the organizations that may sign in here. If it is, accept the invitation, and have an owner grant this application access to the organization.",
+  TooManySignIns: "Too many sign-ins came from your address. Wait a minute, and try again.",
   LinkSpent: "That link has been used. The terminal shows a new one.",
 };
 

@@ -8,6 +8,7 @@ const email = "approver@example.com";
 /** Answers that the real provider of the browser tests doesn't give. */
 async function recheck({
   status = 200,
+  error = "invalid_grant",
   claims = {} as object | null,
   info = {},
   methods = undefined as string[] | undefined,
@@ -19,7 +20,7 @@ async function recheck({
     const isToken = request.url === "/token";
     if (isToken) form = await text(request);
     const answers = {
-      "/token": { access_token: "a", id_token: id_token ?? undefined },
+      "/token": status === 200 ? { access_token: "a", id_token: id_token ?? undefined } : { error },
       "/me": { ...now, email, groups: ["asked"], ...info },
     };
     const discovery = {
@@ -49,6 +50,7 @@ test.each([
   [{ claims: { email: "other@example.com" } }, "ended"],
   [{ claims: { email_verified: false } }, "ended"],
   [{ status: 400 }, "ended"],
+  [{ status: 400, error: "temporarily_unavailable" }, "unknown"],
   [{ claims: { aud: "other" } }, "unknown"],
   [{ status: 429 }, "unknown"],
   [{ status: 503 }, "unknown"],

@@ -1,7 +1,8 @@
 import { sql } from "kysely";
 import { pino } from "pino";
-import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { openDatabase } from "@/lib/store/database";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { alone } from "@/lib/replicas/alone";
+import { KINDS, type Kind, newDatabase } from "@/lib/store/testing/databases";
 import { GRACE_MS, Sessions } from "./sessions";
 
 const user = { username: "approver", groups: ["ops"], name: "Approver", email: null, via: { kind: "sso" as const } };
@@ -10,95 +11,116 @@ const config = { sessionHours: 8, recheckSeconds: 20 };
 const pass = (ms: number) => vi.setSystemTime(Date.now() + ms);
 afterEach(() => void vi.useRealTimers());
 
-async function start(credential: string | null = "TOKEN-0") {
+async function startOn(kind: Kind, credential: string | null = "TOKEN-0") {
   vi.useFakeTimers({ toFake: ["Date"] });
-  const { value: database } = (await openDatabase(":memory:")) as any;
-  onTestFinished(() => database.destroy());
+  const database = await newDatabase(kind);
   const recheck = vi.fn(async (before, _: string, _keep): Promise<any> => before);
-  const open = (issuer = "issuer") => new Sessions(database, { issuer, recheck }, config, log);
+  const open = (issuer = "issuer") => new Sessions(database, { issuer, recheck }, config, log, alone().locks);
   const sessions = open();
   const secret = await sessions.start({ user, credential });
-  const groups = async () => (await sessions.userOf(secret))?.groups;
+  const groups = async () => {
+    const found = await sessions.userOf(secret);
+    return found === "paused" ? found : found?.groups;
+  };
   return { database, recheck, open, sessions, secret, groups };
 }
 
-test.each(["TOKEN-0", null])(
-  "a session ends at its time, however much it is used (credential %s)",
-  async (credential) => {
-    const { groups } = await start(credential);
-    for (let hour = 1; hour < 8; hour++) {
+describe.each(KINDS)("on %s", (kind) => {
+  const start = (credential?: string | null) => startOn(kind, credential);
+
+  test.each(["TOKEN-0", null])(
+    "a session ends at its time, however much it is used (credential %s)",
+    async (credential) => {
+      const { groups } = await start(credential);
+      for (let hour = 1; hour < 8; hour++) {
+        pass(3_600_000);
+        expect(await groups()).toEqual(["ops"]);
+      }
       pass(3_600_000);
+      expect(await groups()).toBeUndefined();
+    },
+  );
+
+  test("a session outlives a restart, but not a change of provider, and not its sign-out", async () => {
+    const { open, sessions, secret } = await start();
+    const other = await sessions.start({ user, credential: null });
+    expect(await open().userOf(secret)).toEqual(user);
+    expect(await open("another issuer").userOf(secret)).toBeNull();
+    await sessions.end(secret);
+    expect(await open().userOf(secret)).toBeNull();
+    expect(await open().userOf(other)).toEqual(user);
+  });
+
+  test("the database holds neither the cookie's secret nor the provider's token", async () => {
+    const { database, secret } = await start();
+    const stored = JSON.stringify((await sql`select * from sessions`.execute(database)).rows);
+    expect(stored).toContain("approver");
+    expect(stored).not.toContain(secret);
+    expect(stored).not.toContain("TOKEN");
+  });
+
+  test("a lost group is gone within 40 seconds, and many requests spend each refresh token once", async () => {
+    const { recheck, groups } = await start();
+    recheck.mockImplementationOnce(async (_user, _token, keep) => (await keep("TOKEN-1"), { ...user, groups: [] }));
+    pass(40_000);
+    expect(await Promise.all([groups(), groups(), groups()])).toEqual([[], [], []]);
+    pass(40_000);
+    await groups();
+    expect(recheck.mock.calls.map(([, token]) => token)).toEqual(["TOKEN-0", "TOKEN-1"]);
+  });
+
+  test("someone whom the provider no longer knows is signed out for good", async () => {
+    const { recheck, groups } = await start();
+    recheck.mockResolvedValueOnce(null);
+    for (let round = 0; round < 2; round++) {
+      pass(40_000);
+      expect(await groups()).toBeUndefined();
+    }
+  });
+
+  test("a check that is under way at sign-out doesn't bring the session back", async () => {
+    const { recheck, sessions, secret, groups } = await start();
+    recheck.mockImplementationOnce(async () => (await sessions.end(secret), user));
+    pass(40_000);
+    expect([await groups(), await groups()]).toEqual([undefined, undefined]);
+  });
+
+  test("while the provider is down a session goes on for a while, then rests until it is back", async () => {
+    const { recheck, groups } = await start();
+    recheck.mockRejectedValueOnce(new Error("down")).mockRejectedValueOnce(new Error("down"));
+    pass(60_000);
+    expect([await groups(), await groups()]).toEqual([["ops"], ["ops"]]);
+    expect(recheck).toHaveBeenCalledTimes(1);
+    pass(GRACE_MS);
+    expect(await groups()).toBe("paused");
+    pass(20_000);
+    expect(await groups()).toEqual(["ops"]);
+  });
+
+  test("a renewed token is kept although the check fails after it", async () => {
+    const { recheck, groups } = await start();
+    recheck.mockImplementationOnce((_user, _token, keep) =>
+      keep("TOKEN-1").then(() => Promise.reject(new Error("down"))),
+    );
+    for (const ms of [40_000, GRACE_MS]) {
+      pass(ms);
       expect(await groups()).toEqual(["ops"]);
     }
-    pass(3_600_000);
-    expect(await groups()).toBeUndefined();
-  },
-);
+    expect(recheck.mock.calls.map(([, token]) => token)).toEqual(["TOKEN-0", "TOKEN-1"]);
+  });
 
-test("a session outlives a restart, but not a change of provider, and not its sign-out", async () => {
-  const { open, sessions, secret } = await start();
-  const other = await sessions.start({ user, credential: null });
-  expect(await open().userOf(secret)).toEqual(user);
-  expect(await open("another issuer").userOf(secret)).toBeNull();
-  await sessions.end(secret);
-  expect(await open().userOf(secret)).toBeNull();
-  expect(await open().userOf(other)).toEqual(user);
-});
-
-test("the database holds neither the cookie's secret nor the provider's token", async () => {
-  const { database, secret } = await start();
-  const stored = JSON.stringify((await sql`select * from sessions`.execute(database)).rows);
-  expect(stored).toContain("approver");
-  expect(stored).not.toContain(secret);
-  expect(stored).not.toContain("TOKEN");
-});
-
-test("a lost group is gone within 40 seconds, and many requests spend each refresh token once", async () => {
-  const { recheck, groups } = await start();
-  recheck.mockImplementationOnce(async (_user, _token, keep) => (await keep("TOKEN-1"), { ...user, groups: [] }));
-  pass(40_000);
-  expect(await Promise.all([groups(), groups(), groups()])).toEqual([[], [], []]);
-  pass(40_000);
-  await groups();
-  expect(recheck.mock.calls.map(([, token]) => token)).toEqual(["TOKEN-0", "TOKEN-1"]);
-});
-
-test("someone whom the provider no longer knows is signed out for good", async () => {
-  const { recheck, groups } = await start();
-  recheck.mockResolvedValueOnce(null);
-  for (let round = 0; round < 2; round++) {
-    pass(40_000);
-    expect(await groups()).toBeUndefined();
-  }
-});
-
-test("a check that is under way at sign-out doesn't bring the session back", async () => {
-  const { recheck, sessions, secret, groups } = await start();
-  recheck.mockImplementationOnce(async () => (await sessions.end(secret), user));
-  pass(40_000);
-  expect([await groups(), await groups()]).toEqual([undefined, undefined]);
-});
-
-test("while the provider is down a session goes on for a while, then rests until it is back", async () => {
-  const { recheck, groups } = await start();
-  recheck.mockRejectedValueOnce(new Error("down")).mockRejectedValueOnce(new Error("down"));
-  pass(60_000);
-  expect([await groups(), await groups()]).toEqual([["ops"], ["ops"]]);
-  expect(recheck).toHaveBeenCalledTimes(1);
-  pass(GRACE_MS);
-  expect(await groups()).toBeUndefined();
-  pass(20_000);
-  expect(await groups()).toEqual(["ops"]);
-});
-
-test("a renewed token is kept although the check fails after it", async () => {
-  const { recheck, groups } = await start();
-  recheck.mockImplementationOnce((_user, _token, keep) =>
-    keep("TOKEN-1").then(() => Promise.reject(new Error("down"))),
-  );
-  for (const ms of [40_000, GRACE_MS]) {
-    pass(ms);
+  test("a renewed token outlasts a moment without the database, and a stop waits until it is stored", async () => {
+    const { database, recheck, sessions, secret, open, groups } = await start();
+    const write = vi.spyOn(database, "updateTable").mockImplementationOnce(() => {
+      throw new Error("restarting");
+    });
+    recheck.mockImplementationOnce(async (before, _token, keep) => (await keep("TOKEN-1"), before));
+    pass(20_000);
     expect(await groups()).toEqual(["ops"]);
-  }
-  expect(recheck.mock.calls.map(([, token]) => token)).toEqual(["TOKEN-0", "TOKEN-1"]);
+    await sessions.stop();
+    expect(write).toHaveBeenCalledTimes(3);
+    pass(40_000);
+    await open().userOf(secret);
+    expect(recheck.mock.calls.map(([, token]) => token)).toEqual(["TOKEN-0", "TOKEN-1"]);
+  });
 });

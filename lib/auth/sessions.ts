@@ -30,7 +30,7 @@ interface Session {
 export const GRACE_MS = 10 * 60_000;
 
 /** A renewed token that is not stored is lost, so this outlasts a restart of the database. */
-const KEEP_RETRIES = { times: 30, everyMs: 1000 };
+const KEEP_RETRIES = { times: 120, everyMs: 250 };
 
 /** A session that gives no rights for now, since the provider has not vouched for it for too long. */
 export type Paused = "paused";

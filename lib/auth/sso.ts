@@ -26,8 +26,8 @@ export function providerOf({ oidc, github }: AuthConfig): Provider {
 
 /** next-auth's other details can hold tokens. */
 function causeIn(details: object): string {
-  const { message = "", error_description = "" } = details as Record<string, string | undefined>;
-  return `${causeOf(message)} ${error_description}`.trim().slice(0, 1000);
+  const { error = details, error_description = "" } = details as { error?: unknown; error_description?: string };
+  return `${causeOf(error)} ${error_description}`.trim().slice(0, 1000);
 }
 
 /** Sign-in through an identity provider. next-auth runs the flow, and its cookie only names a session of ours. */
@@ -44,7 +44,7 @@ export class Sso {
     private readonly config: AuthConfig,
     database: Database,
     private readonly log: Logger,
-    locks: Pick<Turns, "take"> = { take: (_, task) => task({ wasElsewhere: false }) },
+    locks: Pick<Turns, "take">,
   ) {
     const secure = url.startsWith("https:");
     // next-auth reads its address from here, and would otherwise believe X-Forwarded-Host.

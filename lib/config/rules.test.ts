@@ -30,7 +30,7 @@ const window = (from: string, until: string, zone = "UTC") =>
 
 test.each([
   ["approver: 2", "approver: there is no such setting"],
-  ["approvers: 0", "approvers: Too small"],
+  ["approvers: 0", "approvers: give at least 1"],
   ["groups: []", "groups: name at least one"],
   ["match: { clusters: [prod] }", "clusters.0: it fits none of the clusters: production"],
   ["match: { labels: { critical: true } }", "labels.critical: a label's value is text"],
