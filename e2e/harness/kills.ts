@@ -71,12 +71,13 @@ export async function approveAmidKills(site: ReplicatedSite, plans: Map<string, 
   await until("every release", releases, PATIENCE_MS).catch((error: Error) => faults.push(error.message));
 
   const [pulls, trail] = [await manifests.pulls(), await site.verifiedTrail()];
+  const ofApprovals = trail.filter(({ facts }) => facts.change !== "release");
   let pullRequests = 0;
   for (const [name, id] of plans) {
     const own = pulls.filter(({ body }) => body.includes(`/plans/${id}`));
     pullRequests += own.length;
     if (own.length !== 1 || !own[0]?.merged) faults.push(`${name} has ${own.length} pull requests`);
-    const life = trail.filter(({ planId, kind }) => planId === id && LIFE.includes(kind)).map(({ kind }) => kind);
+    const life = ofApprovals.filter(({ planId, kind }) => planId === id && LIFE.includes(kind)).map(({ kind }) => kind);
     if (life.toSorted().join() !== LIFE.toSorted().join()) faults.push(`${name} was ${life.join(", ")}`);
   }
   for (const { kind, flag } of trail) if (flag) faults.push(`An entry of the kind ${kind} is flagged: ${flag}`);

@@ -11,6 +11,7 @@ import { addresses, codePath } from "@/demo/platform/definition";
 import { bootstrapObjects, manifestFiles } from "@/demo/platform/manifests";
 import { recordedRunner } from "@/demo/tofu/runner";
 import { codeOf, planText, stack } from "@/lib/approval/testing/stacks";
+import type { EntryBody } from "@/lib/audit/entry";
 import { BUILT_COMMAND, type Countersign, startCountersign } from "./countersign";
 import { type GiteaRepository, startGitea } from "./gitea";
 import { KUBE_PROGRAMS, startKube } from "./kube";
@@ -43,7 +44,7 @@ export interface ReplicatedSite {
   /** The ids of the plans that wait, by stack. */
   waiting(replica: Replica): Promise<Map<string, string>>;
   /** Every entry of the audit trail, once `countersign audit verify` has accepted it against Git. */
-  verifiedTrail(): Promise<{ kind: string; planId: string | null; flag: string | null }[]>;
+  verifiedTrail(): Promise<EntryBody[]>;
 }
 
 type Keep = <Part extends { stop(): Promise<unknown> }>(starting: Promise<Part>) => Promise<Part>;
