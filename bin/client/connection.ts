@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Variables } from "@/lib/net/proxy-rules";
 import { messageOf } from "@/lib/outcome";
+import { decode } from "@/lib/plan/decode";
 import { refuseWith } from "./output";
 
 export interface ClientOptions {
@@ -33,7 +34,8 @@ function originOf(given: string | undefined): string {
 
 function readToken(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    const decoded = decode(readFileSync(file));
+    return decoded.ok ? decoded.value.text : "";
   } catch (error) {
     // A token that was given in the file's place must not reach a log.
     return refuseWith(`The token's file can't be read (${(error as NodeJS.ErrnoException).code ?? messageOf(error)}).`);

@@ -24,7 +24,8 @@ function tightened(before: JsonSchema, after: JsonSchema): string[] {
   return [
     ...UPPER_BOUNDS.filter((key) => bound(after, key, Infinity) < bound(before, key, Infinity)),
     ...LOWER_BOUNDS.filter((key) => bound(after, key, -Infinity) > bound(before, key, -Infinity)),
-    ...["pattern", "format"].filter((key) => key in after && after[key] !== before[key]),
+    // The pattern that goes with a format is zod's, and is rewritten now and then.
+    ...[after.format ? "format" : "pattern"].filter((key) => key in after && after[key] !== before[key]),
     ...(valuesOf(after) && !valuesOf(before) ? ["enum"] : []),
     ...(after.additionalProperties === false && before.additionalProperties !== false ? ["additionalProperties"] : []),
   ];
