@@ -3,11 +3,13 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { spareTheMachine, V8_FLAGS } from "./e2e/harness/environment.ts";
 
 spareTheMachine();
+// Workers start thousands of programs, and each start copies their page tables, which huge pages keep small.
+process.env.GLIBC_TUNABLES ??= "glibc.malloc.hugetlb=1";
 
 const SLOW = [
   /crashes|crowd|forge\/contract/,
   /lib\/(approval|guard|replicas)\/|witness|real-/,
-  /lib\/(server|manifest)\//,
+  /(demo|lib\/(forge|git|manifest|server))\//,
 ];
 
 /** A long file that starts last would leave the other workers idle. */

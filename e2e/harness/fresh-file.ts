@@ -2,6 +2,8 @@
 // environment and the clock as the first one had them.
 import { afterAll, vi } from "vitest";
 
+// The worker has read it by now, and the small programs that it starts are better off without.
+delete process.env.GLIBC_TUNABLES;
 const environment = { ...process.env };
 
 afterAll(() => {

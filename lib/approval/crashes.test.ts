@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { missing } from "@/e2e/harness/programs";
 import { Faults } from "./testing/faults";
-import { giteaHosts, subjectsOf } from "./testing/hosts";
+import { type GiteaHost, giteaHosts, gitHubStandIn, subjectsOf } from "./testing/hosts";
 import { codeOf, stack, WHOLE_LIFE } from "./testing/stacks";
 import { World } from "./testing/world";
+
+type Forge = GiteaHost | Awaited<ReturnType<typeof gitHubStandIn>>;
 
 const giteaHost = giteaHosts();
 const skipped = missing("gitea");
@@ -14,8 +16,10 @@ describe.each(["kill", "failure"] as const)("with a %s at every step", (kind) =>
   test.for(["pull-request", "direct"] as const)(
     "a held approval by %s lands once, and is released once",
     async (delivery, { skip }) => {
-      if (skipped) skip(skipped);
-      const world = await World.start(giteaHost, [stack("app", { source: "own" })], { repository: { delivery } });
+      if (skipped && delivery === "pull-request") skip(skipped);
+      // A direct commit needs only Git, which costs far less without Gitea around it.
+      const makeHost = delivery === "direct" ? gitHubStandIn : giteaHost;
+      const world = await World.start<Forge>(makeHost, [stack("app", { source: "own" })], { repository: { delivery } });
       const planId = world.plan("app");
       const faults = new Faults(world, kind);
       const follow = () => faults.getThrough(() => world.follow());
@@ -31,8 +35,8 @@ describe.each(["kill", "failure"] as const)("with a %s at every step", (kind) =>
 
       const { planName, state, id } = await world.approval(planId);
       const changes = [`Approve ${planName} for prod/apps/app`, "Release the approval of prod/apps/app"];
-      const pulls = (await world.host.repository.pulls()).map(({ title, merged }) => ({ title, merged }));
-      expect(pulls).toEqual(delivery === "direct" ? [] : changes.map((title) => ({ title, merged: true })));
+      const pulls = "pulls" in world.host ? world.host.pulls : await world.host.repository.pulls();
+      expect(pulls).toMatchObject(delivery === "direct" ? [] : changes.map((title) => ({ title, merged: true })));
       expect(await subjectsOf(world.host)).toEqual(changes);
       expect({ state, id }).toEqual({ state: "applied", id: expect.stringMatching(/-1$/) });
       expect(await world.timeline(planId)).toEqual(WHOLE_LIFE);

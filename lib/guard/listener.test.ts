@@ -31,7 +31,7 @@ async function start(more: Partial<ListenerOptions> = {}) {
   };
   const listener = await listen(options);
   if (!listener.ok) throw new Error(listener.problem.detail);
-  onTestFinished(listener.value.stop);
+  onTestFinished(() => listener.value.stop());
 
   const trusted = { ca: readFileSync(join(dir, "ca.crt")) };
   async function client(identity: Identity, issuer = authority) {

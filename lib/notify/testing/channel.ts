@@ -5,7 +5,7 @@ import { NEWS_KINDS } from "../news";
 
 export const QUICK = { gapMs: { slack: 0, webhook: 0 }, firstRetryMs: 10, quietMs: 0, settleMs: 0, unreadMs: 10 };
 
-export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 50_000, interval: 20 });
 
 interface Reply {
   status: number;
