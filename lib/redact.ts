@@ -1,4 +1,4 @@
-import { escape } from "node:querystring";
+import { escape, unescape } from "node:querystring";
 
 const HIDDEN = "***";
 /** Hiding a shorter one would garble ordinary words, and so show what it is. */
@@ -20,7 +20,13 @@ let secrets: string[] = [];
 /** From now on `redact` hides this value. Gives it back. */
 export function rememberSecret(value: string): string {
   const password = URL.parse(value)?.password ?? "";
-  const forms = [value, escape(Buffer.from(value).toString()), JSON.stringify(value).slice(1, -1), password];
+  const forms = [
+    value,
+    escape(Buffer.from(value).toString()),
+    JSON.stringify(value).slice(1, -1),
+    password,
+    unescape(password),
+  ];
   const all = new Set([...secrets, ...forms.filter((form) => form.length >= SHORTEST_SECRET)]);
   secrets = [...all].sort((a, b) => b.length - a.length);
   return value;
