@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
+import { Agent, request } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { loopback } from "@/demo/listen";
@@ -43,7 +43,7 @@ async function post(url: string, body: string, network: WebhookNetwork | undefin
     readFileSync(join(network.certs, hostname, name)),
   );
   const call = request({
-    ...{ host: loopback, port, servername: hostname, path: pathname, ca, cert, key, agent: false },
+    ...{ host: loopback, port, servername: hostname, path: pathname, ca, cert, key, agent: new Agent() },
     method: "POST",
     headers: { "content-type": "application/json" },
   });
