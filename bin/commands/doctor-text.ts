@@ -1,6 +1,5 @@
 import { styleText } from "node:util";
 import type { Affected, Finding, Report, Status } from "@/lib/doctor/report";
-import { STATUS_WORDS, summaryOf } from "@/lib/doctor/words";
 import { counted } from "@/lib/plan/review/wording";
 import { stackKey } from "@/lib/stack/ref";
 
@@ -42,7 +41,7 @@ function stackLines({ count, items }: NonNullable<Finding["stacks"]>): string[] 
 }
 
 function findingLines({ status, title, detail, fix, snippet, stacks }: Finding, isColoured: boolean): string[] {
-  const mark = STATUS_WORDS[status].padEnd(MARK_WIDTH);
+  const mark = (status === "unchecked" ? "not checked" : status).padEnd(MARK_WIDTH);
   const heading = linesOf(stacks ? `${counted(stacks.count, "stack")}: ${title}` : title).join(" ");
   const body = [
     ...causeLines({ detail }),
@@ -53,9 +52,9 @@ function findingLines({ status, title, detail, fix, snippet, stacks }: Finding, 
   return [`  ${isColoured ? styleText(COLOURS[status], mark) : mark}${heading}`, ...body.map((line) => INDENT + line)];
 }
 
-export function reportText({ sections, counts }: Report, isColoured: boolean): string {
+export function reportText({ sections, summary }: Report, isColoured: boolean): string {
   const blocks = sections.map(({ title, findings }) =>
     [...linesOf(title), ...findings.flatMap((finding) => findingLines(finding, isColoured))].join("\n"),
   );
-  return `${[...blocks, summaryOf(counts)].join("\n\n")}\n`;
+  return `${[...blocks, summary].join("\n\n")}\n`;
 }

@@ -77,6 +77,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   const isColoured = process.stdout.isTTY && process.stdout.hasColors();
   const text = options.json ? `${JSON.stringify(report, null, 2)}\n` : reportText(report, isColoured);
   await new Promise((written) => process.stdout.write(text, written));
+  if (report.counts.fault > 0 && !process.stdout.isTTY) console.error(`countersign: ${report.summary}`);
   // A check that ran out of time may still be waiting.
   process.exit(report.counts.fault === 0 ? 0 : 2);
 }

@@ -5,7 +5,6 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { Snippet } from "@/components/ui/snippet";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Affected, Finding, Status } from "@/lib/doctor/report";
-import { STATUS_WORDS } from "@/lib/doctor/words";
 import { counted } from "@/lib/plan/review/wording";
 import { stackKey, stackPath } from "@/lib/stack/ref";
 
@@ -87,7 +86,7 @@ export function FindingRow({
     <li className="grid grid-cols-1 items-start gap-x-3 gap-y-1.5 px-3 py-2.5 sm:grid-cols-[6.5rem_minmax(0,1fr)]">
       <Badge tone={tone} className="justify-self-start">
         <Icon aria-hidden className="size-3" />
-        {STATUS_WORDS[status]}
+        {status === "unchecked" ? "not checked" : status}
       </Badge>
       <div className="flex min-w-0 flex-col gap-1.5 wrap-anywhere">
         <p className={status === "ok" ? "text-muted" : "font-medium"}>

@@ -5,7 +5,6 @@ import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page";
 import { Time } from "@/components/ui/time";
 import type { Report } from "@/lib/doctor/report";
-import { summaryOf } from "@/lib/doctor/words";
 import { CheckAgain } from "./check-again";
 import { FindingRow } from "./finding-row";
 
@@ -15,13 +14,13 @@ function toneOf({ fault, warning, unchecked, ok }: Report["counts"]): Tone {
   return unchecked > 0 || ok === 0 ? "neutral" : "good";
 }
 
-export function ReportView({ report: { checkedAt, scope, counts, sections } }: { report: Report }): ReactNode {
+export function ReportView({ report: { checkedAt, scope, counts, summary, sections } }: { report: Report }): ReactNode {
   // A section's worst finding is its first. Faults come first, so that none is below the fold.
   const rank = ({ findings }: Report["sections"][number]): number =>
     ["warning", "fault"].indexOf(findings[0]?.status ?? "");
   return (
     <>
-      <Notice tone={toneOf(counts)} title={summaryOf(counts)} role="status">
+      <Notice tone={toneOf(counts)} title={summary} role="status">
         <div className="flex flex-wrap items-center justify-between gap-2">
           <p>
             Checked <Time at={checkedAt} />.

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { counted } from "@/lib/plan/review/wording";
 
 /** Worst first. `unchecked`: it could not be found out. `note`: something optional is off. */
 export const STATUSES = ["fault", "warning", "unchecked", "note", "ok"] as const;
@@ -37,6 +38,7 @@ export const reportSchema = z.object({
     .enum(["installation", "stacks"])
     .describe("With `stacks`, the caller may not see the installation's checks."),
   counts: z.object({ fault: z.int(), warning: z.int(), unchecked: z.int(), note: z.int(), ok: z.int() }),
+  summary: z.string().describe("The counts, in a sentence."),
   sections: z.array(section),
 });
 
@@ -45,12 +47,23 @@ export type Finding = z.output<typeof finding>;
 export type Section = z.output<typeof section>;
 export type Report = z.output<typeof reportSchema>;
 
+/** "No faults" never stands alone while something was not checked. */
+function summaryOf({ fault, warning, unchecked, ok }: Report["counts"]): string {
+  const parts = [
+    fault > 0 ? counted(fault, "fault") : "No faults",
+    warning > 0 && counted(warning, "warning"),
+    unchecked > 0 && `${unchecked} not checked`,
+    `${ok} passed`,
+  ];
+  return `${parts.filter(Boolean).join(", ")}.`;
+}
+
 export function reportOf(sections: Section[], scope: Report["scope"], checkedAt: Date): Report {
   const counts = { fault: 0, warning: 0, unchecked: 0, note: 0, ok: 0 };
   for (const { findings } of sections) for (const { status } of findings) counts[status]++;
   const rank = ({ status }: Finding): number => STATUSES.indexOf(status);
   return {
-    ...{ checkedAt: checkedAt.toISOString(), scope, counts },
+    ...{ checkedAt: checkedAt.toISOString(), scope, counts, summary: summaryOf(counts) },
     sections: sections
       .filter(({ findings }) => findings.length > 0)
       .map(({ title, findings }) => ({ title, findings: [...findings].sort((a, b) => rank(a) - rank(b)) })),

@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import type { Remote } from "@/lib/approval/remotes";
 import { parseAddress } from "@/lib/git/address";
 import { findOrigin } from "@/lib/manifest/origin";
+import { redact } from "@/lib/redact";
 import { type Check, hasFault, named, ok, runCheck, unchecked, warning } from "./findings";
 import { checkForge } from "./forges";
 import { type Installation, isLocal } from "./installation";
@@ -101,7 +102,7 @@ export function checkRepositories({ settings, fleet, remotes, timeoutMs }: Insta
   const inTurn = pLimit(REPOSITORIES_AT_ONCE);
   return Promise.all(
     remotes.all.map(async (remote) => ({
-      title: `Repository ${parseAddress(remote.config.url).url}`,
+      title: `Repository ${redact(remote.config.url)}`,
       findings: await inTurn(checkRepository, remote, timeoutMs),
     })),
   );
