@@ -3,50 +3,13 @@
 import { QueryClient, QueryClientProvider, useQueryClient } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { createContext, type ReactNode, useContext, useEffect, useEffectEvent, useState, useTransition } from "react";
+import { follow, type Listener } from "./follow-events";
 import { RefreshPace, type Watched } from "./refresh-pace";
-
-/** `stacks` is null when anything may have changed: a cluster came or went, or the stream was interrupted. */
-type Listener = (stacks: string[] | null) => void;
 
 /** Queries whose key starts with this are fetched again whenever the page is refreshed. */
 export const LIVE = "live";
 
-const RECONNECT_MS = 3000;
 const Listeners = createContext(new Set<Listener>());
-
-/** Keeps one event stream open while the tab is visible: a browser allows only six connections to a host. */
-function follow(notify: Listener, setConnected: (connected: boolean) => void): () => void {
-  let source: EventSource | undefined;
-  let retry: ReturnType<typeof setTimeout> | undefined;
-
-  function close(): void {
-    source?.close();
-    clearTimeout(retry);
-  }
-
-  function open(): void {
-    close();
-    if (document.hidden) return;
-    source = new EventSource("/api/v1/events");
-    source.onopen = () => {
-      setConnected(true);
-      notify(null);
-    };
-    source.onmessage = (event: MessageEvent<string>) => notify(JSON.parse(event.data).stacks);
-    source.onerror = () => {
-      close();
-      setConnected(false);
-      retry = setTimeout(open, RECONNECT_MS);
-    };
-  }
-
-  open();
-  document.addEventListener("visibilitychange", open);
-  return () => {
-    document.removeEventListener("visibilitychange", open);
-    close();
-  };
-}
 
 export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
   const [queries] = useState(
