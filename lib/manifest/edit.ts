@@ -8,6 +8,7 @@ import { discoverWorld } from "./roots";
 import { isThisRepository, type Scope } from "./scope";
 import type { FileEdit, RepoTree } from "./tree";
 import { View } from "./view";
+import type { World } from "./world";
 
 export interface EditRequest {
   stack: StackRef;
@@ -38,6 +39,26 @@ export interface TreeEdit {
   holds: Record<string, string>;
 }
 
+type Discovered = Pick<World, "roots" | "units"> & { warnings: string[] };
+
+const discovered = new WeakMap<Fleet, WeakMap<RepoTree, Map<string, Discovered>>>();
+
+/** Finding what a tree is built into is most of an edit's time, and doctor tries an edit for every stack. */
+function startingWorld(tree: RepoTree, scope: Scope): World {
+  const ofFleet = discovered.get(scope.fleet) ?? new WeakMap<RepoTree, Map<string, Discovered>>();
+  const ofTree = ofFleet.get(tree) ?? new Map<string, Discovered>();
+  discovered.set(scope.fleet, ofFleet.set(tree, ofTree));
+  const view = new View(tree);
+  const key = JSON.stringify([scope.urls, scope.branch, scope.isPartial]);
+  const { roots, units, warnings } = ofTree.get(key) ?? {
+    ...discoverWorld(view, scope),
+    warnings: [...scope.warnings],
+  };
+  ofTree.set(key, { roots, units, warnings });
+  for (const warning of warnings) scope.warnings.add(warning);
+  return { view, scope, roots, units };
+}
+
 /** Carries out the requests one after another, each proved by building the tree again. One refusal refuses all. */
 export function editTree(requests: EditRequest[], context: EditContext): Outcome<TreeEdit> {
   const scope: Scope = {
@@ -47,7 +68,7 @@ export function editTree(requests: EditRequest[], context: EditContext): Outcome
     isPartial: context.isPartial ?? false,
     warnings: new Set(),
   };
-  let world = discoverWorld(new View(context.tree), scope);
+  let world = startingWorld(context.tree, scope);
   const holds: Record<string, string> = {};
 
   for (const { stack, intent } of requests) {
