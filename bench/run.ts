@@ -3,6 +3,7 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { messageOf } from "@/lib/outcome";
 import { MAX_LIMIT } from "@/lib/stack/filter";
+import { doctorScales } from "./fleet/doctor";
 import { fleetIsQuick } from "./fleet/fleet";
 import { soak } from "./fleet/soak";
 import { limitHolds } from "./limit";
@@ -14,7 +15,7 @@ import { parsingBeatsPrinting, parsingScales } from "./parsing";
 const SOAK_MINUTES = 10;
 const APPROVALS = 200;
 /** They take long, so they run only when named. */
-const LONG = ["soak", "kills"];
+const LONG = ["doctor", "soak", "kills"];
 
 const { values, positionals: asked } = parseArgs({
   allowPositionals: true,
@@ -31,6 +32,7 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["page", pageIsQuick],
   ["limit", limitHolds],
   ["fleet", fleetIsQuick],
+  ["doctor", doctorScales],
   ["soak", () => soak(Number(values.minutes))],
   ["kills", () => replicasSurviveKills(Number(values.approvals))],
 ]);
