@@ -36,7 +36,7 @@ const PICTURES: Record<string, Picture> = {
       await page.getByRole("button", { name: "Approve", exact: true }).click();
       return page.getByRole("dialog").getByRole("table");
     },
-    height: 660,
+    height: 780,
   },
   many: { open: at("/approve", (page) => page.getByRole("group", { name: "Differences" }).first()) },
   stack: { open: at("/stacks/staging/network/vpc", (page) => page.getByRole("log")), height: 780 },
@@ -45,7 +45,7 @@ const PICTURES: Record<string, Picture> = {
   audit: { open: at("/audit?stack=staging/web/gateway", (page) => page.getByText("Flagged:").first()), height: 760 },
   doctor: { open: at("/doctor", (page) => page.getByRole("heading", { level: 2 }).first()) },
   dark: { open: (page) => openPlan(page, "production/monitoring/service-dashboards"), height: 800, isDark: true },
-  phone: { open: (page) => openPlan(page, "production/payments/vault-mounts"), width: 390, height: 760 },
+  phone: { open: (page) => openPlan(page, "production/payments/vault-mounts"), width: 390, height: 800 },
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PICTURES);

@@ -32,7 +32,7 @@ const KINDS: Record<string, [label: string, tone: Tone]> = {
   closed: ["Closed", "neutral"],
   superseded: ["Superseded", "neutral"],
   synced: ["Synced", "neutral"],
-  refused: ["Approval refused", "danger"],
+  refused: ["Approval stopped", "danger"],
   "guard-refused": ["Stopped by the guard", "danger"],
   "guard-passed": ["Passed the guard", "good"],
   "guard-unsealed": ["Passed with no seal", "warn"],
