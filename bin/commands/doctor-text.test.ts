@@ -24,7 +24,7 @@ test("5,000 stacks take a screen, and a cluster that is away is not passed over"
   expect(section.findings[0]?.stacks?.items).toHaveLength(5000);
   expect(reportText(reportOf([section], "stacks", new Date()), false)).toBe(`Stacks
   fault       5,000 stacks: The controller keeps no readable plan.
-              The same [2J.
+              The same\\u001b[2J.
               - prod/apps/s0
               - prod/apps/s1
               - prod/apps/s2

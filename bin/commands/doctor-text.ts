@@ -2,6 +2,7 @@ import { styleText } from "node:util";
 import type { Affected, Finding, Report, Status } from "@/lib/doctor/report";
 import { counted } from "@/lib/plan/review/wording";
 import { stackKey } from "@/lib/stack/ref";
+import { harmless } from "./plan-summary";
 
 const STACKS_NAMED = 5;
 const STACKS_EXPLAINED = 2;
@@ -15,8 +16,7 @@ const COLOURS = {
   ok: "green",
 } as const satisfies Record<Status, string>;
 
-/** A cluster's or a forge's words must not steer the terminal. */
-const linesOf = (text: string): string[] => text.split("\n").map((line) => line.replace(/[\p{Cc}\p{Cf}]/gu, " "));
+const linesOf = (text: string): string[] => text.split("\n").map(harmless);
 const indented = (line: string): string => `  ${line}`;
 
 function causeLines({ detail, snippet }: Pick<Affected, "detail" | "snippet">): string[] {

@@ -8,6 +8,7 @@ import type { Affected, Finding, Status } from "@/lib/doctor/report";
 import { counted } from "@/lib/plan/review/wording";
 import { stackKey, stackPath } from "@/lib/stack/ref";
 
+const SET_UP = "/set-up";
 const OPEN_UP_TO = 3;
 const LOOKS: Record<Status, { tone: Tone; Icon: LucideIcon }> = {
   fault: { tone: "danger", Icon: OctagonAlert },
@@ -97,7 +98,12 @@ export function FindingRow({
         {stacks && stacks.items.length > 0 && <Stacks {...stacks} />}
         {fix && (
           <p>
-            <span className="font-medium">Fix:</span> <Words text={fix} />
+            <span className="font-medium">Fix:</span> <Words text={fix} />{" "}
+            {fix.includes(SET_UP) && (
+              <Link href={SET_UP} prefetch={false} className="text-accent underline">
+                Set stacks up
+              </Link>
+            )}
           </p>
         )}
         {snippet && <Snippet {...snippet} />}

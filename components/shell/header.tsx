@@ -71,7 +71,7 @@ export function Header({
         aria-label="Doctor"
         aria-current={path === "/doctor" ? "page" : undefined}
         title="Doctor: check the set-up"
-        className={clsx(buttonClass("quiet", "small"), path === "/doctor" && "bg-sunken")}
+        className={clsx(buttonClass("quiet", "small"), "max-[385px]:hidden", path === "/doctor" && "bg-sunken")}
       >
         <Stethoscope aria-hidden className="size-4" />
       </Link>

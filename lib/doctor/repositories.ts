@@ -41,7 +41,7 @@ function pushCheck({ git, config }: Remote): Check {
       // On a disk there is no host to refuse a rehearsal.
       if (kind === "local") await access(url.startsWith("file:") ? fileURLToPath(url) : url, constants.W_OK);
       await git.rehearsePush();
-      const isDirect = [config.delivery, config.releaseDelivery].includes("direct");
+      const isDirect = kind !== "local" && [config.delivery, config.releaseDelivery].includes("direct");
       return [
         ok("The credential may push."),
         ...(isDirect

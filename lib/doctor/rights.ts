@@ -5,6 +5,7 @@ import { reviewAccess } from "@/lib/cluster/reviews";
 import type { Kind } from "@/lib/cluster/watch";
 import { WATCHED_KINDS } from "@/lib/manifest/live";
 import type { Snippet } from "@/lib/outcome";
+import { groupBy } from "@/lib/plan/review/cards";
 import type { Settings } from "@/lib/server/settings";
 import { fault, note, ok, type Result, warning } from "./findings";
 import { isLocal } from "./installation";
@@ -115,35 +116,26 @@ function needsOf({ config, kinds }: Cluster, settings: Settings): Need[] {
   return needs.filter((need) => need !== false);
 }
 
-function grouped<T>(items: T[], keyOf: (item: T) => string): [string, T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return [...groups];
-}
-
+/** Resources of one group that need the same verbs share a rule. */
 function rulesOf(rights: Right[]): string {
-  const resources = grouped(rights, ({ group, resource }) => `${group} ${resource}`).map(([key, same]) => {
-    const [group = "", resource = ""] = key.split(" ");
-    return {
-      resource,
-      rule: `- apiGroups: ["${group}"]\n  resources: [%]\n  verbs: [${same.map(({ verb }) => verb).join(", ")}]`,
-    };
-  });
-  return grouped(resources, ({ rule }) => rule)
-    .map(([rule, same]) => rule.replace("%", same.map(({ resource }) => resource).join(", ")))
+  const byResource = groupBy(rights, ({ group, resource }) => `${group} ${resource}`);
+  const verbsOn = ({ group, resource }: Right): string =>
+    (byResource.get(`${group} ${resource}`) ?? []).map(({ verb }) => verb).join(", ");
+  return [...groupBy(rights, (right) => `${right.group} ${verbsOn(right)}`).values()]
+    .map((same) => {
+      const [first] = same as [Right];
+      const resources = [...new Set(same.map(({ resource }) => resource))].join(", ");
+      return `- apiGroups: ["${first.group}"]\n  resources: [${resources}]\n  verbs: [${verbsOn(first)}]`;
+    })
     .join("\n");
 }
 
 /** RBAC rules for exactly these rights. Namespaces that have the same ones are named together. */
 function snippetOf(rights: Right[]): Snippet {
-  const places = grouped(rights, ({ namespace = "" }) => namespace).map(([place, some]) => ({
-    place,
-    rules: rulesOf(some),
-  }));
-  const blocks = grouped(places, ({ place, rules }) => `${place === ""} ${rules}`).map(([, same]) => {
-    const names = same.map(({ place }) => place).join(", ");
-    return `# ${names === "" ? "In the whole cluster" : `In ${names}`}\n${same[0]?.rules}`;
-  });
+  const places = [...groupBy(rights, ({ namespace = "the whole cluster" }) => namespace)];
+  const blocks = [...groupBy(places, ([, some]) => rulesOf(some))].map(
+    ([rules, same]) => `# In ${same.map(([place]) => place).join(", ")}\n${rules}`,
+  );
   return { file: "Rules of Countersign's account", lines: blocks.join("\n") };
 }
 

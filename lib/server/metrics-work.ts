@@ -3,6 +3,7 @@ import { Gauge, type Registry } from "prom-client";
 import type { Context } from "@/lib/approval/context";
 import { hasEnded } from "@/lib/approval/life";
 import { endOf, guardCertificates } from "@/lib/doctor/guard";
+import { isInProgress } from "@/lib/rules/approval";
 import { ping } from "@/lib/store/inspect";
 import type { Approval } from "@/lib/store/records";
 import type { Database } from "@/lib/store/tables";
@@ -39,9 +40,7 @@ async function waitingPlans(context: Context): Promise<[cluster: string, planned
     context,
     fleet.stacks.filter(({ phase, isPreview }) => phase === "awaiting-approval" && !isPreview),
   );
-  const waiting = items.filter(
-    ({ approval, pendingPlan }) => (approval === null || approval.hasEnded) && !pendingPlan?.rejection,
-  );
+  const waiting = items.filter(({ approval, pendingPlan }) => !isInProgress(approval) && !pendingPlan?.rejection);
   return [...fleet.clusters.keys()].map((name) => [
     name,
     waiting.flatMap(({ cluster, pendingPlan }) => (cluster === name && pendingPlan?.plannedAt) || []),

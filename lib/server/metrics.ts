@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from "prom-client";
 import type { Fleet } from "@/lib/cluster/fleet";
+import { TIMED_OUT, within } from "@/lib/doctor/findings";
 import { PHASES } from "@/lib/stack/stack";
 import { onTally } from "@/lib/tally";
 import manifest from "@/package.json";
@@ -12,9 +13,8 @@ const VERDICTS = ["passed", "refused", "error"];
 
 /** The work's result, or `instead` if it fails or takes too long for a scrape. */
 export async function promptly<T>(work: Promise<T>, instead: T, patienceMs = COLLECT_PATIENCE_MS): Promise<T> {
-  let timer: NodeJS.Timeout | undefined;
-  const overdue = new Promise<T>((resolve) => (timer = setTimeout(resolve, patienceMs, instead)));
-  return Promise.race([work.catch(() => instead), overdue]).finally(() => clearTimeout(timer));
+  const result = await within(patienceMs, work).catch(() => instead);
+  return result === TIMED_OUT ? instead : result;
 }
 
 /** A scrape matters most when the database is down, so a metric that can't be had is left out of it. */
