@@ -3,8 +3,8 @@ import type { PublicChange, PublicPlan } from "@/lib/plan/public";
 import { entriesOf } from "@/lib/plan/review/entries";
 import { type Entry, needsCare, verbOf } from "@/lib/plan/review/entry";
 import { canHaveFindings, findingsIn, unparsedIn } from "@/lib/plan/review/findings";
+import { riskOfPlan } from "@/lib/plan/review/plan-risk";
 import { printRows } from "@/lib/plan/review/print";
-import { assessRisk, withFindings } from "@/lib/plan/review/risk";
 import { plainText } from "@/lib/plan/review/row";
 import { headline } from "../commands/plan-summary";
 import { quoted, section } from "./output";
@@ -56,7 +56,7 @@ export function planText(given: PublicPlan): PlanText {
   const printed = (item: Item): string[] => ["", `  ${titleOf(item)}`].concat(rowsOf(item));
   const unparsed = plan.unparsed.flatMap(({ line, lines }) => lines.map((text, n) => `  ${line + n}: ${text}`));
   const warnings = plan.warnings.flatMap(({ title, detail }) => [`  ${title}`, ...quoted(detail)]);
-  const risk = withFindings(assessRisk(plan), items);
+  const risk = riskOfPlan(plan);
   const notable = items.filter(
     (item) => item.section !== "outside" && (needsCare(item) || item.action === "forget" || item.action === "invoke"),
   );

@@ -1,3 +1,4 @@
+import { approverNames } from "@/lib/rules/approval";
 import { stackKey } from "@/lib/stack/ref";
 import { quoted, section, table } from "./output";
 import { planText } from "./plan-text";
@@ -60,21 +61,11 @@ function rulesOf({ rules: { requirements, votes, policies, automatic } }: Review
   ].map((line) => `  ${line}`);
 }
 
-export function approvalLines({
-  id,
-  state,
-  by,
-  comment,
-  detail,
-  consent,
-  change,
-  withdrawn,
-  release,
-}: Approval): string[] {
-  const names = (consent?.voters.length ? consent.voters : [by]).map(({ name }) => name).join(", ");
+export function approvalLines(approval: Approval): string[] {
+  const { id, state, comment, detail, consent, change, withdrawn, release } = approval;
   const override = consent?.override;
   return [
-    `Approval ${id} by ${names}: ${state}${withdrawn ? ", withdrawn" : ""}.${detail ? ` ${detail}` : ""}`,
+    `Approval ${id} by ${approverNames(approval)}: ${state}${withdrawn ? ", withdrawn" : ""}.${detail ? ` ${detail}` : ""}`,
     ...quoted(comment, "  "),
     ...(override ? [`  ${override.by.name} overrode the rules:`, ...quoted(override.reason, "  ")] : []),
     `  The ${change.noun} (${change.state}): ${change.url ?? change.branch}`,
@@ -83,8 +74,13 @@ export function approvalLines({
   ];
 }
 
+function effectOf({ delivery, noun, base, repository }: NonNullable<Review["preview"]>): string {
+  if (delivery === "direct") return `An approval commits straight to ${base} of ${repository}, with no further review.`;
+  const merges = delivery === "auto-merge" ? ", which is merged by itself once its checks pass" : "";
+  return `An approval makes a ${noun} for ${base} of ${repository}${merges}.`;
+}
+
 function standingOf({ status: { standing, approval, rejection, mayApprove }, preview, obstacle }: Review): string[] {
-  const effect = preview && `An approval makes a ${preview.noun} for ${preview.base} of ${preview.repository}`;
   return [
     "",
     `State (${standing.state}): ${standing.detail}`,
@@ -92,8 +88,8 @@ function standingOf({ status: { standing, approval, rejection, mayApprove }, pre
     ...(rejection ? [`Rejected by ${rejection.by.name}, ${rejection.at}:`, ...quoted(rejection.reason, "  ")] : []),
     ...(approval ? approvalLines(approval) : []),
     ...(obstacle ? [`It can't be approved now: ${obstacle.detail}`, ...quoted(obstacle.snippet?.lines, "  ")] : []),
-    ...(effect ? [`${effect}${preview.delivery === "auto-merge" ? ", which merges by itself" : ""}.`] : []),
-    ...(effect && !mayApprove ? ["You may not approve it."] : []),
+    ...(preview ? [effectOf(preview)] : []),
+    ...(preview && !mayApprove ? ["You may not approve it."] : []),
   ];
 }
 

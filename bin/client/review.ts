@@ -1,4 +1,5 @@
 import type { Outcome, Problem } from "@/lib/outcome";
+import { isInProgress } from "@/lib/rules/approval";
 import type { AnswerOf } from "@/lib/server/api/operation";
 import { getPlanStatus, getRules, previewApproval } from "@/lib/server/api/operations/approvals";
 import { searchAudit } from "@/lib/server/api/operations/audit";
@@ -28,10 +29,6 @@ function unlessGone<T>(outcome: Outcome<T>): T | null {
   return outcome.problem.code === "not-found" ? null : refuseFor(outcome.problem);
 }
 
-export function isUnderWay({ approval }: Review["status"]): boolean {
-  return approval !== null && !approval.hasEnded && !approval.withdrawn && approval.state !== "stalled";
-}
-
 export async function loadReview(client: Client, id: string): Promise<Review> {
   const ofPlan = { params: { id } };
   const plan = await client.call(getPlan, ofPlan);
@@ -42,7 +39,7 @@ export async function loadReview(client: Client, id: string): Promise<Review> {
     client.call(searchAudit, { query: { plan: id, flagged: "true" } }),
     client.attempt(getStack, { params: plan.stack }),
   ]);
-  const isOpen = status.standing.state === "pending" && !isUnderWay(status);
+  const isOpen = status.standing.state === "pending" && (!isInProgress(status.approval) || status.approval?.withdrawn);
   const preview = isOpen ? await client.attempt(previewApproval, ofPlan) : null;
   return {
     ...plan,

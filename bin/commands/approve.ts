@@ -65,9 +65,10 @@ function resultLines(answer: AnswerOf<typeof approvePlan>): string[] {
       ...missing,
     ];
   }
+  const byItself = answer.change.delivery === "auto-merge" ? ", which happens by itself once its checks pass" : "";
   const next = {
     pending: ["Its change has not reached Git yet. Countersign keeps trying."],
-    open: [`Nothing is applied until the ${answer.change.noun} is merged.`],
+    open: [`Nothing is applied until the ${answer.change.noun} is merged${byItself}.`],
     merged: [],
     closed: [],
   }[answer.change.state];
