@@ -45,7 +45,7 @@ export async function* readExport(input: NodeJS.ReadableStream): AsyncGenerator<
     if (!isEntry(value)) {
       const why =
         value && "hash" in value && !("seq" in value)
-          ? "has no place in the chain. Export the trail as someone who may see every stack. If it has entries of a cluster that is no longer configured, nobody may: use --data-dir."
+          ? "has no place in the chain. Export the trail as someone who may see every stack. If it has entries of a cluster that is no longer configured, nobody may: use --data-dir or --config."
           : "is not an audit entry. Export the trail as JSON Lines.";
       yield { fault: `Line ${number} ${why}` };
       if (number === 1) return;
