@@ -42,7 +42,7 @@ test("a route is found however its methods are exported", () => {
 });
 
 test.describe("against real RBAC", () => {
-  const reason = missing(...KUBE_PROGRAMS);
+  const reason = missing(...KUBE_PROGRAMS, "helm");
   test.skip(reason !== null, reason ?? "");
   test.describe.configure({ mode: "serial" });
 

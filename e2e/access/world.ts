@@ -1,18 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import pLimit from "p-limit";
-import { parseAllDocuments } from "yaml";
 import { setUpGuard } from "@/demo/guard/set-up";
 import type { Kind } from "@/demo/kube/objects";
 import { addresses } from "@/demo/platform/definition";
 import { startPlatform } from "@/demo/platform/platform";
 import { startOidc } from "@/demo/web/oidc";
 import { CLIENT, startGitHub } from "@/lib/auth/testing/github";
+import { chartRbac, RELEASE } from "../harness/chart";
 import { startCountersign } from "../harness/countersign";
 import { type Kube, type Rule, startKube } from "../harness/kube";
 import { freePort, makeFolder, removeFolder } from "../harness/processes";
-import { PROJECT_ROOT } from "../harness/programs";
 import { BYSTANDERS, CLUSTER, NEIGHBOURS, OUTSIDERS, OWNERS, twoTeams, WORKSPACE_CRD } from "./stacks";
 
 /** Those who call with a Kubernetes token, and their groups. */
@@ -63,13 +60,12 @@ async function playStacks(dir: string, writeTargets: number) {
 
 /** Countersign gets the roles that it ships with. Gives its token. */
 async function grantAccess(kube: Kube): Promise<string> {
-  const token = await kube.serviceAccountToken("countersign", "countersign");
-  const shipped = parseAllDocuments(await readFile(join(PROJECT_ROOT, "deploy", "rbac.yaml"), "utf8"));
-  for (const document of shipped) await kube.admin.apply(document.toJS());
+  const token = await kube.serviceAccountToken(RELEASE, RELEASE);
+  for (const object of await chartRbac()) await kube.admin.apply(object);
   const around = { apiGroups: ["", "apps", "app.terraform.io"], resources: ["*"], verbs: ["get", "list", "watch"] };
   const group = (name: string) => ({ kind: "Group" as const, name });
   await Promise.all([
-    kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, [around]),
+    kube.grant({ kind: "ServiceAccount", namespace: RELEASE, name: RELEASE }, [around]),
     kube.grant(group("viewers"), [stackRule("get"), { ...around, resources: ["workspaces"] }]),
     kube.grant(group("owners"), [stackRule("get", "approve"), around], OWNERS),
     kube.grant(group("outsiders"), [stackRule("get", "approve"), around], OUTSIDERS),
