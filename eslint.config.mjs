@@ -85,8 +85,10 @@ export default tseslint.config(
     mayNotImport(`lib/${folder}`, [
       ...ABOVE_LIB,
       ...lib("server", ...DOMAIN),
-      // An audit entry is written in the transaction of what it reports.
-      ...(folder === "store" ? except("audit/append", "audit/from-ledger", "audit/plan-seen") : []),
+      // An audit entry is written in the transaction of what it reports, and a restore checks the chain in its own.
+      ...(folder === "store"
+        ? except(...["append", "from-ledger", "plan-seen", "readings", "verify"].map((file) => `audit/${file}`))
+        : []),
     ]),
   ),
   ...DOMAIN.map((folder) => mayNotImport(`lib/${folder}`, [...ABOVE_LIB, ...lib("server")])),
