@@ -9,7 +9,7 @@ const PLAN = "infra.contrib.fluxcd.io/plan";
  * Lets the demo's controllers act on a real API server. It makes a namespace when an object first needs it.
  * `planOf` gives a stack's plan text: a chunk is stored from its bytes, as the real controller does.
  */
-export function realObjectStore(admin: KubeClient, planOf?: (stack: string) => string): ObjectStore {
+export function realObjectStore(admin: KubeClient, planOf: (stack: string) => string): ObjectStore {
   const namespaces = new Set<string>();
   const ref = (kind: Kind, namespace: string, name: string): KubeRef => ({
     apiVersion: resources[kind].apiVersion,
@@ -25,7 +25,7 @@ export function realObjectStore(admin: KubeClient, planOf?: (stack: string) => s
       if (!namespaces.has(namespace)) await admin.createNamespace(namespace);
       namespaces.add(namespace);
       const { [`${PLAN}-chunk`]: chunk, [`${PLAN}-full-name`]: stack = "" } = annotations;
-      if (chunk === undefined || !planOf) return void (await admin.apply(object));
+      if (chunk === undefined) return void (await admin.apply(object));
       const bytes = Buffer.from(planOf(stack)).subarray(Number(chunk) * CHUNK_BYTES, (Number(chunk) + 1) * CHUNK_BYTES);
       const path = collectionPath("v1", "ConfigMap", namespace);
       await admin.call("POST", path, configMapProtobuf(object, bytes), "application/vnd.kubernetes.protobuf");
