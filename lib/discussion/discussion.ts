@@ -171,7 +171,7 @@ export class Discussion {
     if (missing.length === 0) return null;
     const recent = await this.context.plans.newest(RECENT_PLANS, plan.stack);
     for (const before of recent.filter(({ uid, seenAt }) => uid === plan.uid && seenAt < plan.seenAt)) {
-      if (before.apply?.succeeded) break;
+      if (before.apply?.succeeded || before.prunedAt) break;
       if (!missing.some(({ planId }) => planId === before.id)) continue;
       return { planId: before.id, count: (await this.threadsOn(before, missing)).length };
     }
