@@ -27,7 +27,7 @@ let server: FleetServer;
 let approver: Session;
 let page: Page;
 
-const reason = missing(...KUBE_PROGRAMS);
+const reason = missing(...KUBE_PROGRAMS, "helm");
 test.skip(reason !== null, reason ?? "");
 // One page stays open through all of it, and is never reloaded.
 test.describe.configure({ mode: "serial" });

@@ -75,8 +75,9 @@ test("no input crashes the reader", () => {
 
 test("every line is shown or accounted for: a word added to any line, or between any two, is in the model", () => {
   const place = fc.record({ path: fc.constantFrom(...TEXTS), at: fc.nat(), indent: fc.nat(16), ownLine: fc.boolean() });
+  const linesOf = new Map(TEXTS.map((path) => [path, read(recorded(path)).text.split("\n")]));
   const isShown = fc.property(place, ({ path, at, indent, ownLine }) => {
-    const lines = read(recorded(path)).text.split("\n");
+    const lines = linesOf.get(path)!;
     const index = at % lines.length;
     const edited = ownLine
       ? lines.toSpliced(index, 0, `${" ".repeat(indent)}Needle`)

@@ -1,13 +1,10 @@
-import { readFile } from "node:fs/promises";
 import { Agent } from "node:https";
-import { join } from "node:path";
 import pLimit from "p-limit";
-import { parseAllDocuments } from "yaml";
 import type { Terraform } from "@/demo/tofu/terraform";
 import { missingRealCrd } from "../crds";
 import { type Kube, startKube } from "../kube";
 import { collectionPath, KubeClient, pathOf } from "../kube-client";
-import { PROJECT_ROOT } from "../programs";
+import { applyChartRbac } from "../rights";
 import { copyStacks } from "./copies";
 import { appliedByFlux, byTeam, fluxObjects, type Repositories } from "./flux";
 import { firstState, firstStatus, nextStatus, type State, stackManifest, STACKS_PER_TEAM, storedPlan } from "./stacks";
@@ -88,8 +85,7 @@ export async function startFleetCluster(name: string, size: number, repositories
   try {
     const teams = [...byTeam(stacks).keys()];
     await each(["flux-system", ...teams], (namespace) => admin.createNamespace(namespace));
-    const shipped = parseAllDocuments(await readFile(join(PROJECT_ROOT, "deploy", "rbac.yaml"), "utf8"));
-    for (const document of shipped) await admin.apply(document.toJS());
+    await applyChartRbac(admin);
     const bindings = [binding(EVERYWHERE), ...teams.map((team) => binding(team, team))];
     await each([...bindings, ...fluxObjects(name, stacks, repositories)], (object) => admin.apply(object));
     await each(stacks.slice(0, STACKS_PER_TEAM), create);

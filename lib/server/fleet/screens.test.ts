@@ -2,10 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { parse, parseAllDocuments } from "yaml";
+import { parse } from "yaml";
 import { minimalCrd, missingRealCrd } from "@/e2e/harness/crds";
 import { type Kube, KUBE_PROGRAMS, startKube } from "@/e2e/harness/kube";
 import { missing, PROJECT_ROOT } from "@/e2e/harness/programs";
+import { applyChartRbac, rulesAddedBy } from "@/e2e/harness/rights";
 import { LocalSignIn } from "@/lib/auth/local-sign-in";
 import { Credentials } from "@/lib/cluster/credentials";
 import { NO_RULES } from "@/lib/config/rules";
@@ -19,7 +20,7 @@ import { type Services, startServices } from "../services";
 
 // The fleet's screens on a real API server, under the RBAC that we ship, and with the projects' own CRDs if they are there.
 
-const reason = missing(...KUBE_PROGRAMS);
+const reason = missing(...KUBE_PROGRAMS, "helm");
 const ON = missingRealCrd() === null ? "on the real CRD" : `on a minimal CRD, as ${missingRealCrd()}`;
 const SECRET = "hunter2";
 const soon = (read) => expect.poll(read, { timeout: 45_000, interval: 50 });
@@ -27,9 +28,6 @@ const person = (username) => ({ username, groups: [], name: username, email: nul
 const [admin, reader, outsider] = ["operator", "reader", "outsider"].map(person) as any[];
 const get = (group, ...resources) => ({ apiGroups: [group], resources, verbs: ["get"] });
 const STACKS = get("infra.contrib.fluxcd.io", "terraforms");
-const shipped = (file) =>
-  parseAllDocuments(readFileSync(join(PROJECT_ROOT, "deploy", file), "utf8")).map((one) => one.toJS());
-
 function crd(file, group, kind, version) {
   const path = join(PROJECT_ROOT, "..", "shared", "crds", file);
   return existsSync(path)
@@ -86,7 +84,7 @@ beforeAll(async () => {
     kube.admin.createNamespace("infra"),
     kube.admin.createNamespace("other"),
   ]);
-  for (const object of shipped("rbac.yaml")) await kube.admin.apply(object);
+  await applyChartRbac(kube.admin);
   const everything = [
     STACKS,
     get("app.terraform.io", "workspaces"),
@@ -238,7 +236,7 @@ test("workloads are drawn once Countersign may watch them, each for those who ma
   await kube.admin.setStatus(terraform("db"), appliedStatus());
   expect([await stateOf("deployments.apps"), services.stacks.clusters()[0]?.state]).toEqual(["forbidden", "live"]);
 
-  const { rules } = shipped("rbac-workloads.yaml")[0];
+  const rules = await rulesAddedBy("workloads");
   await kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, rules);
   await boot();
   const workloads = async (user) =>

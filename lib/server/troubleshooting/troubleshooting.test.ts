@@ -1,14 +1,13 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pino } from "pino";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { planObjects } from "@/demo/tofu/stored-plans";
 import { missingRealCrd } from "@/e2e/harness/crds";
 import { type Gitea, type GiteaRepository, startGitea } from "@/e2e/harness/gitea";
 import { type Kube, KUBE_PROGRAMS, startKube } from "@/e2e/harness/kube";
 import { until } from "@/e2e/harness/processes";
-import { missing, PROJECT_ROOT } from "@/e2e/harness/programs";
+import { missing } from "@/e2e/harness/programs";
+import { applyChartRbac, rulesAddedBy } from "@/e2e/harness/rights";
 import { LocalSignIn } from "@/lib/auth/local-sign-in";
 import { Credentials } from "@/lib/cluster/credentials";
 import { NO_RULES } from "@/lib/config/rules";
@@ -26,7 +25,7 @@ import { runnerPod, value } from "./testing/stand-in";
 
 // A real API server with RBAC, and a real Gitea. The test plays the controllers, and a stand-in the kubelet.
 
-const reason = missing(...KUBE_PROGRAMS, "gitea");
+const reason = missing(...KUBE_PROGRAMS, "gitea", "helm");
 const soon = (read) => expect.poll(read, { timeout: 45_000, interval: 50 });
 const person = (username) => ({ username, groups: [], name: username, email: null, via: { kind: "sso" as const } });
 const [operator, viewer, narrow, outsider] = ["operator", "viewer", "narrow", "outsider"].map(person) as any[];
@@ -38,8 +37,6 @@ const stackRule = (verbs, more = {}) => ({
   ...more,
 });
 const logRule = (more = {}) => ({ apiGroups: [""], resources: ["pods/log"], verbs: ["get"], ...more });
-const shipped = async (file) =>
-  parseAllDocuments(await readFile(join(PROJECT_ROOT, "deploy", file), "utf8")).map((one) => one.toJS());
 const POLICIES = recorded("vault-policies/tofu.txt");
 
 let kube: Kube;
@@ -90,8 +87,8 @@ beforeAll(async () => {
   code = await gitea.createRepository("code", { "app/main.tf": "# first\n" });
   node = await addNode(kube, "node");
   for (const namespace of ["infra", "bare"]) await kube.serviceAccountToken(namespace, "default");
-  for (const object of await shipped("rbac.yaml")) await kube.admin.apply(object);
-  const [{ rules }] = await shipped("rbac-runners.yaml");
+  await applyChartRbac(kube.admin);
+  const rules = await rulesAddedBy("runners");
   await kube.grant({ kind: "ServiceAccount", namespace: "countersign", name: "countersign" }, rules, "infra");
   await kube.grant({ kind: "User", name: "operator" }, [stackRule(["get", "approve"]), logRule()]);
   await kube.grant({ kind: "User", name: "viewer" }, [
