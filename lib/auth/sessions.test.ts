@@ -97,6 +97,18 @@ describe.each(KINDS)("on %s", (kind) => {
     expect(await groups()).toEqual(["ops"]);
   });
 
+  test("an outage that another replica has seen end lets no request pass unchecked", async () => {
+    const { recheck, groups, open, secret } = await start();
+    recheck.mockRejectedValueOnce(new Error("down"));
+    pass(40_000);
+    await groups();
+    pass(1000);
+    await open().userOf(secret);
+    recheck.mockResolvedValueOnce(null);
+    pass(60_000);
+    expect(await groups()).toBeUndefined();
+  });
+
   test("a renewed token is kept although the check fails after it", async () => {
     const { recheck, groups } = await start();
     recheck.mockImplementationOnce((_user, _token, keep) =>

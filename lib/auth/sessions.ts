@@ -87,7 +87,9 @@ export class Sessions {
     if (!session?.credential) return session?.user ?? null;
 
     const age = Date.now() - session.checkedAt;
-    const failedAt = this.failedAt.get(idOf(secret));
+    // A failure is over once any replica has had an answer since.
+    const lastFailure = this.failedAt.get(idOf(secret)) ?? 0;
+    const failedAt = lastFailure > session.checkedAt ? lastFailure : undefined;
     if (age >= everyMs && Date.now() - (failedAt ?? 0) >= everyMs) {
       const check = this.checkOnce(secret);
       // Someone who is active is checked on the side, and so is anyone while the provider is known to be down.

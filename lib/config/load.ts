@@ -47,7 +47,7 @@ function readSource(file: string): Outcome<Source> {
   try {
     const bytes = readFileSync(file);
     const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    return done(new Source(file, new TextDecoder(encoding).decode(bytes)));
+    return done(new Source(file, new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n")));
   } catch (error) {
     return fail("invalid", `Can't read the configuration: ${messageOf(error)}`);
   }

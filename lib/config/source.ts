@@ -43,10 +43,8 @@ const isMerge = ({ key }: Pair): boolean => isScalar(key) && key.source === "<<"
 const nameOf = ({ key }: Pair): string => (isScalar(key) && typeof key.value !== "symbol" ? String(key.value) : "<<");
 
 /** A key that could be a secret in the wrong place is not repeated. */
-const shown = (key: PropertyKey): string =>
-  typeof key === "number" || key === "<<" || /^\$?([a-z]{1,24}\d{0,2}([-_./ ]|$)){1,6}$/i.test(String(key))
-    ? String(key)
-    : "(a key)";
+const isShown = (key: string): boolean => /^(<<|\d{1,4}|\$?([a-z]{1,24}\d{0,2}([-_./ ]|$)){1,6})$/i.test(key);
+const shown = (key: PropertyKey): string => (isShown(String(key)) ? String(key) : "(a key)");
 
 /** The text of a configuration file, which knows where each setting stands. */
 export class Source {
@@ -155,7 +153,7 @@ export class Source {
       const items: unknown[] = node.items;
       const index = items.findLastIndex((item) => (startOf(isPair(item) ? item.key : item) ?? Infinity) <= offset);
       const item = items[index];
-      if (index < 0 || (isPair(item) && !isScalar(item.key))) break;
+      if (index < 0 || (isPair(item) && !(isScalar(item.key) && isShown(nameOf(item))))) break;
       path.push(isPair(item) ? nameOf(item) : index);
       node = isPair(item) ? item.value : item;
     }

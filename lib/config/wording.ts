@@ -15,7 +15,7 @@ const KINDS: Record<string, string> = {
 
 function wrongKind(expected: string, given: unknown): string {
   const wanted = `give ${KINDS[expected] ?? expected}`;
-  if (given === null) return `it is empty: ${wanted}, or leave the key out`;
+  if (given === null) return `it is empty: ${wanted}`;
   if (expected === "string" && typeof given !== "object") return `${wanted}: put it in quotes`;
   const isQuoted = typeof given === "string" && (expected === "boolean" ? /^(true|false)$/ : /^\d+$/).test(given);
   return isQuoted && ["number", "int", "boolean"].includes(expected) ? `${wanted}, with no quotes` : wanted;

@@ -31,9 +31,15 @@ const json =
 const echo: RequestListener = ({ headers, url }, response) => response.end(`${headers.host}${url}`);
 const never = new AbortController().signal;
 
+async function withNode(url: string, options: http.RequestOptions) {
+  const [response] = await once((url.startsWith("https") ? https : http).get(url, options), "response");
+  return text(response);
+}
+
 const CLIENTS: [string, (url: string) => Promise<string>][] = [
   ["fetch", async (url) => (await fetch(url)).text()],
-  ["node:http(s)", async (url) => text((await once((url.startsWith("https") ? https : http).get(url), "response"))[0])],
+  ["node:http(s)", (url) => withNode(url, {})],
+  ["node:http(s) with no shared agent", (url) => withNode(url, { agent: false })],
 ];
 
 test.each(CLIENTS)("%s goes through the proxy, but not to this machine, and trusts the private CA", async (_, get) => {
@@ -48,7 +54,7 @@ test.each(CLIENTS)("%s goes through the proxy, but not to this machine, and trus
   expect(await get(`${urls[0]}/`)).toBe("a.corp.test/");
 });
 
-test.each(CLIENTS)("%s says what is wrong with the proxy or the certificate", async (_, get) => {
+test.each(CLIENTS.slice(0, 2))("%s says what is wrong with the proxy or the certificate", async (_, get) => {
   const network = await company();
   const url = await network.host("https://a.corp.test", echo);
   await network.host("https://other.test", echo);

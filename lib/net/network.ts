@@ -34,9 +34,20 @@ function networkOf(env: Variables, proxyFor: ProxyRules, own: string[]): Network
 
 let current = networkOf({}, () => null, []);
 
+// For `agent: false`, Node makes another of the global agent's class, with no arguments.
+class GlobalHttpAgent extends HttpAgent {
+  constructor(options: http.AgentOptions = {}) {
+    super(current, options);
+  }
+}
+
+class GlobalHttpsAgent extends HttpsAgent {
+  constructor(options: https.AgentOptions = {}) {
+    super(current, options);
+  }
+}
+
 export const network = (): Network => current;
-export const proxyFor: ProxyRules = (target) => current.proxyFor(target);
-export const trustedCertificates = (): string[] => current.certificates();
 
 /**
  * Makes the proxy and the private CA count for all that leaves the process: `./fetch`, `node:http` and `node:https`
@@ -48,7 +59,7 @@ export function setUpNetwork({ caFile }: NetworkOptions = {}, env: Variables = p
   const own = caFile === undefined ? done([]) : readCertificates(caFile);
   if (!own.ok) return fail("invalid", `The private CA: ${own.problem.detail}.`);
   current = networkOf({ ...env }, rules.value, own.value);
-  http.globalAgent = new HttpAgent(current, AGENT_OPTIONS);
-  https.globalAgent = new HttpsAgent(current, AGENT_OPTIONS);
+  http.globalAgent = new GlobalHttpAgent(AGENT_OPTIONS);
+  https.globalAgent = new GlobalHttpsAgent(AGENT_OPTIONS);
   return done(undefined);
 }
