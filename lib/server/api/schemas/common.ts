@@ -42,7 +42,7 @@ export const problem = named(
   }),
 );
 
-export const problemDocument = named(
+named(
   "ProblemDocument",
   z
     .object({
