@@ -51,7 +51,8 @@ test("both know each plan by one id, one leads, and a page on the leader hears o
 
 test("while the database is away each says so, and afterwards all goes on by itself", async () => {
   const [, id] = plans.pop()!;
-  const [{ number }] = await site.manifests.pulls();
+  const [{ number, body }] = await site.manifests.pulls();
+  const merged = /\/plans\/(\w+)/.exec(body)![1];
   await site.postgres.shutDown("crash");
   for (const replica of site.replicas) {
     expect(await approve(replica, id)).toMatchObject({
@@ -65,7 +66,10 @@ test("while the database is away each says so, and afterwards all goes on by its
 
   expect((await approve(site.replicas[0], id)).body).toMatchObject({ state: "open" });
   const applies = async () => (await site.replicas[1].call("GET", "/api/v1/audit?kind=applied")).body.items;
-  await expect.poll(applies, { timeout: 60_000 }).toHaveLength(1);
+  await expect.poll(applies, { timeout: 60_000 }).toMatchObject([{ planId: merged, flag: null }]);
+  expect((await site.replicas[0].call("GET", `/api/v1/plans/${merged}/approval`)).body).toMatchObject({
+    approval: { state: "applied", appliedPlanId: merged },
+  });
   await expect.poll(async () => (await leaders()).toSorted()).toEqual([false, true]);
 });
 

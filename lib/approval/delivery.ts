@@ -5,9 +5,12 @@ import { withAnchor } from "@/lib/audit/anchor";
 import type { PullRequest } from "@/lib/forge/types";
 import type { TreeEdit } from "@/lib/manifest/edit";
 import { done, messageOf, type Outcome } from "@/lib/outcome";
+import { databaseProblem } from "@/lib/store/outage";
 import type { Closing, Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { editsAt, isInSight } from "./draft";
+import { lagsBehind } from "./lag";
+import { LatePushes } from "./late-pushes";
 import { MergeQueue } from "./merge-queue";
 import { type Remote, remoteFailure } from "./remotes";
 import { approvalTrailer, closingComment } from "./texts";
@@ -37,8 +40,16 @@ export class Delivery {
   /** Proposals at which the last look failed: they may have been merged or closed. */
   private readonly unseen = new Set<string>();
   private readonly queue = new MergeQueue();
+  private readonly late: LatePushes;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Context) {
+    this.late = new LatePushes(context);
+  }
+
+  /** Any replica can end a proposal, so the queue is told which are still under way. */
+  keepPlacesOf(proposals: Proposal[]): void {
+    this.queue.keepOnly(new Set(proposals.filter(isUnderWay).map(({ id }) => id)));
+  }
 
   /** Finds out what became of the proposal, and closes it if it is to be closed. */
   look(remote: Remote, proposal: Proposal): Promise<Proposal> {
@@ -75,6 +86,7 @@ export class Delivery {
       if (!isUnderWay(next)) this.queue.leave(next.id);
       return next;
     } catch (error) {
+      if (databaseProblem(error)) void this.late.check(remote, proposal.id);
       const { retryAfterMs } = error as { retryAfterMs?: number };
       if (retryAfterMs) this.pausedUntil.set(remote, Date.now() + retryAfterMs);
       return this.noteFailure(proposal.id, error);
@@ -83,6 +95,12 @@ export class Delivery {
 
   private knowsClusters({ requests }: Proposal): boolean {
     return requests.every(({ stack }) => isInSight(this.context, stack));
+  }
+
+  private async lagsBehind({ requests }: Proposal): Promise<boolean> {
+    for (const { stack } of requests)
+      if (await lagsBehind(this.context, stack, this.context.fleet.stack(stack))) return true;
+    return false;
   }
 
   private async editsAt(remote: Remote, tip: string, { id, base, requests }: Proposal): Promise<Outcome<TreeEdit>> {
@@ -152,6 +170,7 @@ export class Delivery {
       if (tip === null) return supersede(`The branch ${proposal.base} no longer exists.`);
       const edits = await this.editsAt(remote, tip, proposal);
       if (!edits.ok) {
+        if (await this.lagsBehind(proposal)) return proposal;
         // Its readers may not all see the stack at fault.
         const cause = proposal.requests.length > 1 ? "One of its stacks can't be edited." : edits.problem.detail;
         // The next round takes that stack out of a release.

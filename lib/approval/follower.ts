@@ -3,7 +3,7 @@ import type { Proposal } from "@/lib/store/records";
 import type { Context } from "./context";
 import { Delivery } from "./delivery";
 import { Releases } from "./releases";
-import { type Remote, remoteFailure } from "./remotes";
+import { type Remote, remoteFailure, turnOf } from "./remotes";
 import { Tracker } from "./tracker";
 
 /** A stack's status changes several times in a row. */
@@ -63,11 +63,12 @@ export class Follower {
     try {
       const work = await this.work();
       this.followed = new Set(work.flatMap(({ requests }) => requests.map(({ stack }) => stackKey(stack))));
+      this.delivery.keepPlacesOf(work);
       const remotes = new Set<Remote>();
       for (const proposal of work) {
         const remote = this.context.remotes.find(proposal.repository);
         if (remote.ok) remotes.add(remote.value);
-        else await this.context.ledger.update(proposal, { note: remote.problem.detail });
+        else await this.noteOn(proposal, remote.problem.detail);
       }
       await Promise.all([...remotes].map((remote) => this.nextRound(remote)));
     } catch (error) {
@@ -94,6 +95,12 @@ export class Follower {
       const seen = await this.delivery.look(remote, await this.context.ledger.read.proposal(id));
       await this.delivery.carry(remote, seen, "base");
     });
+  }
+
+  /** A replica of a later configuration may know the repository, and be at work on the proposal. */
+  private noteOn({ id, repository }: Proposal, note: string): Promise<Proposal> {
+    const { replicas, ledger } = this.context;
+    return replicas.turns.take(turnOf(repository), async () => ledger.update(await ledger.read.proposal(id), { note }));
   }
 
   private async work(): Promise<Proposal[]> {

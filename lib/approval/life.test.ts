@@ -16,6 +16,7 @@ const FAILED_APPLY = {
 const MOVED = { pendingPlan: "plan-main-bbbbbbbbbb", plannedRevision: "main@sha1:bbbb" };
 const OTHER_PLAN: Sighting = { state: "archived", planId: "other" };
 const UNREADABLE: Sighting = { state: "unreadable", problem: { code: "stale", detail: "" } };
+const HELD_UP: Sighting = { state: "unreadable", problem: { code: "unavailable", detail: "" } };
 
 interface Case {
   stack?: Partial<Stack> | null;
@@ -34,6 +35,7 @@ test.each<[string, string, Case & { sighting?: Sighting }]>([
   ["the stack is suspended", "wait", { stack: { phase: "suspended" } }],
   ["the same name can't be read", "wait", { sighting: UNREADABLE }],
   ["another name can't be read", "superseded", { stack: MOVED, sighting: UNREADABLE }],
+  ["another name can't be read for now", "wait", { stack: MOVED, sighting: HELD_UP }],
   ["the same name has other changes", "superseded", { sighting: OTHER_PLAN }],
   ["a held plan has other changes", "superseded", { stack: MOVED, sighting: OTHER_PLAN, isHeld: true }],
   ["the stack is gone", "superseded", { stack: null }],

@@ -1,5 +1,6 @@
 import type { Stack } from "@/lib/stack/stack";
 import { isStale, type Sighting } from "@/lib/stack/standing";
+import { mayYetBeRead } from "@/lib/stack/unread";
 import type { Approval, ApprovalState } from "@/lib/store/records";
 
 // The life of an approval, as pure functions of what the forge, Git and the cluster say. Nothing here is assumed.
@@ -47,6 +48,7 @@ export function beforeMerge(
     if (stack.phase === "ready") return superseded("The stack has planned again, and has nothing to change.");
     return IDLE.includes(stack.phase) ? superseded("The controller has dropped this plan.") : { kind: "wait" };
   }
+  if (mayYetBeRead(sighting)) return { kind: "wait" };
   if (sighting.state === "unreadable" && stack.pendingPlan !== approval.planName && !isHeld) {
     return superseded("The stack has a newer plan, which can't be read.");
   }

@@ -28,6 +28,10 @@ export class MergeQueue {
     return true;
   }
 
+  keepOnly(ids: Set<string>): void {
+    for (const id of [...this.places.keys()]) if (!ids.has(id)) this.leave(id);
+  }
+
   leave(id: string): void {
     this.places.delete(id);
   }

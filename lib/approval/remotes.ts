@@ -11,6 +11,8 @@ import type { Turns } from "@/lib/replicas/turns";
 import { countingErrors } from "@/lib/tally";
 import { remembering } from "./remembering";
 
+export const turnOf = (url: string): string => `repository ${repositoryKey(url)}`;
+
 /** One repository that we may use. */
 export class Remote {
   private fetchedAt = 0;
@@ -29,7 +31,7 @@ export class Remote {
 
   /** Runs one step at a time, among all replicas: each reads a record, talks to Git, and writes the record back. */
   inTurn<T>(step: () => Promise<T>): Promise<T> {
-    return this.turns.take(`repository ${repositoryKey(this.config.url)}`, ({ wasElsewhere }) => {
+    return this.turns.take(turnOf(this.config.url), ({ wasElsewhere }) => {
       this.mayBeBehind ||= wasElsewhere;
       return step();
     });

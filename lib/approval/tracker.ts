@@ -1,5 +1,6 @@
 import { refusalReason } from "@/lib/guard/wording";
 import { findOrigin } from "@/lib/manifest/origin";
+import { awaitsDatabase, mayYetBeRead } from "@/lib/stack/unread";
 import type { NewEvent } from "@/lib/store/approvals";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approval, Proposal } from "@/lib/store/records";
@@ -76,7 +77,9 @@ export class Tracker {
     const appliedAt = ["applied", "failed"].includes(next.state) ? stack?.lastApply?.at : undefined;
     if (appliedAt !== undefined && appliedAt !== approval.priorApplyAt) {
       // The controller applied a plan that it made again. Wait until we have read that one.
-      if (sightings.sighting(approval.stack).state === "reading") return;
+      const sighting = sightings.sighting(approval.stack);
+      const isRecent = Date.now() - Date.parse(appliedAt) < stallMs;
+      if (sighting.state === "reading" || awaitsDatabase(sighting) || (isRecent && mayYetBeRead(sighting))) return;
       const applied = (await plans.newest(20, approval.stack)).find((plan) => plan.apply?.at === appliedAt);
       const approved = await plans.record(approval.planId);
       next.appliedPlanId = applied && approved && isComparable(approved, applied) ? applied.id : null;

@@ -5,6 +5,7 @@ import { remoteFailure } from "@/lib/approval/remotes";
 import { approvalTrailer } from "@/lib/approval/texts";
 import type { CommitDetails } from "@/lib/git/types";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { awaitsDatabase, mayYetBeRead } from "@/lib/stack/unread";
 import type { Approval } from "@/lib/store/records";
 import { applyKey, approvedBy, type NewEntry } from "./entry";
 import { type ApplyCase, approves, type Case, type Grant, type GrantCase } from "./notes";
@@ -43,7 +44,8 @@ export class Judge {
 
   constructor(private readonly context: Context) {}
 
-  judge(stack: StackRef, uid: string, seen: Case, last: Grant | null): Promise<Judgement> {
+  async judge(stack: StackRef, uid: string, seen: Case, last: Grant | null): Promise<Judgement> {
+    if (awaitsDatabase(this.context.sightings.sighting(stack))) return "wait";
     return seen.kind === "grant" ? this.grant(stack, uid, seen, last) : this.apply(stack, uid, seen, last);
   }
 
@@ -172,7 +174,7 @@ export class Judge {
   }
 
   private isReading(stack: StackRef): boolean {
-    return this.context.sightings.sighting(stack).state === "reading";
+    return mayYetBeRead(this.context.sightings.sighting(stack));
   }
 
   /** Only if just one plan can be meant: many plans share a name. */

@@ -42,7 +42,7 @@ export class Witness {
   async start(): Promise<void> {
     const rows = await auditTables(this.db).selectFrom("audit_notes").selectAll().execute();
     this.notes = new Map(rows.map((row) => [row.stack, recordOf<Kept>(row)]));
-    for (const earlier of [this.unsaved, this.unreadable, this.waiting]) earlier.clear();
+    for (const earlier of [this.unreadable, this.waiting]) earlier.clear();
     for (const [key, { cases }] of this.notes) if (cases.length > 0) this.waiting.add(key);
     this.judge = new Judge(this.context);
     this.retry = setInterval(() => this.lookAgain(), RETRY_MS).unref();
@@ -85,6 +85,8 @@ export class Witness {
     clearInterval(this.retry);
     await this.save();
     await Promise.all([...this.judging.values()].map(({ done }) => done));
+    // What could not be saved must not later be written over the next leader's notes.
+    this.unsaved.clear();
   }
 
   private circumstances(stack: Stack): Pick<GrantCase, "planId" | "locations"> {

@@ -97,7 +97,7 @@ export class Guarding extends EventEmitter<{ received: [StackRef] }> {
 
   async forget(stack: StackRef): Promise<void> {
     this.lastSeals.delete(stackKey(stack));
-    if (this.config) await this.store.dropReceipt(stack);
+    await this.store.dropReceipt(stack);
   }
 
   /** The stack's last refusal, unless a plan has passed since. */

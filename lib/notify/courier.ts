@@ -89,7 +89,7 @@ export class Courier {
     this.hasNews = false;
     const next = await this.step().catch((error: unknown) => {
       this.options.log.error({ channel: this.channel.name, cause: messageOf(error) }, "the outbox failed");
-      this.pause(this.backOff(++this.failures));
+      this.pause(this.options.pace.firstRetryMs);
       return 0;
     });
     this.running = undefined;

@@ -8,7 +8,7 @@ import type { Duty } from "./replicas";
 
 const LEAD = "lead";
 const LOCK: Lock = [LOCKS.leader, LEAD];
-const TICK_MS = 250;
+const TICK_MS = 400;
 /** After an outage the leader gets its lock back first: it alone remembers what it saw meanwhile. */
 const DEFERENCE_MS = 5000;
 
@@ -52,26 +52,23 @@ export class Leadership {
 
   private async tick(duties: Duty[], isFit: () => boolean): Promise<void> {
     const connection = await this.line.connection();
-    if (this.isLeader && this.lockedOn === connection) return;
     if (!this.isLeader && (!isFit() || Date.now() < this.defersUntil)) return;
-
-    if (!(await connection.tryLock(LOCK))) return this.stepDown();
-    try {
-      if (this.isLeader && !(await this.holders.isOurs(LEAD))) await this.stepDown();
-      if (!this.isLeader) await this.stepUp(duties);
-      [this.lockedOn, this.lastFault] = [connection, ""];
-    } catch (error) {
-      await connection.unlock(LOCK);
-      throw error;
-    }
+    if (this.lockedOn !== connection && !(await connection.tryLock(LOCK))) return this.stepDown();
+    this.lockedOn = connection;
+    // Even under our lock, the claim of a replica that has just lost it can arrive after ours.
+    if (this.isLeader && !(await this.holders.isOurs(LEAD))) await this.stepDown();
+    if (!this.isLeader) await this.stepUp(duties, connection);
+    this.lastFault = "";
   }
 
-  private async stepUp(duties: Duty[]): Promise<void> {
-    await this.holders.claim(LEAD);
+  private async stepUp(duties: Duty[], connection: Connection): Promise<void> {
     try {
+      await this.holders.claim(LEAD);
       await this.duties.start(duties);
     } catch (error) {
       this.holders.release(LEAD);
+      this.lockedOn = null;
+      await connection.unlock(LOCK);
       throw error;
     }
     this.log.info("this replica leads");

@@ -107,8 +107,6 @@ describe.skipIf(missingPostgres())("replicas on one PostgreSQL database", () => 
     expect(story).toEqual(["a starts"]);
 
     await queryPostgres(url, "update turns set holder = 'another'");
-    await expect(a.write()).rejects.toThrow("another replica took over");
-    await a.cut();
     await soon(() => story).toEqual(["a starts", "a stops", "a starts"]);
     await a.write();
     expect(b.isLeader).toBe(false);

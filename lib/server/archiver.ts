@@ -198,7 +198,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     const cluster = this.fleet.clusters.get(ref.cluster);
     const stack = this.fleet.stack(ref);
     if (!stack) this.seen.delete(key);
-    if (!stack && !this.stopped) await this.guarding.forget(ref);
+    if (!stack && !this.stopped && (await this.isGuardedAndGone(cluster, ref))) await this.guarding.forget(ref);
     if (!cluster || !stack || this.stopped) return true;
     const plan = statusPlanOf(stack);
     const isNewApply = await this.keeper.noteApply(stack);
@@ -226,6 +226,11 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     return plan.apply !== null && !isPassing;
   }
 
+  /** All replicas share the guard's receipt, and our watch may lack a stack that has been made again. */
+  private async isGuardedAndGone(cluster: Cluster | undefined, ref: StackRef): Promise<boolean> {
+    return this.guarding.config !== undefined && !(await cluster?.freshStack(ref));
+  }
+
   private async markApplied(stack: Stack, earlier: Seen, id: string, plan: StatusPlan): Promise<Seen> {
     const isItsApply = await this.keeper.markApplied(stack, id, plan.apply);
     return isItsApply ? { ...earlier, plan } : { ...earlier, plan, sighting: { state: "none" } };
@@ -242,6 +247,7 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
     const { problem } = fail(
       "unavailable",
       `Countersign could not archive the plan, and keeps trying: ${messageOf(error)}`,
+      { reason: databaseProblem(error)?.reason },
     );
     const storedHash = this.guarding.lastSeal(ref) ?? null;
     this.seen.set(key, {

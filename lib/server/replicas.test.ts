@@ -1,19 +1,20 @@
 import { describe, expect, test, vi } from "vitest";
 import { freePort } from "@/e2e/harness/processes";
-import { missingPostgres } from "@/e2e/harness/postgres";
-import { plainHost } from "@/lib/approval/testing/hosts";
+import { missingPostgres, queryPostgres } from "@/e2e/harness/postgres";
+import { branchesOf, plainHost } from "@/lib/approval/testing/hosts";
 import { APPROVER, codeOf, planText, stack, WHOLE_LIFE } from "@/lib/approval/testing/stacks";
 import { problemOf, valueOf, World } from "@/lib/approval/testing/world";
 import { GUARDED, guardedWorld } from "@/lib/guard/testing/world";
+import { LOCKS } from "@/lib/replicas/connection";
 import { saying } from "@/lib/stack/trouble/testing/messages";
 import { newPostgresUrl } from "@/lib/store/testing/databases";
 
 const soon = (probe) => expect.poll(probe, { timeout: 60_000, interval: 20 });
 const onPostgres = async () => ({ database: { url: { file: await newPostgresUrl() } } });
 
-async function startTwo(names: string[]) {
+async function startTwo(names: string[], repository = {}) {
   const stacks = names.map((name) => stack(name));
-  const options = { config: await onPostgres(), repository: { releaseDelivery: "direct" as const } };
+  const options = { config: await onPostgres(), repository: { ...repository, releaseDelivery: "direct" as const } };
   const leader = await World.start(plainHost, stacks, options);
   await soon(() => leader.context.replicas.isLeader).toBe(true);
   return { leader, other: await leader.twin() };
@@ -45,6 +46,32 @@ describe.skipIf(missingPostgres())("two replicas", () => {
     expect(await other.timeline(planId)).toEqual(WHOLE_LIFE);
     expect(await other.context.plans.newest(10)).toMatchObject([{ id: planId, apply: { succeeded: true } }]);
   });
+
+  test.each(["direct", "pull-request"])(
+    "a %s push that arrives after another replica has withdrawn its approval is taken out again",
+    async (delivery) => {
+      const { leader, other } = await startTwo(["app"], { delivery });
+      const planId = leader.plan("app");
+      const { git } = valueOf(other.context.remotes.find(other.host.bare));
+      const { push } = git;
+      const endTurns = `select pg_terminate_backend(pid, 5000) from pg_locks where locktype = 'advisory'
+        and classid = ${LOCKS.turn} and database = (select oid from pg_database where datname = current_database())`;
+      // The leader's own rounds would race the withdrawal to push the approval.
+      await leader.services.approvals["follower"].stop();
+      vi.spyOn(git, "push").mockImplementationOnce(async (...args) => {
+        await queryPostgres((leader.config as any).database.url.file, endTurns);
+        valueOf(await leader.services.decisions.withdraw(APPROVER, planId, undefined));
+        expect((await leader.approval(planId)).state).toBe("closed");
+        return push(...args);
+      });
+      await expect(other.give("app")).rejects.toThrow("another replica took over");
+
+      if (delivery === "pull-request") return soon(() => branchesOf(leader.host)).toEqual(["main"]);
+      expect(await leader.manifest("app")).toContain('approvePlan: "plan-');
+      await other.followUntil("the release", async () => (await other.approval(planId)).release.state === "done");
+      expect(await leader.manifest("app")).toContain('approvePlan: "done-');
+    },
+  );
 
   test("a failure is one episode on both, and the next leader ends it", async () => {
     const { leader, other } = await startTwo(["app"]);

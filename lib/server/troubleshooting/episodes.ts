@@ -56,7 +56,6 @@ export class Episodes extends EventEmitter<Events> {
   /** Begins to judge statuses, which is the leader's work. */
   async start(): Promise<void> {
     await this.reload(null);
-    this.unsaved.clear();
     this.isStopped = false;
     for (const { stack } of this.open()) this.look(stack);
     for (const { stacks } of this.fleet.clusters.values()) for (const stack of stacks.values()) this.look(stack);
@@ -78,6 +77,8 @@ export class Episodes extends EventEmitter<Events> {
   async stop(): Promise<void> {
     this.isStopped = true;
     await this.save();
+    // What could not be saved must not later be written over the next leader's.
+    this.unsaved.clear();
   }
 
   open(): Episode[] {
