@@ -8,7 +8,7 @@ export const retentionSchema = z
   .strictObject({
     planDays: days
       .default(365)
-      .describe("How many days a plan that nobody approved is kept after it was seen, or `forever`."),
+      .describe("How many days a plan that nobody approved is kept after a newer one was seen, or `forever`."),
     approvedPlanDays: days
       .default("forever")
       .describe("How many days a plan that was approved or applied is kept, or `forever`."),

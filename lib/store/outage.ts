@@ -4,7 +4,7 @@ const CODE = "DATABASE_UNAVAILABLE";
 
 const ADVICE = {
   "database-unreachable": (cause: string) =>
-    `The database can't be reached (${cause}). Countersign reconnects by itself: try again in a moment, and check the database if this lasts.`,
+    `The database can't be reached (${cause}). Try again in a moment, and check the database if this lasts. A running server reconnects by itself.`,
   "database-full": (cause: string) =>
     `The database's disk is full (${cause}), so this was not saved. Free some space or enlarge the volume, then try again.`,
   "database-busy": (cause: string) =>

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { PassThrough, Readable } from "node:stream";
@@ -24,7 +25,12 @@ const NEWER: Migration[] = [
 ];
 const refusal = (text: string | RegExp) => ({ problem: { detail: expect.stringMatching(text) } });
 const file = (bytes: Buffer) => Readable.from([bytes]);
-const edited = (backup: Buffer, edit: (text: string) => string) => gzipSync(edit(gunzipSync(backup).toString()));
+
+/** With a hash that fits, as if the database had been so. */
+function edited(backup: Buffer, edit: (text: string) => string) {
+  const text = edit(gunzipSync(backup).toString()).replace(/.*\n$/, "");
+  return gzipSync(`${text}{"sha256":"${createHash("sha256").update(text).digest("hex")}"}\n`);
+}
 
 async function filled(kind: Kind, migrations?: Migration[]) {
   const location = await newLocation(kind);
@@ -94,6 +100,7 @@ describe.each(KINDS)("%s", (kind) => {
       [backup.subarray(0, -4), /cut short/],
       [gunzipSync(backup), /not a backup/],
       [Buffer.alloc(0), /not a backup/],
+      [gzipSync(gunzipSync(backup).toString().replace("Approver", "Somebody")), /hash of its content/],
       [edited(backup, (text) => text.replace(/.*"table":"events".*\n/, "")), /events should have 1 rows, and has 0/],
       [edited(backup, (text) => text.replace(/.*"table":"events".*\n/, "$&$&")), /a row of events was refused/],
       [edited(backup, (text) => text.replace('"table":"events"', '"table":"other"')), /not Countersign's/],

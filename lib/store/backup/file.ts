@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
@@ -8,11 +9,12 @@ import { codeOf } from "../outage";
 import type { Dump, Rows } from "./dump";
 import { stop } from "./stop";
 
-// A backup is gzip of JSON Lines: what it holds, then some rows of one table on each line. gzip's checksum and the
-// counts on the first line show whether it is whole.
+// A backup is gzip of JSON Lines: what it holds, then some rows of one table on each line, then a hash of all that.
+// gzip's own checksum would miss a file that was unpacked, changed and packed again.
 
 const FORMAT = "countersign-backup";
 const VERSION = 1;
+const HASH_LINE = '{"sha256":';
 
 const firstLine = z.looseObject({ format: z.literal(FORMAT), version: z.int() });
 const contents = z.object({
@@ -40,8 +42,17 @@ async function* linesOfDump({ parts, ...rest }: Dump): AsyncGenerator<string> {
   }
 }
 
+async function* withHash(lines: AsyncIterable<string>): AsyncGenerator<string> {
+  const hash = createHash("sha256");
+  for await (const line of lines) {
+    hash.update(line);
+    yield line;
+  }
+  yield `${HASH_LINE}"${hash.digest("hex")}"}\n`;
+}
+
 export function writeBackup(dump: Dump, output: Writable): Promise<void> {
-  return pipeline(linesOfDump(dump), createGzip(), output);
+  return pipeline(linesOfDump(dump), withHash, createGzip(), output);
 }
 
 function parsed<T>(schema: z.ZodType<T>, line: string): T | undefined {
@@ -68,13 +79,24 @@ async function* linesOfBackup(input: Readable): AsyncGenerator<string> {
   }
 }
 
+async function* checkingHash(lines: AsyncIterable<string>): AsyncGenerator<string> {
+  const hash = createHash("sha256");
+  let isWhole = false;
+  for await (const line of lines) {
+    isWhole = line === `${HASH_LINE}"${hash.copy().digest("hex")}"}`;
+    hash.update(`${line}\n`);
+    if (!line.startsWith(HASH_LINE)) yield line;
+  }
+  if (!isWhole) damaged("it does not end in the hash of its content");
+}
+
 async function* partsOf(lines: AsyncIterable<string>): AsyncGenerator<Rows> {
   for await (const line of lines) yield parsed(rowsLine, line) ?? damaged("a line can't be read");
 }
 
 /** Whether it is whole shows only once all its parts have been read. */
 export async function readBackup(input: Readable): Promise<Dump> {
-  const lines = linesOfBackup(input);
+  const lines = checkingHash(linesOfBackup(input));
   const line = (await lines.next()).value ?? "";
   const { version } = parsed(firstLine, line) ?? stop(NOT_A_BACKUP);
   if (version > VERSION) stop("A newer Countersign wrote the backup. Restore it with that release, or a later one.");
