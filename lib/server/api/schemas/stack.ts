@@ -2,7 +2,7 @@ import { z } from "zod";
 import { STACK_ACTIONS } from "@/lib/stack/actions";
 import { approval, gitChange, rejection } from "./approval";
 import { count, flag, maybeText, mode, named, nextCursor, phase, problem, stackRef } from "./common";
-import { text, texts, time, watchState } from "./common";
+import { forPages, text, texts, time, watchState } from "./common";
 import { risk, summary } from "./plan";
 
 const pendingPlan = named(
@@ -96,6 +96,8 @@ export const stack = named(
             url: text,
             branch: maybeText,
             path: text,
+            syncedCommit: forPages.optional(),
+            alternatives: forPages.optional(),
           }),
         }),
         z.object({ ok: z.literal(false), problem }),
