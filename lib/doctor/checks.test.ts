@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { newAuthority } from "@/demo/guard/certificates";
 import { listen } from "@/demo/listen";
+import { missingPostgres } from "@/e2e/harness/postgres";
 import { freePort, makeFolder, removeFolder } from "@/e2e/harness/processes";
 import { missing } from "@/e2e/harness/programs";
 import { locationOf, openDatabase } from "@/lib/store/database";
+import { newPostgresUrl } from "@/lib/store/testing/databases";
 import { databaseCheck } from "./database";
 import { type Check, clock, expiry, runCheck } from "./findings";
 import { checkForge } from "./forges";
@@ -69,6 +71,19 @@ describe("the database", () => {
       expect.stringMatching(/^ok: SQLite 3/),
       "ok: Its schema is up to date.",
     ]);
+  });
+
+  test("on PostgreSQL is left without tables", async ({ skip }) => {
+    const reason = missingPostgres();
+    if (reason) skip(reason);
+    const url = await newPostgresUrl();
+    for (let round = 0; round < 2; round++) {
+      expect(said(await check(folder, { url }))).toEqual([
+        expect.stringMatching(/^ok: PostgreSQL \d+/),
+        "ok: Its schema is brought up to date at the next start.",
+        "ok: This machine's clock agrees with the database's.",
+      ]);
+    }
   });
 
   test("that is down is a fault, which keeps the password to itself", async () => {

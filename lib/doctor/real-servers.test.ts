@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdtemp, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -17,7 +18,7 @@ import { configuredSettings } from "@/lib/server/settings";
 import type { Report } from "./report";
 import { visit } from "./visit";
 
-const reason = missing(...KUBE_PROGRAMS, "gitea");
+const reason = missing(...KUBE_PROGRAMS, "gitea", "ssh-keygen");
 const TEAM = "team-000";
 const HOME = "https://countersign.example.com";
 const client = { id: "countersign", secret: randomUUID(), redirectUri: `${HOME}/api/auth/callback/oidc` };
@@ -56,6 +57,7 @@ beforeAll(async () => {
 interface Setup {
   kubeToken?: string;
   cluster?: object;
+  repository?: object;
   gitToken?: string;
   issuer?: string;
   clientSecret?: string;
@@ -74,7 +76,15 @@ async function examine(setup: Setup = {}): Promise<Report & { folder: string }> 
       oidc: { issuer: setup.issuer ?? oidc.url, clientId: client.id, clientSecret: { file: "client" } },
     },
     clusters: [{ name: "prod", kubeconfig: await kube.writeKubeconfig({ token: kubeToken }), ...setup.cluster }],
-    repositories: [{ url: repository.url, aliases: [addresses.manifests], forge: "gitea", token: { file: "git" } }],
+    repositories: [
+      {
+        url: repository.url,
+        aliases: [addresses.manifests],
+        forge: "gitea",
+        token: { file: "git" },
+        ...setup.repository,
+      },
+    ],
   };
   await writeFile(join(folder, "config.yaml"), stringify(config));
   const loaded = loadConfig(join(folder, "config.yaml"));
@@ -99,11 +109,13 @@ const tokenWith = async (...scopes: string[]) =>
 
 test("a sound installation passes, and nothing has changed", async () => {
   const refs = await repository.git("ls-remote", "origin");
-  const report = await examine();
+  const signingKey = join(kube.folder, "signing-key");
+  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", signingKey]);
+  const report = await examine({ repository: { signingKey: { file: signingKey } } });
   expect(["fault", "warning", "unchecked"].flatMap((status) => having(report, status))).toEqual([]);
   expect(checks(report, "ok")).toEqual(
     expect.arrayContaining([
-      ...["cluster.kinds", "cluster.rights", "repository.push", "repository.pull-requests"],
+      ...["cluster.kinds", "cluster.rights", "repository.push", "repository.pull-requests", "repository.signing"],
       ...["sign-in.redirect", "sign-in.client", "stack.plan", "stack.git", "stack.edit"],
     ]),
   );
@@ -142,8 +154,16 @@ test("a read-only token, a wrong client secret, and rights to write", async () =
   ]);
 });
 
-test("a token that may not comment, and a redirect address that is not registered", async () => {
+test("a token that may not comment, an unregistered redirect address, and what an approval left behind", async () => {
+  await kube.admin.patch(stackManifest(0), { spec: { approvePlan: "plan-main-0123456789" } });
+  const source = {
+    apiVersion: "source.toolkit.fluxcd.io/v1",
+    kind: "GitRepository",
+    metadata: { namespace: TEAM, name: "infrastructure" },
+  };
+  await kube.admin.patch(source, { spec: { ref: { commit: "0123456789".repeat(4) } } });
   const report = await examine({ gitToken: await tokenWith("write:repository"), url: "https://other.example.com" });
+  expect(checks(report, "warning")).toEqual(["stack.state.armed", "stack.state.held"]);
   expect(having(report, "fault")).toMatchObject([
     { check: "repository.pull-requests", title: expect.stringContaining("may not comment") },
     { check: "sign-in.redirect", fix: expect.stringContaining("https://other.example.com/api/auth/callback/oidc") },
