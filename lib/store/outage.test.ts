@@ -32,6 +32,7 @@ test("a full SQLite database says so, keeps what it had, and takes writes again 
     detail: expect.stringMatching(/disk is full.*Free some space/),
   });
   expect(adviceFor(error.digest)).toContain("Free some space");
+  await new PlanStore(db).noteLook("reader".repeat(50_000), planRecord("1"));
   expect(await allRows(db)).toEqual(before);
 
   await sql`pragma max_page_count = 100000`.execute(db);

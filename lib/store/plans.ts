@@ -6,6 +6,7 @@ import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { ApplyResult, Mode } from "@/lib/stack/stack";
 import { batches } from "./batches";
 import { recordOf } from "./database";
+import { databaseProblem } from "./outage";
 import type { PackedPlan, PlanFacts, Section } from "./packed-plan";
 import type { Database, Tables } from "./tables";
 
@@ -152,13 +153,17 @@ export class PlanStore {
     return row?.at ?? null;
   }
 
+  /** Skipped if the database takes no writes: a plan must stay readable on a full disk. */
   async noteLook(username: string, plan: PlanRecord): Promise<void> {
     const at = new Date().toISOString();
     await this.db
       .insertInto("looks")
       .values({ username, stack: stackKey(plan.stack), plan_id: plan.id, at })
       .onConflict((conflict) => conflict.columns(["username", "stack", "plan_id"]).doUpdateSet({ at }))
-      .execute();
+      .execute()
+      .catch((error: unknown) => {
+        if (!databaseProblem(error)) throw error;
+      });
   }
 
   /** The earlier plan of the same stack that the user opened last. */

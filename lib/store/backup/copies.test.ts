@@ -28,7 +28,7 @@ const file = (bytes: Buffer) => Readable.from([bytes]);
 
 /** With a hash that fits, as if the database had been so. */
 function edited(backup: Buffer, edit: (text: string) => string) {
-  const text = edit(gunzipSync(backup).toString()).replace(/.*\n$/, "");
+  const text = edit(gunzipSync(backup).toString()).replace(/\{"sha256".*\n$/, "");
   return gzipSync(`${text}{"sha256":"${createHash("sha256").update(text).digest("hex")}"}\n`);
 }
 
@@ -101,8 +101,8 @@ describe.each(KINDS)("%s", (kind) => {
       [gunzipSync(backup), /not a backup/],
       [Buffer.alloc(0), /not a backup/],
       [gzipSync(gunzipSync(backup).toString().replace("Approver", "Somebody")), /hash of its content/],
-      [edited(backup, (text) => text.replace(/.*"table":"events".*\n/, "")), /events should have 1 rows, and has 0/],
-      [edited(backup, (text) => text.replace(/.*"table":"events".*\n/, "$&$&")), /a row of events was refused/],
+      [edited(backup, (text) => text.replace(/\{"table":"events".*\n/, "")), /events should have 1 rows, and has 0/],
+      [edited(backup, (text) => text.replace(/\{"table":"events".*\n/, "$&$&")), /a row of events was refused/],
       [edited(backup, (text) => text.replace('"table":"events"', '"table":"other"')), /not Countersign's/],
       [edited(backup, (text) => text.replace(/"migrations":\d+/, '"migrations":999')), /newer Countersign/],
       [tampered, /Entry 1 was changed.*--accept-broken-trail/],
