@@ -75,7 +75,7 @@ test("a script approves a plan that destroys by its id, and only with the stack'
 
   const { out } = await run(demo, "viewer", "show", `${demo.url}/plans/${id}#outputs`);
   for (const { address } of plan.changes) expect(out).toContain(address);
-  expect(out).toMatch(/\(sensitive value\)[^]*\nVerdict \(danger\)[^]*\nApproval \w+ by .*: open/);
+  expect(out).toMatch(/\(sensitive value\)[^]*\nVerdict \(danger\)[^]*\nApproval \S+ by .*: open/);
   expect(out).toContain("| Verdict (routine)");
   expect(out.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
   await call(demo, "DELETE", `/plans/${id}/approval`);

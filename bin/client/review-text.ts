@@ -7,7 +7,7 @@ import type { Review } from "./review";
 export type Approval = NonNullable<Review["status"]["approval"]>;
 
 const GUARD: Record<string, string> = {
-  guarded: "on: the controller can apply only this plan",
+  guarded: "on: an approval lets only its own plan be applied",
   unguarded: "off: the controller plans again before it applies, and may apply other changes",
   elsewhere: "another Countersign guards this stack",
   broken: "set up wrongly: see the stack's page",
