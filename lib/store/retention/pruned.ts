@@ -7,7 +7,7 @@ export function ifPruned({ prunedAt, name, stack }: PlanRecord): Failure | null 
   if (prunedAt === undefined) return null;
   return fail(
     "not-found",
-    `${name} of ${stackKey(stack)} was removed on ${prunedAt.slice(0, 10)}, as the \`retention\` setting asks. The audit trail still says what became of it, and an earlier backup has the plan itself.`,
+    `${name} of ${stackKey(stack)} was removed on ${prunedAt.slice(0, 10)}, as the retention setting asks. The audit trail still says what became of it, and an earlier backup has the plan itself.`,
     { reason: "plan-pruned" },
   );
 }
