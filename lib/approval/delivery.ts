@@ -86,10 +86,12 @@ export class Delivery {
       if (!isUnderWay(next)) this.queue.leave(next.id);
       return next;
     } catch (error) {
-      if (databaseProblem(error)) void this.late.check(remote, proposal.id);
       const { retryAfterMs } = error as { retryAfterMs?: number };
       if (retryAfterMs) this.pausedUntil.set(remote, Date.now() + retryAfterMs);
-      return this.noteFailure(proposal.id, error);
+      const noted = this.noteFailure(proposal.id, error);
+      // If it has ended under us, or the database can't say, our push may have come too late.
+      if (await noted.then((now) => !isUnderWay(now), databaseProblem)) void this.late.check(remote, proposal.id);
+      return noted;
     }
   }
 

@@ -18,7 +18,7 @@ export class LatePushes {
 
   constructor(private readonly context: Context) {}
 
-  /** For a step that the database broke off. It waits for the database's return. */
+  /** For a step that was broken off. It waits for the database's return. */
   async check(remote: Remote, id: string): Promise<void> {
     if (this.context.replicas.isAlone || this.checking.has(id)) return;
     this.checking.add(id);
