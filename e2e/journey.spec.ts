@@ -317,5 +317,6 @@ test("all along, the server only read and asked for reviews, and logged no crede
 
   const log = platform.server.log();
   expect(log).toContain("plan approved");
+  expect(log.split("\n").filter((line) => line !== "" && !/^\{"level":"[a-z]+","time":"/.test(line))).toEqual([]);
   expect(platform.secrets.filter((secret) => log.includes(secret))).toEqual([]);
 });

@@ -233,6 +233,14 @@ describe.skipIf(missing("helm"))("the chart", () => {
     expect(refusal).not.toContain("CANARY");
   });
 
+  test("takes the values that the guide writes", async () => {
+    const guide = read(PROJECT_ROOT, "docs/guide.md");
+    const settings = new Map([...guide.matchAll(/^([A-Z_]+)=(\S+)/gm)].map(([, name, value]) => [name, value]));
+    const file = /cat > values\.yaml <<END\n(.*?)\nEND/s.exec(guide)[1];
+    const objects = await renderChart(parse(file.replace(/\$([A-Z_]+)/g, (_, name) => settings.get(name))));
+    expect(loaded(objects)).toMatchObject({ url: settings.get("URL"), repositories: [{ forge: "github" }] });
+  });
+
   test("passes Helm's linter", async () => {
     expect(await helm(["lint", "--strict", CHART], EVERY_FEATURE)).toContain("0 chart(s) failed");
   });
