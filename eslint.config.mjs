@@ -28,7 +28,7 @@ function mayNotImport(folder, group, more = []) {
     { group, allowTypeImports: true, message: "Imports run one way: see docs/architecture.md." },
     { group: vendors.map((name) => `/${name}`), message: "This package stays inside its adapter." },
     {
-      regex: `^(\.\./)+(lib|server|${[...PURE, ...ADAPTERS, ...DOMAIN].join("|")})/`,
+      regex: `^(\\.\\./)+(lib|server|${[...PURE, ...ADAPTERS, ...DOMAIN].join("|")})/`,
       message: "Import other layers as @/….",
     },
     ...more,
