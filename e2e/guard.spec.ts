@@ -21,6 +21,7 @@ test("a refusal leads from the stack to the difference, and on to a new review",
   await page.goto("/stacks/staging/web/gateway");
   await expect(card()).toContainText("Guarded");
   await expect(main()).toContainText("The plan differs from the one that was reviewed.");
+  await expect(page.getByRole("region", { name: "Plans" })).toContainText("Its apply was stopped");
   await page.getByRole("link", { name: "See the difference" }).click();
 
   await expect(page).toHaveURL(/\/compare\//);
