@@ -1,6 +1,6 @@
 import { defineConfig } from "@playwright/test";
+import { launchOptions } from "./e2e/harness/browser";
 import { spareTheMachine } from "./e2e/harness/environment";
-import { findProgram } from "./e2e/harness/programs";
 
 spareTheMachine();
 
@@ -18,18 +18,6 @@ export default defineConfig({
     screenshot: "only-on-failure",
     // Without a GPU, every frame of a spinner is drawn by the CPU.
     contextOptions: { reducedMotion: "reduce" },
-    launchOptions: {
-      executablePath:
-        process.env.CHROMIUM_PATH || (findProgram("chromium-headless-shell") ?? findProgram("chromium") ?? undefined),
-      // Without these, Chromium calls its maker at every start.
-      args: [
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-      ],
-    },
+    launchOptions: launchOptions("chromium-headless-shell", "chromium"),
   },
 });

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Browser, chromium, type Page } from "@playwright/test";
-import playwright from "@/playwright.config";
+import { launchOptions } from "@/e2e/harness/browser";
 import { type Claim, medians, ms, quantile, timed } from "./measure";
 import { recordedPlan, servePlans, stackThatPlans } from "./plan-server";
 
@@ -143,7 +143,7 @@ export async function pageIsQuick(): Promise<Claim[]> {
       `${server.url}/plans/${await server.planId("large")}`,
       `${server.url}/plans/${await server.planId("small")}`,
     ];
-    const launched = (browser = await chromium.launch(playwright.use?.launchOptions));
+    const launched = (browser = await chromium.launch(launchOptions("chromium")));
     const visit =
       <T>(work: (page: Page) => Promise<T>) =>
       () =>

@@ -4,7 +4,7 @@ import { EVERYWHERE } from "@/e2e/harness/fleet/cluster";
 import { firstState } from "@/e2e/harness/fleet/stacks";
 import { until } from "@/e2e/harness/processes";
 import { DEFAULT_LIMIT } from "@/lib/stack/filter";
-import playwright from "@/playwright.config";
+import { launchOptions } from "@/e2e/harness/browser";
 import { type Claim, ms, quantile } from "../measure";
 import type { Kubectl } from "./kubectl";
 import { CLUSTER, type Site, withCleanUp } from "./site";
@@ -39,7 +39,7 @@ async function openList({ server }: Site, browser: Awaited<ReturnType<typeof chr
 /** One write to a stack's status, timed to the list in Chromium and to kubectl's watch at once. */
 export function changeClaim(site: Site, kubectl: Kubectl): Promise<Claim> {
   return withCleanUp(async (defer) => {
-    const browser = await chromium.launch(playwright.use?.launchOptions);
+    const browser = await chromium.launch(launchOptions("chromium"));
     defer(() => browser.close());
     const page = await openList(site, browser);
     const printedAt = new Map<string, number>();

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { V8_FLAGS } from "./environment";
+import { productFlags } from "./environment";
 import { answers, launch, type Launch, makeFolder, removeFolder } from "./processes";
 import { PROJECT_ROOT } from "./programs";
 
@@ -35,7 +35,7 @@ export async function startCountersign({ port, config, env }: CountersignOptions
 
   const server = await supervise(folder, {
     command: process.execPath,
-    args: [...V8_FLAGS, BUILT_COMMAND, "serve", "--config", file],
+    args: [...productFlags(), BUILT_COMMAND, "serve", "--config", file],
     cwd: folder,
     env: { NODE_ENV: undefined, ...env },
     ready: () => answers(`${url}/readyz`),

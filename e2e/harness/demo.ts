@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
-import { V8_FLAGS } from "./environment";
+import { productFlags } from "./environment";
 import { launch, makeFolder, removeFolder } from "./processes";
 import { PROJECT_ROOT } from "./programs";
 
@@ -22,7 +22,15 @@ export async function startDemo(): Promise<Demo> {
   const read = async () => JSON.parse(await readFile(join(folder, "demo.json"), "utf8"));
   const server = await launch({
     command: process.execPath,
-    args: [...V8_FLAGS, join(PROJECT_ROOT, "dist", "countersign.js"), "demo", "--port", "0", "--data-dir", folder],
+    args: [
+      ...productFlags(),
+      join(PROJECT_ROOT, "dist", "countersign.js"),
+      "demo",
+      "--port",
+      "0",
+      "--data-dir",
+      folder,
+    ],
     env: { NODE_ENV: undefined },
     ready: async () => Boolean(await read()),
   });

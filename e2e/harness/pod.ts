@@ -4,7 +4,7 @@ import { parse, stringify } from "yaml";
 import type { Pod, PodSpec, Probe } from "./chart";
 import { confine } from "./confinement";
 import { BUILT_COMMAND, type Countersign, supervise } from "./countersign";
-import { V8_FLAGS } from "./environment";
+import { productFlags } from "./environment";
 import type { Kube } from "./kube";
 import { answers, makeFolder } from "./processes";
 
@@ -40,7 +40,7 @@ export async function runPod(kube: Kube, pod: Pod): Promise<RunningPod> {
   const writable = volumeMounts.filter(({ readOnly }) => !readOnly).map(({ mountPath }) => mountPath);
   const prefix = await confine({ root, writable, user: securityContext.runAsUser, group: securityContext.runAsGroup });
   const ownArgs = prefix ? args : await relocate(args, root, await kube.writeKubeconfig({ token }));
-  const [command, ...rest] = [...(prefix ?? []), process.execPath, ...V8_FLAGS, BUILT_COMMAND, ...ownArgs];
+  const [command, ...rest] = [...(prefix ?? []), process.execPath, ...productFlags(), BUILT_COMMAND, ...ownArgs];
 
   const api = new URL(kube.url);
   const originOf = (port: string): string =>
