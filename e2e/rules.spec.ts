@@ -88,12 +88,15 @@ test("two people approve, and one person in a browser and with a token doesn't",
   await call("approver", `/plans/${id}/approvals`, {});
 
   const second = await signedIn(browser, "Second approver");
+  await expect(second.getByRole("main")).toContainText("approver@example.com voted for it.");
   await second.goto(`/plans/${id}`);
   await button("Approve", second).click();
   await button("Approve and push a branch", second).click();
   await expect(panel(second)).toContainText("Waiting for the merge");
   await second.context().close();
   await expect(panel()).toContainText("On the votes of approver@example.com, Second approver");
+  await page.goto("/");
+  await expect(page.getByRole("main")).toContainText("Approved by approver@example.com, Second approver.");
 });
 
 test("what may never be destroyed is marked, and neither the page nor the API approves it", async () => {
