@@ -105,6 +105,10 @@ describe.skipIf(missing("helm"))("the chart", () => {
     expect(one(objects, "Ingress").spec.tls).toEqual([
       { hosts: ["countersign.example.com"], secretName: "countersign-tls" },
     ]);
+    expect(one(objects, "Ingress").metadata.annotations).toEqual({
+      "nginx.ingress.kubernetes.io/proxy-buffering": "off",
+      "nginx.ingress.kubernetes.io/proxy-read-timeout": "180",
+    });
     // Another cluster calls the guard.
     expect(one(objects, "NetworkPolicy").spec.ingress[1]).toEqual({ ports: [{ protocol: "TCP", port: 9443 }] });
 

@@ -11,12 +11,12 @@ spec:
 {{- with .Values.ingress }}
 {{- if .enabled }}
 {{- $host := include "countersign.hostOf" $config.url }}
-{{- /* The event stream also says so itself, with X-Accel-Buffering. */}}
-{{- $unbuffered := dict "nginx.ingress.kubernetes.io/proxy-buffering" "off" }}
+{{- /* The event stream must not be buffered, and an approval can take three minutes to answer. */}}
+{{- $nginx := dict "nginx.ingress.kubernetes.io/proxy-buffering" "off" "nginx.ingress.kubernetes.io/proxy-read-timeout" "180" }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-{{ include "countersign.metadata" (dict "root" $ "annotations" (mergeOverwrite $unbuffered .annotations)) }}
+{{ include "countersign.metadata" (dict "root" $ "annotations" (mergeOverwrite $nginx .annotations)) }}
 spec:
   {{- with .className }}
   ingressClassName: {{ quote . }}
