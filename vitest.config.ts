@@ -32,6 +32,7 @@ export default defineConfig({
     execArgv: V8_FLAGS,
     sequence: { sequencer: SlowFirst },
     globalSetup: ["lib/store/testing/shared-postgres.ts"],
+    expect: { poll: { timeout: 30_000 } },
     testTimeout: 60_000,
     hookTimeout: 180_000,
   },

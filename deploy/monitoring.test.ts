@@ -60,7 +60,7 @@ const CASES: Record<string, Series[]> = {
     ["countersign_approval_oldest_seconds", 'cluster="prod",state="applying"', "7200", "7200"],
     ["countersign_approval_oldest_seconds", 'cluster="prod",state="open"', `${DAY}`, `${DAY}`],
   ],
-  RemoteFailing: [["countersign_remote_errors_total", 'service="git",repository="r"', "+0", "+1"]],
+  RemoteFailing: [["countersign_remote_errors_total", 'via="git",repository="r"', "+0", "+1"]],
   ArchiveFailing: [["countersign_archive_failures_total", 'cluster="prod"', "+0", "+1"]],
   GuardRefused: [
     ["countersign_guard_verdicts_total", 'cluster="prod",verdict="refused"', "+0", "+1"],

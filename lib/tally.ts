@@ -2,7 +2,7 @@ import { channel } from "node:diagnostics_channel";
 
 /** What the metrics count. Every value is a word of ours or a name from the configuration, so the labels are bounded. */
 export type Occurrence =
-  | { kind: "remote-error"; service: "git" | "forge"; repository: string }
+  | { kind: "remote-error"; via: "git" | "forge"; repository: string }
   | { kind: "guard-verdict"; cluster: string; verdict: "passed" | "refused" | "error" }
   | { kind: "archive-failure"; cluster: string }
   | { kind: "notification-sent"; channel: string }
@@ -20,10 +20,10 @@ export function onTally(listener: (occurrence: Occurrence) => void): void {
   occurrences.subscribe((message) => listener(message as Occurrence));
 }
 
-/** The same calls, with each failure of `service` counted. */
-export function countingErrors<T extends object>(service: "git" | "forge", repository: string, calls: T): T {
+/** The same calls, with each failure of `via` counted. */
+export function countingErrors<T extends object>(via: "git" | "forge", repository: string, calls: T): T {
   const count = (error: unknown): never => {
-    if ((error as { code?: unknown } | null)?.code === service) tally({ kind: "remote-error", service, repository });
+    if ((error as { code?: unknown } | null)?.code === via) tally({ kind: "remote-error", via, repository });
     throw error;
   };
   const counted = Object.entries(calls).map(([name, call]: [string, unknown]) => {

@@ -110,3 +110,11 @@ test("one person's flood of questions holds up nobody else", async () => {
   await vi.advanceTimersByTimeAsync(100);
   expect(answered).toHaveBeenCalledWith(true);
 });
+
+test("a cluster that is away keeps nobody from the doctor's checks, and lets nobody in", async () => {
+  const { grants, access, clusters } = timedRbac("prod", "away");
+  clusters[1]!.health.state = "unreachable";
+  grants.add("team get /");
+  expect([await access.mayCheckInstallation(user), await access.mayReadMetrics(user)]).toEqual([true, false]);
+  expect(await access.mayCheckInstallation(person("others"))).toBe(false);
+});

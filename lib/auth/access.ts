@@ -10,6 +10,7 @@ import type { User } from "./user";
 export type Verb = "get" | "approve";
 
 const LOGS: Resource = { group: "", resource: "pods", subresource: "log" };
+const READ_METRICS = { verb: "get", about: { path: "/metrics" } };
 
 /** Kubernetes RBAC, asked for the user. We keep no rules of our own about who may see or approve. */
 export class Access {
@@ -39,8 +40,16 @@ export class Access {
   /** As with the API server's own metrics, this takes `get` on the path. A token needs it only in its own cluster. */
   async mayReadMetrics(user: User): Promise<boolean> {
     const clusters = user.via.kind === "token" ? [user.via.cluster] : [...this.reviewers.keys()];
-    const question = { verb: "get", about: { path: "/metrics" } };
-    return (await Promise.all(clusters.map((cluster) => this.ask(user, cluster, question)))).every(Boolean);
+    return (await Promise.all(clusters.map((cluster) => this.ask(user, cluster, READ_METRICS)))).every(Boolean);
+  }
+
+  /** The same, but a cluster that can't be asked has no say: its fault is what doctor is opened for. */
+  async mayCheckInstallation(user: User): Promise<boolean> {
+    if (user.via.kind === "token") return this.mayReadMetrics(user);
+    const answerOf = async (reviewer: Reviewer): Promise<boolean | null> =>
+      (await reviewer.ask(this.askerOf(user), READ_METRICS)) || (reviewer.isAway || reviewer.failure ? null : false);
+    const answers = await Promise.all([...this.reviewers.values()].map(answerOf));
+    return answers.includes(true) && !answers.includes(false);
   }
 
   /** The items whose stack the user may see, in their order. */

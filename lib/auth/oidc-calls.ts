@@ -23,7 +23,7 @@ type Endpoints = z.output<typeof discovery>;
 type Tokens = z.output<typeof granted>;
 
 /** Errors that say nothing about the person. An expired client secret must not sign everyone out. */
-const NOT_A_VERDICT = ["invalid_client", "server_error", "temporarily_unavailable", "slow_down"];
+const NOT_A_VERDICT = ["invalid_client", "unauthorized_client", "server_error", "temporarily_unavailable", "slow_down"];
 
 interface Answer {
   url: string;
@@ -50,7 +50,9 @@ function read<T>(schema: z.ZodType<T>, { url, status, json }: Answer): T {
   const parsed = schema.safeParse(json);
   if (status === 200 && parsed.success) return parsed.data;
   const code = refused.safeParse(json).data?.error.slice(0, 50) ?? "";
-  const remedy = code === "invalid_client" ? " Check `clientId` and `clientSecret`, which may have expired." : "";
+  const remedy = /^(invalid|unauthorized)_client$/.test(code)
+    ? " Check `clientId` and `clientSecret`, which may have expired."
+    : "";
   const what = status === 200 ? "200, but not as expected" : `${status} ${code}`.trim();
   throw new Error(`${url} answered ${what}.${remedy}`);
 }

@@ -129,7 +129,7 @@ export class Reviewer {
     return allowed;
   }
 
-  private get isAway(): boolean {
+  get isAway(): boolean {
     const isPaused = Date.now() - this.failedAt < PAUSE_AFTER_FAILURE_MS;
     return isPaused || ["unreachable", "connecting"].includes(this.cluster.health.state);
   }

@@ -131,6 +131,7 @@ describe("an identity provider that is down", () => {
   test.each([
     ["altogether", DOWN],
     ["behind a gateway that refuses", { paths: /token/, status: 403 }],
+    ["to us, as Keycloak words that", { paths: /token/, status: 401, body: { error: "unauthorized_client" } }],
     ["to us, whose secret has expired", { paths: /token/, status: 401, body: { error: "invalid_client" } }],
     ["only where it lists the groups", { paths: /me/, status: 500 }],
   ])("%s signs nobody out, and leaves nobody their rights for ever", async (_, failure) => {

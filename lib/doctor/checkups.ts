@@ -27,7 +27,7 @@ export class Checkups {
       unsettledApprovals: () => ledger.read.unsettledApprovals(),
       async pendingPlanProblem(stack) {
         const sighting = sightings.sighting(stack);
-        return sighting.state === "unreadable" ? sighting.problem : null;
+        return sighting.state === "unreadable" ? sighting.problem : sighting.state === "archived" ? null : "unread";
       },
     };
     this.installation = new LastRun(() => checkInstallation(installation));
@@ -37,7 +37,7 @@ export class Checkups {
   /** `after` asks for checks that began later than that time, and gets them unless the last ones have only just ended. */
   async report(user: User, after?: Date): Promise<Report> {
     const { access, fleet } = this.context;
-    const seesInstallation = user.via.kind === "local" || (await access.mayReadMetrics(user));
+    const seesInstallation = user.via.kind === "local" || (await access.mayCheckInstallation(user));
     const runs = seesInstallation ? [this.stacks, this.installation] : [this.stacks];
     const isWanted = after !== undefined && !runs.every((run) => run.beganAfter(after));
     const [stacks, installation] = await Promise.all([

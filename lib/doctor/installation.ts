@@ -20,8 +20,8 @@ export interface Installation {
   /** False if the database can't be read, so that `guarding` knows of no call. */
   hasRecords: boolean;
   unsettledApprovals(): Promise<Approval[]>;
-  /** Why the plan that waits can't be read, if it can't. */
-  pendingPlanProblem(stack: Stack): Promise<Problem | null>;
+  /** Why the plan that waits can't be read, if it can't. `unread` if nobody has tried yet. */
+  pendingPlanProblem(stack: Stack): Promise<Problem | "unread" | null>;
 }
 
 export function isLocal({ ownRepository }: Settings): boolean {

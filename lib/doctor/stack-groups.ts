@@ -107,6 +107,10 @@ const WORDS: Record<string, Words | undefined> = {
     "Nothing was checked, since the cluster can't be read.",
     "Mend the cluster's faults, and check again.",
   ],
+  "not-read": [
+    "The plan that waits has not been read.",
+    "Check again on the page /doctor. Only the server reads a guarded stack's plan.",
+  ],
   "out-of-time": ["The time ran out before its turn.", "Run `countersign doctor` with a higher --timeout."],
 };
 

@@ -35,6 +35,7 @@ async function planVerdict(stack: Stack, installation: Installation, deadline: n
   if (Date.now() > deadline) return { topic: "plan", status: "unchecked", reason: "out-of-time" };
   const problem = await within(timeoutMs, installation.pendingPlanProblem(stack));
   if (problem === TIMED_OUT) return { topic: "plan", status: "unchecked", reason: "out-of-time" };
+  if (problem === "unread") return { topic: "plan", status: "unchecked", reason: "not-read" };
   return problem
     ? { topic: "plan", status: "fault", reason: "plan-unreadable", ...causeOf(problem) }
     : { topic: "plan", status: "ok" };

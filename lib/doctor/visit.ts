@@ -54,9 +54,9 @@ async function emptyDatabase(): Promise<Database> {
 }
 
 /** A guarded stack's plan is the one that the guard received, and is not in the cluster. */
-async function storedPlanProblem(fleet: Fleet, guarding: Guarding, stack: Stack): Promise<Problem | null> {
+async function storedPlanProblem(fleet: Fleet, guarding: Guarding, stack: Stack): Promise<Problem | "unread" | null> {
   const cluster = fleet.clusters.get(stack.cluster);
-  if (!cluster || guarding.guards(stack)) return null;
+  if (!cluster || guarding.guards(stack)) return "unread";
   const stored = await fetchStoredPlan(cluster, stack);
   if (!stored.ok) return stored.problem;
   const { planName } = stored.value;

@@ -70,5 +70,5 @@ test("a remote's failures are counted and thrown on, and our own faults are not 
   const git = countingErrors("git", "counted", { fetch: (error: Error) => Promise.reject(error) });
   await expect(git.fetch(gitError("refused"))).rejects.toThrow("refused");
   await expect(git.fetch(new Error("ours"))).rejects.toThrow("ours");
-  expect(await scrape()).toContain('countersign_remote_errors_total{service="git",repository="counted"} 1');
+  expect(await scrape()).toContain('countersign_remote_errors_total{via="git",repository="counted"} 1');
 });

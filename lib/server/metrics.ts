@@ -33,7 +33,7 @@ function countOccurrences(registry: Registry, clusters: string[]): void {
     new Counter({ registers: [registry], name, help, labelNames });
   const counters = {
     "remote-error": counter("countersign_remote_errors_total", "Failed calls to Git or to a forge's API", [
-      "service",
+      "via",
       "repository",
     ]),
     "guard-verdict": counter("countersign_guard_verdicts_total", "The guard's answers", ["cluster", "verdict"]),

@@ -23,7 +23,8 @@ export function timedRbac(...names: string[]) {
       hangs: false,
       takesMs: 0,
       client: {
-        async review(_, { groups, resourceAttributes: { verb, namespace = "", name = "" } }) {
+        async review(_, { groups, resourceAttributes, nonResourceAttributes }) {
+          const { verb, namespace = "", name = "" } = resourceAttributes ?? nonResourceAttributes;
           cluster.calls++;
           if (cluster.takesMs) await new Promise((resolve) => setTimeout(resolve, cluster.takesMs));
           if (cluster.hangs) await new Promise((_, reject) => setTimeout(reject, 10_000, new Error("no answer")));

@@ -80,12 +80,12 @@ groups:
           runbook: "Open it from the inbox, where it says what it waits for. Its stack's source may be held until then."
       - alert: CountersignRemoteFailing
         expr: |-
-          sum by (job, namespace, service, repository) (increase(countersign_remote_errors_total{job="countersign"}[10m])) > 0
+          sum by (job, namespace, via, repository) (increase(countersign_remote_errors_total{job="countersign"}[10m])) > 0
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "Calls to {{ $labels.repository }} keep failing ({{ $labels.service }})."
+          summary: "Calls to {{ $labels.repository }} keep failing ({{ $labels.via }})."
           runbook: "Run countersign doctor: often the token has expired. Approvals are kept, and go on by themselves."
       - alert: CountersignArchiveFailing
         expr: |-
