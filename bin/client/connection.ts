@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { isLoopback } from "@/lib/net/loopback";
 import type { Variables } from "@/lib/net/proxy-rules";
 import { messageOf } from "@/lib/outcome";
 import { decode } from "@/lib/plan/decode";
@@ -16,9 +17,6 @@ export interface Connection {
   token: string;
 }
 
-/** As `URL` writes them. No proxy is asked for these. */
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-
 function originOf(given: string | undefined): string {
   if (!given) refuseWith("Name the server with --server or COUNTERSIGN_URL, such as https://countersign.example.com.");
   const url = URL.parse(given);
@@ -26,7 +24,7 @@ function originOf(given: string | undefined): string {
   if (!url || !/^https?:$/.test(url.protocol) || url.href !== `${url.origin}/`) {
     refuseWith("Give the server as https://HOST or https://HOST:PORT, with no path and no password.");
   }
-  if (url.protocol === "http:" && !LOOPBACK.test(url.hostname)) {
+  if (url.protocol === "http:" && !isLoopback(url)) {
     refuseWith(`The token is not sent to ${url.host} over plain HTTP. Use https, or forward a port to 127.0.0.1.`);
   }
   return url.origin;

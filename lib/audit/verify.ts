@@ -1,3 +1,4 @@
+import { isLoopback } from "@/lib/net/loopback";
 import type { Anchor } from "./anchor";
 import { BEFORE_FIRST, type Head, hashOf } from "./chain";
 import type { Entry } from "./entry";
@@ -29,8 +30,6 @@ export interface Expectations {
 }
 
 const MAX_FAULTS = 20;
-/** Every local run has the same address, which so tells no two installations apart. */
-const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/;
 
 const short = ({ commit }: AnchorInGit): string => commit.slice(0, 12);
 
@@ -124,7 +123,8 @@ export async function verify(
   }
 
   const urls = [...new Set(own.map((one) => one.url))];
-  const ownUrls = new Set([...urls.filter((one) => !LOOPBACK.test(one)), ...(url === undefined ? [] : [url])]);
+  // Every local run has the same address, which so tells no two installations apart.
+  const ownUrls = new Set([...urls.filter((one) => !isLoopback(one)), ...(url === undefined ? [] : [url])]);
   faults.push(...replacedTrails(anchors, trail, ownUrls));
   if (url !== undefined && own.length > 0 && !urls.includes(url)) {
     faults.push(`This trail has committed as ${urls.join(" and ")}, and never as ${url}.`);

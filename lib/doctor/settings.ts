@@ -1,5 +1,6 @@
 import type { ChannelConfig } from "@/lib/config/notifications";
 import type { Policy } from "@/lib/config/rules";
+import { isLoopback } from "@/lib/net/loopback";
 import { PolicyRunner, type Subject } from "@/lib/policy/runner";
 import { matchesGlob } from "@/lib/rules/selection";
 import type { Settings } from "@/lib/server/settings";
@@ -7,7 +8,6 @@ import { type Check, fault, named, note, ok, type Result, warning } from "./find
 import { isLocal } from "./installation";
 import type { Finding } from "./report";
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const ADDRESS = "terraform_data.doctor";
 
 const SAMPLE_PLAN: Subject = {
@@ -27,8 +27,7 @@ const SAMPLE_PLAN: Subject = {
 };
 
 export function isInTheClear(address: string): boolean {
-  const { protocol, hostname } = new URL(address);
-  return protocol === "http:" && !LOOPBACK.test(hostname);
+  return new URL(address).protocol === "http:" && !isLoopback(address);
 }
 
 /** What is valid, and still not what one would want. */

@@ -1,57 +1,30 @@
-import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Logger } from "pino";
 import type { Sightings } from "@/lib/approval/context";
 import type { Cluster } from "@/lib/cluster/cluster";
 import type { Fleet } from "@/lib/cluster/fleet";
-import { fetchStoredPlan, type StoredPlan } from "@/lib/cluster/stored-plan";
-import { attribute } from "@/lib/guard/attribution";
+import { fetchStoredPlan } from "@/lib/cluster/stored-plan";
 import type { Guarding } from "@/lib/guard/guarding";
 import type { ArchiveCall } from "@/lib/guard/judge";
-import { done, fail, type Failure, messageOf, type Outcome, type Problem } from "@/lib/outcome";
+import { done, fail, messageOf, type Outcome, type Problem } from "@/lib/outcome";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
-import { namesRevision } from "@/lib/stack/revision";
-import { isWritingPlan, planNameOf, type StatusPlan, statusPlanOf } from "@/lib/stack/sighting";
+import { type StatusPlan, statusPlanOf } from "@/lib/stack/sighting";
 import type { Stack } from "@/lib/stack/stack";
 import type { Sighting } from "@/lib/stack/standing";
 import { whyUnreadable } from "@/lib/stack/warnings";
 import { databaseProblem } from "@/lib/store/outage";
-import type { PackedPlan, PackPlan } from "@/lib/store/packed-plan";
+import type { PackPlan } from "@/lib/store/packed-plan";
 import type { PlanRecord } from "@/lib/store/plans";
 import { tally } from "@/lib/tally";
 import type { PlanKeeper } from "./plan-keeper";
-
-interface Seen {
-  /** The status that it was read for. */
-  plan: StatusPlan;
-  sighting: Sighting;
-  /** Of the bytes that were read, or the seal of those that the guard received. */
-  storedHash: string | null;
-  isGuarded: boolean;
-}
-
-/** The status is still the one that was read for. */
-interface Settled {
-  fresh: Stack;
-  priorApplyAt: string | null;
-}
+import { hashOf, isSamePlan, PlanReader, type Seen } from "./plan-reader";
 
 const READS_AT_ONCE = 3;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 300_000;
 /** While the database is away or full, since those tries cost the cluster little. */
 const LONGEST_OUTAGE_RETRY_MS = 10_000;
-
-const hashOf = ({ planName, bytes }: StoredPlan): string =>
-  createHash("sha256").update(`${planName}\n`).update(bytes).digest("hex");
-
-const unreadableFor = ({ problem }: Failure): Sighting => ({ state: "unreadable", problem });
-
-/** A pending plan that is then applied is still the same plan. */
-function isSamePlan(earlier: StatusPlan, later: StatusPlan | null): boolean {
-  return earlier.marker === later?.marker && (later.apply !== null || earlier.name === later.name);
-}
 
 /**
  * Copies each plan into the archive while the cluster still has it, and knows which plan each stack is at. Every replica
@@ -63,16 +36,18 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
   private readonly busy = new Map<string, { again: boolean }>();
   private readonly retries = new Map<string, { timer: NodeJS.Timeout; pauseMs: number }>();
   private readonly queues = new Map<string, LimitFunction>();
+  private readonly reader: PlanReader;
   private stopped = false;
 
   constructor(
     private readonly fleet: Fleet,
     private readonly keeper: PlanKeeper,
-    private readonly pack: PackPlan,
+    pack: PackPlan,
     private readonly log: Logger,
     private readonly guarding: Guarding,
   ) {
     super();
+    this.reader = new PlanReader(keeper, pack, guarding);
     guarding.on("received", (ref) => fleet.stack(ref) && this.schedule(ref));
     fleet.on("stack", (ref) => this.schedule(ref));
     fleet.on("health", ({ name, state }) => {
@@ -214,7 +189,9 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       isSamePlan(earlier.plan, plan) &&
       this.isCurrent(earlier, stack)
         ? await this.markApplied(stack, earlier, earlier.sighting.planId, plan)
-        : await (this.guarding.guards(stack) ? this.receive(cluster, stack, plan) : this.read(cluster, stack, plan));
+        : await (this.guarding.guards(stack)
+            ? this.reader.receive(cluster, stack, plan)
+            : this.reader.read(cluster, stack, plan, earlier));
     if (!seen) return false;
     if (plan.apply && seen.sighting.state !== "archived") await this.keeper.markUnseenApply(stack);
     this.seen.set(key, seen);
@@ -257,80 +234,5 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Sigh
       sighting: { state: "unreadable", problem },
     });
     this.emit("seen", ref);
-  }
-
-  /** Gives null if the controller moved on while we read. */
-  private async read(cluster: Cluster, stack: Stack, plan: StatusPlan): Promise<Seen | null> {
-    const stored = await fetchStoredPlan(cluster, stack);
-    const settled = await this.settle(cluster, stack, plan);
-    if (!settled) return null;
-
-    const storedHash = stored.ok ? hashOf(stored.value) : null;
-    const source = { plan, storedHash, isGuarded: false };
-    const unreadable = (failure: Failure): Seen => ({ ...source, sighting: unreadableFor(failure) });
-    if (!stored.ok) return unreadable(stored);
-    const { planName, bytes } = stored.value;
-    if (plan.name === null ? !namesRevision(planName, stack.plannedRevision) : planName !== plan.name) {
-      const detail = `The cluster holds ${planName}, which is not ${plan.name ?? "the last plan"}. Plan again to get one that can be read.`;
-      return unreadable(fail("stale", detail, { reason: "other-plan" }));
-    }
-    // A plan that could not be parsed is not parsed again at every retry.
-    const earlier = this.seen.get(stackKey(stack));
-    if (
-      earlier?.storedHash === storedHash &&
-      earlier.sighting.state === "unreadable" &&
-      isSamePlan(earlier.plan, plan)
-    ) {
-      return { ...earlier, plan };
-    }
-    const packed = await this.pack(bytes);
-    return packed.ok
-      ? { ...source, sighting: await this.keep(stack, planName, plan, settled, packed.value) }
-      : unreadable(packed);
-  }
-
-  /** As `read`, for a guarded stack: its plan is the one that the guard received. */
-  private async receive(cluster: Cluster, stack: Stack, plan: StatusPlan): Promise<Seen | null> {
-    const { store } = this.guarding;
-    const last = await store.receipt(stack);
-    const settled = await this.settle(cluster, stack, plan);
-    if (!settled || (await this.guarding.receipt(stack))?.id !== last?.id) return null;
-
-    const source = { plan, storedHash: last?.seal ?? null, isGuarded: true };
-    const receipt = attribute(last, settled.fresh, plan);
-    if (!receipt.ok) return { ...source, sighting: unreadableFor(receipt) };
-    const content = await store.content(stack, receipt.value);
-    if (!content) return null;
-    await store.bindReceipt(stack, receipt.value, stack.plannedAt);
-    const name = plan.name ?? planNameOf(stack.plannedRevision ?? "");
-    return { ...source, sighting: await this.keep(stack, name, plan, settled, content.plan) };
-  }
-
-  /** Gives null if the controller has moved on. */
-  private async settle(cluster: Cluster, stack: Stack, plan: StatusPlan): Promise<Settled | null> {
-    // Read first: later, another replica may have noted this plan's own apply, which would give it a second id.
-    const lastApplyAt = await this.keeper.lastApplyAt(stack, null);
-    const fresh = await cluster.freshStack(stack);
-    const now = fresh ? statusPlanOf(fresh) : null;
-    if (!fresh || !isSamePlan(plan, now) || isWritingPlan(fresh)) return null;
-    const apply = plan.apply ?? now?.apply;
-    return { fresh, priorApplyAt: apply ? await this.keeper.lastApplyAt(stack, apply.at) : lastApplyAt };
-  }
-
-  private async keep(
-    stack: Stack,
-    name: string,
-    { apply }: StatusPlan,
-    { priorApplyAt }: Settled,
-    packed: PackedPlan,
-  ): Promise<Sighting> {
-    if (packed.isEmpty && apply) return { state: "none" };
-    if (packed.isEmpty) {
-      return unreadableFor(
-        fail("stale", "The status has a pending plan, but the stored one changes nothing. Plan again."),
-      );
-    }
-    const placing = { name, apply, priorApplyAt, revision: stack.plannedRevision, plannedAt: stack.plannedAt };
-    return { state: "archived", planId: (await this.keeper.keep(stack, placing, packed)).id };
   }
 }
