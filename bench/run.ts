@@ -65,3 +65,5 @@ for (const [name, measure] of PARTS) {
     process.exitCode = 1;
   }
 }
+// A part that failed may have left work running.
+process.exit();

@@ -182,7 +182,12 @@ auto = false
       await until(`pull request ${number} to be mergeable`, () =>
         api("POST", `${path}/pulls/${number}/merge`, { Do: style }).then(
           () => true,
-          (error: Error) => (/try again later/i.test(error.message) ? false : Promise.reject(error)),
+          async (error: Error) => {
+            if (!/try again later/i.test(error.message)) throw error;
+            // A look at the pull request starts a check of its branch that Gitea has dropped.
+            await api("GET", `${path}/pulls/${number}`);
+            return false;
+          },
         ),
       );
     },

@@ -13,15 +13,17 @@ export interface KillReport {
 }
 
 const AT_ONCE = 4;
+/** At most. A restart costs as much as several approvals. */
+const KILLS = 30;
 const LIFE = ["approved", "merged", "applied", "released"];
 const PATIENCE_MS = 600_000;
 
 /** Takes turns between the leader and the other. It waits for a click to begin, so that each kill cuts off work. */
-async function keepKilling(replicas: Replica[], clicks: () => number, signal: AbortSignal) {
+async function keepKilling(replicas: Replica[], clicks: () => number, gap: number, signal: AbortSignal) {
   const count = { kills: 0, killsOfLeader: 0 };
   while (!signal.aborted) {
-    const before = clicks();
-    await until("a click", async () => signal.aborted || clicks() > before, PATIENCE_MS);
+    const due = Math.max(clicks() + 1, count.kills * gap);
+    await until("a click", async () => signal.aborted || clicks() >= due, PATIENCE_MS);
     if (signal.aborted) break;
     await sleep((count.kills * 137) % 1000);
     const leads = await Promise.all(replicas.map((replica) => replica.leads()));
@@ -48,11 +50,16 @@ export async function approveAmidKills(site: ReplicatedSite, plans: Map<string, 
     }
     const opened = async (): Promise<unknown> => (await approveSomewhere(replicas, planId, clicks)).body.url;
     const url = answers[0]?.body.url ?? (await until(`the pull request of ${name}`, opened, PATIENCE_MS));
-    await merging(() => manifests.merge(Number(String(url).split("/").at(-1))));
+    const number = Number(String(url).split("/").at(-1));
+    await merging(() => manifests.merge(number)).catch(async (error: Error) => {
+      const pull = (await manifests.pulls()).find((one) => one.number === number);
+      const { body } = await approveSomewhere(replicas, planId, 0);
+      faults.push(`${name}: ${error.message} ${JSON.stringify([pull?.state, pull?.head.sha, body])}`);
+    });
   }
 
   const approving = new AbortController();
-  const killing = keepKilling(replicas, () => clicks, approving.signal);
+  const killing = keepKilling(replicas, () => clicks, plans.size / KILLS, approving.signal);
   const applying = (async (): Promise<void> => {
     while (!approving.signal.aborted) await site.reconcile().then(() => sleep(2000));
   })();
