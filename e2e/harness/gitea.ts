@@ -182,12 +182,7 @@ auto = false
       await until(`pull request ${number} to be mergeable`, () =>
         api("POST", `${path}/pulls/${number}/merge`, { Do: style }).then(
           () => true,
-          async (error: Error) => {
-            if (!/try again later/i.test(error.message)) throw error;
-            // A look at the pull request starts a check of its branch that Gitea has dropped.
-            await api("GET", `${path}/pulls/${number}`);
-            return false;
-          },
+          (error: Error) => (/try again later/i.test(error.message) ? false : Promise.reject(error)),
         ),
       );
     },
@@ -234,6 +229,9 @@ INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$1$50
 [queue]
 TYPE = channel
+; A channel can lose an item for good, and its pull request is then never mergeable.
+[queue.pr_patch_checker]
+TYPE = level
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [git.config]
