@@ -3,13 +3,16 @@ import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { isMainThread } from "node:worker_threads";
 
+// The server sends the console to its log.
+const print = (line) => process.stdout.write(`${line}\n`);
+
 if (isMainThread) {
-  console.log(`probe ${process.pid}`);
+  print(`probe ${process.pid}`);
   process.on("SIGUSR2", () => {
     const peak = (process.resourceUsage().maxRSS * 1024) / 1e6;
     setFlagsFromString("--expose-gc");
     runInNewContext("gc")();
     const { used_heap_size: heap, external_memory: buffers } = getHeapStatistics();
-    console.log(`memory ${JSON.stringify({ peak, live: (heap + buffers) / 1e6 })}`);
+    print(`memory ${JSON.stringify({ peak, live: (heap + buffers) / 1e6 })}`);
   });
 }

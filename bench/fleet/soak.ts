@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EVERYWHERE } from "@/e2e/harness/fleet/cluster";
 import { until } from "@/e2e/harness/processes";
@@ -72,6 +73,7 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
   const { first, middle, last, planning } = await withCleanUp(async (defer) => {
     const tabs = await openTabs(site, { count: READERS, inTeams: IN_TEAMS }, traffic, defer);
     const ending = new AbortController();
+    setMaxListeners(0, ending.signal);
     defer(() => ending.abort());
     const planner = keepPlanning(site.cluster, ending.signal).catch(note);
     const readers = tabs.map((tab, reader) => keepReading(tab, reader, ending.signal).catch(note));
