@@ -41,7 +41,7 @@ interface Start {
 
 const DEFAULT_PORT = 3000;
 /** Left alone on a large machine, V8 lets the heap grow to four times what is live before it collects. */
-const HEAP_GROWTH_PERCENT = 40;
+const HEAP_GROWTH_PERCENT = 25;
 
 /** A migration may take long, and must not be ended by a liveness probe. */
 const starting: RequestListener = (request, response) =>

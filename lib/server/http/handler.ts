@@ -9,6 +9,7 @@ import type { Services } from "../services";
 import { announcesTooMuch, bodyTooLarge } from "./body-size";
 import { problemOfFault } from "./fault";
 import { openMetrics } from "./open-metrics";
+import { RenderQueue } from "./render-queue";
 import { setSecurityHeaders } from "./security-headers";
 import { redirect, sendProblem, sendText } from "./send";
 import { isRead, Throttle } from "./throttle";
@@ -107,7 +108,7 @@ async function letIn(call: Call): Promise<boolean> {
   return isOpen;
 }
 
-async function handle(call: Omit<Call, "url">, app: WebApp): Promise<void> {
+async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue): Promise<void> {
   const { services, request, response } = call;
   const url = URL.parse(`http://host${request.url}`);
   if (!url || !request.url?.startsWith("/"))
@@ -123,14 +124,17 @@ async function handle(call: Omit<Call, "url">, app: WebApp): Promise<void> {
 
   if (!PROBES.includes(url.pathname) && !(await letIn({ ...call, url }))) return;
   const endpoint = ENDPOINTS[url.pathname];
-  return endpoint ? endpoint({ ...call, url }) : app(request, response);
+  if (endpoint) return endpoint({ ...call, url });
+  const isPage = !url.pathname.startsWith(API) && !OPEN_PATHS.test(url.pathname);
+  return isPage ? pages.render(response, () => app(request, response)) : app(request, response);
 }
 
 /** Answers what needs no page (probes, metrics, the event stream), and hands the rest to the web app. */
 export function requestListener(services: Services, app: WebApp): RequestListener {
   const throttle = new Throttle(services.limits, services.gate);
+  const pages = new RenderQueue();
   return (request, response) => {
-    handle({ services, throttle, request, response }, app).catch((error: unknown) => {
+    handle({ services, throttle, request, response }, app, pages).catch((error: unknown) => {
       const problem = problemOfFault(error, services.log, request.headers["x-request-id"]?.toString());
       if (response.headersSent) response.destroy();
       else sendProblem(response, problem);

@@ -1,0 +1,29 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { PLACE_MS, RenderQueue } from "./render-queue";
+
+test("pages take turns, a slow one gives up its place, and one that nobody waits for is left out", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const queue = new RenderQueue();
+  const begun: number[] = [];
+  const ends: (() => void)[] = [];
+  const render = (n: number, destroyed = false) =>
+    queue.render({ destroyed }, () => new Promise((end) => (begun.push(n), ends.push(end))));
+  const all = [render(0), render(1), render(2), render(3, true), render(4), render(5)];
+
+  await vi.advanceTimersByTimeAsync(0);
+  expect(begun).toEqual([0, 1, 2]);
+  ends[0]!();
+  await vi.advanceTimersByTimeAsync(0);
+  expect(begun).toEqual([0, 1, 2, 4]);
+  await vi.advanceTimersByTimeAsync(PLACE_MS);
+  expect(begun).toEqual([0, 1, 2, 4, 5]);
+  for (const end of ends) end();
+  await Promise.all(all);
+});
+
+test("a page's failure reaches its caller", async () => {
+  await expect(new RenderQueue().render({ destroyed: false }, () => Promise.reject(new Error("no")))).rejects.toThrow(
+    "no",
+  );
+});
