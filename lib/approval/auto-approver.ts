@@ -27,7 +27,7 @@ export class AutoApprover {
   start(): void {
     const { rules, fleet, pollMs } = this.context;
     this.stopped = false;
-    for (const { stacks } of fleet.clusters.values()) for (const stack of stacks.values()) this.stackChanged(stack);
+    for (const stack of fleet.stacks) this.stackChanged(stack);
     if (!rules.config.rules.some(approvesByItself)) return;
     this.timer = setInterval(() => void this.sweep(), Math.max(pollMs * POLLS_PER_SWEEP, 1000));
   }

@@ -47,9 +47,7 @@ export class Witness {
     this.judge = new Judge(this.context);
     this.retry = setInterval(() => this.lookAgain(), RETRY_MS).unref();
     this.stopped = false;
-    for (const { stacks } of this.context.fleet.clusters.values()) {
-      for (const stack of stacks.values()) this.stackChanged(stack);
-    }
+    for (const stack of this.context.fleet.stacks) this.stackChanged(stack);
   }
 
   /** To be called at each change of a stack or its plan, at once: the next change overwrites this one. */

@@ -31,7 +31,7 @@ async function start() {
     fleet = Object.assign(new EventEmitter(), {
       stack: () => current,
       hasListed: () => current !== undefined,
-      clusters: new Map(),
+      stacks: [],
     });
     episodes = new Episodes(fleet, new EpisodeStore(database), log);
     const archiver: any = Object.assign(new EventEmitter(), { sighting: () => sighting });

@@ -69,7 +69,7 @@ export class Notifications implements Announcer {
     this.firstStart = await this.outbox.firstStart();
     this.isWatching = true;
     this.polls = setInterval(() => this.notifier.wake(), POLL_MS);
-    for (const { stacks } of this.parts.fleet.clusters.values()) for (const stack of stacks.values()) this.look(stack);
+    for (const stack of this.parts.fleet.stacks) this.look(stack);
   }
 
   announce(news: News): Promise<void> {

@@ -58,7 +58,7 @@ export class Episodes extends EventEmitter<Events> {
     await this.reload(null);
     this.isStopped = false;
     for (const { stack } of this.open()) this.look(stack);
-    for (const { stacks } of this.fleet.clusters.values()) for (const stack of stacks.values()) this.look(stack);
+    for (const stack of this.fleet.stacks) this.look(stack);
   }
 
   /** Takes up what the leader has stored, of one stack or of all. */

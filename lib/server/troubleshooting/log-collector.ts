@@ -101,8 +101,7 @@ export class LogCollector extends EventEmitter<{ changed: [StackRef] }> {
     if (this.parts.streams === 0) return;
     this.startedAt = Math.floor(Date.now() / 1000) * 1000;
     this.isStopped = false;
-    for (const { stacks } of this.parts.fleet.clusters.values())
-      for (const stack of stacks.values()) this.consider(stack);
+    for (const stack of this.parts.fleet.stacks) this.consider(stack);
   }
 
   async stop(): Promise<void> {
