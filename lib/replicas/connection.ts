@@ -41,6 +41,12 @@ export class Connection extends EventEmitter<{ message: [string]; lost: [Error] 
     return rows[0]?.taken === true;
   }
 
+  /** Whether another session has it. Those who ask at the same moment don't take each other for its holder. */
+  async isHeld(lock: Lock): Promise<boolean> {
+    const { rows } = await this.ask("select pg_try_advisory_xact_lock_shared($1, $2) as taken", numbersOf(lock));
+    return rows[0]?.taken !== true;
+  }
+
   /** It can't fail: a session that is lost holds nothing. */
   async unlock(lock: Lock): Promise<void> {
     await this.ask("select pg_advisory_unlock($1, $2)", numbersOf(lock)).catch(() => undefined);

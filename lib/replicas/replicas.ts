@@ -14,6 +14,9 @@ export interface Duty {
   stop(): void | Promise<void>;
 }
 
+/** `partial`: it is ready, and can't read one of its clusters at the moment. */
+export type Fitness = "starting" | "partial" | "whole";
+
 /** This process among the others that share its database. */
 export interface Replicas {
   /** No other can exist, as on SQLite. */
@@ -28,7 +31,7 @@ export interface Replicas {
   tell(topic: Topic, stack: StackRef | null): void;
   /** Hears the others, never ourselves. */
   hear(topic: Topic, listener: Listener): void;
-  /** Does the duties whenever this replica leads. Among several, it offers to lead once it `isFit`. */
-  lead(duties: Duty[], isFit: () => boolean): Promise<void>;
+  /** Does the duties whenever this replica leads. Among several, a fitter one comes first. */
+  lead(duties: Duty[], fitness: () => Fitness): Promise<void>;
   stop(): Promise<void>;
 }

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { missingPostgres, queryPostgres } from "@/e2e/harness/postgres";
 import { clientOptions } from "@/lib/store/postgres";
 import { newPostgresUrl, opened } from "@/lib/store/testing/databases";
+import { PATIENCE_MS } from "./leadership";
 import { joinReplicas } from "./several";
 
 const soon = (probe) => expect.poll(probe, { timeout: 30_000, interval: 20 });
@@ -24,7 +25,7 @@ async function startTwo() {
     onTestFinished(() => replicas.stop());
     const duty = { start: () => void story.push(`${name} starts`), stop: () => void story.push(`${name} stops`) };
     return Object.assign(replicas, {
-      offer: (isFit = () => true) => replicas.lead([duty], isFit),
+      offer: (fitness = () => "whole") => replicas.lead([duty], fitness),
       write: () => db.transaction().execute(replicas.fence),
       /** Ends its line, as a network or a restart would. */
       cut: () =>
@@ -85,14 +86,42 @@ describe.skipIf(missingPostgres())("replicas on one PostgreSQL database", () => 
 
   test("one that is fit leads, and the next begins only after it has stopped", async () => {
     const { a, b, story } = await startTwo();
-    let isFit = false;
-    await b.offer(() => isFit);
+    let fitness = "starting";
+    await b.offer(() => fitness);
     await a.offer();
     await soon(() => a.isLeader).toBe(true);
-    isFit = true;
+    fitness = "whole";
     await a.stop();
     await soon(() => story).toEqual(["a starts", "a stops", "b starts"]);
     expect([a.isLeader, b.isLeader]).toEqual([false, true]);
+  });
+
+  test("a leader that has long been unable to read a cluster gives way, but only to one that can", async () => {
+    const { a, b, story } = await startTwo();
+    const [ofA, ofB] = [vi.fn(() => "partial"), vi.fn(() => "partial")];
+    const realNow = Date.now;
+    let skipped = 0;
+    const clock = vi.spyOn(Date, "now").mockImplementation(() => realNow() + skipped);
+    onTestFinished(() => clock.mockRestore());
+    async function ticks() {
+      for (const fitness of [ofA, ofB]) fitness.mockClear();
+      await soon(() => Math.min(ofA.mock.calls.length, ofB.mock.calls.length)).toBeGreaterThan(2);
+    }
+    await a.offer(ofA);
+    await soon(() => a.isLeader).toBe(true);
+    await b.offer(ofB);
+    skipped += PATIENCE_MS;
+    await ticks();
+    ofB.mockReturnValue("whole");
+    await ticks();
+    expect(story).toEqual(["a starts"]);
+
+    skipped += PATIENCE_MS;
+    await soon(() => story).toEqual(["a starts", "a stops", "b starts"]);
+    await Promise.all([a.write(), b.write()]);
+
+    await b.stop();
+    await soon(() => a.isLeader).toBe(true);
   });
 
   test("a leader keeps its duties across an outage, unless another has led meanwhile", async () => {

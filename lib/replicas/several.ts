@@ -37,7 +37,7 @@ export async function joinReplicas(options: ClientConfig, db: Database, log: Log
     fence: (transaction) => holders.fence(transaction),
     tell: (topic, stack) => news.tell(topic, stack),
     hear: (topic, listener) => news.hear(topic, listener),
-    lead: async (duties, isFit) => leadership.start(duties, isFit),
+    lead: async (duties, fitness) => leadership.start(duties, fitness),
     async stop(): Promise<void> {
       await leadership.stop();
       await news.flush();
