@@ -41,7 +41,7 @@ export interface CourierOptions {
 }
 
 const LONGEST_RETRY_MS = 600_000;
-const GIVE_UP_MS = 24 * 3_600_000;
+export const GIVE_UP_MS = 24 * 3_600_000;
 /** More than this for Slack at once become a summary. */
 const CROWD = 20;
 const MAX_IN_SUMMARY = 10_000;
@@ -59,6 +59,8 @@ export class Courier {
   private pausedUntil = 0;
   private quietUntil = 0;
   private failures = 0;
+  /** Posted, and still in the outbox. With a full disk they can be read but not removed, and must not go out again. */
+  private posted: Message[] = [];
 
   constructor(
     readonly channel: ChannelConfig,
@@ -99,6 +101,7 @@ export class Courier {
   /** Gives the time of the next step. */
   private async step(): Promise<number> {
     const { outbox, pace } = this.options;
+    await this.removePosted();
     const head = await outbox.waiting(this.channel.name, CROWD + 1);
     const [first] = head;
     if (!first) return Infinity;
@@ -154,10 +157,16 @@ export class Courier {
       return outbox.postpone(name, messages, dueAt);
     }
     this.failures = 0;
-    await outbox.remove(name, messages);
+    this.posted = messages;
     if (delivery.state === "refused") this.dropped(messages, delivery.cause);
     else tally({ kind: "notification-sent", channel: name });
     if (messages.length > 1) this.quietUntil = Date.now() + pace.quietMs;
+    await this.removePosted();
+  }
+
+  private async removePosted(): Promise<void> {
+    if (this.posted.length > 0) await this.options.outbox.remove(this.channel.name, this.posted);
+    this.posted = [];
   }
 
   private dropped(messages: Message[], cause: string): void {

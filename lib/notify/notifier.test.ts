@@ -125,7 +125,7 @@ test("no redirect is followed, and the log never has the address", async () => {
   expect(world.logged).not.toContain("CANARY");
 });
 
-test("a message is given up after a day, and forgotten with its channel", async () => {
+test("a message is given up after a day, and kept for longer by a replica that lacks its channel", async () => {
   const [late, removed] = [await startChannel(), await startChannel()];
   late.reply = removed.reply = () => ({ status: 503 });
   const world = await start([late, removed]);
@@ -134,8 +134,11 @@ test("a message is given up after a day, and forgotten with its channel", async 
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 25 * 3_600_000, shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
   await world.restart([late]);
-  await world.drained();
   await eventually(() => expect(world.logged).toContain("did not take it within a day"));
+  expect([...(await world.outbox.sizes())]).toEqual([[removed.config.name, 1]]);
+  vi.setSystemTime(Date.now() + 48 * 3_600_000);
+  await world.restart([late]);
+  await world.drained();
 });
 
 test("news of 5,000 stacks is one post in Slack, and an override waits for none of it", async () => {

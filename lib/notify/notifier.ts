@@ -6,7 +6,7 @@ import type { ChannelConfig } from "@/lib/config/notifications";
 import { messageOf } from "@/lib/outcome";
 import { matchesGlob } from "@/lib/rules/selection";
 import { refOf, type StackRef, stackKey, stackPath } from "@/lib/stack/ref";
-import { Courier, type CourierOptions } from "./courier";
+import { Courier, type CourierOptions, GIVE_UP_MS } from "./courier";
 import type { Announcer, News } from "./news";
 import type { Addressed } from "./outbox";
 import { shortened, WORDS } from "./wording";
@@ -63,7 +63,9 @@ export class Notifier implements Announcer {
   /** Begins to deliver. Any replica puts news into the outbox, and only the leader takes it out. */
   async start(): Promise<void> {
     const { outbox, channels } = this.options;
-    await outbox.keepOnly(channels.map(({ name }) => name));
+    // In a rollout, a channel that we don't know can be a newer replica's. So only what is too old to send goes.
+    const names = channels.map(({ name }) => name);
+    await outbox.dropOthers(names, Date.now() - HEAD_START_MS - GIVE_UP_MS);
     this.couriers = channels.map((channel) => {
       const onDropped = (count: number): void => this.dropped.inc({ channel: channel.name }, count);
       return new Courier(channel, { ...this.options, onDropped });

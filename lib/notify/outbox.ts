@@ -100,8 +100,9 @@ export class Outbox {
     await this.db.deleteFrom("outbox").where("channel", "=", channel).where("id", "in", ids).execute();
   }
 
-  async keepOnly(channels: string[]): Promise<void> {
-    await this.db.deleteFrom("outbox").where("channel", "not in", channels).execute();
+  /** Removes the messages of other channels that were due before `time`. */
+  async dropOthers(channels: string[], time: number): Promise<void> {
+    await this.db.deleteFrom("outbox").where("channel", "not in", channels).where("due_at", "<", iso(time)).execute();
   }
 
   async sizes(): Promise<Map<string, number>> {

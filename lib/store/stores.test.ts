@@ -226,9 +226,11 @@ describe.each(KINDS)("%s", (kind) => {
     ]);
     await outbox.remove("hook", [a!]);
     expect(Object.fromEntries(await outbox.sizes())).toEqual({ slack: 2, hook: 1 });
-    await outbox.keepOnly(["hook"]);
+    await outbox.dropOthers(["hook"], 9);
+    expect(Object.fromEntries(await outbox.sizes())).toEqual({ slack: 1, hook: 1 });
+    await outbox.dropOthers(["hook"], 10);
     expect(Object.fromEntries(await outbox.sizes())).toEqual({ hook: 1 });
-    await outbox.keepOnly([]);
+    await outbox.dropOthers([], 10);
     expect((await outbox.sizes()).size).toBe(0);
     expect(await outbox.firstStart()).toBe(await outbox.firstStart());
   });
