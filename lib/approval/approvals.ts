@@ -22,7 +22,6 @@ import { type Preview, previewOf } from "./preview";
 import { remoteFailure } from "./remotes";
 import { type RulesView, viewRules } from "./rules-view";
 import { compareCode } from "./stack-code";
-import type { Turns } from "@/lib/replicas/turns";
 import { type ApprovalView, viewApproval, type Voting } from "./views";
 import {
   announceOverride,
@@ -60,7 +59,6 @@ export class Approvals {
   constructor(
     private readonly context: Context,
     private readonly follower: Follower,
-    private readonly turns: Turns,
   ) {}
 
   /** What the click would do, or why it would be refused. Only those who may approve see the lines of the manifest. */
@@ -95,7 +93,7 @@ export class Approvals {
     if (!found.ok) return found;
     const plan = found.value;
     const attempt = (): Promise<Outcome<Prepared>> =>
-      this.turns.take(stackKey(plan.stack), async () => {
+      this.context.replicas.turns.take(stackKey(plan.stack), async () => {
         const prepared = await this.prepareInTurn(user, plan, input);
         if (prepared.ok && prepared.value.kind === "ready") await this.enter(prepared.value, user);
         return prepared;
@@ -125,7 +123,7 @@ export class Approvals {
 
   /** Approves a plan that a rule finds harmless, after the same checks as a click. */
   giveByRule(plan: PlanRecord): Promise<Outcome<null>> {
-    return this.turns.take(stackKey(plan.stack), async () => {
+    return this.context.replicas.turns.take(stackKey(plan.stack), async () => {
       const checked = await this.check(null, plan, plan.revision);
       if (!checked.ok) return checked;
       if (checked.value.kind === "under-way") return done(null);

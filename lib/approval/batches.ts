@@ -11,7 +11,6 @@ import { draftApproval } from "./eligibility";
 import type { Follower } from "./follower";
 import { describeApprovals } from "./grouping";
 import { type Preview, previewOf } from "./preview";
-import type { Turns } from "@/lib/replicas/turns";
 import { type ProposalView, viewApproval, viewProposal } from "./views";
 
 export interface BatchInput {
@@ -48,7 +47,6 @@ export class Batches {
     private readonly context: Context,
     private readonly approvals: Approvals,
     private readonly follower: Follower,
-    private readonly turns: Turns,
   ) {}
 
   async preview(user: User, input: BatchInput): Promise<BatchResult<Preview>> {
@@ -76,7 +74,7 @@ export class Batches {
     // The right to approve is checked with the rest, where a refusal is audited.
     const plans = await this.find(visiblePlan, user, input, results);
     const stacks = plans.map(({ stack }) => stackKey(stack));
-    const changes = await this.turns.takeAll(stacks, async () => {
+    const changes = await this.context.replicas.turns.takeAll(stacks, async () => {
       const limit = pLimit(PLANS_AT_ONCE);
       const prepare = (plan: PlanRecord): Promise<Ready[]> => this.prepare(user, plan, input, results);
       const ready = (await Promise.all(plans.map((plan) => limit(prepare, plan)))).flat();

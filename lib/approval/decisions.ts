@@ -13,7 +13,6 @@ import { personOf } from "./draft";
 import type { Follower } from "./follower";
 import { hasEnded } from "./life";
 import { remoteFailure } from "./remotes";
-import type { Turns } from "@/lib/replicas/turns";
 
 const doneBy = ({ name, username }: User): { by: string; username: string } => ({ by: name, username });
 
@@ -22,7 +21,6 @@ export class Decisions {
   constructor(
     private readonly context: Context,
     private readonly follower: Follower,
-    private readonly turns: Turns,
   ) {}
 
   withdraw(user: User, planId: string, reason: string | undefined): Promise<Outcome<null>> {
@@ -82,21 +80,22 @@ export class Decisions {
 
   /** For a release whose pull request was closed, or whose push was declined. */
   release(user: User, planId: string): Promise<Outcome<null>> {
-    const { ledger } = this.context;
-    return this.decide(user, planId, async (plan) => {
-      const declined = (await ledger.unsettledOf(plan.stack)).filter(
-        (approval) => approval.planId === planId && approval.release.state === "declined",
-      );
-      if (declined.length === 0) return fail("stale", "This plan has no release to try again.");
-      await ledger.enter({
-        approvals: declined.map((approval) => ({
-          ...approval,
-          release: { state: "due", proposalId: null, note: null },
-        })),
-        events: [{ planId, kind: "releasing", ...doneBy(user) }],
+    const { ledger, remotes } = this.context;
+    const nothing = fail("stale", "This plan has no release to try again.");
+    return this.decide(user, planId, async ({ stack }) => {
+      const declined = async (): Promise<Approval[]> =>
+        (await ledger.unsettledOf(stack)).filter((one) => one.planId === planId && one.release.state === "declined");
+      const [first] = await declined();
+      const remote = first ? remotes.find((await ledger.read.proposal(first.proposalId)).repository) : nothing;
+      if (!remote.ok) return remote;
+      return remote.value.inTurn(async () => {
+        const release = { state: "due" as const, proposalId: null, note: null };
+        const approvals = (await declined()).map((approval) => ({ ...approval, release }));
+        if (approvals.length === 0) return nothing;
+        await ledger.enter({ approvals, events: [{ planId, kind: "releasing", ...doneBy(user) }] });
+        this.follower.wake();
+        return done(null);
       });
-      this.follower.wake();
-      return done(null);
     });
   }
 
@@ -146,7 +145,7 @@ export class Decisions {
   ): Promise<Outcome<null>> {
     const plan = await approvablePlan(this.context, user, planId);
     if (!plan.ok) return plan;
-    return this.turns.take(stackKey(plan.value.stack), async () =>
+    return this.context.replicas.turns.take(stackKey(plan.value.stack), async () =>
       decision(plan.value, await this.context.ledger.read.latestApproval(planId)),
     );
   }

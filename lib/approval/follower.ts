@@ -98,9 +98,10 @@ export class Follower {
   }
 
   /** A replica of a later configuration may know the repository, and be at work on the proposal. */
-  private noteOn({ id, repository }: Proposal, note: string): Promise<Proposal> {
+  private async noteOn({ id, repository, note: old }: Proposal, note: string): Promise<void> {
     const { replicas, ledger } = this.context;
-    return replicas.turns.take(turnOf(repository), async () => ledger.update(await ledger.read.proposal(id), { note }));
+    if (note === old) return;
+    await replicas.turns.take(turnOf(repository), async () => ledger.update(await ledger.read.proposal(id), { note }));
   }
 
   private async work(): Promise<Proposal[]> {

@@ -14,7 +14,6 @@ import { type Draft, draft, draftTogether, newProposal, personOf } from "./draft
 import type { Follower } from "./follower";
 import { type Preview, previewOf } from "./preview";
 import { changeText } from "./texts";
-import type { Turns } from "@/lib/replicas/turns";
 import { type ProposalView, viewProposal } from "./views";
 
 export interface SetUpResult<T> {
@@ -46,7 +45,6 @@ export class StackActions {
   constructor(
     private readonly context: Context,
     private readonly follower: Follower,
-    private readonly turns: Turns,
   ) {}
 
   available(stack: Stack): StackAction[] {
@@ -64,7 +62,7 @@ export class StackActions {
   }
 
   take(user: User, ref: StackRef, action: StackAction): Promise<Outcome<ProposalView>> {
-    return this.turns.take(stackKey(ref), async () => {
+    return this.context.replicas.turns.take(stackKey(ref), async () => {
       const drafted = await this.draftOne(user, ref, action, 0);
       return drafted.ok ? this.propose(user, action, drafted.value) : drafted;
     });
@@ -76,7 +74,7 @@ export class StackActions {
   }
 
   setUp(user: User, refs: StackRef[]): Promise<SetUpResult<ProposalView>> {
-    return this.turns.take("set-up", async () => {
+    return this.context.replicas.turns.take("set-up", async () => {
       const { changes: drafts, skipped } = await this.draftSetUp(user, refs, 0);
       const changes: ProposalView[] = [];
       for (const drafted of drafts) {

@@ -100,11 +100,11 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     "kind" in settings.signIn ? settings.signIn : new Sso(url, settings.signIn, database, log, replicas.locks);
   const follower = new Follower(context);
   const events = new EventStream(access, log);
-  const actions = new StackActions(context, follower, replicas.turns);
+  const actions = new StackActions(context, follower);
   const stacks = new Stacks(context, actions);
   const plans = new Plans(context.plans, access, fleet, archiver);
   const sheets = new Sheets(context.plans);
-  const approvals = new Approvals(context, follower, replicas.turns);
+  const approvals = new Approvals(context, follower);
   const automatic = new AutoApprover(context, approvals);
   const witness = new Witness(context, database);
   const metrics = createMetrics(fleet, events);
@@ -139,7 +139,8 @@ export async function startServices(settings: Settings, surroundings: Surroundin
   // They stop in the reverse order: those that only watch go last, so that the next leader misses least.
   const duties = [episodes, witness, notifier, ...troubleshooting.duties, screens.duty, retention, follower, automatic];
   const isReady = readiness(fleet.clusters, archiver);
-  await replicas.lead(duties, isReady);
+  const readsAll = (): boolean => [...fleet.clusters.values()].every((cluster) => cluster.isCurrent);
+  await replicas.lead(duties, () => (!isReady() ? "starting" : readsAll() ? "whole" : "partial"));
   fleet.start();
 
   let isLeaving = false;
@@ -155,9 +156,9 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     doctor: new Checkups(settings, context, { dataDir }),
     fleet: screens,
     troubleshooting,
-    batches: new Batches(context, approvals, follower, replicas.turns),
+    batches: new Batches(context, approvals, follower),
     alike: new AlikePlans(context, sheets),
-    decisions: new Decisions(context, follower, replicas.turns),
+    decisions: new Decisions(context, follower),
     inbox: (user) => inboxOf(context, stacks, actions, user),
     pastPlans: (user, stack) => pastPlansOf(context, plans, user, stack),
     planStatus: (user, planId) => planStatusOf(context, plans, user, planId),
