@@ -23,20 +23,19 @@ const MAX_TREE_BYTES = 128 * MIB;
 const CACHE_BYTES = 64 * MIB;
 const BYTES_PER_ENTRY = 200;
 const MANIFEST_NAME = /(\.(ya?ml|json|env|patch)|(^|\/)(Kustomization|\.sourceignore))$/i;
+const ROW = /^(\d+) \w+ (\w+) +(\S+)\t(.+)$/s;
 const KINDS: Record<string, EntryKind> = { "120000": "symlink", "160000": "submodule" };
 
 /** Every entry but directories, at or below `paths` (none: all). */
 export async function listEntries(mirror: Mirror, commit: string, paths: string[]): Promise<Entry[]> {
-  const listing = await mirror.text(["ls-tree", "-r", "-z", "--long", revision(commit), "--", ...paths]);
-  return [...listing.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]+)\0/g)].map(
-    ([, mode = "", id = "", size, path = ""]) => ({
-      path,
-      mode,
-      id,
-      kind: KINDS[mode] ?? "file",
-      size: Number(size) || 0,
-    }),
-  );
+  const listing = await mirror.bytes(["ls-tree", "-r", "-z", "--long", revision(commit), "--", ...paths]);
+  const entries: Entry[] = [];
+  // Row by row: a part of a string keeps the whole in memory, and ids and paths live on in caches.
+  for (let start = 0, end; (end = listing.indexOf(0, start)) >= 0; start = end + 1) {
+    const [, mode = "", id = "", size, path = ""] = ROW.exec(listing.toString("utf8", start, end)) ?? [];
+    entries.push({ path, mode, id, kind: KINDS[mode] ?? "file", size: Number(size) || 0 });
+  }
+  return entries;
 }
 
 /** What may be a file's name in a kustomization, a built-in transformer or a symlink. It errs on the side of more. */
