@@ -1,9 +1,10 @@
+import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runGit } from "./process";
+import { serveGit } from "./testing/http-origin";
 import { listen } from "./testing/listen";
-import { addFile, git, Origin, temporaryFolder } from "./testing/origin";
+import { addFile, git, openMirror, Origin, repositoryConfig, temporaryFolder } from "./testing/origin";
 
 const harms: Record<string, (mirror: string) => void> = {
   "stale locks": (mirror) => {
@@ -54,15 +55,18 @@ test("a restart keeps a sound mirror, and removes the keys that a kill left", as
   expect(readdirSync(join(directory, "scratch"))).toEqual([]);
 });
 
-test("git is ended when a host never answers", async () => {
-  const url = await listen(() => undefined);
-  const invocation = {
-    args: ["ls-remote", url],
-    cwd: temporaryFolder(),
-    env: { PATH: process.env.PATH },
-    maxBytes: 1000,
-  };
-  await expect(runGit({ ...invocation, timeoutMs: 200 })).rejects.toThrow(
-    "git ls-remote did not finish in 0.2 seconds.",
-  );
+test("fetches that break off leave nothing on the disk", async () => {
+  const origin = new Origin({ "large.bin": randomBytes(400_000) });
+  let isCut = true;
+  const url = await listen((request, response) => {
+    const end = response.end.bind(response);
+    if (isCut) response.end = ((body: Buffer) => end(body.subarray(0, 200_000))) as any;
+    return serveGit(origin.root, request, response);
+  });
+  const directory = temporaryFolder();
+  const repository = openMirror(repositoryConfig({ url: `${url}/platform.git` }), { directory });
+  for (let tries = 0; tries < 2; tries++) await expect(repository.fetch()).rejects.toThrow("git fetch failed");
+  expect(readdirSync(join(directory, "mirror.git/objects/pack"))).toEqual([]);
+  isCut = false;
+  expect(await repository.head("main")).toBe(origin.first);
 });

@@ -89,6 +89,13 @@ export class Mirror {
     await this.removeFiles(/\.lock$/);
   }
 
+  /** git leaves these for weeks when a transfer breaks off. Only while nothing of ours is fetching or cleaning up. */
+  async removePartialPacks(): Promise<void> {
+    const packs = join(this.gitDir, "objects", "pack");
+    const partial = (await readdir(packs).catch(() => [])).filter((name) => LEFT_BY_A_KILL.test(name));
+    await Promise.all(partial.map((name) => rm(join(packs, name), { force: true })));
+  }
+
   get suspect(): boolean {
     return this.checked === null;
   }

@@ -28,13 +28,25 @@ export interface Finished {
 
 const MAX_STDERR = 16_384;
 
+function notStarted({ code, message }: NodeJS.ErrnoException): Error {
+  const remedy = /^E(MFILE|NFILE|AGAIN)$/.test(code ?? "")
+    ? "Check the limits on open files and on processes."
+    : "Install git 2.39 or later and put it on PATH.";
+  return gitError(`Could not run git (${message}). ${remedy}`);
+}
+
 export function runGit({ args, cwd, env, input, timeoutMs, maxBytes }: Invocation): Promise<Finished> {
   return new Promise((resolve, reject) => {
-    // In a session of its own, ssh has no terminal to prompt on, and one signal ends git with all its helpers.
     const isTraced = env.GIT_TRACE_CURL === String(TRACE_FD);
     const stdio = Array<"pipe">(isTraced ? TRACE_FD + 1 : 3).fill("pipe");
+    // In a session of its own, ssh has no terminal to prompt on, and one signal ends git with all its helpers.
     const options = { cwd, env: env as NodeJS.ProcessEnv, detached: true, stdio };
     const child = spawn("git", args, options) as ChildProcessWithoutNullStreams;
+    child.on("error", (error) => reject(notStarted(error)));
+    // One that did not start may have no streams.
+    const { pid } = child;
+    if (pid === undefined) return;
+
     const answer = new LastAnswer();
     if (isTraced) createInterface(child.stdio[TRACE_FD] as Readable).on("line", (line) => answer.read(line));
     const chunks: Buffer[] = [];
@@ -43,7 +55,7 @@ export function runGit({ args, cwd, env, input, timeoutMs, maxBytes }: Invocatio
 
     const stop = (): void => {
       try {
-        if (child.pid !== undefined) process.kill(-child.pid, "SIGKILL");
+        process.kill(-pid, "SIGKILL");
       } catch {
         // It has just ended by itself.
       }
@@ -60,10 +72,6 @@ export function runGit({ args, cwd, env, input, timeoutMs, maxBytes }: Invocatio
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       if (stderr.length < MAX_STDERR) stderr += text;
-    });
-    child.on("error", (error) => {
-      clearTimeout(deadline);
-      reject(gitError(`Could not run git (${error.message}). Install git 2.39 or later and put it on PATH.`));
     });
     child.on("close", (status) => {
       clearTimeout(deadline);

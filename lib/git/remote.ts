@@ -47,7 +47,7 @@ export class Remote {
   }
 
   async fetchCommit(commit: string): Promise<void> {
-    const fetched = await this.turns(() => this.attempt(FETCH, [commit]));
+    const fetched = await this.turns(() => this.tidily(this.attempt(FETCH, [commit])));
     if (fetched.status !== 0 && !UNKNOWN_COMMIT.test(fetched.stderr)) throw this.failure(FETCH, fetched);
   }
 
@@ -97,7 +97,7 @@ export class Remote {
   private async fetchBranches(): Promise<void> {
     const fetchOnce = async (): Promise<Finished> => {
       const timeoutMs = (await this.mirror.isFilled()) ? TIMEOUT_MS : LONG_TIMEOUT_MS;
-      return this.attempt([...FETCH, "--prune"], ["+refs/heads/*:refs/heads/*"], timeoutMs);
+      return this.tidily(this.attempt([...FETCH, "--prune"], ["+refs/heads/*:refs/heads/*"], timeoutMs));
     };
     let fetched = await fetchOnce();
     if (fetched.status !== 0 && (this.mirror.suspect || LOCKED.test(fetched.stderr))) {
@@ -108,8 +108,14 @@ export class Remote {
     await this.mirror.markFilled();
     // Apart from the fetch, so that a slow or failed clean-up can't fail it.
     if (++this.fetches % FETCHES_PER_CLEAN_UP === 0) {
-      await this.mirror.attempt(["gc", "--auto", "--quiet"], { timeoutMs: LONG_TIMEOUT_MS }).catch(() => undefined);
+      const cleanUp = this.mirror.attempt(["gc", "--auto", "--quiet"], { timeoutMs: LONG_TIMEOUT_MS });
+      await this.tidily(cleanUp).catch(() => undefined);
     }
+  }
+
+  /** For what writes packs. A fetch that fails at every poll would otherwise fill the disk. */
+  private tidily(run: Promise<Finished>): Promise<Finished> {
+    return run.finally(() => this.mirror.removePartialPacks());
   }
 
   /** The remote has already changed, so a stale lock or an old branch in the way must not fail the call. */
