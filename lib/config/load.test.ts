@@ -104,6 +104,14 @@ test.each([
   [`${GOOD}  - name: prod\n`, '11:5: clusters.1.name: "prod" is used twice'],
   [GOOD.replace("auth:", "auth:\n  tokenCluster: a"), "3:3: auth.tokenCluster: name one of the clusters: prod"],
   [repository("{ url: 'https://a:CANARY@git.example.com/a/b', forge: git }"), "12:7: repositories.0.url: take the"],
+  [repository("{ url: 'ssh://git:CANARY@git.example.com/a/b', forge: git }"), "12:7: repositories.0.url: take the"],
+  [
+    repository("{ apiUrl: 'https://a:CANARY@git.example.com/api/v1', url: a, forge: git }"),
+    "12:7: repositories.0.apiUrl: take the user and password out",
+  ],
+  [`${GOOD}    hcpUrl: https://CANARY@tfe.example.com\n`, "11:5: clusters.0.hcpUrl: take the user and password out"],
+  [issuedBy("https://a:CANARY@id.example.com"), "5:5: auth.oidc.issuer: take the user and password out"],
+  [`${GOOD}git: { pollSeconds: 9999999 }\n`, "11:8: git.pollSeconds: give at most 86400"],
   [repository("{ url: 'https://github.com/a/b', forge: github }"), "12:5: repositories.0.token: pull requests need"],
   [
     repository("{ url: 'https://a.example/b/c', forge: git }\n  - { url: 'git@a.example:b/c.git', forge: git }"),
@@ -119,6 +127,18 @@ test.each([
   const said = faults(content);
   expect(said).toContain(`config.yaml:${fault}`);
   expect(said).not.toContain("CANARY");
+});
+
+test.each([
+  [`whsec_${Buffer.alloc(32, 251).toString("base64")}`, "none"],
+  ["any text that has 32 characters or more!", "none"],
+  ["whsec_$(openssl rand -base64 32)", "notifications.0.signingKey: what follows whsec_ must be Base64"],
+  [`whsec_=${"a".repeat(32)}`, "notifications.0.signingKey: what follows whsec_ must be Base64"],
+])("a webhook's key is one that signs with all of its characters: %s", (key, fault) => {
+  vi.stubEnv("HOOK", "https://hooks.example.com/a");
+  vi.stubEnv("KEY", key);
+  const channel = "{ name: a, type: webhook, url: { env: HOOK }, signingKey: { env: KEY } }";
+  expect(faults(`${GOOD}notifications: [${channel}]\n`)).toContain(fault);
 });
 
 test("a fault that shows later is placed in the same way", () => {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { NEWS_KINDS, type NewsKind } from "@/lib/notify/news";
-import { longSecret, type SecretSchema, text, uniqueNames } from "./parts";
+import { holdsCredential, longSecret, type SecretSchema, text, uniqueNames } from "./parts";
 
 export interface Match {
   clusters?: string[] | undefined;
@@ -18,8 +18,12 @@ export type ChannelConfig = {
 } & ({ type: "slack" } | { type: "webhook"; signingKey: string });
 
 function isPostable(address: string): boolean {
-  const url = URL.parse(address);
-  return url !== null && /^https?:$/.test(url.protocol) && url.username === "" && url.password === "";
+  return /^https?:$/.test(URL.parse(address)?.protocol ?? "") && !holdsCredential(address);
+}
+
+/** Node's decoder skips what is not Base64, and stops at `=`, which can leave an empty key. */
+function isDecodable(key: string): boolean {
+  return !key.startsWith("whsec_") || /^[\w+/\r\n-]+={0,2}$/.test(key);
 }
 
 export function notificationsSchema(secret: SecretSchema): z.ZodType<ChannelConfig[]> {
@@ -49,7 +53,9 @@ export function notificationsSchema(secret: SecretSchema): z.ZodType<ChannelConf
       .default(true)
       .describe("Whether messages quote errors, addresses and reasons. A channel's readers pass no RBAC."),
   };
-  const signingKey = longSecret(secret).describe("A secret of 32 characters or more, with which each post is signed.");
+  const signingKey = longSecret(secret)
+    .refine(isDecodable, "what follows whsec_ must be Base64")
+    .describe("A secret of 32 characters or more, with which each post is signed.");
   const channel = z.discriminatedUnion(
     "type",
     [

@@ -6,7 +6,16 @@ export type SecretSchema = z.ZodType<string, unknown>;
 export type PathSchema = z.ZodType<string, string>;
 
 export const text = z.string().min(1);
-export const webUrl = z.url({ protocol: /^https?$/, abort: true });
+/** Such addresses show in errors and in links. */
+export const webUrl = z
+  .url({ protocol: /^https?$/, abort: true })
+  .refine((url) => !holdsCredential(url), "take the user and password out of the address");
+
+export function holdsCredential(address: string): boolean {
+  const url = URL.parse(address);
+  // Over SSH, the user's name is part of the address.
+  return url !== null && (url.password !== "" || (url.username !== "" && /^https?:$/.test(url.protocol)));
+}
 
 export function longSecret(secret: SecretSchema): SecretSchema {
   return secret.refine((value) => value.length >= 32, "use at least 32 characters");

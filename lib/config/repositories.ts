@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { repositoryKey } from "@/lib/manifest/repo-url";
-import { faultsInto, type PathSchema, type SecretSchema, text, webUrl } from "./parts";
+import { faultsInto, holdsCredential, type PathSchema, type SecretSchema, text, webUrl } from "./parts";
 
 const delivery = z.enum(["pull-request", "auto-merge", "direct"]);
 
@@ -74,7 +74,7 @@ export function repositoriesSchema(secret: SecretSchema, path: PathSchema) {
       path: ["app"],
       message: "only GitHub has Apps; use a token",
     })
-    .refine((entry) => !/^https?:\/\/[^/]*@/i.test(entry.url), {
+    .refine((entry) => !/^https?:\/\/[^/]*@/i.test(entry.url) && !holdsCredential(entry.url), {
       path: ["url"],
       message: "take the credential out of the URL, and give it as `token`",
     })

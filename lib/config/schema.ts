@@ -29,6 +29,7 @@ const tuning = z.object({
       pollSeconds: z
         .number()
         .min(0.2)
+        .max(86_400)
         .default(15)
         .describe("How often a repository with a change under way is fetched."),
     })
