@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { callApi } from "./api";
 import { addCommits, git } from "./git";
 import type { Role, StandIn } from "./start";
 import type { Terraform } from "./tofu/terraform";
@@ -40,31 +41,23 @@ const TALKS: Talk[] = [
   },
 ];
 
-async function call<T>({ url, tokens }: StandIn, role: Role, path: string, body?: object): Promise<T> {
-  const headers = { authorization: `Bearer ${tokens[role]}`, "content-type": "application/json" };
-  const sent = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(`${url}/api/v1${path}`, { headers, ...sent });
-  if (!response.ok) throw new Error(`The demo's call to ${path} failed: ${await response.text()}`);
-  return (await response.json()) as T;
-}
-
 async function talk(standIn: StandIn, { stack, about, said, isResolved }: Talk): Promise<void> {
-  const { pendingPlan } = await call<{ pendingPlan: { id: string | null } | null }>(
+  const { pendingPlan } = await callApi<{ pendingPlan: { id: string | null } | null }>(
     standIn,
     "viewer",
     `/stacks/${stack}`,
   );
   if (!pendingPlan?.id) return;
   const plan = `/plans/${pendingPlan.id}`;
-  const { changes } = await call<{ changes: { address: string }[] }>(standIn, "viewer", plan);
+  const { changes } = await callApi<{ changes: { address: string }[] }>(standIn, "viewer", plan);
   const address = changes.find((change) => change.address.includes(about))?.address;
   let thread: string | undefined;
   for (const [role, text] of said) {
-    if (thread) await call(standIn, role, `${thread}/comments`, { text });
+    if (thread) await callApi(standIn, role, `${thread}/comments`, { text });
     else
-      thread = `${plan}/threads/${(await call<{ id: string }>(standIn, role, `${plan}/threads`, { text, address })).id}`;
+      thread = `${plan}/threads/${(await callApi<{ id: string }>(standIn, role, `${plan}/threads`, { text, address })).id}`;
   }
-  if (isResolved) await call(standIn, "approver", `${thread}/resolution`, {});
+  if (isResolved) await callApi(standIn, "approver", `${thread}/resolution`, {});
 }
 
 /** Does nothing on a later start, when the two stacks have been applied. */

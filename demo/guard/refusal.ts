@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { callApi } from "@/demo/api";
 import { refusedStack } from "@/demo/platform/guard-stacks";
 import type { StandIn } from "@/demo/start";
 import type { Terraform } from "@/demo/tofu/terraform";
@@ -24,20 +25,14 @@ async function until<T>(what: string, probe: () => Promise<T>): Promise<NonNulla
  * Approves a guarded stack through Countersign's API, and merges that. The stack's world then changes, the guard
  * refuses, and the release brings the new plan. It happens once, and returns when all of it is over.
  */
-export async function showRefusal({ url, tokens, clusters, repositories }: StandIn): Promise<void> {
+export async function showRefusal(standIn: StandIn): Promise<void> {
+  const { clusters, repositories } = standIn;
   const { cluster, namespace, name } = refusedStack;
   const staging = clusters.find((one) => one.name === cluster);
   const live = (await staging?.store.get("Terraform", namespace, name)) as Terraform | undefined;
   if (!staging || live?.spec.approvePlan !== "") return;
 
-  const call = async <T>(path: string, body?: object): Promise<T> => {
-    const response = await fetch(`${url}/api/v1${path}`, {
-      headers: { authorization: `Bearer ${tokens.approver}`, "content-type": "application/json" },
-      ...(body && { method: "POST", body: JSON.stringify(body) }),
-    });
-    if (!response.ok) throw new Error(`The demo's call to ${path} failed: ${await response.text()}`);
-    return (await response.json()) as T;
-  };
+  const call = <T>(path: string, body?: object): Promise<T> => callApi(standIn, "approver", path, body);
   const shown = (): Promise<ShownStack> => call(`/stacks/${cluster}/${namespace}/${name}`);
 
   const planId = await until("the guarded plan", async () => (await shown()).pendingPlan?.id);
