@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { PathSchema, SecretSchema } from "./parts";
 
 /** `url` holds the password. */
 export interface DatabaseConfig {
@@ -10,14 +11,11 @@ export interface DatabaseConfig {
 
 export const DATABASE_DEFAULTS = { poolSize: 10, timeoutSeconds: 30 };
 
-export function isPostgresUrl(url: string): boolean {
+function isPostgresUrl(url: string): boolean {
   return /^postgres(ql)?:\/\//.test(url) && URL.canParse(url);
 }
 
-export function databaseSchema(
-  secret: z.ZodType<string>,
-  path: z.ZodType<string>,
-): z.ZodOptional<z.ZodType<DatabaseConfig>> {
+export function databaseSchema(secret: SecretSchema, path: PathSchema): z.ZodOptional<z.ZodType<DatabaseConfig>> {
   return z
     .strictObject({
       url: secret

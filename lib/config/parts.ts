@@ -6,6 +6,7 @@ export type SecretSchema = z.ZodType<string, unknown>;
 export type PathSchema = z.ZodType<string, string>;
 
 export const text = z.string().min(1);
+export const delivery = z.enum(["pull-request", "auto-merge", "direct"]);
 /** Such addresses show in errors and in links. */
 export const webUrl = z
   .url({ protocol: /^https?$/, abort: true })

@@ -1,8 +1,6 @@
 import { z } from "zod";
 import { repositoryKey } from "@/lib/manifest/repo-url";
-import { faultsInto, holdsCredential, type PathSchema, type SecretSchema, text, webUrl } from "./parts";
-
-const delivery = z.enum(["pull-request", "auto-merge", "direct"]);
+import { delivery, faultsInto, holdsCredential, type PathSchema, type SecretSchema, text, webUrl } from "./parts";
 
 export const repositoryPolicy = z.object({
   aliases: z.array(text).default([]).describe("Other addresses under which a cluster knows this repository."),

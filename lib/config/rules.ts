@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { formOf, isTimeZone } from "@/lib/rules/freeze";
 import { matchesGlob } from "@/lib/rules/selection";
-import { faultsInto } from "./parts";
+import { delivery, faultsInto } from "./parts";
 
 const text = z.string().trim().min(1);
 /** An empty list would quietly select nothing, or nobody. */
@@ -67,7 +67,7 @@ const freeze = z
       .describe("An IANA time zone, such as Europe/Berlin or UTC."),
   })
   .superRefine(({ from, until }, context) => {
-    const fault = (message: string): void => context.addIssue({ code: "custom", path: ["until"], message });
+    const fault = (message: string): void => faultsInto(context)(["until"], message);
     if (formOf(from) !== formOf(until)) fault("write it in the same form as `from`");
     else if (from === until || (formOf(from) === "once" && from > until)) fault("it must come after `from`");
   });
@@ -90,10 +90,7 @@ const rule = z.strictObject({
       maxChanges: z.number().int().min(1).default(50).describe("The most changes that it may hold."),
       maxPerDay: z.number().int().min(1).default(10).describe("The most such approvals of one stack in a day."),
       insteadOf: texts.optional().describe("Other rules whose approvers are not needed for such a plan."),
-      delivery: z
-        .enum(["pull-request", "auto-merge", "direct"])
-        .optional()
-        .describe("How the approval reaches the branch. By default as the repository's."),
+      delivery: delivery.optional().describe("How the approval reaches the branch. By default as the repository's."),
     })
     .optional()
     .describe("Plans that are approved without a person."),
