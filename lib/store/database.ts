@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely } from "kysely";
 import type { DatabaseConfig } from "@/lib/config/database";
 import { done, fail, type Failure, messageOf, type Outcome } from "@/lib/outcome";
+import { unfitnessOf } from "./fitness";
 import { migrate } from "./migrate";
 import { type Migration, MIGRATIONS } from "./migrations";
 import { codeOf, databaseProblem, explained } from "./outage";
@@ -56,9 +57,15 @@ export function openForReading(location: DatabaseLocation): Database {
   return new Kysely<Tables>({ dialect: readOnlySqliteDialect(location) });
 }
 
-async function migrateInTurn(db: Database, migrations: Migration[]): Promise<Outcome<null>> {
+async function migrateInTurn(
+  location: DatabaseLocation,
+  db: Database,
+  migrations: Migration[],
+): Promise<Outcome<null>> {
   for (let tries = 1; ; tries++) {
     try {
+      const unfit = typeof location === "string" ? null : await unfitnessOf(location);
+      if (unfit) return fail("invalid", `${unfit.cause} ${unfit.fix}`);
       return await db.transaction().execute((transaction) => migrate(transaction, migrations));
     } catch (error) {
       if (databaseProblem(error)?.reason !== "database-busy" || tries === MIGRATION_TRIES) throw error;
@@ -75,7 +82,7 @@ export async function openDatabase(
   let db: Database | undefined;
   try {
     db = connect(patient(location));
-    const migrated = await migrateInTurn(db, migrations);
+    const migrated = await migrateInTurn(location, db, migrations);
     if (migrated.ok && typeof location === "string") return done(db);
     await db.destroy();
     if (migrated.ok) return done(connect(location));

@@ -6,9 +6,6 @@ import type { Database, Tables } from "./tables";
 
 export type AppliedMigration = Tables["countersign_migrations"];
 
-/** The first with `idle_session_timeout`, which frees the locks of a replica that has frozen. */
-const OLDEST_POSTGRES = 14;
-
 /** Oldest first, which puts each after those that it refers to. */
 async function tableNames(db: Database): Promise<string[]> {
   const query = isPostgres(db)
@@ -41,21 +38,6 @@ export function checkCompatible(applied: AppliedMigration[], known: Migration[])
   );
 }
 
-async function checkServer(db: Database): Promise<Outcome<null>> {
-  if (!isPostgres(db)) return done(null);
-  const { encoding, version } = await db
-    .selectNoFrom([
-      sql<string>`current_setting('server_encoding')`.as("encoding"),
-      sql<number>`current_setting('server_version_num')::integer / 10000`.as("version"),
-    ])
-    .executeTakeFirstOrThrow();
-  if (version < OLDEST_POSTGRES)
-    return fail("invalid", `it is PostgreSQL ${version}. Use ${OLDEST_POSTGRES} or later.`);
-  return encoding === "UTF8"
-    ? done(null)
-    : fail("invalid", `its encoding is ${encoding}. Create it with ENCODING 'UTF8'.`);
-}
-
 /**
  * Older replicas are writing. Their first lock is ours too, so that none waits for us while we wait for it. And we give
  * up before PostgreSQL looks for deadlocks, or queries pile up behind a migration that waits for a backup.
@@ -72,8 +54,6 @@ export async function migrate(transaction: Database, known: Migration[]): Promis
   const applied = await appliedMigrations(transaction);
   if (applied.length >= known.length) return checkCompatible(applied, known);
   if (applied.length === 0) {
-    const server = await checkServer(transaction);
-    if (!server.ok) return server;
     await transaction.schema
       .createTable("countersign_migrations")
       .addColumn("number", "integer", (column) => column.primaryKey())

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import type { DatabaseConfig } from "@/lib/config/database";
 import { connect, type DatabaseLocation, describeLocation, openForReading, patient } from "../database";
+import { unfitnessOf } from "../fitness";
 import { lock } from "../locks";
 import { ownTables } from "../migrate";
 import { codeOf } from "../outage";
@@ -102,6 +103,8 @@ async function hasServers(transaction: Database): Promise<boolean> {
 
 async function intoPostgres(config: DatabaseConfig, dump: Dump, options: TargetOptions): Promise<Loaded> {
   const name = describeLocation(config);
+  const unfit = await unfitnessOf(config);
+  if (unfit) stop(`Can't use ${name}: ${unfit.cause} ${unfit.fix}`);
   const db = connect(patient(config));
   const replace = async (transaction: Database): Promise<Loaded> => {
     // A replica that starts from now on waits for us.
