@@ -98,6 +98,8 @@ describe.each(KINDS)("%s", (kind) => {
     const tampered = edited(backup, (text) => text.replace('\\"kind\\":\\"plan-seen', '\\"kind\\":\\"plan-gone'));
     const bad: [Buffer, RegExp][] = [
       [backup.subarray(0, -4), /cut short/],
+      [Buffer.from(backup).fill(backup.at(-6)! ^ 1, backup.length - 6, backup.length - 5), /damaged/],
+      [Buffer.concat([backup, Buffer.from("Backed up 48 rows.\n")]), /damaged/],
       [gunzipSync(backup), /not a backup/],
       [Buffer.alloc(0), /not a backup/],
       [gzipSync(gunzipSync(backup).toString().replace("Approver", "Somebody")), /hash of its content/],

@@ -15,6 +15,7 @@ import { stop } from "./stop";
 const FORMAT = "countersign-backup";
 const VERSION = 1;
 const HASH_LINE = '{"sha256":';
+const GZIP_START = Buffer.from([0x1f, 0x8b]);
 
 const firstLine = z.looseObject({ format: z.literal(FORMAT), version: z.int() });
 const contents = z.object({
@@ -68,11 +69,17 @@ const damaged = (why: string): never => stop(`The backup is cut short or damaged
 async function* linesOfBackup(input: Readable): AsyncGenerator<string> {
   const text = createGunzip();
   input.on("error", (error) => text.destroy(error)).pipe(text);
+  let start = Buffer.alloc(0);
+  input.on(
+    "data",
+    (chunk: Buffer) =>
+      (start = Buffer.concat([start, chunk], Math.min(start.length + chunk.length, GZIP_START.length))),
+  );
   try {
     for await (const line of linesOf(text)) if (line !== "") yield line;
   } catch (error) {
     if (!codeOf(error).startsWith("Z_")) stop(`The file can't be read: ${messageOf(error)}.`);
-    if (text.bytesWritten <= 2) stop(NOT_A_BACKUP);
+    if (!start.equals(GZIP_START)) stop(NOT_A_BACKUP);
     damaged(messageOf(error));
   } finally {
     input.destroy();
