@@ -1,5 +1,6 @@
 import { maskDiagnostics } from "./mask-diagnostics";
 import { MASK, maskRules, type MaskOptions, type MaskRules } from "./mask-rules";
+import { KEY_END, KEY_START } from "./private-key";
 import { endOfQuoted, unquote } from "./quoted";
 import { cleanLines, lineEndOf, withoutTerminalCodes } from "./text/clean";
 import { maskAttributeLines } from "./text/mask";
@@ -7,8 +8,7 @@ import { maskAttributeLines } from "./text/mask";
 /** A message is quoted once by the runner, and again by each log that passes it on. */
 const MAX_QUOTING = 4;
 /** Without its last line, a key may run to the end of the text. */
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----|$)/gs;
+const PRIVATE_KEY = new RegExp(`${KEY_START.source}.*?(?:${KEY_END.source}|$)`, "gs");
 
 /** A structured log holds a whole message, line ends and all, in one quoted string. Its last may be cut short. */
 function maskQuoted(line: string, rules: MaskRules, depth: number): string {

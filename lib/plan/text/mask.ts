@@ -84,10 +84,14 @@ function isDeep(line: string): boolean {
   return isIndented(line, 7);
 }
 
+/** The line that closes a resource. OpenTofu closes a forgotten one in column 0, and its attributes in column 4. */
+export function closingLine(firstInside: string): string {
+  return lineOf(firstInside).column === OUTSIDE_COLUMN ? "}" : "    }";
+}
+
 function endOfResource(lines: string[], from: number): number {
   let end = from;
-  // OpenTofu closes a forgotten resource in column 0, and its attributes in column 4.
-  const closing = lineOf(lines[from] ?? "").column === OUTSIDE_COLUMN ? "}" : "    }";
+  const closing = closingLine(lines[from] ?? "");
   const ends = (line: string): boolean => !isDeep(line) && (line.trimEnd() === closing || RESOURCE_OPENING.test(line));
   while (end < lines.length && !ends(lines[end] ?? "")) end++;
   return end;

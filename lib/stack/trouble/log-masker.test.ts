@@ -43,6 +43,16 @@ test("keeps the rest of a resource", () => {
   ]);
 });
 
+test("a resource with no attributes holds nothing back", () => {
+  const lines = ['  + resource "a" "b" {', "    }", "after"];
+  expect(masked(lines)).toEqual(lines);
+});
+
+test("a resource of one line doesn't end the next one early", () => {
+  const lines = ['  + resource "a" "b" {}', "", ...SECRET_PASSAGES["a forgotten resource"]!, "after"];
+  expect(masked(lines).slice(-3)).toEqual(["    output = (sensitive value)", "}", "after"]);
+});
+
 test("spells out the runner's own lines", () => {
   const line = entry("unable to apply plan", {
     level: "error",

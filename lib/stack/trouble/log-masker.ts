@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { MASK } from "@/lib/plan/mask-rules";
-import { withoutTerminalCodes } from "@/lib/plan/text/clean";
+import { KEY_END, KEY_START } from "@/lib/plan/private-key";
+import { mayBeValue, withoutTerminalCodes } from "@/lib/plan/text/clean";
+import { closingLine } from "@/lib/plan/text/mask";
 
 export interface LogLine {
   at: string;
@@ -15,12 +17,11 @@ export type Mask = (text: string) => string;
 const MAX_HELD_CHARACTERS = 256 * 1024;
 /** A key of 16,384 bits takes fewer. */
 const MAX_KEY_LINES = 300;
-const KEY_START = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
-const KEY_END = /-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
 const SETTING = /(\s-(?:backend-config|var)[= ]['"]?[\w.-]{1,100}=).*/;
 /** One that is only imported or moved has no sign. */
 const RESOURCE_START = /(?:[-+~!=.?] {1,3}| {4})(?:resource|data) "[^"]+" "[^"]+" \{/;
-const RESOURCE_END = /^(?: {4})?\}\s*$|^(?! {6}).*\bPlan: \d+ to /;
+/** It ends a resource whose own closing line is missing, or stands behind a prefix. */
+const PAST_RESOURCE = /^\}\s*$|^(?! {6}).*\bPlan: \d+ to /;
 const PLACE = /^(?=(?:.*\s)?on \S).* line \d/;
 const QUOTED_OR_EMPTY = /(?:^|[\s│])\d+: |^[\s│]*$/;
 const SECRET_JSON = /^\{.*"sensitive(?:_values)?":/;
@@ -51,8 +52,8 @@ export class LogMasker {
   private hasLeftOutStart = false;
   /** The line that names the file from which an error quotes. */
   private place: string | null = null;
-  /** `lines` is null once we have given up on it. */
-  private resource: { at: string; lines: string[] | null; size: number } | null = null;
+  /** `lines` is null once we have given up on it. `closing` is known from its second line on. */
+  private resource: { at: string; lines: string[] | null; size: number; closing?: string } | null = null;
 
   /** `isMidway`: the log's start may be missing, so its first lines may be the rest of a secret. */
   constructor(
@@ -98,9 +99,14 @@ export class LogMasker {
   }
 
   private inResource(resource: NonNullable<LogMasker["resource"]>, text: string): LogLine[] {
+    const bare = text.trimEnd();
+    // One that opens and closes on a single line is held together with the next.
+    if (!mayBeValue(text) && RESOURCE_START.test(text)) resource.closing = undefined;
+    else resource.closing ??= bare.trimStart() === "}" ? bare : closingLine(text);
     resource.lines?.push(text);
     resource.size += text.length + 1;
-    if (!RESOURCE_END.test(text)) return resource.size > MAX_HELD_CHARACTERS ? this.flush() : [];
+    const isEnd = bare === resource.closing || PAST_RESOURCE.test(text);
+    if (!isEnd) return resource.size > MAX_HELD_CHARACTERS ? this.flush() : [];
     this.resource = null;
     const masked = resource.lines ? this.mask(resource.lines.join("\n")).split("\n") : [];
     return masked.map((line) => ({ at: resource.at, text: line }));

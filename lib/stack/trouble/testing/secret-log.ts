@@ -44,6 +44,16 @@ export const SECRET_PASSAGES: Record<string, string[]> = {
     "        } -> (known after apply)",
     "    }",
   ],
+  "a forgotten resource": [
+    '  . resource "terraform_data" "app" {',
+    "    input  = {",
+    "        password = (sensitive value)",
+    "    }",
+    "    output = {",
+    '        password = "CANARY"',
+    "    }",
+    "}",
+  ],
   "a nested run's resource": [
     '  ~ resource "helm_release" "app" {',
     "      ~ metadata = [",
@@ -61,6 +71,7 @@ export const SECRET_PASSAGES: Record<string, string[]> = {
     "CANARY==",
     "-----END RSA PRIVATE KEY-----",
   ],
+  "a key whose type has digits": ["-----BEGIN ED25519 PRIVATE KEY-----", "CANARY", "-----END ED25519 PRIVATE KEY-----"],
   "a key that a provisioner prints": ["-----BEGIN PRIVATE KEY-----", "CANARY", "-----END PRIVATE KEY-----"].map(
     (line) => `a.b (local-exec): ${line}`,
   ),
