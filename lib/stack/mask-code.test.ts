@@ -33,6 +33,12 @@ test.each([
   ["a sensitive block", "main.tf", 'set_sensitive {\n  name = "a"\n  value = "CANARY"\n}'],
   ["a token in a module's address", "main.tf", 'source = "git::https://CANARY@example.com/a.git"'],
   ["a short name", "main.tf", 'db_pass = "CANARY"'],
+  ["YAML below a secret's name", "values.yaml", "credentials:\n  db: CANARY\npasswords:\n- CANARY"],
+  ["YAML in a heredoc", "main.tf", "values = [<<EOT\npassword: |\n  CANARY\nsecrets:\n  db: CANARY\nEOT\n]"],
+  ["a name in single quotes", "run.py", "login({'password': 'CANARY'})"],
+  ["a heredoc whose marker has a dash", "main.tf", "password = <<END-KEY\nCANARY\nEND-KEY"],
+  ["a key whose type has digits", "main.tf", "k = <<E\n-----BEGIN ED25519 PRIVATE KEY-----\nCANARY\nE"],
+  ["padded base64 before a CRLF", "secret.yaml", "token: |\r\n  CANARY=\r\n"],
   ["CRLF", "main.tf", "content = <<-EOT\r\n  CANARY\r\nEOT\r\n"],
 ])("%s is masked", (_, path, text) => {
   expect(masked(path, text)).not.toMatch(/CANARY|4711/);
@@ -42,6 +48,8 @@ test("what is no secret stays, references and what follows a secret included", (
   const code = 'password = var.password\ntoken_ttl = 3600\npolicy = <<-EOT\n  path "a" {}\nEOT\nname = "db"';
   expect(masked("secrets.tf", code)).toBe(code);
   expect(masked("main.tf", 'content = <<EOT\nx\nEOT\nname = "db"')).toBe('content = <<EOT\n(masked)\nEOT\nname = "db"');
+  expect(masked("v.yaml", "secrets:\n- a\n- b: c\nport: 1")).toBe("secrets:\n(masked)\n(masked)\nport: 1");
+  expect(masked("v.yaml", "- password: x\n- port: 1")).toBe("- password: (masked)\n- port: 1");
   expect(masked("v.yaml", "password: x\nport: 1")).toBe("password: (masked)\nport: 1");
 });
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { KEY_START } from "@/lib/plan/private-key";
 
 // Code has no marks for its secrets, so this goes by names. It masks more than it must, and keeps every line in place.
 
@@ -14,13 +15,27 @@ const NEIGHBOURS = 3;
 const CODE_FILE = /\.(tf|tofu)$/;
 const SECRET_NAME =
   /passw|(^|[_.-])pass$|passphrase|pwd|secret|token$|credential|(private|access|api|account|client|license)[_-]?key|^auth$|authorization|^dsn$|connection_string|^data_json$/i;
-const ASSIGNMENT = /([\w.-]+)(?:\\?")?\s*(?:=(?![=>])|:(?=[\s"\\]))\s*/g;
+const ASSIGNMENT = /([\w.-]+)(?:\\?["'])?\s*(?:=(?![=>])|:(?=[\s"'\\]))\s*/g;
+/** A YAML key whose value is on the lines below, also inside a heredoc. */
+const YAML_OPENING = /^\s*(- +)?["']?([\w.-]+)["']?:\s*(?:[|>][\d+-]{0,2}\s*)?$/;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
-const HEREDOC = /<<-?(\w+)\s*$/;
+const HEREDOC = /<<-?(\w[\w-]*)\s*$/;
 const URL_PASSWORD = /(:\/\/[^\s/:@"]+:|https?:\/\/)(?!\$\{)[^\s/@"]+@/g;
+
+/** A value on the lines that are indented further. YAML lets a list's items stand right below their key. */
+interface Indented {
+  indent: number;
+  takesItems?: boolean;
+}
 
 const indentOf = (line: string): string => /^\s*/.exec(line)?.[0] ?? "";
 const blank = (line: string): string => (line.trim() === "" ? line : indentOf(line) + MASK);
+
+function isPast(line: string, { indent, takesItems }: Indented): boolean {
+  const own = indentOf(line).length;
+  if (line.trim() === "" || own > indent) return false;
+  return !(takesItems && own === indent && /^\s*-(\s|$)/.test(line));
+}
 
 function depthChange(code: string): number {
   const bare = code.replace(STRING, "");
@@ -61,14 +76,16 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
   const lines = text.split("\n");
   const isCode = CODE_FILE.test(path);
   if (!isCode && (SECRET_FILE.test(posix.basename(path)) || SECRET_MANIFEST.test(text))) {
-    return lines.map((line) => (/^\s*"?[\w.-]+"?\s*[=:]\s/.exec(line)?.[0] ?? indentOf(line)) + (line.trim() && MASK));
+    return lines.map(
+      (line) => (/^\s*"?[\w.-]+"?\s*[=:][ \t]/.exec(line)?.[0] ?? indentOf(line)) + (line.trim() && MASK),
+    );
   }
   const inSensitiveBlock = isCode ? sensitiveBlockLines(lines) : new Set<number>();
-  let until: { heredoc: string } | { depth: number } | { indent: number } | { keyEnd: true } | null = null;
+  let until: { heredoc: string } | { depth: number } | Indented | { keyEnd: true } | null = null;
 
   return lines.map((line, index) => {
     if (line.length > MAX_LINE && !until) return `${indentOf(line)}(a line of ${line.length} characters)`;
-    if (until && "indent" in until && line.trim() !== "" && indentOf(line).length <= until.indent) until = null;
+    if (until && "indent" in until && isPast(line, until)) until = null;
     if (until && "heredoc" in until && line.trim() === until.heredoc) {
       until = null;
       return line;
@@ -81,7 +98,7 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
       }
       return blank(line);
     }
-    if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(line)) {
+    if (KEY_START.test(line)) {
       until = line.includes("-----END") ? null : { keyEnd: true };
       return blank(line);
     }
@@ -90,6 +107,11 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
       SECRET_NAME.test(name) ||
       sensitiveNames.has(name) ||
       (/^(default|value)$/i.test(name) && (inSensitiveBlock.has(index) || namesSecretNearby(lines, index)));
+    const [, dash, key] = YAML_OPENING.exec(line) ?? [];
+    if (key !== undefined && isSecret(key)) {
+      until = { indent: indentOf(line).length, takesItems: dash === undefined };
+      return line;
+    }
     const assignment = [...line.matchAll(ASSIGNMENT)].find(([, name = ""]) => isSecret(name));
     const start = assignment ? assignment.index + assignment[0].length : line.search(/\bsensitive\(/);
     if (start < 0) return line.replace(URL_PASSWORD, `$1${MASK}@`);
