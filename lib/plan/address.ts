@@ -10,7 +10,8 @@ export function indexOutsideKeys(text: string, separator: string, from = 0): num
   return at < 0 ? text.length : at;
 }
 
-export function identify(address: string): Identity | null {
+/** The parts between an address's dots, and how many of them name its module. */
+export function stepsOf(address: string): { steps: string[]; inModule: number } {
   const steps: string[] = [];
   for (let from = 0; from < address.length;) {
     const dot = indexOutsideKeys(address, ".", from);
@@ -19,7 +20,11 @@ export function identify(address: string): Identity | null {
   }
   let inModule = 0;
   while (steps[inModule] === "module" && steps.length - inModule > 2) inModule += 2;
+  return { steps, inModule };
+}
 
+export function identify(address: string): Identity | null {
+  const { steps, inModule } = stepsOf(address);
   const own = steps.slice(inModule);
   const mode = own.length === 3 ? own.shift() : "managed";
   const [type, instance] = own;

@@ -1,7 +1,9 @@
 import type { Rule } from "@/lib/config/rules";
 import { done, fail, type Outcome } from "@/lib/outcome";
+import { stepsOf } from "@/lib/plan/address";
 import type { Action, PlanHead } from "@/lib/plan/model";
 import type { Approval } from "@/lib/store/records";
+import { isInProgress } from "./approval";
 import { type Case, gates, isUnmet, sentenceOf } from "./assess";
 import { asksForPeople } from "./quorum";
 import { actionsOf, addressesOf, isAmong, matchesGlob } from "./selection";
@@ -21,9 +23,12 @@ export function approvesByItself(rule: Rule): rule is AutoRule {
 
 /** The code's author chooses names and keys, so `*_dashboard` must not fit `aws_iam_role.my_dashboard`. */
 function forType(patterns: string[], type: string): string[] {
-  return patterns.filter(
-    (pattern) => pattern.startsWith("module.") || matchesGlob(pattern.replace(/^data\./, "").split(".")[0] ?? "", type),
-  );
+  return patterns.filter((pattern) => {
+    const { steps, inModule } = stepsOf(pattern);
+    const [first = "", second = ""] = steps.slice(inModule);
+    // A pattern that ends at a module is for all that is in it.
+    return first === "module" || matchesGlob(first === "data" ? second : first, type);
+  });
 }
 
 function whyNot(
@@ -71,7 +76,7 @@ export interface Past {
 function wasStopped({ state, withdrawn, release }: Approval): boolean {
   if (withdrawn) return true;
   if (state === "superseded") return release.state !== "none";
-  return !["open", "merged", "synced", "applying", "applied", "no-changes"].includes(state);
+  return !isInProgress({ state }) && state !== "applied" && state !== "no-changes";
 }
 
 /** Why a person must look although the plan is harmless. This is what keeps a rule from approving in a loop. */

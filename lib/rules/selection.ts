@@ -1,5 +1,5 @@
 import type { Selector } from "@/lib/config/rules";
-import { indexOutsideKeys } from "@/lib/plan/address";
+import { indexOutsideKeys, stepsOf } from "@/lib/plan/address";
 import type { Action, ChangeHead } from "@/lib/plan/model";
 import type { Stack } from "@/lib/stack/stack";
 
@@ -20,23 +20,16 @@ export function matchesGlob(pattern: string, text: string): boolean {
 
 /** What a pattern may call a resource: its type, its address in or out of its module, or a module around it. */
 function namesOf(address: string): string[] {
-  const steps: string[] = [];
-  for (let from = 0; from < address.length;) {
-    const dot = indexOutsideKeys(address, ".", from);
-    steps.push(address.slice(from, dot));
-    from = dot + 1;
-  }
-  let own = 0;
-  while (steps[own] === "module" && steps.length - own > 2) own += 2;
+  const { steps, inModule } = stepsOf(address);
   const bare = steps.map((step) => step.slice(0, indexOutsideKeys(step, "[")));
   const names = [steps.at(-2) ?? "", bare.join(".")];
   const span = (from: number, to: number): void => {
     const above = steps.slice(from, to - 1);
     names.push([...above, steps[to - 1]].join("."), [...above, bare[to - 1]].join("."), bare.slice(from, to).join("."));
   };
-  for (let from = 0; from <= own; from += 2) {
+  for (let from = 0; from <= inModule; from += 2) {
     span(from, steps.length);
-    for (let to = from + 2; to <= own; to += 2) span(from, to);
+    for (let to = from + 2; to <= inModule; to += 2) span(from, to);
   }
   return names;
 }
