@@ -81,3 +81,15 @@ describe("the one manifest that looks like the live applier", () => {
     });
   });
 });
+
+test("a file whose path has an equals sign is seen to be shared", () => {
+  const files = {
+    "region=eu/vault.yaml": yaml(vault),
+    "staging/kustomization.yaml": yaml({ resources: ["../region=eu/vault.yaml"] }),
+  };
+  const live = {
+    prod: [...SOURCES, ...appliedByFlux(fluxKustomization("apps", "./region=eu"), [vault])],
+    staging: [...SOURCES, ...appliedByFlux(fluxKustomization("apps", "./staging"), [vault])],
+  };
+  expect(refusal({ files, live }).reason).toBe("manifest-shared");
+});

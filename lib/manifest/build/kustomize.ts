@@ -1,7 +1,7 @@
 import { isMapping, mappingAt, textsAt, type Path } from "../data";
 import type { Overlay } from "../live-specs";
 import { parseValues } from "../yaml/parse";
-import { find, kustomizationIn, type Files } from "./files";
+import { find, findFile, kustomizationIn, type Files } from "./files";
 import { generate } from "./generators";
 import { firstDocument, loadFile, NOTHING, together, unreached, withGap } from "./load";
 import { identityOf, readResources, within, type Build, type Gap } from "./resource";
@@ -110,7 +110,11 @@ export function reachOf(files: Files, path: string, trail: Trail = []): Readonly
     const listed = new Set(DIRECTORY_LISTS.flatMap((key) => textsAt(spec, key)));
     const addFiles = (from: unknown): void => {
       for (const reference of stringsIn(from)) {
-        const target = find(files, directory, reference.slice(reference.indexOf("=") + 1));
+        // A generator's file may be written `key=path`, and any path may hold a `=` of its own.
+        const keyed =
+          reference.includes("=") && findFile(files, directory, reference.slice(reference.indexOf("=") + 1));
+        if (keyed) reach.add(keyed);
+        const target = find(files, directory, reference);
         if (target.kind === "file") reach.add(target.path);
         if (target.kind !== "directory" || !listed.has(reference)) continue;
         for (const inner of reachOf(files, target.path, [...trail, directory])) reach.add(inner);
