@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { read, textUpdate } from "@/lib/plan/testing/plans";
 import { readDashboard } from "./dashboard";
+import { printAttributes } from "./print";
 import { plainText } from "./row";
 import { attributesOf, gistLines, printRecorded, printUpdate } from "./testing/plans";
 import { childOf, isKeyed, memberOf, sideOf, type KeyedDiff, type Side, type Value } from "./values";
@@ -118,4 +120,25 @@ test("matching loses nothing: both sides keep their panels, and the new side its
     }),
     { seed: 3, numRuns: 400 },
   );
+});
+
+test("a count of hidden items takes no memory, and is printed as it came", () => {
+  const body = `
+      ~ config_json = jsonencode(
+          ~ {
+              ~ panels = [
+                  ~ {
+                      ~ targets = [
+                            # (4000000000 unchanged elements hidden)
+                          + 1,
+                        ]
+                      ~ title   = "A" -> "B"
+                    },
+                ]
+            }
+        )`;
+  const { rows } = printAttributes(read(textUpdate(body)).plan.changes[0]?.attributes ?? []);
+  expect(rows.filter(({ op }) => op === "hidden").map(({ value }) => value)).toEqual([
+    "4,000,000,000 unchanged elements not in the text",
+  ]);
 });

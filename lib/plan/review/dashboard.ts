@@ -8,6 +8,7 @@ import {
   isGroup,
   isKeyed,
   isPartial,
+  MAX_HIDDEN_ITEMS,
   memberOf,
   sideOf,
   someDiff,
@@ -71,15 +72,15 @@ function withMatchedPanels(group: GroupDiff, observations: Observation[]): Group
   return { ...group, children };
 }
 
-/** Taking a list apart would lose these marks, and two secrets would look equal. */
+/** Taking a list apart would lose these marks, two secrets would look equal, and a long hidden run would shrink. */
 function canRearrange(list: GroupDiff): boolean {
   const marked = (diff: Diff): boolean => {
-    if (!isKeyed(diff)) return diff.kind === "unparsed";
+    if (!isKeyed(diff)) return diff.kind === "unparsed" || diff.count > MAX_HIDDEN_ITEMS;
     if (diff.forcesReplacement || diff.notes?.length) return true;
     if (diff.kind !== "value") return diff.becomes !== undefined;
     return [diff.before, diff.after].some((scalar) => scalar && !("text" in scalar));
   };
-  return list.children.every((item) => (item.kind === "hidden" || item.kind === "object") && !someDiff(item, marked));
+  return list.children.every((item) => item.kind === "hidden" || (item.kind === "object" && !someDiff(item, marked)));
 }
 
 function panelsOn(items: Diff[], side: Side): Panel[] {

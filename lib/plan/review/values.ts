@@ -18,6 +18,8 @@ export interface GroupValue {
 export const NOT_SHOWN: Scalar = { type: "literal", text: "(not in the text)" };
 const HIDDEN: Value = { kind: "hidden" };
 const MAX_EDITS = 2000;
+/** A side holds no more of a run of hidden items, whatever count the text gives. Positions past it are then wrong. */
+export const MAX_HIDDEN_ITEMS = 100;
 
 export function isKeyed(diff: Diff): diff is KeyedDiff {
   return diff.kind !== "hidden" && diff.kind !== "unparsed";
@@ -87,7 +89,8 @@ export function sideOf(diff: KeyedDiff, side: Side): Value | undefined {
       const value = sideOf(child, side);
       if (value) group.members.push({ key: child.key, value });
     } else if (child.kind === "hidden" && diff.kind === "list") {
-      for (let left = child.count; left > 0; left--) group.members.push({ key: null, value: HIDDEN });
+      for (let left = Math.min(child.count, MAX_HIDDEN_ITEMS); left > 0; left--)
+        group.members.push({ key: null, value: HIDDEN });
     } else {
       group.partial = true;
     }
