@@ -30,7 +30,7 @@ export function clusterIndex(fleet: Fleet, cluster: string): ClusterIndex {
   return index;
 }
 
-export function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
+function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
   const list = lists.get(key);
   if (list) list.push(item);
   else lists.set(key, [item]);

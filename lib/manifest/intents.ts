@@ -4,7 +4,7 @@ import { approvalField } from "./approval-field";
 import { get, type Path } from "./data";
 import { holdSource, liftHold, type Held } from "./hold";
 import type { Intent } from "./intent";
-import { idOf } from "./live";
+import { idOf, makesPlanFile } from "./live";
 import { giveOwnSource } from "./own-source";
 import { refused } from "./refusal";
 import { removeSeal, writeSeal } from "./seal";
@@ -168,7 +168,7 @@ function unlock(key: string, value: string): Step {
 }
 
 function storeReadablePlan(world: World, site: Site): Outcome<World> {
-  if (!site.live.hasPlanFile || inGit(site, "cloud") || inGit(site, "backendConfig", "disable") === true) {
+  if (!site.live.hasPlanFile || !makesPlanFile(inGit(site))) {
     return refused(
       "no-plan-file",
       `${idOf(site.live)} uses spec.cloud or a disabled backend, so it has no plan file, and storeReadablePlan would ` +

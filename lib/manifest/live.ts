@@ -146,7 +146,7 @@ export function toLiveObject(raw: unknown): LiveObject | null {
         approvePlan: textAt(spec, "approvePlan"),
         planOnly: get(spec, "planOnly") === true,
         force: get(spec, "force") === true,
-        hasPlanFile: !get(spec, "cloud") && get(spec, "backendConfig", "disable") !== true,
+        hasPlanFile: makesPlanFile(spec),
       };
     case "Kustomization":
       return {
@@ -175,6 +175,10 @@ export function toLiveObject(raw: unknown): LiveObject | null {
     default:
       return null;
   }
+}
+
+export function makesPlanFile(stackSpec: unknown): boolean {
+  return !get(stackSpec, "cloud") && get(stackSpec, "backendConfig", "disable") !== true;
 }
 
 function readCommon(raw: unknown): Common {

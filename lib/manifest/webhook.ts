@@ -3,7 +3,7 @@ import { guardWebhook } from "@/lib/stack/guarding";
 import { deciderOf } from "./build/resource";
 import { rewriteAt, settings } from "./candidates";
 import { get, listAt, mapStrings, textAt } from "./data";
-import { idOf } from "./live";
+import { idOf, makesPlanFile } from "./live";
 import { refused } from "./refusal";
 import { findSite, type Site } from "./site";
 import { type Built, type Unit, writtenAt } from "./unit";
@@ -41,7 +41,7 @@ function append(world: World, built: Built, url: string, passes: number): Outcom
 export function addGuard(world: World, site: Site, url: string): Outcome<World> {
   const { live, manifest } = site;
   const spec = get(manifest?.resource.value, "spec");
-  if (!live.hasPlanFile || get(spec, "cloud") || get(spec, "backendConfig", "disable") === true) {
+  if (!live.hasPlanFile || !makesPlanFile(spec)) {
     return refused(
       "no-plan-file",
       `${idOf(live)} uses spec.cloud or a disabled backend, so it has no plan file, and a webhook would break it.`,

@@ -8,7 +8,7 @@ export const MAX_LIMIT = 1000;
 const CURSOR_MARK = "after:";
 
 /** A cursor names the last stack of its page, so paging stays right while stacks come and go. */
-export function cursorAfter(stack: StackRef): string {
+function cursorAfter(stack: StackRef): string {
   return Buffer.from(CURSOR_MARK + stackKey(stack)).toString("base64url");
 }
 

@@ -35,7 +35,7 @@ export function planId(
   plan: { digest: string; complete: boolean; seal?: string },
   priorApplyAt: string | null,
 ): string {
-  // A plan cut just before its last line has the digest of the whole one.
+  // Ids are archived and linked to: this form must never change.
   const content = plan.seal ?? (plan.complete ? plan.digest : `incomplete ${plan.digest}`);
   return createHash("sha256")
     .update([cluster, uid, content, priorApplyAt ?? ""].join("\n"))

@@ -3,7 +3,7 @@ import { frozenBy } from "@/lib/manifest/live";
 import type { StackRef } from "./ref";
 import type { Phase } from "./stack";
 
-export const HCP_URL = "https://app.terraform.io";
+const HCP_URL = "https://app.terraform.io";
 
 export type RunState = "none" | "running" | "waiting" | "applied" | "finished" | "failed" | "stopped";
 export type PolicyResult = "checking" | "passed" | "soft-failed" | "awaiting-decision";

@@ -68,7 +68,7 @@ export function isNamedBy(patch: unknown, resource: Resource): boolean {
 }
 
 /** Kubernetes' label selectors: `a=b,c!=d,e in (f,g),!h`. */
-export function meetsSelector(expression: string, labels: Mapping): boolean {
+function meetsSelector(expression: string, labels: Mapping): boolean {
   if (expression.trim() === "") return true;
   return expression.split(/,(?![^(]*\))/).every((requirement) => {
     const [, absent, key = "", operator, operand = ""] =

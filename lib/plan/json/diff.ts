@@ -1,5 +1,4 @@
 import { MAX_DEPTH } from "../limits";
-
 import type { GroupDiff, Scalar, TextDiff, TextLine, ValueDiff } from "../model";
 import { walkAligned } from "./align";
 import { documentIn, entries, field, isLeaf, printJson, type Json, type JsonObject } from "./syntax";

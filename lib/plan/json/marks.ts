@@ -5,7 +5,7 @@ export type Marks = Json | undefined;
 
 const UNKNOWN: Leaf = { leaf: "unknown", text: "(known after apply)" };
 
-export function marksAny(marks: Marks): boolean {
+function marksAny(marks: Marks): boolean {
   if (marks instanceof Map) return [...marks.values()].some(marksAny);
   if (Array.isArray(marks)) return marks.some(marksAny);
   return marks === true || (isLeaf(marks) && marks.text.includes("true"));

@@ -2,7 +2,7 @@ import type { Action } from "@/lib/plan/model";
 import { concernsAccess, type Entry } from "./entry";
 import { ACTIONS } from "./wording";
 
-export const TRAITS = ["data", "access", "unviewed", "since"] as const;
+const TRAITS = ["data", "access", "unviewed", "since"] as const;
 export type Trait = (typeof TRAITS)[number];
 
 export const MAX_QUERY_LENGTH = 200;

@@ -1,3 +1,4 @@
+import { joinPath } from "@/lib/manifest/view";
 import { withoutTerminalCodes } from "@/lib/plan/text/clean";
 
 /** One error or warning of OpenTofu's or Terraform's. */
@@ -111,10 +112,5 @@ export function headlineOf({ diagnostics, rest }: FailureReading): string {
 /** The file's path in the repository. Null for what the runner wrote or downloaded, and for what lies outside. */
 export function pathInRepository(stackPath: string, file: string): string | null {
   if (/^[/<]|(?:^|\/)\.terraform\/|^(?:generated\.auto\.tfvars\.json|backend_override\.tf)$/.test(file)) return null;
-  const steps: string[] = [];
-  for (const step of `${stackPath}/${file}`.split("/")) {
-    if (step !== "..") steps.push(...(step === "" || step === "." ? [] : [step]));
-    else if (steps.pop() === undefined) return null;
-  }
-  return steps.join("/");
+  return joinPath(stackPath, file);
 }

@@ -33,7 +33,7 @@ export interface Symptom extends Pick<Episode, "kind" | "reason" | "revision" | 
 }
 
 /** One retry after a failed apply, the controller reports what was not applied as drift. */
-export function isLeftByFailedApply({ phase, lastApply, plannedAt, succeededAt }: Stack): boolean {
+function isLeftByFailedApply({ phase, lastApply, plannedAt, succeededAt }: Stack): boolean {
   if (phase !== "drifted" || lastApply?.succeeded !== false) return false;
   return lastApply.at >= (plannedAt ?? "") && lastApply.at >= (succeededAt ?? "");
 }
