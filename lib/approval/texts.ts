@@ -2,6 +2,7 @@ import type { ChangeHead, Summary } from "@/lib/plan/model";
 import { fence, inlineCode } from "@/lib/plan/review/markdown";
 import { destroys } from "@/lib/plan/review/risk";
 import type { Consent } from "@/lib/rules/vote";
+import { shorten } from "@/lib/shorten";
 import { stackKey, stackPath } from "@/lib/stack/ref";
 import type { PlanRecord } from "@/lib/store/plans";
 import type { Approval, EditRequest, Person, Proposal, ProposalText } from "@/lib/store/records";
@@ -14,8 +15,7 @@ const MAX_LISTED = 100;
 const MAX_LINE = 300;
 
 function oneLine(text: string): string {
-  const line = text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]+/gu, " ");
-  return line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line;
+  return shorten(text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]+/gu, " "), MAX_LINE);
 }
 
 const CLOSING_WORDS =

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { shorten } from "@/lib/shorten";
 import { stackKey } from "@/lib/stack/ref";
 import type { Database } from "@/lib/store/tables";
 import { fitsInKey } from "@/lib/store/text";
@@ -9,8 +10,7 @@ import { auditTables } from "./tables";
 const MAX_TEXT = 4000;
 
 function bounded(text: string | null | undefined): string | null {
-  if (!text) return null;
-  return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text;
+  return text ? shorten(text, MAX_TEXT) : null;
 }
 
 function bodyOf(given: NewEntry): EntryBody {

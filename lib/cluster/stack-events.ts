@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { shorten } from "@/lib/shorten";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { TERRAFORM } from "./cluster";
 import type { Fleet } from "./fleet";
@@ -117,7 +118,7 @@ export class StackEvents extends EventEmitter<{ changed: [StackRef] }> {
     // Half a line could hold half a secret, which no rule knows.
     const whole = isLong ? message.slice(0, Math.max(0, message.lastIndexOf("\n", MASKED_LENGTH))) : message;
     const masked = this.mask(whole);
-    const start = isLong || masked.length > MESSAGE_LENGTH ? `${masked.slice(0, MESSAGE_LENGTH)}…` : masked;
+    const start = shorten(isLong ? `${masked}…` : masked, MESSAGE_LENGTH);
     // A slice would keep the whole message in memory.
     return Buffer.from(start).toString();
   }

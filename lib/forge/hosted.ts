@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import { shorten } from "@/lib/shorten";
 import { forgeError, refusal } from "./error";
 import { waiting, type Check, type Host, type HostedPull } from "./host";
-import { oneLine, shorten } from "./text";
+import { oneLine } from "./text";
 import type { Branches, Forge, MergeResult, PullRequest, PullRequestText } from "./types";
 
 const MAX_TITLE_LENGTH = 250;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shorten, withoutQuickActions } from "./text";
+import { withoutQuickActions } from "./text";
 
 test.each([
   { name: "a command in prose is escaped", before: "a /b\n/close\r/merge", after: "a /b\n\\/close\n\\/merge" },
@@ -22,8 +22,4 @@ test("no line starts with a slash, and only spaces, backslashes and line ends ch
     expect(essence(disarmed)).toBe(essence(markdown));
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
-});
-
-test("a text is never cut inside a character", () => {
-  expect([shorten("a😀b", 4), shorten("a😀bc", 4), shorten("a😀b", 3)]).toEqual(["a😀b", "a😀…", "a…"]);
 });

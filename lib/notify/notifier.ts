@@ -5,11 +5,12 @@ import { Counter, Gauge, type Registry } from "prom-client";
 import type { ChannelConfig } from "@/lib/config/notifications";
 import { messageOf } from "@/lib/outcome";
 import { matchesGlob } from "@/lib/rules/selection";
+import { shorten } from "@/lib/shorten";
 import { refOf, type StackRef, stackKey, stackPath } from "@/lib/stack/ref";
 import { Courier, type CourierOptions, GIVE_UP_MS } from "./courier";
 import type { Announcer, News } from "./news";
 import type { Addressed } from "./outbox";
-import { shortened, WORDS } from "./wording";
+import { WORDS } from "./wording";
 
 export interface NotifierOptions extends Omit<CourierOptions, "onDropped"> {
   channels: ChannelConfig[];
@@ -145,7 +146,7 @@ export class Notifier implements Announcer {
       at: new Date(now).toISOString(),
       url: url + (planId ? `/plans/${encodeURIComponent(planId)}` : stackPath(stack)),
       headline: planId && channels.length > 0 ? await headlineOf(planId) : undefined,
-      detail: detail && shortened(detail, DETAIL_LIMIT),
+      detail: detail && shorten(detail, DETAIL_LIMIT),
     };
     const delayMs = WORDS[kind].isUrgent ? -HEAD_START_MS : kind === "plan-waiting" ? pace.settleMs : 0;
     return { message, channels, dueAt: now + delayMs };

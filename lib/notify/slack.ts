@@ -1,6 +1,7 @@
 import { counted, escapeInvisible, listed } from "@/lib/plan/review/wording";
+import { shorten } from "@/lib/shorten";
 import { type Message, NEWS_KINDS } from "./news";
-import { shortened, titleOf, WORDS } from "./wording";
+import { titleOf, WORDS } from "./wording";
 
 interface Text {
   type: "mrkdwn";
@@ -26,7 +27,7 @@ const LINES_IN_SUMMARY = 10;
 /** Text that can neither mention, link under another name, nor leave a code block. */
 function inert(text: string, limit: number): string {
   return (
-    shortened(text.split("\n").map(escapeInvisible).join("\n"), limit)
+    shorten(text.split("\n").map(escapeInvisible).join("\n"), limit)
       .replace(/[&<>]/g, (character) => ENTITIES[character] ?? "")
       .replaceAll("`", "'")
       // Servers that take Slack's format, such as Mattermost, ping for a bare @name.

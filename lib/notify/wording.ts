@@ -22,9 +22,3 @@ export const WORDS: Record<NewsKind, Words> = {
 export function titleOf({ kind, stack }: Message): string {
   return `${WORDS[kind].title}: ${stackKey(stack)}`;
 }
-
-/** Cuts between characters, and says that it did. */
-export function shortened(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  return `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
-}

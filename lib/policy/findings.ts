@@ -1,5 +1,6 @@
 import { maskMessage } from "@/lib/plan/mask-message";
 import type { PolicyFinding } from "@/lib/rules/report";
+import { shorten } from "@/lib/shorten";
 import type { Said } from "./engine";
 
 const MAX_MESSAGE = 1000;
@@ -7,8 +8,7 @@ const STEP = String.raw`[\p{L}\p{N}_-]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?`;
 const ADDRESS = new RegExp(String.raw`${STEP}(?:\.${STEP})*`, "gu");
 
 export function fitToShow(text: string): string {
-  const masked = maskMessage(text.slice(0, MAX_MESSAGE * 10)).trim();
-  return masked.length > MAX_MESSAGE ? `${masked.slice(0, MAX_MESSAGE)}…` : masked;
+  return shorten(maskMessage(text.slice(0, MAX_MESSAGE * 10)).trim(), MAX_MESSAGE);
 }
 
 function fieldsOf(value: unknown, ...names: string[]): unknown[] {

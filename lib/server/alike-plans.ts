@@ -9,6 +9,7 @@ import { type Entry, needsCare } from "@/lib/plan/review/entry";
 import { withFindings } from "@/lib/plan/review/risk";
 import { isChanged, type Row } from "@/lib/plan/review/row";
 import { isInProgress } from "@/lib/rules/approval";
+import { shorten } from "@/lib/shorten";
 import { matcher, type NumberedPage, type StackQuery } from "@/lib/stack/filter";
 import type { PlanRecord } from "@/lib/store/plans";
 import { pagesOf } from "./alike-pages";
@@ -170,7 +171,7 @@ export class AlikePlans {
       const changed = isCompared ? await differingRows(before, after, entry.anchor) : [];
       const rows = changed.slice(0, ROWS_SHOWN).map((row) => ({
         ...row,
-        value: row.value.length > ROW_LENGTH ? `${row.value.slice(0, ROW_LENGTH)}…` : row.value,
+        value: shorten(row.value, ROW_LENGTH),
       }));
       shown.push({ entry, rows, moreRows: changed.length - rows.length });
     }
