@@ -1,23 +1,31 @@
 // Builds the command into dist/ and the web app into .next/. `--cli` builds the command alone.
 import { spawnSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 
 rmSync("dist", { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: ["bin/countersign.ts", "bin/plan-worker.ts"],
   outdir: "dist",
   bundle: true,
   splitting: true,
-  packages: "external",
+  // That leaves the Kubernetes client to be bundled. We use its credentials alone, and the whole takes 55 MB more memory.
+  external: Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies),
+  // Some of what it needs is CommonJS.
+  banner: {
+    js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
+  },
+  metafile: true,
   platform: "node",
   format: "esm",
   target: "node20",
   logLevel: "warning",
 });
+writeFileSync("dist/LICENCES.txt", licencesOf(metafile));
 chmodSync("dist/countersign.js", 0o755);
 
 if (!process.argv.includes("--cli")) {

@@ -16,6 +16,7 @@ const SOURCES = [
   "next.config.mjs",
   "package-lock.json",
   "scripts/build.mjs",
+  "scripts/licences.mjs",
 ];
 
 /** @param {string} file @returns {Record<string, { version?: string, optional?: boolean }>} */
