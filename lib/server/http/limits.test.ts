@@ -125,12 +125,12 @@ describe("rates", () => {
     expect((await send("/api/v1/approvals", { ...write, token: "good-2" })).status).toBe(200);
   });
 
-  test("reads are limited when that is asked for, probes never, and a browser gets a sentence", async () => {
+  test("reads are limited when that is asked for, probes never, and a browser gets a page", async () => {
     const { send, statuses } = await start({ readsPerMinute: 1 });
     expect(await statuses(2, "/stacks", () => ({ token: "good" }))).toEqual([200, 429]);
     for (const probe of ["/healthz", "/readyz"]) expect((await send(probe, { token: "good" })).status).toBe(200);
     const page = await send("/", { headers: { authorization: "Bearer good", "sec-fetch-dest": "document" } });
-    expect(page.body).toMatch(/^You have sent more requests than the limit of 1 a minute\. Try again in \d+ s/);
+    expect(page.body).toMatch(/<p>You have sent more requests than the limit of 1 a minute\. Try again in \d+ s/);
   });
 
   test.each([
