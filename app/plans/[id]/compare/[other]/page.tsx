@@ -8,6 +8,7 @@ import { ComparedPlans, type ComparedSide, ComparisonWorkspace } from "@/compone
 import { ComparisonNotices } from "@/components/plan/comparison-notices";
 import { StackLink } from "@/components/plan/plan-heading";
 import type { ComparedPlan } from "@/lib/server/review/plan-review";
+import { PrunedPlan } from "../../pruned-plan";
 
 export const metadata: Metadata = { title: "Compare plans" };
 
@@ -18,7 +19,12 @@ interface Props extends QueryProps {
 export default async function ComparePage(props: Props): Promise<ReactNode> {
   const user = await pageUser();
   const { id, other } = await props.params;
-  const view = unwrap(await server().review.compare(user, id, other, await readPlanFilters(props)));
+  const compared = await server().review.compare(user, id, other, await readPlanFilters(props));
+  if (!compared.ok && compared.problem.reason === "plan-pruned") {
+    const planId = (await server().plans.find(user, id)).ok ? other : id;
+    return <PrunedPlan planId={planId} title="One of these plans is no longer kept" detail={compared.problem.detail} />;
+  }
+  const view = unwrap(compared);
   const { earlier, later, entries, excerpts } = view;
   const side = ({ record, listed, history }: ComparedPlan): ComparedSide => ({
     plan: listed,
