@@ -11,6 +11,8 @@ test.each([
   ["GET /callback?code=abc&state=def&page=2&id_token=ghi", "GET /callback?code=***&state=***&page=2&id_token=***"],
   ["cookie: __Host-countersign.session=abc; theme=dark", "cookie: __Host-countersign.session=***; theme=dark"],
   ["a -----BEGIN OPENSSH PRIVATE KEY-----\nabc\n-----END OPENSSH PRIVATE KEY----- b", "a *** b"],
+  ["-----BEGIN ED25519 PRIVATE KEY-----\nabc\n-----END ED25519 PRIVATE KEY----- b", "*** b"],
+  ["-----BEGIN PGP PRIVATE KEY BLOCK-----\nabc\n-----END PGP PRIVATE KEY BLOCK----- b", "*** b"],
   ["cut: -----BEGIN PRIVATE KEY-----\nabc", "cut: ***"],
 ])("hides what looks like a secret in %j", (text, hidden) => {
   expect(redact(text)).toBe(hidden);

@@ -1,11 +1,12 @@
 import { escape, unescape } from "node:querystring";
+import { KEY_END, KEY_START } from "./plan/private-key";
 
 const HIDDEN = "***";
 /** Hiding a shorter one would garble ordinary words, and so show what it is. */
 const SHORTEST_SECRET = 8;
 
 const SHAPES: [RegExp, string][] = [
-  [/-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g, HIDDEN],
+  [new RegExp(`${KEY_START.source}[^]*?(?:${KEY_END.source}|$)`, "g"), HIDDEN],
   [/(:\/\/)[^/\s:@]*:[^/\s]*@|(https?:\/\/)[^/\s:@]+@/gi, `$1$2${HIDDEN}@`],
   [/\b(Bearer|Basic) (?=[a-z]*[\dA-Z._~+/=-][\w.~+/=-]{8})[\w.~+/=-]{12,}/g, `$1 ${HIDDEN}`],
   [/(?<![\w-])eyJ[\w-]{8,}(?:\.[\w-]*){2,4}/g, HIDDEN],

@@ -247,3 +247,20 @@ test("a JSON plan printed over many lines below the text is left out", () => {
   expect(everything(log)).not.toContain("CANARY");
   expect(read(log).text).toContain("Done");
 });
+
+test.each(["(sensitive value)", "(sensitive)"])("text: the copy of a value that is printed as %s is masked", (mask) => {
+  const plan = `  # kubernetes_manifest.a will be destroyed
+  - resource "kubernetes_manifest" "a" {
+      - manifest = {
+          - token = ${mask}
+        } -> null
+      - object   = {
+          - token = "CANARY"
+        } -> null
+    }
+
+Plan: 0 to add, 0 to change, 1 to destroy.
+`;
+  expect(everything(plan)).toContain("kubernetes_manifest.a");
+  expect(everything(plan)).not.toContain("CANARY");
+});

@@ -11,6 +11,8 @@ interface Scope {
 const BECOMES_UNKNOWN = " -> (known after apply)";
 const FORCES = " # forces replacement";
 const OPENS = /([{[(]|<<-EOT)( #[a-z ]{1,50})? *$/;
+/** Older releases of Terraform print the short form. */
+const SENSITIVE = /^\(sensitive( value)?\)/;
 const WITHHELD = /^\((known after apply|sensitive value)\)( -> null)?( # forces replacement)?,? *$/;
 const DISPLACED_OPENING = /[-+~!] {1,3}resource "(\w+)" "[\w-]+" \{/g;
 const PAST_DISPLACED = /[-+~!=] {1,3}(?:resource|data) "\w+" "[\w-]+" \{|Plan: \d+ to |^ {1,2}# /;
@@ -36,7 +38,7 @@ function copyIsSuspect(body: string[], source: string, copy: string): boolean {
   if (copyLine === undefined || WITHHELD.test(copyLine.slice(labelOf(lineOf(copyLine)).valueAt))) return false;
   const sourceLines = linesOf(source);
   if (sourceLines.length === 0) return linesOf(copy).at(-1)?.includes(BECOMES_UNKNOWN) ?? false;
-  return sourceLines.some((text) => text.startsWith(MASK, labelOf(lineOf(text)).valueAt));
+  return sourceLines.some((text) => SENSITIVE.test(text.slice(labelOf(lineOf(text)).valueAt)));
 }
 
 /** The one line that takes the place of a value's lines. It keeps what the first and last say about the change. */
