@@ -1,6 +1,8 @@
 /** @type {import("next").NextConfig} */
 export default {
   poweredByHeader: false,
+  // lib/server/http/compress.ts does it.
+  compress: false,
   outputFileTracingRoot: import.meta.dirname,
   images: { unoptimized: true },
   // No streamed metadata for any browser: it leaves the tab without a title for a moment at each live refresh.

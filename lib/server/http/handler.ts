@@ -7,6 +7,7 @@ import type { Failure, Problem } from "@/lib/outcome";
 import { noteCaller } from "../log";
 import type { Services } from "../services";
 import { announcesTooMuch, bodyTooLarge } from "./body-size";
+import { compress } from "./compress";
 import { problemOfFault } from "./fault";
 import { openMetrics } from "./open-metrics";
 import { RenderQueue } from "./render-queue";
@@ -125,6 +126,7 @@ async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue):
   if (!PROBES.includes(url.pathname) && !(await letIn({ ...call, url }))) return;
   const endpoint = ENDPOINTS[url.pathname];
   if (endpoint) return endpoint({ ...call, url });
+  compress(request, response);
   const isPage = !url.pathname.startsWith(API) && !OPEN_PATHS.test(url.pathname);
   return isPage ? pages.render(response, () => app(request, response)) : app(request, response);
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { PLACE_MS, RenderQueue } from "./render-queue";
 
@@ -20,6 +21,22 @@ test("pages take turns, a slow one gives up its place, and one that nobody waits
   expect(begun).toEqual([0, 1, 2, 4, 5]);
   for (const end of ends) end();
   await Promise.all(all);
+});
+
+test("a stall of our own costs no page its place", async () => {
+  const queue = new RenderQueue();
+  const ends: (() => void)[] = [];
+  const all = [0, 1, 2, 3].map(() => queue.render({ destroyed: false }, () => new Promise((end) => ends.push(end))));
+  await sleep(0);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PLACE_MS);
+  await sleep(1);
+  await sleep(1);
+  expect(ends).toHaveLength(3);
+  for (const [n, rendered] of all.entries()) {
+    await expect.poll(() => ends[n]).toBeDefined();
+    ends[n]!();
+    await rendered;
+  }
 });
 
 test("a page's failure reaches its caller", async () => {

@@ -4,6 +4,8 @@ import pLimit from "p-limit";
 const RENDERS_AT_ONCE = 3;
 /** A page that takes longer is waiting for a cluster or for Git, and must not keep the others waiting too. */
 export const PLACE_MS = 1000;
+/** Counted in ticks, which are slow on a busy thread. By the clock, overload would let ever more pages in at once. */
+const TICK_MS = 20;
 
 /**
  * Renders pages a few at a time, in the order in which they were asked for. There is one thread, so more at once finish
@@ -18,9 +20,10 @@ export class RenderQueue {
       () =>
         new Promise<void>((giveUpPlace) => {
           if (response.destroyed) return giveUpPlace();
-          const timer = setTimeout(giveUpPlace, PLACE_MS);
+          let heldMs = 0;
+          const timer = setInterval(() => (heldMs += TICK_MS) >= PLACE_MS && giveUpPlace(), TICK_MS);
           rendering = page().finally(() => {
-            clearTimeout(timer);
+            clearInterval(timer);
             giveUpPlace();
           });
         }),
