@@ -8,6 +8,7 @@ import { freePort, makeFolder, removeFolder } from "@/e2e/harness/processes";
 import { missing } from "@/e2e/harness/programs";
 import { locationOf, openDatabase } from "@/lib/store/database";
 import { newPostgresUrl } from "@/lib/store/testing/databases";
+import { throughSharedSession } from "@/lib/store/testing/pooler";
 import { databaseCheck } from "./database";
 import { type Check, clock, expiry, runCheck } from "./findings";
 import { checkForge } from "./forges";
@@ -84,6 +85,13 @@ describe("the database", () => {
         "ok: This machine's clock agrees with the database's.",
       ]);
     }
+  });
+
+  test("behind a pooler in transaction mode is a fault", async ({ skip }) => {
+    const reason = missingPostgres();
+    if (reason) skip(reason);
+    const url = await throughSharedSession(await newPostgresUrl());
+    expect(said(await check(folder, { url }))).toContainEqual(expect.stringMatching(/^fault: .* a pooler/));
   });
 
   test("that is down is a fault, which keeps the password to itself", async () => {

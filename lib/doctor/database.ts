@@ -1,6 +1,7 @@
 import { constants } from "node:fs";
 import { access } from "node:fs/promises";
 import { type DatabaseLocation, describeLocation, locationOf } from "@/lib/store/database";
+import { unfitnessOf } from "@/lib/store/fitness";
 import { type Inspection, inspectDatabase, openExisting } from "@/lib/store/inspect";
 import { type Check, clock, fault, note, ok, type Result } from "./findings";
 import type { Installation } from "./installation";
@@ -45,9 +46,10 @@ export function databaseCheck({ settings, dataDir }: Pick<Installation, "setting
       if (db === null) return ok(`${describeLocation(location)} will be made at the first start.`);
       const askedAt = Date.now();
       const found = await inspectDatabase(db).finally(() => db.destroy());
+      const unfit = typeof location === "string" ? null : await unfitnessOf(location);
       return [
         ok(`${found.engine} ${found.version} answers, at ${describeLocation(location)}.`),
-        schemaOf(found),
+        unfit ? fault(`Countersign can't use it: ${unfit.cause}`, unfit.fix) : schemaOf(found),
         ...(await writingTo(location, found)),
         ...(found.now === null ? [] : [clock("the database's", found.now, askedAt)]),
       ];

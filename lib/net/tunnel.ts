@@ -11,6 +11,8 @@ const PATIENCE_MS = 10_000;
 const REMEDIES: Record<number, string> = {
   403: "Have it allow that host, or list the host in NO_PROXY.",
   407: "Check the user and password in its address.",
+  // Tinyproxy's answer to a wrong password.
+  401: "Check the user and password in its address.",
 };
 
 export function proxyAuthorization({ username, password }: URL): Record<string, string> {

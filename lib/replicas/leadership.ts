@@ -91,6 +91,8 @@ export class Leadership {
 
   private async stepUp(duties: Duty[], connection: Connection): Promise<void> {
     try {
+      // One that wakes from a freeze has not heard yet that its session, and so its lock, is gone.
+      await connection.ping();
       await this.holders.claim(LEAD);
       await this.duties.start(duties);
     } catch (error) {
