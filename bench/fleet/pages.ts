@@ -46,7 +46,7 @@ export function openPagesClaim(site: Site): Promise<Claim> {
   return withCleanUp(async (defer) => {
     const { cluster } = site;
     const before = await cluster.kube.audit();
-    const traffic: Traffic = { times: [], errors: [] };
+    const traffic: Traffic = { times: [], visits: [], errors: [] };
     await openTabs(site, { count: PAGES, inTeams: IN_TEAMS }, traffic, defer);
     const streams = await site.metric("countersign_event_streams");
     if (streams !== PAGES) throw new Error(`The server counts ${streams} event streams, not ${PAGES}.`);

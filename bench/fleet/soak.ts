@@ -23,8 +23,9 @@ const FLAT = { live: 1.05, resident: 1.1 };
 interface Third {
   resident: number;
   live: number;
-  /** The 95th percentile of the answers' times. */
+  /** The 95th percentile of the answers' times, and of those of opened pages. */
   slow: number;
+  slowVisit: number;
 }
 
 const mb = (what: string, value: number): Figure => ({ what, value, unit: "MB" });
@@ -40,15 +41,16 @@ async function keepReading(tab: Tab, reader: number, signal: AbortSignal): Promi
 }
 
 async function watchFor(lengthMs: number, site: Site, traffic: Traffic): Promise<Third> {
-  const answeredBefore = traffic.times.length;
+  const [answeredBefore, visitedBefore] = [traffic.times.length, traffic.visits.length];
   const samples: number[] = [];
   for (const end = performance.now() + lengthMs; performance.now() < end; await sleep(SAMPLE_MS)) {
     samples.push((await site.metric("process_resident_memory_bytes")) / 1e6);
   }
   const slow = quantile(traffic.times.slice(answeredBefore), 0.95);
+  const slowVisit = quantile(traffic.visits.slice(visitedBefore), 0.95);
   // The least of a few, since a page that is being rendered is live too.
   const lives = [await site.memory(), await site.memory(), await site.memory()].map(({ live }) => live);
-  return { resident: quantile(samples, 0.5), live: Math.min(...lives), slow };
+  return { resident: quantile(samples, 0.5), live: Math.min(...lives), slow, slowVisit };
 }
 
 /** A server that fell behind, or dropped changes, has made no error that a reader would notice. */
@@ -67,7 +69,7 @@ async function checkCaughtUp({ server, cluster }: Site, { waiting }: Planning): 
 
 /** The run has three thirds. The first warms up, and the last is held against what came before it. */
 export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
-  const traffic: Traffic = { times: [], errors: [] };
+  const traffic: Traffic = { times: [], visits: [], errors: [] };
   const note = (error: unknown): null => (traffic.errors.push(messageOf(error)), null);
   const thirdMs = (minutes * 60_000) / 3;
   const { first, middle, last, planning } = await withCleanUp(async (defer) => {
@@ -109,6 +111,11 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
     },
     await memoryClaim(site),
     { claim: "Soak: slow answers", over: ms("last third", last.slow), under: ms("middle third", middle.slow) },
+    {
+      claim: "Soak: people come first",
+      over: ms("a slow page that is opened", last.slowVisit),
+      under: ms("a slow answer", last.slow),
+    },
   ];
 }
 

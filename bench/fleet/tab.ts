@@ -11,6 +11,8 @@ const ANSWER_MS = 30_000;
 export interface Traffic {
   /** How long each answer took. */
   times: number[];
+  /** The same for the pages that were opened, which a person waits for. */
+  visits: number[];
   errors: string[];
 }
 
@@ -52,7 +54,9 @@ export class Tab {
   /** Goes to another page. Gives its HTML. */
   async go(path: string): Promise<string> {
     this.url = this.origin + path;
+    const startedAt = performance.now();
     const html = await this.call(path);
+    this.traffic.visits.push(performance.now() - startedAt);
     this.learn(html.replaceAll('\\"', '"'));
     return html;
   }
@@ -86,7 +90,7 @@ export class Tab {
 
   private async refresh(): Promise<void> {
     const { url } = this;
-    const components = await this.call(`${url}${url.includes("?") ? "&" : "?"}_rsc`, { rsc: "1" });
+    const components = await this.call(`${url}${url.includes("?") ? "&" : "?"}_rsc`, { rsc: "1", referer: url });
     if (url === this.url) this.learn(components);
     this.pace.ended();
   }
