@@ -3,7 +3,7 @@ import type { Agent } from "node:http";
 import type { RequestOptions } from "node:https";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { KubeConfig } from "@kubernetes/client-node";
+import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { parse } from "yaml";
 import { z } from "zod";
 import { HttpAgent, HttpsAgent } from "@/lib/net/agents";
