@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Diff, PlanHead } from "@/lib/plan/model";
 import { compareEntries, diffRows } from "@/lib/plan/review/compare";
 import { entriesOf } from "@/lib/plan/review/entries";
@@ -9,6 +8,7 @@ import { unparsedInside } from "@/lib/plan/review/risk";
 import type { Printout, Row } from "@/lib/plan/review/row";
 import { searchableText } from "@/lib/plan/review/search";
 import type { PlanRecord, PlanStore } from "@/lib/store/plans";
+import { memo } from "./memo";
 
 /** A list of entries whose lines can be printed: a plan, or how two plans differ. */
 export interface Sheet {
@@ -28,19 +28,7 @@ export interface ComparisonSheet extends Sheet {
 }
 
 const MILLION = 1_000_000;
-
-type Memo<T> = (key: string, load: () => Promise<T>) => Promise<T>;
-
-/** Bounded in size. Callers who ask at the same time share one load. */
-function memo<T extends object>(maxSize: number, sizeOf: (value: T) => number): Memo<T> {
-  const cache = new LRUCache<string, T, () => Promise<T>>({
-    maxSize,
-    sizeCalculation: (value) => Math.min(maxSize, sizeOf(value) + 1),
-    ignoreFetchAbort: true,
-    fetchMethod: (_key, _stale, { context }) => context(),
-  });
-  return (key, load) => cache.forceFetch(key, { context: load });
-}
+const MINUTE_MS = 60_000;
 
 function sum(numbers: number[]): number {
   return numbers.reduce((total, number) => total + number, 0);
@@ -48,17 +36,27 @@ function sum(numbers: number[]): number {
 
 /** Loads archived plans a change at a time, and keeps what was slow to work out. It checks no access. */
 export class Sheets {
-  private readonly plans = memo<PlanSheet>(50_000, (sheet) => sheet.entries.length + 100);
-  private readonly printouts = memo<Printout>(32 * MILLION, ({ rows }) =>
-    sum(rows.map((row) => 100 + row.value.length + (row.was?.length ?? 0))),
-  );
-  private readonly searchTexts = memo<Map<string, string>>(32 * MILLION, (texts) =>
-    sum([...texts.values()].map((text) => text.length)),
-  );
-  private readonly lines = memo<string[]>(
-    500_000,
-    (lines) => lines.length + sum(lines.map((line) => line.length >> 6)),
-  );
+  private readonly plans = memo<PlanSheet>({
+    maxSize: 50_000,
+    sizeOf: (sheet) => sheet.entries.length + 100,
+    idleMs: 2 * MINUTE_MS,
+  });
+  private readonly printouts = memo<Printout>({
+    maxSize: 32 * MILLION,
+    sizeOf: ({ rows }) => sum(rows.map((row) => 100 + row.value.length + (row.was?.length ?? 0))),
+    idleMs: 2 * MINUTE_MS,
+  });
+  /** These two take a whole plan to make again. */
+  private readonly searchTexts = memo<Map<string, string>>({
+    maxSize: 32 * MILLION,
+    sizeOf: (texts) => sum([...texts.values()].map((text) => text.length)),
+    idleMs: 15 * MINUTE_MS,
+  });
+  private readonly lines = memo<string[]>({
+    maxSize: 500_000,
+    sizeOf: (lines) => lines.length + sum(lines.map((line) => line.length >> 6)),
+    idleMs: 15 * MINUTE_MS,
+  });
 
   constructor(private readonly store: PlanStore) {}
 
