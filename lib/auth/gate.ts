@@ -13,6 +13,10 @@ import type { User } from "./user";
 export type SignIn = Sso | LocalSignIn;
 export type RequestHeaders = Pick<Headers, "get">;
 
+interface Checked {
+  user: User | null;
+}
+
 const TOKEN_FRESH_MS = 30_000;
 const MAX_WAITING = 200;
 const PAUSED =
@@ -20,7 +24,8 @@ const PAUSED =
 
 /** Who sent a request, and whether it came from our own pages. */
 export class Gate {
-  private readonly tokens = new LRUCache<string, Promise<User | null>>({ max: 1000, ttl: TOKEN_FRESH_MS });
+  /** A promise stays only until it settles, since it holds on to the request that made it. */
+  private readonly tokens = new LRUCache<string, Checked | Promise<Checked>>({ max: 1000, ttl: TOKEN_FRESH_MS });
   /** Anyone can send a token, and must not be able to load the API server through us. */
   private readonly reviews = pLimit(2);
 
@@ -73,11 +78,15 @@ export class Gate {
     if (known === undefined) {
       if (this.reviews.pendingCount >= MAX_WAITING)
         return fail("unavailable", "Too many tokens are being checked. Try again.");
-      known = this.reviews(() => this.ownerOf(token, tokenCluster));
+      known = this.reviews(async () => {
+        const checked = { user: await this.ownerOf(token, tokenCluster) };
+        this.tokens.set(key, checked, { noUpdateTTL: true });
+        return checked;
+      });
       this.tokens.set(key, known);
     }
     try {
-      const user = await known;
+      const { user } = await known;
       return user ? done(user) : fail("unauthenticated", "The cluster doesn't accept this token.");
     } catch (error) {
       this.tokens.delete(key);

@@ -79,7 +79,8 @@ async function evaluate(policy: Policy, sources: Sources, subject: Subject): Pro
 
 /** Runs policies on plans. Whatever goes wrong becomes a report that blocks. */
 export class PolicyRunner {
-  private readonly reports = new LRUCache<string, Promise<PolicyReport>>({ max: 500 });
+  /** A promise stays only until it settles: before Node 24 it holds on to all of the request that made it. */
+  private readonly reports = new LRUCache<string, PolicyReport | Promise<PolicyReport>>({ max: 500 });
   private readonly queue = pLimit(RUNS_AT_ONCE);
 
   async run(policy: Policy, subject: Subject): Promise<PolicyReport> {
@@ -99,7 +100,7 @@ export class PolicyRunner {
     );
     this.reports.set(key, running);
     const report = await running;
-    this.reports.set(key, Promise.resolve(report), { ttl: report.failure ? FAILURE_LASTS_MS : VERDICT_LASTS_MS });
+    this.reports.set(key, report, { ttl: report.failure ? FAILURE_LASTS_MS : VERDICT_LASTS_MS });
     return report;
   }
 }

@@ -47,13 +47,17 @@ export interface PreviewOrigin {
   isVoid: boolean;
 }
 
+interface MergeAnswer {
+  isMerged: boolean | null;
+}
+
 const RECORDS_SEARCHED = 200;
 const PULL_REQUESTS_ASKED = 15;
 
 /** The Branch Planner's plans, for those who may see the copy that made them. */
 export class Previews {
-  /** A page asks again at each refresh, and a forge counts calls. */
-  private readonly merges = new LRUCache<string, Promise<boolean | null>>({ max: 5000, ttl: 300_000 });
+  /** A page asks again at each refresh, and a forge counts calls. A promise would hold on to that page's request. */
+  private readonly merges = new LRUCache<string, MergeAnswer | Promise<MergeAnswer>>({ max: 5000, ttl: 300_000 });
 
   constructor(
     private readonly context: Context,
@@ -97,7 +101,7 @@ export class Previews {
     if (!found.ok) return [];
     const plan = found.value;
     const judge = async (preview: PreviewRecord): Promise<PreviewMatch | null> => {
-      const isMerged = await this.ledTo(preview, plan);
+      const { isMerged } = await this.ledTo(preview, plan);
       if (isMerged === false || (isMerged === null && preview.planId === null)) return null;
       const previewed = preview.planId === null ? null : await plans.head(preview.planId);
       const verdict = compareWithPreview(previewed, await plans.head(plan.id));
@@ -157,15 +161,18 @@ export class Previews {
   }
 
   /** Whether the pull request was merged between the last apply and this plan. Null if that can't be told. */
-  private ledTo(preview: PreviewRecord, plan: PlanRecord): Promise<boolean | null> {
+  private async ledTo(preview: PreviewRecord, plan: PlanRecord): Promise<MergeAnswer> {
     const key = [plan.id, plan.revision, preview.pullRequest, preview.revision].join(" ");
     const known = this.merges.get(key);
     if (known) return known;
-    const answer = this.askRepository(preview, plan).catch((error: unknown) => {
-      this.merges.set(key, Promise.resolve(null), { ttl: 15_000 });
-      this.context.log.warn({ cause: remoteFailure(error).problem.detail }, "a pull request's merge was not read");
-      return null;
-    });
+    const keep = (answer: MergeAnswer, ttl?: number): MergeAnswer => (this.merges.set(key, answer, { ttl }), answer);
+    const answer = this.askRepository(preview, plan).then(
+      (isMerged) => keep({ isMerged }),
+      (error: unknown) => {
+        this.context.log.warn({ cause: remoteFailure(error).problem.detail }, "a pull request's merge was not read");
+        return keep({ isMerged: null }, 15_000);
+      },
+    );
     this.merges.set(key, answer);
     return answer;
   }
