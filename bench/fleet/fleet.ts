@@ -5,7 +5,7 @@ import { kubectlFor } from "./kubectl";
 import { listClaims } from "./lists";
 import { openPagesClaim } from "./pages";
 import { FLEET_SIZE, memoryClaim, type Site, startSite, withCleanUp } from "./site";
-import { read, Tab } from "./tab";
+import { noTraffic, read, Tab } from "./tab";
 import { tourFor } from "./tour";
 
 const SCREEN_ROUNDS = 5;
@@ -13,7 +13,7 @@ const SCREEN_ROUNDS = 5;
 /** Every other screen, against the list. These have no target: they show where the time goes. */
 export async function screenClaims({ server }: Site): Promise<Claim[]> {
   const session = await server.signIn(EVERYWHERE);
-  const tour = await tourFor(new Tab(server.url, session, { times: [], visits: [], errors: [] }), 0);
+  const tour = await tourFor(new Tab(server.url, session, noTraffic()), 0);
   const paths = tour.flatMap(({ page, calls = [] }) => [page, ...calls]);
   const reads = paths.map((path) => [path, () => timed(() => read(server.url + path, session.headers))] as const);
   const times = await medians(SCREEN_ROUNDS, Object.fromEntries(reads));

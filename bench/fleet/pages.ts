@@ -3,7 +3,7 @@ import { until } from "@/e2e/harness/processes";
 import type { Claim } from "../measure";
 import { openTabs } from "./readers";
 import { type Site, withCleanUp } from "./site";
-import type { Traffic } from "./tab";
+import { noTraffic } from "./tab";
 
 const PAGES = 100;
 const IN_TEAMS = 20;
@@ -46,7 +46,7 @@ export function openPagesClaim(site: Site): Promise<Claim> {
   return withCleanUp(async (defer) => {
     const { cluster } = site;
     const before = await cluster.kube.audit();
-    const traffic: Traffic = { times: [], visits: [], errors: [] };
+    const traffic = noTraffic();
     await openTabs(site, { count: PAGES, inTeams: IN_TEAMS }, traffic, defer);
     const streams = await site.metric("countersign_event_streams");
     if (streams !== PAGES) throw new Error(`The server counts ${streams} event streams, not ${PAGES}.`);

@@ -9,7 +9,7 @@ import { type Claim, type Figure, ms, quantile } from "../measure";
 import { keepPlanning, type Planning } from "./plans";
 import { openTabs } from "./readers";
 import { FLEET_SIZE, memoryClaim, type Site, startSite, withCleanUp } from "./site";
-import { read, type Tab, type Traffic } from "./tab";
+import { noTraffic, read, type Tab, type Traffic } from "./tab";
 import { tourFor, visit } from "./tour";
 
 const READERS = 50;
@@ -40,6 +40,12 @@ async function keepReading(tab: Tab, reader: number, signal: AbortSignal): Promi
   }
 }
 
+/** A page that is being rendered is live too, and how many are is chance. The plans go on, so it is the least of three. */
+async function liveAtRest(site: Site, traffic: Traffic): Promise<number> {
+  await until("the readers' calls to end", async () => traffic.underWay === 0);
+  return Math.min(...[await site.memory(), await site.memory(), await site.memory()].map(({ live }) => live));
+}
+
 async function watchFor(lengthMs: number, site: Site, traffic: Traffic): Promise<Third> {
   const [answeredBefore, visitedBefore] = [traffic.times.length, traffic.visits.length];
   const samples: number[] = [];
@@ -48,9 +54,9 @@ async function watchFor(lengthMs: number, site: Site, traffic: Traffic): Promise
   }
   const slow = quantile(traffic.times.slice(answeredBefore), 0.95);
   const slowVisit = quantile(traffic.visits.slice(visitedBefore), 0.95);
-  // The least of a few, since a page that is being rendered is live too.
-  const lives = [await site.memory(), await site.memory(), await site.memory()].map(({ live }) => live);
-  return { resident: quantile(samples, 0.5), live: Math.min(...lives), slow, slowVisit };
+  const live = liveAtRest(site, traffic);
+  traffic.pause = live.catch(() => undefined);
+  return { resident: quantile(samples, 0.5), live: await live, slow, slowVisit };
 }
 
 /** A server that fell behind, or dropped changes, has made no error that a reader would notice. */
@@ -69,7 +75,7 @@ async function checkCaughtUp({ server, cluster }: Site, { waiting }: Planning): 
 
 /** The run has three thirds. The first warms up, and the last is held against what came before it. */
 export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
-  const traffic: Traffic = { times: [], visits: [], errors: [] };
+  const traffic = noTraffic();
   const note = (error: unknown): null => (traffic.errors.push(messageOf(error)), null);
   const thirdMs = (minutes * 60_000) / 3;
   const { first, middle, last, planning } = await withCleanUp(async (defer) => {

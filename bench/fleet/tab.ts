@@ -14,6 +14,14 @@ export interface Traffic {
   /** The same for the pages that were opened, which a person waits for. */
   visits: number[];
   errors: string[];
+  /** The calls that have no answer yet. */
+  underWay: number;
+  /** No call begins before it has settled. */
+  pause: Promise<unknown>;
+}
+
+export function noTraffic(): Traffic {
+  return { times: [], visits: [], errors: [], underWay: 0, pause: Promise.resolve() };
 }
 
 /** The whole answer. Anything but a 200 with no error rendered into it throws. */
@@ -54,23 +62,25 @@ export class Tab {
   /** Goes to another page. Gives its HTML. */
   async go(path: string): Promise<string> {
     this.url = this.origin + path;
-    const startedAt = performance.now();
-    const html = await this.call(path);
-    this.traffic.visits.push(performance.now() - startedAt);
+    const html = await this.call(path, {}, this.traffic.visits);
     this.learn(html.replaceAll('\\"', '"'));
     return html;
   }
 
   /** Any other call that the page makes. A failure is noted, and gives nothing. */
-  async call(path: string, headers: Record<string, string> = {}): Promise<string> {
+  async call(path: string, headers: Record<string, string> = {}, alike: number[] = []): Promise<string> {
+    await this.traffic.pause;
+    this.traffic.underWay++;
     const startedAt = performance.now();
     try {
       const text = await read(new URL(path, this.origin).href, { ...this.session.headers, ...headers });
-      this.traffic.times.push(performance.now() - startedAt);
+      for (const times of [this.traffic.times, alike]) times.push(performance.now() - startedAt);
       return text;
     } catch (error) {
       this.failed(error);
       return "";
+    } finally {
+      this.traffic.underWay--;
     }
   }
 
