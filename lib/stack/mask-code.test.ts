@@ -35,6 +35,11 @@ test.each([
   ["a short name", "main.tf", 'db_pass = "CANARY"'],
   ["YAML below a secret's name", "values.yaml", "credentials:\n  db: CANARY\npasswords:\n- CANARY"],
   ["YAML in a heredoc", "main.tf", "values = [<<EOT\npassword: |\n  CANARY\nsecrets:\n  db: CANARY\nEOT\n]"],
+  ["YAML below a comment", "values.yaml", "passwords: # was CANARY\n- CANARY"],
+  ["YAML below a tag or an anchor", "main.tf", "v = <<E\npassword: !!binary |\n  CANARY\nsecret: &a |\n  CANARY\nE"],
+  ["a value that looks like a tag", "values.yaml", "password: !CANARY"],
+  ["a list in a list's item", "values.yaml", "- passwords:\n  - CANARY"],
+  ["a key whose first line is split", "run.sh", 'K="-----BEGIN RSA PRIVATE KEY""-----\nCANARY"'],
   ["a name in single quotes", "run.py", "login({'password': 'CANARY'})"],
   ["a heredoc whose marker has a dash", "main.tf", "password = <<END-KEY\nCANARY\nEND-KEY"],
   ["a key whose type has digits", "main.tf", "k = <<E\n-----BEGIN ED25519 PRIVATE KEY-----\nCANARY\nE"],
@@ -49,6 +54,7 @@ test("what is no secret stays, references and what follows a secret included", (
   expect(masked("secrets.tf", code)).toBe(code);
   expect(masked("main.tf", 'content = <<EOT\nx\nEOT\nname = "db"')).toBe('content = <<EOT\n(masked)\nEOT\nname = "db"');
   expect(masked("v.yaml", "secrets:\n- a\n- b: c\nport: 1")).toBe("secrets:\n(masked)\n(masked)\nport: 1");
+  expect(masked("v.yaml", "- secret:\n    a: b\n  hostPath: /")).toBe("- secret:\n    (masked)\n  hostPath: /");
   expect(masked("v.yaml", "- password: x\n- port: 1")).toBe("- password: (masked)\n- port: 1");
   expect(masked("v.yaml", "password: x\nport: 1")).toBe("password: (masked)\nport: 1");
 });

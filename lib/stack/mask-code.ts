@@ -16,8 +16,8 @@ const CODE_FILE = /\.(tf|tofu)$/;
 const SECRET_NAME =
   /passw|(^|[_.-])pass$|passphrase|pwd|secret|token$|credential|(private|access|api|account|client|license)[_-]?key|^auth$|authorization|^dsn$|connection_string|^data_json$/i;
 const ASSIGNMENT = /([\w.-]+)(?:\\?["'])?\s*(?:=(?![=>])|:(?=[\s"'\\]))\s*/g;
-/** A YAML key whose value is on the lines below, also inside a heredoc. */
-const YAML_OPENING = /^\s*(- +)?["']?([\w.-]+)["']?:\s*(?:[|>][\d+-]{0,2}\s*)?$/;
+/** A YAML key whose value is on the lines below, also inside a heredoc. Tags, anchors and a comment can follow it. */
+const YAML_OPENING = /^(\s*(?:- +)*)["']?([\w.-]+)["']?:((?: +[!&]\S*)*(?: +[|>][\d+-]{0,2})?(?:\s+#.*)?)\s*$/;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
 const HEREDOC = /<<-?(\w[\w-]*)\s*$/;
 const URL_PASSWORD = /(:\/\/[^\s/:@"]+:|https?:\/\/)(?!\$\{)[^\s/@"]+@/g;
@@ -107,10 +107,10 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
       SECRET_NAME.test(name) ||
       sensitiveNames.has(name) ||
       (/^(default|value)$/i.test(name) && (inSensitiveBlock.has(index) || namesSecretNearby(lines, index)));
-    const [, dash, key] = YAML_OPENING.exec(line) ?? [];
+    const [, lead = "", key, rest = ""] = YAML_OPENING.exec(line) ?? [];
     if (key !== undefined && isSecret(key)) {
-      until = { indent: indentOf(line).length, takesItems: dash === undefined };
-      return line;
+      until = { indent: lead.length, takesItems: true };
+      return /[!&#]/.test(rest) ? `${line.slice(0, line.indexOf(":"))}: ${MASK}` : line;
     }
     const assignment = [...line.matchAll(ASSIGNMENT)].find(([, name = ""]) => isSecret(name));
     const start = assignment ? assignment.index + assignment[0].length : line.search(/\bsensitive\(/);

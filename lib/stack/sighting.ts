@@ -36,6 +36,7 @@ export function planId(
   priorApplyAt: string | null,
 ): string {
   // Ids are archived and linked to: this form must never change.
+  // A plan cut just before its last line has the digest of the whole one.
   const content = plan.seal ?? (plan.complete ? plan.digest : `incomplete ${plan.digest}`);
   return createHash("sha256")
     .update([cluster, uid, content, priorApplyAt ?? ""].join("\n"))
