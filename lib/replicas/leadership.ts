@@ -24,6 +24,8 @@ export class Leadership {
   /** The last time that no other replica was fitter. */
   private matchedAt = Date.now();
   private defersUntil = 0;
+  /** One that fails to take the lead must not keep the others from it. */
+  private standsBackUntil = 0;
   private lastFault = "";
   private ticking: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
@@ -34,7 +36,10 @@ export class Leadership {
     private readonly holders: Holders,
     private readonly log: Logger,
   ) {
-    line.on("back", () => (this.defersUntil = Date.now() + DEFERENCE_MS));
+    line.on("back", () => {
+      this.defersUntil = Date.now() + DEFERENCE_MS;
+      this.matchedAt = Date.now();
+    });
   }
 
   get isLeader(): boolean {
@@ -59,7 +64,7 @@ export class Leadership {
 
   private async tick(duties: Duty[], fitness: Fitness): Promise<void> {
     const connection = await this.line.connection();
-    await this.standBy(connection, fitness === "whole" && !this.isLeader);
+    await this.standBy(connection, fitness === "whole" && !this.isLeader && Date.now() >= this.standsBackUntil);
     if (await this.givesWay(connection, fitness)) return this.resign(connection);
     if (!this.isLeader && (fitness === "starting" || Date.now() < this.defersUntil)) return;
     if (this.lockedOn !== connection && !(await connection.tryLock(LOCK))) return this.stepDown();
@@ -96,6 +101,7 @@ export class Leadership {
       await this.holders.claim(LEAD);
       await this.duties.start(duties);
     } catch (error) {
+      this.standsBackUntil = Date.now() + DEFERENCE_MS;
       this.holders.release(LEAD);
       await this.resign(connection);
       throw error;

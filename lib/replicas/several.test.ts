@@ -124,6 +124,15 @@ describe.skipIf(missingPostgres())("replicas on one PostgreSQL database", () => 
     await soon(() => a.isLeader).toBe(true);
   });
 
+  test("one that can read every cluster and fails to take the lead leaves it to one that can't", async () => {
+    const { a, b } = await startTwo();
+    const start = vi.fn(() => Promise.reject(new Error("no connection is free")));
+    await b.lead([{ start, stop: () => undefined }], () => "whole");
+    await soon(() => start).toHaveBeenCalled();
+    await a.offer(() => "partial");
+    await soon(() => a.isLeader).toBe(true);
+  });
+
   test("a leader keeps its duties across an outage, unless another has led meanwhile", async () => {
     const { a, b, story, url } = await startTwo();
     await a.offer();
