@@ -30,6 +30,8 @@ test.each([
     { pattern: "module.*.a_dashboard.*", address: 'module.m.a_role.x["y.a_dashboard.z"]', fits: false },
     { pattern: "module.*.a_dashboard.*", address: "module.m.module.n.a_dashboard.x", fits: true },
     { pattern: 'module.m["a.b"].data.a_role.x', address: 'module.m["a.b"].data.a_role.x', fits: true },
+    { pattern: "module.*_dashboard", address: "module.m.a_role.my_dashboard", fits: false },
+    { pattern: "module.*_dashboard", address: 'module.m.module.a_dashboard["x"].a_role.x', fits: true },
     { pattern: "module.m.*", address: "module.m.a_role.x", fits: true },
     { pattern: "module.m.module.n", address: "module.m.module.n.a_role.x", fits: true },
     { pattern: "module.*", address: "module.m.a_role.x", fits: true },

@@ -1,6 +1,6 @@
 import type { Rule } from "@/lib/config/rules";
 import { done, fail, type Outcome } from "@/lib/outcome";
-import { stepsOf } from "@/lib/plan/address";
+import { identify, stepsOf } from "@/lib/plan/address";
 import type { Action, PlanHead } from "@/lib/plan/model";
 import type { Approval } from "@/lib/store/records";
 import { isInProgress } from "./approval";
@@ -22,13 +22,12 @@ export function approvesByItself(rule: Rule): rule is AutoRule {
 }
 
 /** The code's author chooses names and keys, so `*_dashboard` must not fit `aws_iam_role.my_dashboard`. */
-function forType(patterns: string[], type: string): string[] {
-  return patterns.filter((pattern) => {
-    const { steps, inModule } = stepsOf(pattern);
-    const [first = "", second = ""] = steps.slice(inModule);
-    // A pattern that ends at a module is for all that is in it.
-    return first === "module" || matchesGlob(first === "data" ? second : first, type);
-  });
+function fits(pattern: string, address: string, type: string): boolean {
+  const { steps, inModule } = stepsOf(pattern);
+  const [first = "", second = ""] = steps.slice(inModule);
+  // A pattern that ends at a module is for all that is in it.
+  if (first === "module") return isAmong([pattern], identify(address)?.module ?? "");
+  return matchesGlob(first === "data" ? second : first, type) && isAmong([pattern], address);
 }
 
 function whyNot(
@@ -42,7 +41,7 @@ function whyNot(
   for (const change of changes) {
     const action = actionsOf(change).find((one) => !allowed.includes(one));
     if (action) return `It would ${action} ${change.address}.`;
-    const stranger = addressesOf(change).find((one) => !isAmong(forType(resources, change.type), one));
+    const stranger = addressesOf(change).find((one) => !resources.some((pattern) => fits(pattern, one, change.type)));
     if (stranger) return `${stranger} is not among the rule's resources.`;
   }
   if (changes.length > maxChanges) return `It has more than ${maxChanges} changes.`;
