@@ -15,6 +15,8 @@ const { metafile } = await build({
   splitting: true,
   // That leaves the Kubernetes client to be bundled. We use its credentials alone, and the whole takes 55 MB more memory.
   external: Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies),
+  // Its node-fetch has this only for a Node without URL, and from Node 21 on loading it prints a warning.
+  alias: { "whatwg-url": "node:url" },
   // Some of what it needs is CommonJS.
   banner: {
     js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',

@@ -16,5 +16,6 @@ function noticeOf(folder) {
   const read = (name) => readFileSync(join(folder, name), "utf8");
   const { name, version, license } = JSON.parse(read("package.json"));
   const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  if (texts.length === 0) throw new Error(`${name} has no licence file, so it can't be bundled.`);
   return [`==== ${name} ${version} (${license})`, ...texts.map(read)].join("\n\n");
 }
