@@ -126,6 +126,7 @@ async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue):
   if (!PROBES.includes(url.pathname) && !(await letIn({ ...call, url }))) return;
   const endpoint = ENDPOINTS[url.pathname];
   if (endpoint) return endpoint({ ...call, url });
+  if (!isRead(request)) response.once("finish", () => pages.expectRefresh(request));
   compress(request, response);
   const isPage = !url.pathname.startsWith(API) && !OPEN_PATHS.test(url.pathname);
   return isPage ? pages.render(response, () => app(request, response)) : app(request, response);

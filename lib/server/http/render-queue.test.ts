@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { PLACE_MS, RenderQueue } from "./render-queue";
+import { PLACE_MS, REFRESH_YIELDS_MS, RenderQueue } from "./render-queue";
 
 const VISIT: any = { url: "/", headers: {} };
 
@@ -30,16 +30,36 @@ test.each([
   { what: "a link to another page", url: "/audit?_rsc=1", headers: { rsc: "1" }, isAhead: true },
   { what: "another filter", url: "/stacks?q=c&_rsc=1", headers: { rsc: "1" }, isAhead: true },
   { what: "one more refresh", url: "/stacks?q=a%20b&_rsc=1", headers: { rsc: "1" }, isAhead: false },
+  { what: "the refresh after a click", url: "/stacks?q=a+b", headers: { rsc: "1", cookie: "clicked" }, isAhead: true },
 ])("$what passes the refreshes that wait: $isAhead", async ({ url, headers, isAhead }) => {
   const queue = new RenderQueue();
   const begun: string[] = [];
   const referer = "https://countersign.example.com/stacks?q=a+b";
   const render = (name: string, req: any) =>
     queue.render({ destroyed: false, req }, () => (begun.push(name), sleep(0)));
+  queue.expectRefresh({ headers: { cookie: "clicked" } });
   const refresh = { url: "/stacks?q=a+b&_rsc=1", headers: { rsc: "1", referer } };
   const refreshes = Array.from({ length: 10 }, () => render("refresh", refresh));
   await Promise.all([...refreshes, render("last", { url, headers: { ...headers, referer } })]);
   expect(begun.indexOf("last")).toBe(isAhead ? 0 : 10);
+});
+
+test("a refresh gets its turn although people open pages faster than they are rendered", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const queue = new RenderQueue();
+  const begun: string[] = [];
+  const render = (name: string, req: any) =>
+    queue.render({ destroyed: false, req }, () => (begun.push(name), new Promise((end) => setTimeout(end, 500))));
+  const refresh = { url: "/?_rsc=1", headers: { rsc: "1", referer: "https://countersign.example.com/" } };
+  const all = Array.from({ length: 30 }, () => render("refresh", refresh));
+  for (let at = 0; at < 4 * REFRESH_YIELDS_MS; at += 100) {
+    all.push(render(at > REFRESH_YIELDS_MS ? "late" : "early", VISIT));
+    await vi.advanceTimersByTimeAsync(100);
+  }
+  await vi.runAllTimersAsync();
+  await Promise.all(all);
+  expect(begun.lastIndexOf("refresh")).toBeLessThan(begun.indexOf("late"));
 });
 
 test("a stall of our own costs no page its place", async () => {
