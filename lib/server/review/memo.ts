@@ -19,12 +19,7 @@ export function memo<T extends object>({ maxSize, sizeOf, idleMs }: Bounds<T>): 
     ignoreFetchAbort: true,
     fetchMethod: (_key, _stale, { context }) => context(),
   });
-  let sweptAt = performance.now();
-  return (key, load) => {
-    if (performance.now() - sweptAt > idleMs / 10) {
-      sweptAt = performance.now();
-      cache.purgeStale();
-    }
-    return cache.forceFetch(key, { context: load });
-  };
+  // The cache's own timers, one for each entry, would each hold on to a request.
+  setInterval(() => cache.purgeStale(), idleMs / 10).unref();
+  return (key, load) => cache.forceFetch(key, { context: load });
 }
