@@ -113,7 +113,8 @@ export class Stacks {
     const code = findCode(stack, fleet.objects);
     const origin = findOrigin(stack, fleet.objects);
     const key = stackKey(stack);
-    const dependants = fleet.stacks.filter((other) => other.dependsOn.some((one) => stackKey(one) === key));
+    const isThis = (other: StackRef): boolean => other.name === stack.name && stackKey(other) === key;
+    const dependants = fleet.stacks.filter(({ dependsOn }) => dependsOn.some(isThis));
     const phaseFor = async (other: StackRef): Promise<Phase | null> =>
       (await access.allows(user, "get", other)) ? (fleet.stack(other)?.phase ?? null) : null;
     return done({

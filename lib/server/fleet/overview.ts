@@ -2,7 +2,7 @@ import type { User } from "@/lib/auth/user";
 import type { KindHealth } from "@/lib/cluster/cluster";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import { buildGraph } from "@/lib/stack/graph/build";
-import { changedOutputs, type Downstream, downstreamOf } from "@/lib/stack/graph/downstream";
+import { changedOutputs, type Downstream, downstreamOf, namespacesBelow } from "@/lib/stack/graph/downstream";
 import { type GraphQuery, type GraphView, onlyClusterOf, viewOf } from "@/lib/stack/graph/view";
 import { type Matrix, matrixOf, type MatrixQuery } from "@/lib/stack/matrix";
 import type { PlanHead } from "@/lib/plan/model";
@@ -76,7 +76,8 @@ export class Overview {
     // A preview writes no outputs, but its pull request would change those of its primary.
     const stack = planned?.previewOf ? await this.scope.stack(user, planned.previewOf.primary) : planned;
     if (!stack) return null;
-    const found = downstreamOf(buildGraph(await this.scope.members(user, stack.cluster)), stack, outputs);
+    const members = await this.scope.members(user, stack.cluster, namespacesBelow(stack, this.scope.fleet.stacks));
+    const found = downstreamOf(buildGraph(members), stack, outputs);
     return found.total > 0 || found.secret !== null ? found : null;
   }
 

@@ -26,8 +26,11 @@ export class Scope {
   }
 
   /** Without the Branch Planner's copies, which manage nothing. */
-  async stacks(user: User, cluster?: string): Promise<Stack[]> {
-    const all = this.fleet.stacks.filter((stack) => !stack.isPreview && (cluster ?? stack.cluster) === stack.cluster);
+  async stacks(user: User, cluster?: string, namespaces?: ReadonlySet<string>): Promise<Stack[]> {
+    const all = this.fleet.stacks.filter(
+      (stack) =>
+        !stack.isPreview && (cluster ?? stack.cluster) === stack.cluster && (namespaces?.has(stack.namespace) ?? true),
+    );
     return this.access.visible(user, all, itself);
   }
 
@@ -48,9 +51,13 @@ export class Scope {
     return (await this.access.allows(user, "get", ref)) ? this.fleet.stack(ref) : undefined;
   }
 
-  async members(user: User, cluster?: string): Promise<Members> {
+  /** `namespaces` narrows the stacks, which are by far the most. */
+  async members(user: User, cluster?: string, namespaces?: ReadonlySet<string>): Promise<Members> {
     const { fleet, access } = this;
-    const [stacks, workspaces] = await Promise.all([this.stacks(user, cluster), this.workspaces(user, cluster)]);
+    const [stacks, workspaces] = await Promise.all([
+      this.stacks(user, cluster, namespaces),
+      this.workspaces(user, cluster),
+    ]);
     const written = new Set(
       [...stacks, ...workspaces].flatMap((one) => (one.outputsSecret === null ? [] : secretId(one, one.outputsSecret))),
     );

@@ -1,4 +1,5 @@
 import type { Diff } from "@/lib/plan/model";
+import type { StackRef } from "../ref";
 import type { Stack } from "../stack";
 import { secretId } from "./build";
 import { type Graph, type GraphNode, stackId } from "./model";
@@ -18,6 +19,23 @@ export interface Downstream {
 
 export function changedOutputs(outputs: Diff[]): string[] {
   return outputs.flatMap((diff) => ("op" in diff && diff.op !== "same" && diff.key !== null ? diff.key : []));
+}
+
+/**
+ * Where a stack's outputs can reach, so that a plan's page needs no graph of the whole cluster. A Secret is read in its
+ * own namespace, and only `dependsOn` leads into another.
+ */
+export function namespacesBelow({ cluster, namespace }: StackRef, stacks: readonly Stack[]): Set<string> {
+  const dependants = new Map<string, Set<string>>();
+  for (const stack of stacks) {
+    if (stack.cluster !== cluster) continue;
+    for (const { namespace: above } of stack.dependsOn) {
+      if (above !== stack.namespace) dependants.set(above, (dependants.get(above) ?? new Set()).add(stack.namespace));
+    }
+  }
+  const reached = new Set([namespace]);
+  for (const above of reached) dependants.get(above)?.forEach((below) => reached.add(below));
+  return reached;
 }
 
 /** What a change to these outputs can reach. */

@@ -5,7 +5,7 @@ import { kustomization, MANIFESTS, notReady, rawStack, sightOf, source, stackOf,
 import { pendingStatus } from "../testing/objects";
 import { blockersOf } from "./blockers";
 import { buildGraph } from "./build";
-import { changedOutputs, downstreamOf } from "./downstream";
+import { changedOutputs, downstreamOf, namespacesBelow } from "./downstream";
 import { MAX_NODES, onlyClusterOf, viewOf } from "./view";
 
 const after = (...names) => ({ dependsOn: names.map((name) => ({ name })) });
@@ -123,6 +123,29 @@ test("of a thousand, the blocked ones are drawn first, and the rest is counted",
   expect(names(view.nodes)).toEqual(expect.arrayContaining(["y", "z"]));
   const shown = new Set(view.nodes.map(({ id }) => id));
   expect(view.edges.filter(({ from, to }) => !shown.has(from) || !shown.has(to))).toEqual([]);
+});
+
+test("the namespaces below a stack hold all that its outputs reach", () => {
+  const [namespace, name] = [fc.constantFrom("a", "b", "c", "d"), fc.constantFrom("x", "y")];
+  const ref = fc.record({ cluster: fc.constant("prod"), namespace, name });
+  const links = fc.record({
+    dependsOn: fc.array(ref, { maxLength: 2 }),
+    outputsSecret: fc.option(name),
+    readsSecrets: fc.array(name, { maxLength: 1 }),
+  });
+  const fleets = fc.uniqueArray(fc.tuple(ref, links), { minLength: 1, selector: ([one]) => one.namespace + one.name });
+  const plain = stackOf(rawStack("x"));
+  fc.assert(
+    fc.property(fleets, (parts) => {
+      const all = parts.map(([place, linked]) => ({ ...plain, ...place, ...linked }));
+      const reach = (stacks) =>
+        downstreamOf(buildGraph({ stacks, workspaces: [], workloads: [], missing: new Set() }), all[0]!, ["dsn"]);
+      const below = namespacesBelow(all[0]!, all);
+      expect(reach(all.filter((one) => below.has(one.namespace)))).toEqual(reach(all));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+  expect([...namespacesBelow(plain, [plain, { ...plain, namespace: "other" }])]).toEqual([plain.namespace]);
 });
 
 test("an output reaches the readers of its Secret only if it is written there", () => {
