@@ -2,6 +2,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { causeOf } from "@/lib/net/fetch";
+import { outsideRequest } from "@/lib/outside-request";
 import type { Credentials } from "./credentials";
 
 /** The only things that we may create: the API server answers them and stores nothing. */
@@ -100,7 +101,8 @@ export class KubeClient {
     this.stopped.throwIfAborted();
     const headers = { ...options.headers, accept, "content-type": "application/json", "user-agent": "countersign" };
     const method = body === undefined ? "GET" : "POST";
-    const request = (url.protocol === "http:" ? http : https).request(url, { ...options, method, headers, signal });
+    const protocol = url.protocol === "http:" ? http : https;
+    const request = outsideRequest(() => protocol.request(url, { ...options, method, headers, signal }));
     const stop = (): void => void request.destroy(new Error("Countersign is stopping"));
     const timer = setTimeout(() => request.destroy(new Error("the API server did not answer")), ANSWER_TIMEOUT_MS);
     this.stopped.addEventListener("abort", stop);

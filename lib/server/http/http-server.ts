@@ -1,6 +1,7 @@
 import { createServer, type RequestListener, type Server, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { Limits } from "@/lib/config/limits";
+import { outsideRequest } from "@/lib/outside-request";
 import { tally } from "@/lib/tally";
 import { announcesTooMuch } from "./body-size";
 import { problemDocument, type ProblemDocument } from "./problem";
@@ -45,7 +46,14 @@ export function createHttpServer(limits: Limits, listener: RequestListener): Ser
   const server = createServer(options, listener);
 
   server.on("request", (request, response) => {
-    isAnswering.set(request.socket, () => response.headersSent && !(request.complete && response.writableEnded));
+    const { socket } = request;
+    const answers = (): boolean => response.headersSent && !(request.complete && response.writableEnded);
+    isAnswering.set(socket, answers);
+    // Each idle connection would keep its last page, through the response and through its timer.
+    response.once("close", () => {
+      if (request.complete && isAnswering.get(socket) === answers) isAnswering.delete(socket);
+      outsideRequest(() => socket.setTimeout(socket.timeout ?? 0));
+    });
   });
   server.on("checkContinue", (request, response) => {
     if (!announcesTooMuch(request, limits)) response.writeContinue();
