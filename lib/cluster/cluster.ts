@@ -197,6 +197,8 @@ export class Cluster {
 
     const isLiveSame = isDeepStrictEqual(before?.live, after?.live);
     if (!isLiveSame) this.objectList = undefined;
+    // The list has the earlier one, so a second would double the memory of every stack that has changed.
+    else if (before && after) after.live = before.live;
     if (!isLiveSame || !isDeepStrictEqual(previous, this.stacks.get(key))) this.listener.stackChanged(either);
   }
 
