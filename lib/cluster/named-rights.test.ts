@@ -44,5 +44,7 @@ test("narrows names to those that a role has, and only while it knows the roles"
   expect((await watchAs("refused")).among("apps", NAMES)).toEqual(NAMES);
 
   await kube.stopApiServer();
-  await soon(() => rights.among("apps", NAMES)).toEqual(NAMES);
+  await soon(() => rights.watches.map(({ status }) => status.state)).toEqual(["unreachable", "unreachable"]);
+  expect(rights.among("apps", NAMES)).toEqual(["dns", "web"]);
+  expect((await watchAs("allowed")).among("apps", NAMES)).toEqual(NAMES);
 });

@@ -21,6 +21,11 @@ function namingOf(role: unknown): Naming | null {
   return names.length === 0 ? null : { namespace: textAt(role, "metadata", "namespace"), names };
 }
 
+/** The last list counts while the server is away. Else its return would be met with a question about every stack. */
+function isKnown({ status: { state }, heardAt }: Watch<Naming>): boolean {
+  return state === "live" || (state === "unreachable" && heardAt !== null);
+}
+
 /**
  * The objects that some role names. RBAC can give a right by name to no other, so a list need not ask about each of
  * thousands of other teams' stacks. This only spares questions: every yes still comes from the API server.
@@ -40,7 +45,7 @@ export class NamedRights {
   /** Those of the names that are worth asking about: all of them, while the roles are not known. */
   among(namespace: string, names: string[]): string[] {
     const isWatched = this.watches.slice(1).some((watch) => (watch.namespace ?? namespace) === namespace);
-    if (!isWatched || this.watches.some(({ status }) => status.state !== "live")) return names;
+    if (!isWatched || !this.watches.every(isKnown)) return names;
     this.named ??= this.byNamespace();
     const [anywhere, here] = [this.named.get(""), this.named.get(namespace)];
     return names.filter((name) => anywhere?.has(name) || here?.has(name));
