@@ -118,9 +118,9 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
     await memoryClaim(site),
     { claim: "Soak: slow answers", over: ms("last third", last.slow), under: ms("middle third", middle.slow) },
     {
-      claim: "Soak: people come first",
-      over: ms("a slow page that is opened", last.slowVisit),
-      under: ms("a slow answer", last.slow),
+      claim: "Soak: slow pages when opened",
+      over: ms("last third", last.slowVisit),
+      under: ms("middle third", middle.slowVisit),
     },
   ];
 }
