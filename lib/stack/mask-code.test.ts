@@ -37,6 +37,8 @@ test.each([
   ["YAML in a heredoc", "main.tf", "values = [<<EOT\npassword: |\n  CANARY\nsecrets:\n  db: CANARY\nEOT\n]"],
   ["YAML below a comment", "values.yaml", "passwords: # was CANARY\n- CANARY"],
   ["YAML below a tag or an anchor", "main.tf", "v = <<E\npassword: !!binary |\n  CANARY\nsecret: &a |\n  CANARY\nE"],
+  ["YAML after a tab", "main.tf", "v = <<E\npassword:\t|\n  CANARY\nE"],
+  ["YAML past a comment", "values.yaml", "passwords:\n- a\n# old\n- CANARY"],
   ["a value that looks like a tag", "values.yaml", "password: !CANARY"],
   ["a list in a list's item", "values.yaml", "- passwords:\n  - CANARY"],
   ["a key whose first line is split", "run.sh", 'K="-----BEGIN RSA PRIVATE KEY""-----\nCANARY"'],
@@ -55,8 +57,18 @@ test("what is no secret stays, references and what follows a secret included", (
   expect(masked("main.tf", 'content = <<EOT\nx\nEOT\nname = "db"')).toBe('content = <<EOT\n(masked)\nEOT\nname = "db"');
   expect(masked("v.yaml", "secrets:\n- a\n- b: c\nport: 1")).toBe("secrets:\n(masked)\n(masked)\nport: 1");
   expect(masked("v.yaml", "- secret:\n    a: b\n  hostPath: /")).toBe("- secret:\n    (masked)\n  hostPath: /");
+  expect(masked("v.yaml", "- secretName: x\n  hostPath: /")).toBe("- secretName: (masked)\n  hostPath: /");
   expect(masked("v.yaml", "- password: x\n- port: 1")).toBe("- password: (masked)\n- port: 1");
   expect(masked("v.yaml", "password: x\nport: 1")).toBe("password: (masked)\nport: 1");
+});
+
+test.each(["", "-----"])("the mention of a key's first line hides no code after it: %s", (end) => {
+  const after = '}\ncidr = "0.0.0.0/0"';
+  expect(masked("main.tf", `condition = startswith(var.k, "-----BEGIN PRIVATE KEY${end}")\n${after}`)).toContain(after);
+});
+
+test("a very long line is not searched, also right after a secret", () => {
+  expect(masked("v.yaml", `password:\n${"a".repeat(6000)}`)).toBe("password:\n(a line of 6000 characters)");
 });
 
 test("every line keeps its place", () => {

@@ -17,7 +17,9 @@ const SECRET_NAME =
   /passw|(^|[_.-])pass$|passphrase|pwd|secret|token$|credential|(private|access|api|account|client|license)[_-]?key|^auth$|authorization|^dsn$|connection_string|^data_json$/i;
 const ASSIGNMENT = /([\w.-]+)(?:\\?["'])?\s*(?:=(?![=>])|:(?=[\s"'\\]))\s*/g;
 /** A YAML key whose value is on the lines below, also inside a heredoc. Tags, anchors and a comment can follow it. */
-const YAML_OPENING = /^(\s*(?:- +)*)["']?([\w.-]+)["']?:((?: +[!&]\S*)*(?: +[|>][\d+-]{0,2})?(?:\s+#.*)?)\s*$/;
+const YAML_OPENING = /^(\s*(?:- +)*)["']?([\w.-]+)["']?:((?:\s+[!&]\S*)*(?:\s+[|>][\d+-]{0,2})?(?:\s+#.*)?)$/s;
+/** No key has such a line, so its first line was only mentioned, as in a validation. */
+const PLAIN_CODE = /^\s*([\w-]+ += |\}\s*$)/;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
 const HEREDOC = /<<-?(\w[\w-]*)\s*$/;
 const URL_PASSWORD = /(:\/\/[^\s/:@"]+:|https?:\/\/)(?!\$\{)[^\s/@"]+@/g;
@@ -33,7 +35,7 @@ const blank = (line: string): string => (line.trim() === "" ? line : indentOf(li
 
 function isPast(line: string, { indent, takesItems }: Indented): boolean {
   const own = indentOf(line).length;
-  if (line.trim() === "" || own > indent) return false;
+  if (/^\s*(#|$)/.test(line) || own > indent) return false;
   return !(takesItems && own === indent && /^\s*-(\s|$)/.test(line));
 }
 
@@ -84,8 +86,9 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
   let until: { heredoc: string } | { depth: number } | Indented | { keyEnd: true } | null = null;
 
   return lines.map((line, index) => {
-    if (line.length > MAX_LINE && !until) return `${indentOf(line)}(a line of ${line.length} characters)`;
     if (until && "indent" in until && isPast(line, until)) until = null;
+    if (until && "keyEnd" in until && isCode && PLAIN_CODE.test(line)) until = null;
+    if (line.length > MAX_LINE && !until) return `${indentOf(line)}(a line of ${line.length} characters)`;
     if (until && "heredoc" in until && line.trim() === until.heredoc) {
       until = null;
       return line;
@@ -107,7 +110,7 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
       SECRET_NAME.test(name) ||
       sensitiveNames.has(name) ||
       (/^(default|value)$/i.test(name) && (inSensitiveBlock.has(index) || namesSecretNearby(lines, index)));
-    const [, lead = "", key, rest = ""] = YAML_OPENING.exec(line) ?? [];
+    const [, lead = "", key, rest = ""] = YAML_OPENING.exec(line.trimEnd()) ?? [];
     if (key !== undefined && isSecret(key)) {
       until = { indent: lead.length, takesItems: true };
       return /[!&#]/.test(rest) ? `${line.slice(0, line.indexOf(":"))}: ${MASK}` : line;
@@ -120,7 +123,7 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
     const heredoc = HEREDOC.exec(value)?.[1];
     if (heredoc) until = { heredoc };
     else if (depthChange(value) > 0) until = { depth: depthChange(value) };
-    else if (!isCode) until = { indent: indentOf(line).length };
+    else if (!isCode) until = { indent: (/^\s*(?:- +)+(?=[\w.-]+:\s)/.exec(line)?.[0] ?? indentOf(line)).length };
     return line.slice(0, start).replace(URL_PASSWORD, `$1${MASK}@`) + maskValue(value, isCode);
   });
 }
