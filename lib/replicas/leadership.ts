@@ -15,6 +15,7 @@ const TICK_MS = 400;
 const DEFERENCE_MS = 5000;
 /** A cluster that was away from all replicas comes back to each at another moment. That is no reason to pass the lead. */
 export const PATIENCE_MS = 60_000;
+const LONGEST_BACK_MS = 15 * 60_000;
 
 /** One replica at a time does the duties. While the database is away the leader keeps them, as no other can begin. */
 export class Leadership {
@@ -26,6 +27,7 @@ export class Leadership {
   private defersUntil = 0;
   /** One that fails to take the lead must not keep the others from it. */
   private standsBackUntil = 0;
+  private failingSince: number | null = null;
   private lastFault = "";
   private ticking: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
@@ -101,11 +103,14 @@ export class Leadership {
       await this.holders.claim(LEAD);
       await this.duties.start(duties);
     } catch (error) {
-      this.standsBackUntil = Date.now() + DEFERENCE_MS;
+      // As long again as it has failed, so that the lead is not passed to it in vain every minute.
+      this.failingSince ??= Date.now();
+      this.standsBackUntil = Date.now() + Math.min(DEFERENCE_MS + Date.now() - this.failingSince, LONGEST_BACK_MS);
       this.holders.release(LEAD);
       await this.resign(connection);
       throw error;
     }
+    this.failingSince = null;
     this.log.info("this replica leads");
   }
 
