@@ -1,10 +1,9 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { once } from "node:events";
 import { connect } from "node:net";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { expect, onTestFinished, test } from "vitest";
 import { DEFAULTS } from "@/lib/config/schema";
+import { isCollected } from "../testing/garbage";
 import { createHttpServer } from "./http-server";
 
 test("an idle connection keeps nothing of its last page, and still has its time limit", async () => {
@@ -22,9 +21,7 @@ test("an idle connection keeps nothing of its last page, and still has its time 
   client.write("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n");
   await once(client, "data");
 
-  setFlagsFromString("--expose-gc");
-  const collect = runInNewContext("gc");
-  await expect.poll(() => (collect(), kept.map((one) => one.deref() !== undefined))).toEqual([false, false]);
+  await expect.poll(() => kept.map(isCollected)).toEqual([true, true]);
   expect(socket.destroyed).toBe(false);
   expect(socket.timeout).toBeGreaterThanOrEqual(server.keepAliveTimeout);
 });
