@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { FleetCluster } from "@/e2e/harness/fleet/cluster";
 import { firstState } from "@/e2e/harness/fleet/stacks";
 
-const ROUND_MS = 500;
+export const ROUND_MS = 500;
 /** A prime, so that the rounds go through all teams and not one after the other. */
 const STRIDE = 53;
 

@@ -6,7 +6,7 @@ import { messageOf } from "@/lib/outcome";
 import type { StackPage } from "@/lib/server/stacks";
 import { MAX_LIMIT } from "@/lib/stack/filter";
 import { type Claim, type Figure, ms, quantile } from "../measure";
-import { keepPlanning, type Planning } from "./plans";
+import { keepPlanning, type Planning, ROUND_MS } from "./plans";
 import { openTabs } from "./readers";
 import { FLEET_SIZE, memoryClaim, type Site, startSite, withCleanUp } from "./site";
 import { noTraffic, read, type Tab, type Traffic } from "./tab";
@@ -104,10 +104,21 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
       bound: { atMost: 0 },
     },
     {
+      claim: "Soak: the plans kept coming",
+      over: { what: "made", value: planning?.made ?? 0, unit: "plans" },
+      under: { what: "due", value: (minutes * 60_000) / ROUND_MS, unit: "plans" },
+      bound: { atLeast: 0.95 },
+    },
+    {
       claim: "Soak: live memory is flat",
       over: mb("at the end", last.live),
       under: mb("after the first third", first.live),
       bound: { atMost: FLAT.live },
+    },
+    {
+      claim: "The same, in the last third",
+      over: mb("at the end", last.live),
+      under: mb("after the middle third", middle.live),
     },
     {
       claim: "Soak: resident memory is flat",
