@@ -17,6 +17,7 @@ onShutdown(log, () => ({ stop: stops[process.argv[2] as keyof typeof stops], sto
 console.log("\u001b[32m ✓\u001b[39m Ready in %dms", 5);
 console.error(" ⨯", new Error("a page\nfailed"));
 process.emitWarning("this is old", "DeprecationWarning");
+process.emitWarning("url.parse() is old", "DeprecationWarning", "DEP0169");
 void Promise.reject(new Error("nobody waits"));
 setImmediate(() => {
   throw new Error("nobody catches");

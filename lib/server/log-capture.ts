@@ -21,8 +21,9 @@ export function captureProcess(log: Logger): () => void {
       if (message !== "" || err) log[level]({ source: "console", err }, message);
     };
   }
+  // next-auth reads a query with `url.parse`. Node 24 calls that a risk, which it is only for host names.
   const warn = ({ name, message, code }: Error & { code?: string }): void =>
-    log.warn({ source: "node", type: name, code }, message);
+    log[code === "DEP0169" ? "debug" : "warn"]({ source: "node", type: name, code }, message);
   // As Next.js does, we go on: one request's fault must not end everyone's, and each step of an approval is saved.
   const uncaught = (error: unknown): void => {
     if (error instanceof Error) reported.add(error);
