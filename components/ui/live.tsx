@@ -4,11 +4,12 @@ import { QueryClient, QueryClientProvider, useQueryClient } from "@tanstack/reac
 import { useRouter } from "next/navigation";
 import { createContext, type ReactNode, useContext, useEffect, useEffectEvent, useState, useTransition } from "react";
 import { follow, type Listener } from "./follow-events";
-import { RefreshPace, type Watched } from "./refresh-pace";
+import { noLoad, RefreshPace, type Watched } from "./refresh-pace";
 
 /** Queries whose key starts with this are fetched again whenever the page is refreshed. */
 export const LIVE = "live";
 
+const load = noLoad();
 const Listeners = createContext(new Set<Listener>());
 
 export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
@@ -45,7 +46,7 @@ export function Live(watched: Watched): ReactNode {
       new RefreshPace(() => {
         startRefresh(() => router.refresh());
         void queries.invalidateQueries({ queryKey: [LIVE] });
-      }),
+      }, load),
   );
   const hear = useEffectEvent<Listener>((stacks) => pace.heard(stacks, watched));
 

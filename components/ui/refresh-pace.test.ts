@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { BURST, BUSY_GAP_MS, GAP_MS, GIVE_UP_MS, RefreshPace } from "./refresh-pace";
+import { BURST, BUSY_GAP_MS, GAP_MS, GIVE_UP_MS, LONGEST_REST_MS, noLoad, RefreshPace } from "./refresh-pace";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -7,13 +7,13 @@ afterEach(() => void vi.useRealTimers());
 const change = (pace: RefreshPace, isShown: boolean) => pace.heard([isShown ? "a" : "z"], { shown: ["a", "b"] });
 
 /** A page whose refreshes take `tookMs`, or never end. `starts` is in milliseconds from now. */
-function openPage(tookMs: number | null = 10) {
+function openPage(tookMs: number | null = 10, load = noLoad()) {
   const openedAt = Date.now();
   const starts: number[] = [];
   const pace = new RefreshPace(() => {
     starts.push(Date.now() - openedAt);
     if (tookMs !== null) setTimeout(() => pace.ended(), tookMs);
-  });
+  }, load);
   function keepChanging(forMs: number, isShown: boolean) {
     for (let at = 0; at < forMs; at += 100) {
       change(pace, isShown);
@@ -47,7 +47,30 @@ test("a slow server is asked once at a time, with a rest, and the last change is
   const { starts, keepChanging } = openPage(1500);
   keepChanging(4000, true);
   vi.runAllTimers();
-  expect(starts).toEqual([0, 3000, 6000]);
+  expect(starts).toEqual([0, 3000, 6750]);
+});
+
+test.each([
+  { tookMs: 1000, restMs: 1000 },
+  { tookMs: 4000, restMs: 16_000 },
+  { tookMs: 9000, restMs: LONGEST_REST_MS },
+])(
+  "a server that keeps taking $tookMs ms gets $restMs to rest, but not after one such answer",
+  ({ tookMs, restMs }) => {
+    const { keepChanging, gaps } = openPage(tookMs);
+    keepChanging(120_000, true);
+    expect(gaps().slice(0, 3)).toEqual([tookMs + Math.min(tookMs, BUSY_GAP_MS), tookMs + restMs, tookMs + restMs]);
+  },
+);
+
+test("the next page goes on with the rest, and one quick answer ends it", () => {
+  const load = noLoad();
+  const first = openPage(4000, load);
+  first.keepChanging(13_000, true);
+  first.pace.stop();
+  const next = openPage(10, load);
+  next.keepChanging(16_000, true);
+  expect(next.starts).toEqual([15_000, 15_000 + GAP_MS, 15_000 + 2 * GAP_MS]);
 });
 
 test("a refresh that never ends is given up", () => {

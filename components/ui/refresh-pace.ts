@@ -5,6 +5,18 @@ export const BUSY_GAP_MS = 5000;
 /** A refresh that never ends must not be the last. */
 export const GIVE_UP_MS = 20_000;
 
+/** A server that keeps taking longer than this is overloaded, and gets a rest that grows by the square. */
+const SLOW_MS = 1000;
+export const LONGEST_REST_MS = 30_000;
+
+/** What a tab has learnt of the server. It outlasts a page, or each link that is followed would end the rest. */
+export interface Load {
+  lastTookMs: number;
+  restsUntil: number;
+}
+
+export const noLoad = (): Load => ({ lastTookMs: 0, restsUntil: 0 });
+
 export interface Watched {
   /** The one stack that the page is about. Changes to others are ignored. */
   stack?: string;
@@ -22,7 +34,10 @@ export class RefreshPace {
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   /** The caller says `ended` when what `start` began is on the screen. */
-  constructor(private readonly start: () => void) {}
+  constructor(
+    private readonly start: () => void,
+    private readonly load: Load = noLoad(),
+  ) {}
 
   /** `stacks` is null when anything may have changed. */
   heard(stacks: string[] | null, { stack, shown = [] }: Watched): void {
@@ -37,6 +52,10 @@ export class RefreshPace {
     const tookMs = performance.now() - this.startedAt;
     // A server that is slow to answer gets as long again to recover.
     this.nextAt = this.startedAt + Math.max(GAP_MS, tookMs + Math.min(tookMs, BUSY_GAP_MS));
+    // One slow answer is no overload: it may have waited for a cluster.
+    const slowMs = Math.min(tookMs, this.load.lastTookMs);
+    this.load.lastTookMs = tookMs;
+    if (slowMs > SLOW_MS) this.load.restsUntil = performance.now() + Math.min(slowMs ** 2 / SLOW_MS, LONGEST_REST_MS);
     this.startedAt = null;
     this.schedule();
   }
@@ -51,7 +70,7 @@ export class RefreshPace {
     clearTimeout(this.timer);
     if (this.wanted === null) return;
     const turnAt = this.wanted === "soon" ? 0 : this.restedAt - (BURST - 1) * BUSY_GAP_MS;
-    const waitMs = Math.max(this.nextAt, turnAt) - performance.now();
+    const waitMs = Math.max(this.nextAt, this.load.restsUntil, turnAt) - performance.now();
     this.timer = setTimeout(() => this.begin(), Math.max(0, waitMs));
   }
 
