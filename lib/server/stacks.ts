@@ -87,9 +87,12 @@ export class Stacks {
     const visible = await this.visible(user);
     const { phase, ...others } = query;
     const matches = matcher(others);
+    // `shownPhase` costs lookups, and only ever turns a stack that waits into one that plans.
+    const hasPhase = (stack: Stack): boolean =>
+      (phase === stack.phase || phase === "planning") && phase === shownPhase(this.context, stack);
     const matching = (query.previews === "hide" ? withoutPreviews(visible) : visible).filter(
       (stack) =>
-        (phase === undefined || phase === shownPhase(this.context, stack)) &&
+        (phase === undefined || hasPhase(stack)) &&
         matches(stack) &&
         (query.guard === undefined || query.guard === this.context.guarding.stateOf(stack).state),
     );

@@ -23,5 +23,7 @@ export function refOfKey(key: string): StackRef {
 }
 
 export function namespacesOf(...lists: (readonly StackRef[])[]): string[] {
-  return [...new Set(lists.flatMap((list) => list.map(({ namespace }) => namespace)))].sort();
+  const namespaces = new Set<string>();
+  for (const list of lists) for (const { namespace } of list) namespaces.add(namespace);
+  return [...namespaces].sort();
 }

@@ -74,6 +74,6 @@ export class Graph {
   }
 
   pick(ids: Iterable<string>): GraphNode[] {
-    return [...ids].flatMap((id) => this.nodes.get(id) ?? []);
+    return Array.from(ids, (id) => this.nodes.get(id)).filter((node) => node !== undefined);
   }
 }
