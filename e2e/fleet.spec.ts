@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, type Page } from "@playwright/test";
+import { LONGEST_REST_MS } from "@/components/ui/refresh-pace";
 import { type Demo, signInAs } from "./harness/demo";
 import { test } from "./harness/shared-demo";
 
@@ -161,4 +163,24 @@ test("workspaces of both operators are in the inventory and the scorecard, but n
   await expect(section("Scorecard")).toContainText(/Declarative: met.*Its module names no version/);
   expect(await call("approver", "/stacks?namespace=legacy")).toMatchObject({ items: [], total: 0 });
   expect(await call("paymentsApprover", "/workspaces")).toMatchObject({ items: [], total: 0 });
+});
+
+test("a list says that it may be out of date while the server is slow or not connected", async () => {
+  const notice = page.getByRole("status").filter({ hasText: "may be out of date" });
+  // The stream then opens anew, and anything may have changed.
+  const comeBackToTab = () => page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+  let delayMs = 2500;
+  await page.route(/\/stacks\?_rsc/, (route) => sleep(delayMs).then(() => route.continue()));
+  await whenReady("/stacks");
+  await expect
+    .poll(() => comeBackToTab().then(() => notice.allTextContents()))
+    .toEqual([expect.stringMatching(/slow/)]);
+  delayMs = 0;
+  await expect(notice).toBeHidden({ timeout: 2 * LONGEST_REST_MS });
+
+  await page.route("**/api/v1/events", (route) => route.abort());
+  await comeBackToTab();
+  await expect(notice).toContainText("Not connected");
+  await page.unrouteAll({ behavior: "wait" });
+  await expect(notice).toBeHidden();
 });

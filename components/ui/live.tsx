@@ -11,6 +11,7 @@ export const LIVE = "live";
 
 const load = noLoad();
 const Listeners = createContext(new Set<Listener>());
+const SetBehind = createContext<(isBehind: boolean) => void>(() => undefined);
 
 export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
   const [queries] = useState(
@@ -18,17 +19,22 @@ export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
   );
   const [listeners] = useState(() => new Set<Listener>());
   const [connected, setConnected] = useState(true);
+  const [isBehind, setBehind] = useState(false);
   useEffect(() => follow((stacks) => listeners.forEach((listener) => listener(stacks)), setConnected), [listeners]);
 
   return (
     <QueryClientProvider client={queries}>
-      <Listeners value={listeners}>{children}</Listeners>
-      {!connected && (
+      <Listeners value={listeners}>
+        <SetBehind value={setBehind}>{children}</SetBehind>
+      </Listeners>
+      {(!connected || isBehind) && (
         <p
           role="status"
           className="fixed inset-x-4 bottom-4 z-40 mx-auto w-fit rounded-lg border border-warn bg-warn-soft px-3 py-2 shadow-lg"
         >
-          Not connected, so this page may be out of date. If it stays so, reload to sign in again.
+          {connected
+            ? "The server is slow to answer, so this page may be out of date. It will catch up by itself."
+            : "Not connected, so this page may be out of date. If it stays so, reload to sign in again."}
         </p>
       )}
     </QueryClientProvider>
@@ -38,16 +44,15 @@ export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
 /** Refreshes the page when `stack` changes, or when any stack does if none is named. */
 export function Live(watched: Watched): ReactNode {
   const listeners = useContext(Listeners);
+  const setBehind = useContext(SetBehind);
   const queries = useQueryClient();
   const router = useRouter();
   const [isRefreshing, startRefresh] = useTransition();
-  const [pace] = useState(
-    () =>
-      new RefreshPace(() => {
-        startRefresh(() => router.refresh());
-        void queries.invalidateQueries({ queryKey: [LIVE] });
-      }, load),
-  );
+  function refresh(): void {
+    startRefresh(() => router.refresh());
+    void queries.invalidateQueries({ queryKey: [LIVE] });
+  }
+  const [pace] = useState(() => new RefreshPace(refresh, load, setBehind));
   const hear = useEffectEvent<Listener>((stacks) => pace.heard(stacks, watched));
 
   useEffect(() => {

@@ -1,5 +1,14 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { BURST, BUSY_GAP_MS, GAP_MS, GIVE_UP_MS, LONGEST_REST_MS, noLoad, RefreshPace } from "./refresh-pace";
+import {
+  BURST,
+  BUSY_GAP_MS,
+  FORGET_MS,
+  GAP_MS,
+  GIVE_UP_MS,
+  LONGEST_REST_MS,
+  noLoad,
+  RefreshPace,
+} from "./refresh-pace";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -10,10 +19,15 @@ const change = (pace: RefreshPace, isShown: boolean) => pace.heard([isShown ? "a
 function openPage(tookMs: number | null = 10, load = noLoad()) {
   const openedAt = Date.now();
   const starts: number[] = [];
-  const pace = new RefreshPace(() => {
-    starts.push(Date.now() - openedAt);
-    if (tookMs !== null) setTimeout(() => pace.ended(), tookMs);
-  }, load);
+  const setBehind = vi.fn();
+  const pace = new RefreshPace(
+    () => {
+      starts.push(Date.now() - openedAt);
+      if (tookMs !== null) setTimeout(() => pace.ended(), tookMs);
+    },
+    load,
+    setBehind,
+  );
   function keepChanging(forMs: number, isShown: boolean) {
     for (let at = 0; at < forMs; at += 100) {
       change(pace, isShown);
@@ -21,7 +35,18 @@ function openPage(tookMs: number | null = 10, load = noLoad()) {
     }
   }
   const gaps = () => starts.slice(1).map((at, index) => at - starts[index]!);
-  return { pace, starts, keepChanging, gaps };
+  return { pace, starts, keepChanging, gaps, isBehind: () => setBehind.mock.lastCall?.[0] ?? false };
+}
+
+/** What a tab knows after two refreshes of 4 s, with 15 s of their rest to come. */
+function overload() {
+  const load = noLoad();
+  const { pace, keepChanging, isBehind } = openPage(4000, load);
+  keepChanging(13_000, true);
+  expect(isBehind()).toBe(true);
+  pace.stop();
+  expect(isBehind()).toBe(false);
+  return load;
 }
 
 test("in a quiet fleet, any change shows at once", () => {
@@ -63,14 +88,39 @@ test.each([
   },
 );
 
-test("the next page goes on with the rest, and one quick answer ends it", () => {
-  const load = noLoad();
-  const first = openPage(4000, load);
-  first.keepChanging(13_000, true);
-  first.pace.stop();
-  const next = openPage(10, load);
+test("the next page goes on with the rest, and a quick answer starts no new one", () => {
+  const next = openPage(10, overload());
   next.keepChanging(16_000, true);
   expect(next.starts).toEqual([15_000, 15_000 + GAP_MS, 15_000 + 2 * GAP_MS]);
+});
+
+test("a page about one stack takes no such rest", () => {
+  const { pace, starts, isBehind } = openPage(10, overload());
+  pace.heard(["a"], { stack: "a" });
+  expect(isBehind()).toBe(false);
+  vi.runAllTimers();
+  expect(starts).toEqual([0]);
+});
+
+test("a page is behind from a change that waits out a long rest until that change is shown", () => {
+  const { pace, isBehind } = openPage(500, overload());
+  expect(isBehind()).toBe(false);
+  change(pace, true);
+  vi.advanceTimersByTime(15_499);
+  expect(isBehind()).toBe(true);
+  vi.advanceTimersByTime(1);
+  expect(isBehind()).toBe(false);
+});
+
+test("two slow answers that lie far apart are no overload", () => {
+  const load = noLoad();
+  const { pace, starts } = openPage(4000, load);
+  for (let round = 0; round < 2; round++) {
+    change(pace, true);
+    vi.advanceTimersByTime(4000 + FORGET_MS);
+  }
+  expect(starts).toHaveLength(2);
+  expect(load.restsUntil).toBe(0);
 });
 
 test("a refresh that never ends is given up", () => {

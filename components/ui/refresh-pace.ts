@@ -8,14 +8,17 @@ export const GIVE_UP_MS = 20_000;
 /** A server that keeps taking longer than this is overloaded, and gets a rest that grows by the square. */
 const SLOW_MS = 1000;
 export const LONGEST_REST_MS = 30_000;
+/** A slow answer this long ago says nothing about the server now. */
+export const FORGET_MS = 2 * LONGEST_REST_MS;
 
 /** What a tab has learnt of the server. It outlasts a page, or each link that is followed would end the rest. */
 export interface Load {
   lastTookMs: number;
+  lastEndedAt: number;
   restsUntil: number;
 }
 
-export const noLoad = (): Load => ({ lastTookMs: 0, restsUntil: 0 });
+export const noLoad = (): Load => ({ lastTookMs: 0, lastEndedAt: 0, restsUntil: 0 });
 
 export interface Watched {
   /** The one stack that the page is about. Changes to others are ignored. */
@@ -31,12 +34,17 @@ export class RefreshPace {
   private nextAt = 0;
   /** Each refresh that waited its turn puts this off by one busy gap. */
   private restedAt = 0;
+  private isAboutOneStack = false;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
-  /** The caller says `ended` when what `start` began is on the screen. */
+  /**
+   * The caller says `ended` when what `start` began is on the screen. `setBehind` learns when a change has to wait for
+   * longer than a busy fleet makes it.
+   */
   constructor(
     private readonly start: () => void,
     private readonly load: Load = noLoad(),
+    private readonly setBehind: (isBehind: boolean) => void = () => undefined,
   ) {}
 
   /** `stacks` is null when anything may have changed. */
@@ -44,6 +52,8 @@ export class RefreshPace {
     const isShown = stacks?.some((key) => key === stack || shown.includes(key)) ?? false;
     if (stack !== undefined && stacks !== null && !isShown) return;
     this.wanted = isShown ? "soon" : (this.wanted ?? "in-turn");
+    this.isAboutOneStack = stack !== undefined;
+    if (this.restMs() > BUSY_GAP_MS) this.setBehind(true);
     this.schedule();
   }
 
@@ -53,16 +63,24 @@ export class RefreshPace {
     // A server that is slow to answer gets as long again to recover.
     this.nextAt = this.startedAt + Math.max(GAP_MS, tookMs + Math.min(tookMs, BUSY_GAP_MS));
     // One slow answer is no overload: it may have waited for a cluster.
-    const slowMs = Math.min(tookMs, this.load.lastTookMs);
+    const slowMs = this.startedAt - this.load.lastEndedAt < FORGET_MS ? Math.min(tookMs, this.load.lastTookMs) : 0;
     this.load.lastTookMs = tookMs;
+    this.load.lastEndedAt = performance.now();
     if (slowMs > SLOW_MS) this.load.restsUntil = performance.now() + Math.min(slowMs ** 2 / SLOW_MS, LONGEST_REST_MS);
     this.startedAt = null;
+    this.setBehind(this.wanted !== null && this.restMs() > BUSY_GAP_MS);
     this.schedule();
   }
 
   stop(): void {
     clearTimeout(this.timer);
     this.wanted = this.startedAt = null;
+    this.setBehind(false);
+  }
+
+  /** People decide on the page of a plan or a stack, and it seldom changes, so it takes no such rest. */
+  private restMs(): number {
+    return this.isAboutOneStack ? 0 : this.load.restsUntil - performance.now();
   }
 
   private schedule(): void {
@@ -70,8 +88,8 @@ export class RefreshPace {
     clearTimeout(this.timer);
     if (this.wanted === null) return;
     const turnAt = this.wanted === "soon" ? 0 : this.restedAt - (BURST - 1) * BUSY_GAP_MS;
-    const waitMs = Math.max(this.nextAt, this.load.restsUntil, turnAt) - performance.now();
-    this.timer = setTimeout(() => this.begin(), Math.max(0, waitMs));
+    const waitMs = Math.max(this.nextAt, turnAt) - performance.now();
+    this.timer = setTimeout(() => this.begin(), Math.max(0, waitMs, this.restMs()));
   }
 
   private begin(): void {
