@@ -5,6 +5,7 @@ import { Duties } from "./duties";
 import type { Holders } from "./holders";
 import type { Line } from "./line";
 import type { Duty, Fitness } from "./replicas";
+import { StandBack } from "./stand-back";
 
 const LEAD = "lead";
 const LOCK: Lock = [LOCKS.leader, LEAD];
@@ -15,7 +16,6 @@ const TICK_MS = 400;
 const DEFERENCE_MS = 5000;
 /** A cluster that was away from all replicas comes back to each at another moment. That is no reason to pass the lead. */
 export const PATIENCE_MS = 60_000;
-const LONGEST_BACK_MS = 15 * 60_000;
 
 /** One replica at a time does the duties. While the database is away the leader keeps them, as no other can begin. */
 export class Leadership {
@@ -25,9 +25,7 @@ export class Leadership {
   /** The last time that no other replica was fitter. */
   private matchedAt = Date.now();
   private defersUntil = 0;
-  /** One that fails to take the lead must not keep the others from it. */
-  private standsBackUntil = 0;
-  private failingSince: number | null = null;
+  private readonly standBack = new StandBack(2 * PATIENCE_MS);
   private lastFault = "";
   private ticking: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
@@ -66,7 +64,7 @@ export class Leadership {
 
   private async tick(duties: Duty[], fitness: Fitness): Promise<void> {
     const connection = await this.line.connection();
-    await this.standBy(connection, fitness === "whole" && !this.isLeader && Date.now() >= this.standsBackUntil);
+    await this.standBy(connection, fitness === "whole" && !this.isLeader && !this.standBack.isOn);
     if (await this.givesWay(connection, fitness)) return this.resign(connection);
     if (!this.isLeader && (fitness === "starting" || Date.now() < this.defersUntil)) return;
     if (this.lockedOn !== connection && !(await connection.tryLock(LOCK))) return this.stepDown();
@@ -103,14 +101,12 @@ export class Leadership {
       await this.holders.claim(LEAD);
       await this.duties.start(duties);
     } catch (error) {
-      // As long again as it has failed, so that the lead is not passed to it in vain every minute.
-      this.failingSince ??= Date.now();
-      this.standsBackUntil = Date.now() + Math.min(DEFERENCE_MS + Date.now() - this.failingSince, LONGEST_BACK_MS);
+      this.standBack.failed();
       this.holders.release(LEAD);
       await this.resign(connection);
       throw error;
     }
-    this.failingSince = null;
+    this.standBack.succeeded();
     this.log.info("this replica leads");
   }
 
