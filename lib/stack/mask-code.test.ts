@@ -67,6 +67,11 @@ test.each(["", "-----"])("the mention of a key's first line hides no code after 
   expect(masked("main.tf", `condition = startswith(var.k, "-----BEGIN PRIVATE KEY${end}")\n${after}`)).toContain(after);
 });
 
+test("a key's body is masked in the attribute after its first line", () => {
+  const code = `head = "-----BEGIN RSA PRIVATE KEY-----"\nbody = "${"Ab1+".repeat(16)}"\nport = 22`;
+  expect(masked("main.tf", code)).toBe("(masked)\n(masked)\nport = 22");
+});
+
 test("a very long line is not searched, also right after a secret", () => {
   expect(masked("v.yaml", `password:\n${"a".repeat(6000)}`)).toBe("password:\n(a line of 6000 characters)");
 });

@@ -20,6 +20,8 @@ const ASSIGNMENT = /([\w.-]+)(?:\\?["'])?\s*(?:=(?![=>])|:(?=[\s"'\\]))\s*/g;
 const YAML_OPENING = /^(\s*(?:- +)*)["']?([\w.-]+)["']?:((?:\s+[!&]\S*)*(?:\s+[|>][\d+-]{0,2})?(?:\s+#.*)?)$/s;
 /** No key has such a line, so its first line was only mentioned, as in a validation. */
 const PLAIN_CODE = /^\s*([\w-]+ += |\}\s*$)/;
+/** A key can be cut into pieces, each the value of an attribute. */
+const KEY_PIECE = /[A-Za-z\d+/]{60}/;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
 const HEREDOC = /<<-?(\w[\w-]*)\s*$/;
 const URL_PASSWORD = /(:\/\/[^\s/:@"]+:|https?:\/\/)(?!\$\{)[^\s/@"]+@/g;
@@ -87,7 +89,7 @@ export function maskCode(path: string, text: string, sensitiveNames: ReadonlySet
 
   return lines.map((line, index) => {
     if (until && "indent" in until && isPast(line, until)) until = null;
-    if (until && "keyEnd" in until && isCode && PLAIN_CODE.test(line)) until = null;
+    if (until && "keyEnd" in until && isCode && PLAIN_CODE.test(line) && !KEY_PIECE.test(line)) until = null;
     if (line.length > MAX_LINE && !until) return `${indentOf(line)}(a line of ${line.length} characters)`;
     if (until && "heredoc" in until && line.trim() === until.heredoc) {
       until = null;
