@@ -10,6 +10,8 @@ import { requireProgram } from "./programs";
 const run = promisify(execFile);
 const OWNER = "platform";
 const BOT = "countersign";
+/** Gitea still looks for conflicts, or another push, such as a release, reached main first. */
+const WORTH_ANOTHER_TRY = /try again later|push out of date|cannot lock ref|\(fetch first\)/i;
 
 export interface GiteaOptions {
   /** Starts the built-in SSH server too. */
@@ -34,7 +36,7 @@ export interface GiteaRepository {
   sshUrl: string;
   /** The API path, such as `/repos/platform/infra`. */
   path: string;
-  /** The bare repository on Gitea's disk, for reading only. */
+  /** The bare repository on Gitea's disk. Gitea doesn't notice changes that are made there. */
   bare: string;
   /** A maintainer's checkout, in which `commit` and `git` work. */
   clone: string;
@@ -165,11 +167,12 @@ auto = false
     bare,
     clone,
     git,
-    async commit(changes, message = "Change the platform") {
-      await git("fetch", "--prune", "origin");
-      await git("reset", "--hard", "origin/main");
-      return push(changes, message);
-    },
+    commit: (changes, message = "Change the platform") =>
+      persist("a push to main", async () => {
+        await git("fetch", "--prune", "origin");
+        await git("reset", "--hard", "origin/main");
+        return push(changes, message);
+      }),
     async pulls() {
       const pulls: GiteaPull[] = [];
       for (let page = 1; ; page++) {
@@ -179,14 +182,17 @@ auto = false
       }
     },
     async merge(number, style = "merge") {
-      await until(`pull request ${number} to be mergeable`, () =>
-        api("POST", `${path}/pulls/${number}/merge`, { Do: style }).then(
-          () => true,
-          (error: Error) => (/try again later/i.test(error.message) ? false : Promise.reject(error)),
-        ),
+      await persist(`pull request ${number} to be mergeable`, () =>
+        api("POST", `${path}/pulls/${number}/merge`, { Do: style }).then(() => true),
       );
     },
   };
+}
+
+function persist<T>(what: string, write: () => Promise<T>): Promise<T> {
+  return until(what, () =>
+    write().catch((error: Error) => (WORTH_ANOTHER_TRY.test(error.message) ? null : Promise.reject(error))),
+  );
 }
 
 /**

@@ -7,14 +7,15 @@ import type { HostedProject } from "./project";
 export async function giteaProject(
   gitea: Gitea,
   forge: "gitea" | "forgejo",
-): Promise<HostedProject & { path: string }> {
+): Promise<HostedProject & { path: string; bare: string }> {
   const { api } = gitea;
   const remote = await gitea.createRepository(randomUUID(), { "stack.yaml": "approvePlan: ''\n" });
-  const { path } = remote;
+  const { path, bare } = remote;
   const config = repositoryConfig({ url: remote.url, forge, token: gitea.token });
 
   return {
     path,
+    bare,
     config,
     repository: openMirror(config),
     advance: () => remote.commit({ notes: randomUUID() }),
