@@ -1,3 +1,5 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { startGitea, type Gitea } from "@/e2e/harness/gitea";
 import { findProgram, missing } from "@/e2e/harness/programs";
@@ -19,7 +21,7 @@ interface Site<P extends Project> {
 const servers = new Map<string, Promise<Gitea>>();
 afterAll(() => Promise.all([...servers.values()].map(async (server) => (await server).stop())));
 
-function real(program: "gitea" | "forgejo"): Site<HostedProject> {
+function real(program: "gitea" | "forgejo") {
   async function project() {
     const server = servers.get(program) ?? startGitea({ program });
     servers.set(program, server);
@@ -28,8 +30,9 @@ function real(program: "gitea" | "forgejo"): Site<HostedProject> {
   return { name: `real ${program}`, needs: [program], project };
 }
 
+const gitea = real("gitea");
 const hosts: Site<HostedProject>[] = [
-  real("gitea"),
+  gitea,
   // No package that `npm test` can install has Forgejo.
   ...(findProgram("forgejo") ? [real("forgejo")] : []),
   { name: "the GitHub stand-in", needs: [], project: () => new GitHubStandIn().start() },
@@ -201,4 +204,53 @@ describe.each(hosts)("every host: $name", (site) => {
 test("plain Git links to the review page, with the branch encoded", async () => {
   const { forge, request } = await pushApproval(plainProject());
   expect((await forge.open(request)).url).toBe("https://git.example.com/compare/main...countersign/%C3%BC%2B%231");
+});
+
+/** Moves main once, just before a push to it takes effect. */
+const OVERTAKE = `#!/bin/sh
+[ "$1" = refs/heads/main ] || exit 0
+rm "$0"
+commit=$(git -c user.name=Maintainer -c user.email=maintainer@example.com commit-tree -p "$2" -m Overtake "$2^{tree}")
+git update-ref "$1" "$commit"
+git update-ref refs/heads/overtaker "$commit"
+`;
+
+describe("real gitea, when writes to main race", () => {
+  skipWithout(gitea.needs);
+
+  async function overtakenApproval() {
+    const project = await gitea.project();
+    const approval = await openApproval(project);
+    await writeFile(join(project.bare, "hooks", "update"), OVERTAKE, { mode: 0o755 });
+
+    async function expectBothOnMain() {
+      const { repository } = project;
+      await repository.fetch();
+      expect(await repository.isAncestor(approval.head, "main")).toBe(true);
+      expect(await repository.isAncestor("overtaker", "main")).toBe(true);
+    }
+    return { ...approval, project, expectBothOnMain };
+  }
+
+  test("our merge waits when a push overtakes it, and then loses neither change", async () => {
+    const { forge, number, head, expectBothOnMain } = await overtakenApproval();
+    const merge = () => forge.mergeIfGreen(number, head);
+    await expect.poll(merge, soon).toMatchObject({ state: "waiting", why: expect.stringContaining("cannot lock ref") });
+    await expect.poll(merge, soon).toEqual({ state: "merged" });
+    await expectBothOnMain();
+  });
+
+  test("the harness's maintainer merges again when a push overtakes the merge", async () => {
+    const { project, request, number, expectBothOnMain } = await overtakenApproval();
+    await project.merge({ ...request, number }, "merge");
+    await expectBothOnMain();
+  });
+
+  test("the harness's maintainer commits again when a push overtakes the commit", async () => {
+    const { project } = await overtakenApproval();
+    await project.advance();
+    await project.repository.fetch();
+    expect(await project.repository.isAncestor("overtaker", "main")).toBe(true);
+    expect(await project.repository.readFile("main", "notes")).toEqual(expect.any(String));
+  });
 });
