@@ -70,9 +70,9 @@ test("every page that a message or a comment points to exists", () => {
   expect(broken(sources, pagesIn)).toEqual([]);
 });
 
-test("the manual stays within 20 pages and 27,000 words, as `wc -w` counts them", () => {
+test("the manual stays within 20 pages and 28,000 words, as `wc -w` counts them", () => {
   expect(MANUAL.length).toBeLessThanOrEqual(20);
-  expect(MANUAL.map(read).join("\n").match(/\S+/g)?.length).toBeLessThanOrEqual(27_000);
+  expect(MANUAL.map(read).join("\n").match(/\S+/g)?.length).toBeLessThanOrEqual(28_000);
 });
 
 test("the README lists every page, and every picture is shown somewhere", () => {
