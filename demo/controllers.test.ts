@@ -451,6 +451,20 @@ test.each([
   });
 });
 
+test("a stack that writes outputs is Ready while its plan waits, so a dependant on auto goes first", async () => {
+  const { see, merge } = await start(
+    { outputs: ["url"], spec: { writeOutputsToSecret: { name: "out" } } },
+    { name: "next", spec: { approvePlan: "auto", dependsOn: [{ name: "app" }] } },
+    { name: "new", applied: undefined, outputs: ["url"], spec: { writeOutputsToSecret: { name: "new" } } },
+  );
+  const { pending, ...waiting } = await see();
+  expect(pending).toMatch(/^plan-main-/);
+  expect(waiting).toMatchObject({ ready: "True", reason: "TerraformOutputsWritten", availableOutputs: ["url"] });
+  expect((await see("next")).reason).toBe("TerraformAppliedSucceed");
+  expect(await see("new")).toMatchObject({ ready: "Unknown", reason: "TerraformPlannedWithChanges" });
+  expect(await merge(approval(pending))).toMatchObject({ reason: "TerraformOutputsWritten", applied: pending });
+});
+
 test("a source fetches no repository but the platform's own", async () => {
   const { store, merge } = await start({ source: "own" });
   expect((await merge(["clusters.git", "other.git"])).reason).toBe("ArtifactFailed");

@@ -13,20 +13,25 @@ export interface PageQuery<Query> {
   hrefWith(changes: Record<string, string | null>): string;
 }
 
-/** A query that makes no sense leads to the page without one. */
+/** A value that makes no sense leads to the page with that value in lower case, or else without it. */
 export async function readPageQuery<Schema extends z.ZodType>(
   path: string,
   schema: Schema,
   { searchParams }: QueryProps,
 ): Promise<PageQuery<z.output<Schema>>> {
   const filled = (all: object): [string, string][] =>
-    Object.entries(all).flatMap(([key, value]): [string, string][] => (value ? [[key, String(value)]] : []));
+    Object.entries(all).flatMap(([key, value]): [string, string][] =>
+      value ? [[key, String([value].flat()[0])]] : [],
+    );
   const given = Object.fromEntries(filled(await searchParams));
-  return {
-    query: schema.safeParse(given).data ?? redirect(path),
-    isFiltered: Object.keys(given).length > 0,
-    hrefWith: (changes) => `${path}?${new URLSearchParams(filled({ ...given, ...changes }))}`.replace(/\?$/, ""),
-  };
+  const hrefWith: PageQuery<unknown>["hrefWith"] = (changes) =>
+    `${path}?${new URLSearchParams(filled({ ...given, ...changes }))}`.replace(/\?$/, "");
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return { query: parsed.data, isFiltered: Object.keys(given).length > 0, hrefWith };
+
+  const wrong = Object.entries(given).filter(([key]) => parsed.error.issues.some((issue) => issue.path[0] === key));
+  const mended = wrong.map(([key, value]) => [key, value === value.toLowerCase() ? null : value.toLowerCase()]);
+  redirect(wrong.length > 0 ? hrefWith(Object.fromEntries(mended)) : path);
 }
 
 /** A plan's filters are read as the browser reads them, which passes over what it doesn't know. */

@@ -23,7 +23,8 @@ export const metadata: Metadata = { title: "Stacks" };
 const WORKSPACES_BESIDE = 20;
 
 export default async function StacksPage(props: QueryProps): Promise<ReactNode> {
-  const { query, isFiltered, hrefWith } = await readPageQuery("/stacks", inventoryQuery, props);
+  const { query: given, isFiltered, hrefWith } = await readPageQuery("/stacks", inventoryQuery, props);
+  const query = { ...given, phase: undefined, state: given.phase };
   const user = await pageUser();
   const isWorkspaces = query.kind === "workspace";
   const stacks = await server().stacks.list(user, {
@@ -35,7 +36,8 @@ export default async function StacksPage(props: QueryProps): Promise<ReactNode> 
     ...query,
     limit: isWorkspaces ? query.limit : WORKSPACES_BESIDE,
   });
-  const list = isWorkspaces ? workspaces : stacks;
+  // No workspace has a guard.
+  const list = !isWorkspaces ? stacks : query.guard === undefined ? workspaces : { items: [], next: null, total: 0 };
   const { items } = list;
   const hasBeside =
     query.kind === undefined && query.guard === undefined && query.cursor === undefined && workspaces.total > 0;
@@ -53,7 +55,7 @@ export default async function StacksPage(props: QueryProps): Promise<ReactNode> 
             clusterChoice(stacks.clusters),
             namespaceChoice([...new Set([...stacks.namespaces, ...workspaces.namespaces])].sort()),
             ...STACK_CHOICES,
-            ...(workspaces.namespaces.length > 0 ? [OPERATOR_CHOICE] : []),
+            ...(workspaces.namespaces.length > 0 || query.kind ? [OPERATOR_CHOICE] : []),
           ]}
         />
         {items.length > 0 &&

@@ -1,5 +1,6 @@
-import { MODE_LABELS, PHASE_LOOKS } from "@/components/stack/phase-badge";
-import { MODES, PHASES } from "@/lib/stack/stack";
+import { MODE_LABELS, STATE_LOOKS } from "@/components/stack/state-badge";
+import { MODES } from "@/lib/stack/stack";
+import { STATES } from "@/lib/stack/state";
 
 /** One list of a filter bar. `all` is what it says while nothing is chosen. */
 export interface Choice {
@@ -14,7 +15,7 @@ export const STACK_CHOICES: Choice[] = [
     name: "phase",
     label: "State",
     all: "Any state",
-    options: PHASES.map((phase) => [phase, PHASE_LOOKS[phase].label]),
+    options: STATES.map((state) => [state, STATE_LOOKS[state].label]),
   },
   { name: "mode", label: "Mode", all: "Any mode", options: MODES.map((mode) => [mode, MODE_LABELS[mode]]) },
   {

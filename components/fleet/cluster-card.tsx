@@ -1,35 +1,37 @@
 import { Check, CircleHelp, LoaderCircle, type LucideIcon, OctagonX } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { PHASE_LOOKS } from "@/components/stack/phase-badge";
+import { STATE_LOOKS } from "@/components/stack/state-badge";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
 import { counted } from "@/lib/plan/review/wording";
 import type { ClusterSummary } from "@/lib/fleet/overview";
-import type { Phase } from "@/lib/stack/stack";
+import type { State } from "@/lib/stack/state";
 
-type State = ClusterSummary["state"];
+type WatchState = ClusterSummary["state"];
 
-const STATES: Record<State, { label: string; tone: Tone; Icon: LucideIcon }> = {
+const WATCH_LOOKS: Record<WatchState, { label: string; tone: Tone; Icon: LucideIcon }> = {
   live: { label: "Live", tone: "good", Icon: Check },
   connecting: { label: "Connecting", tone: "neutral", Icon: LoaderCircle },
   unreachable: { label: "Unreachable", tone: "danger", Icon: OctagonX },
   forbidden: { label: "Not allowed", tone: "danger", Icon: OctagonX },
   absent: { label: "No tofu-controller", tone: "warn", Icon: CircleHelp },
 };
-const WATCH_WORDS: Record<State, string> = {
+const WATCH_WORDS: Record<WatchState, string> = {
   live: "Watched",
   connecting: "Connecting",
   unreachable: "Not answering",
   forbidden: "Countersign's account may not list and watch",
   absent: "Not installed",
 };
-const WORST_FIRST: Phase[] = [
+const WORST_FIRST: State[] = [
   "failed",
   "locked",
   "drifted",
   "deleting",
+  "rejected",
   "awaiting-approval",
+  "approved",
   "applying",
   "blocked",
   "planning",
@@ -45,21 +47,25 @@ const FILLS: Record<Tone, string> = {
   danger: "bg-danger",
 };
 
-function Phases({ cluster: { name, phases } }: { cluster: ClusterSummary }): ReactNode {
-  const present = WORST_FIRST.flatMap((phase) =>
-    phases[phase] ? { phase, count: phases[phase], ...PHASE_LOOKS[phase] } : [],
+function States({ cluster: { name, states } }: { cluster: ClusterSummary }): ReactNode {
+  const present = WORST_FIRST.flatMap((state) =>
+    states[state] ? { state, count: states[state], ...STATE_LOOKS[state] } : [],
   );
   return (
     <>
       <div aria-hidden className="flex h-2 gap-0.5 overflow-hidden rounded-full">
-        {present.map(({ phase, count, tone }) => (
-          <span key={phase} style={{ flexGrow: count }} className={`min-w-1 ${FILLS[tone]}`} />
+        {present.map(({ state, count, tone }) => (
+          <span key={state} style={{ flexGrow: count }} className={`min-w-1 ${FILLS[tone]}`} />
         ))}
       </div>
       <ul className="flex flex-wrap gap-1.5">
-        {present.map(({ phase, count, label, tone, Icon }) => (
-          <li key={phase}>
-            <Link href={`/stacks?${new URLSearchParams({ cluster: name, phase })}`} prefetch={false} className="flex">
+        {present.map(({ state, count, label, tone, Icon }) => (
+          <li key={state}>
+            <Link
+              href={`/stacks?${new URLSearchParams({ cluster: name, phase: state })}`}
+              prefetch={false}
+              className="flex"
+            >
               <Badge tone={tone} className="h-6 hover:underline">
                 <Icon aria-hidden className="size-3" />
                 {count} {label.toLowerCase()}
@@ -98,7 +104,7 @@ function Watches({ cluster: { kinds, isPartial } }: { cluster: ClusterSummary })
 
 export function ClusterCard({ cluster }: { cluster: ClusterSummary }): ReactNode {
   const { name, state, knownAt, stacks, workspaces } = cluster;
-  const { label, tone, Icon } = STATES[state];
+  const { label, tone, Icon } = WATCH_LOOKS[state];
   const linked = (count: number, noun: string, filter: Record<string, string> = {}): ReactNode => (
     <Link href={`/stacks?${new URLSearchParams({ cluster: name, ...filter })}`} prefetch={false} className="link">
       {counted(count, noun)}
@@ -122,7 +128,7 @@ export function ClusterCard({ cluster }: { cluster: ClusterSummary }): ReactNode
           </>
         )}
       </p>
-      {stacks > 0 && <Phases cluster={cluster} />}
+      {stacks > 0 && <States cluster={cluster} />}
       <Watches cluster={cluster} />
     </section>
   );

@@ -2,10 +2,11 @@
 
 import { Search } from "lucide-react";
 import { usePathname, useRouter, useSearchParams } from "next/navigation";
-import { type ReactNode, useCallback, useEffect, useRef } from "react";
+import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useTransition } from "react";
 import type { Choice } from "./choices";
 
 const TYPING_PAUSE_MS = 150;
+const PRESS_MS = 1000;
 
 function fieldsOf(form: HTMLFormElement | null): HTMLInputElement[] {
   return [...(form?.querySelectorAll<HTMLInputElement>("[name]") ?? [])];
@@ -31,40 +32,55 @@ export function Filters({
   const hasStarted = useRef(false);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
 
-  const apply = useCallback(
+  const [isLoading, startLoading] = useTransition();
+
+  const apply = useCallback((): void => {
+    clearTimeout(timer.current);
+    timer.current = undefined;
+    const given = fieldsOf(form.current).flatMap(({ name, value }) => (value ? [[name, value]] : []));
+    const href = given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
+    startLoading(() => router.replace(href, { scroll: false }));
+  }, [router, path]);
+  const applyAfter = useCallback(
     (pauseMs: number): void => {
       clearTimeout(timer.current);
-      timer.current = setTimeout(() => {
-        const given = fieldsOf(form.current).flatMap(({ name, value }) => (value ? [[name, value]] : []));
-        router.replace(given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path, { scroll: false });
-      }, pauseMs);
+      timer.current = setTimeout(apply, pauseMs);
     },
-    [router, path],
+    [apply],
   );
 
+  // The fields are ahead of the URL only while what was entered is on its way. At all other times they follow it.
   const query = params.toString();
-  useEffect(() => {
+  useLayoutEffect(() => {
     const wanted = (name: string): string => new URLSearchParams(query).get(name) ?? "";
     const differing = fieldsOf(form.current).filter(({ name, value }) => value !== wanted(name));
-    // At first the fields are ahead of the URL, if they were used before the script ran. Later it is the URL that
-    // moves, by links and by Back, and only the field with the focus is ahead.
-    if (!hasStarted.current && differing.some(({ value }) => value !== "")) apply(0);
-    else for (const field of differing) if (field !== document.activeElement) field.value = wanted(field.name);
+    // They may have been used before the script ran.
+    if (!hasStarted.current && differing.some(({ value }) => value !== "")) applyAfter(0);
+    else if (!isLoading && timer.current === undefined) for (const field of differing) field.value = wanted(field.name);
     hasStarted.current = true;
-  }, [query, apply]);
+  }, [query, isLoading, applyAfter]);
+
   useEffect(() => {
-    // After Back the URL is ahead of every field, and what was typed before it must not be applied.
-    const follow = (): void => {
+    const listening = new AbortController();
+    const whileTyping = (type: string, act: () => void): void =>
+      addEventListener(type, () => timer.current !== undefined && act(), { capture: true, signal: listening.signal });
+    const forget = (): void => {
       clearTimeout(timer.current);
+      timer.current = undefined;
+    };
+    // Rows must not move under a pressed button, and the later of two navigations wins: that must be the link's.
+    whileTyping("pointerdown", () => applyAfter(PRESS_MS));
+    whileTyping("click", apply);
+    whileTyping("popstate", () => {
+      forget();
       const given = new URLSearchParams(location.search);
       for (const field of fieldsOf(form.current)) field.value = given.get(field.name) ?? "";
-    };
-    addEventListener("popstate", follow);
+    });
     return () => {
-      clearTimeout(timer.current);
-      removeEventListener("popstate", follow);
+      forget();
+      listening.abort();
     };
-  }, []);
+  }, [apply, applyAfter]);
 
   return (
     <form
@@ -72,10 +88,10 @@ export function Filters({
       role="search"
       autoComplete="off"
       className="grid grid-cols-2 gap-2 md:flex md:flex-wrap"
-      onChange={({ target }) => apply(target instanceof HTMLInputElement ? TYPING_PAUSE_MS : 0)}
+      onChange={({ target }) => (target instanceof HTMLInputElement ? applyAfter(TYPING_PAUSE_MS) : apply())}
       onSubmit={(event) => {
         event.preventDefault();
-        apply(0);
+        apply();
       }}
     >
       <div className="relative col-span-2 min-w-40 flex-1">

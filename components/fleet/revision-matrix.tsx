@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { PhaseBadge } from "@/components/stack/phase-badge";
+import { StateBadge } from "@/components/stack/state-badge";
 import { Badge } from "@/components/ui/badge";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Matrix, MatrixCell, MatrixRow } from "@/lib/stack/matrix";
@@ -14,8 +14,13 @@ function letterOf(group: number): string {
   return group < 26 ? String.fromCharCode(65 + group) : String(group + 1);
 }
 
+function verdictOf({ differs, cells }: MatrixRow): string {
+  if (differs) return "Revisions differ";
+  return cells.every(({ revision }) => revision === null) ? "Never applied" : "The same everywhere";
+}
+
 function Cell({ row, cell }: { row: MatrixRow; cell: MatrixCell }): ReactNode {
-  const { cluster, phase, revision, next, group } = cell;
+  const { cluster, state, revision, next, group } = cell;
   return (
     <Link
       href={stackPath({ ...row, cluster })}
@@ -35,7 +40,7 @@ function Cell({ row, cell }: { row: MatrixRow; cell: MatrixCell }): ReactNode {
           <VisibleText text={shortRevision(revision)} />
         )}
       </span>
-      <PhaseBadge phase={phase} />
+      <StateBadge state={state} />
       {next !== null && next !== revision && (
         <span title={next} className="w-full text-xs wrap-anywhere text-muted">
           planned at{" "}
@@ -80,7 +85,7 @@ export function RevisionMatrix({ matrix: { clusters, items }, stale }: { matrix:
                   <span className="font-semibold">{row.name}</span>
                   {row.cells.length > 1 && (
                     <span className={`block text-xs ${row.differs ? "text-warn" : "text-muted"}`}>
-                      {row.differs ? "Revisions differ" : "The same everywhere"}
+                      {verdictOf(row)}
                     </span>
                   )}
                 </th>

@@ -5,7 +5,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { ApprovalBadge } from "@/components/approval/approval-badge";
 import { GuardBadge } from "@/components/guard/guard-badge";
-import { MODE_LABELS, PhaseBadge } from "@/components/stack/phase-badge";
+import { MODE_LABELS, StateBadge } from "@/components/stack/state-badge";
 import { Badge } from "@/components/ui/badge";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
@@ -29,10 +29,9 @@ export function StackList({ stacks }: { stacks: StackItem[] }): ReactNode {
       {stacks.map((stack) => (
         <InventoryRow key={stackKey(stack)} stack={stack} href={stackPath(stack)}>
           <span className="flex flex-wrap gap-1">
-            {stack.approval && !stack.approval.hasEnded ? (
+            <StateBadge state={stack.state} />
+            {stack.approval && (stack.state === "approved" || stack.approval.state === "stalled") && (
               <ApprovalBadge approval={stack.approval} />
-            ) : (
-              <PhaseBadge phase={stack.phase} />
             )}
             {stack.unapprovedApplies > 0 && <Badge tone="danger">Unapproved apply</Badge>}
             {stack.destroysOnDeletion && <Badge tone="warn">Destroys when deleted</Badge>}

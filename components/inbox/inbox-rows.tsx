@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { ApprovalBadge } from "@/components/approval/approval-badge";
 import { ChangeLink } from "@/components/approval/change-link";
-import { MODE_LABELS, PhaseBadge } from "@/components/stack/phase-badge";
+import { MODE_LABELS, StateBadge } from "@/components/stack/state-badge";
 import { Badge } from "@/components/ui/badge";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { VisibleText } from "@/components/ui/visible-text";
@@ -15,6 +15,7 @@ import type { PlanCommits } from "@/lib/fleet/plan-commits";
 import type { WaitingItem } from "@/lib/fleet/triage";
 import type { StackItem } from "@/lib/fleet/stack-items";
 import { stackPath } from "@/lib/stack/ref";
+import { isTrouble } from "@/lib/stack/state";
 import type { PlanRecord } from "@/lib/archive/store";
 import { RISK_ICONS } from "./risk-icons";
 import { Row } from "./row";
@@ -105,7 +106,8 @@ export function UnderWayRow({ stack }: { stack: StackItem }): ReactNode {
   const aside = (
     <>
       {change?.state === "open" && <ChangeLink change={change} />}
-      <ApprovalBadge approval={approval} />
+      {(approval.hasEnded || stack.state === "approved") && <ApprovalBadge approval={approval} />}
+      {stack.state !== "approved" && <StateBadge state={stack.state} />}
     </>
   );
   return (
@@ -125,29 +127,29 @@ export function UnderWayRow({ stack }: { stack: StackItem }): ReactNode {
 }
 
 /** The line of the controller's message that says most. */
-function gist({ phase, message }: StackItem): string {
-  if (phase === "drifted") return "The real resources differ from the code.";
-  if (phase === "locked") return "Nothing is planned or applied until the lock is released.";
+function gist({ state, message }: StackItem): string {
+  if (state === "drifted") return "The real resources differ from the code.";
+  if (state === "locked") return "Nothing is planned or applied until the lock is released.";
   return /Error: .*/.exec(message)?.[0] ?? message.trim().split("\n")[0] ?? "";
 }
 
 export function AttentionRow({ stack }: { stack: Inbox["attention"][number] }): ReactNode {
-  const { approval, armed, held, phase } = stack;
-  const isTrouble = ["failed", "locked", "drifted"].includes(phase);
+  const { approval, armed, held, state } = stack;
   const aside = (
     <>
       {armed && <Badge tone="warn">Armed</Badge>}
       {held && <Badge tone="warn">Held</Badge>}
-      {approval?.state === "stalled" ? <ApprovalBadge approval={approval} /> : <PhaseBadge phase={phase} />}
+      {approval?.state === "stalled" && <ApprovalBadge approval={approval} />}
+      <StateBadge state={state} />
     </>
   );
   const otherCause = approval?.hasEnded
     ? `Its approval is not released. ${approval.release.note ?? ""}`
     : (approval?.detail ?? "An approval is left in its spec, and would apply any later plan at that revision unseen.");
-  const isDanger = phase === "failed" || phase === "locked";
+  const isDanger = state === "failed" || state === "locked";
   return (
     <Row stack={stack} href={stackPath(stack)} icon={RISK_ICONS[isDanger ? "danger" : "caution"]} aside={aside}>
-      <VisibleText text={isTrouble ? gist(stack) : otherCause} />
+      <VisibleText text={isTrouble(state) ? gist(stack) : otherCause} />
     </Row>
   );
 }

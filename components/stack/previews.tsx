@@ -10,7 +10,7 @@ import type { PullRequestLink } from "@/lib/forge/links";
 import type { PreviewItem } from "@/lib/preview/previews";
 import { stackPath } from "@/lib/stack/ref";
 import { shortRevision } from "@/lib/stack/revision";
-import { PhaseBadge } from "./phase-badge";
+import { StateBadge } from "./state-badge";
 
 export function PullRequest({ link: { label, url } }: { link: PullRequestLink }): ReactNode {
   if (url === null) return label;
@@ -24,7 +24,7 @@ export function PullRequest({ link: { label, url } }: { link: PullRequestLink })
 function Result({ preview: { plan, phase, isVoid } }: { preview: PreviewItem }): ReactNode {
   if (isVoid) return <Badge tone="warn">Void</Badge>;
   if (plan === "no-changes") return <Badge>No changes</Badge>;
-  return plan ? <SummaryCounts summary={plan.summary} /> : <PhaseBadge phase={phase} />;
+  return plan ? <SummaryCounts summary={plan.summary} /> : <StateBadge state={phase} />;
 }
 
 function Row({ preview }: { preview: PreviewItem }): ReactNode {

@@ -7,7 +7,7 @@ import type { StackDetail } from "@/lib/fleet/stacks";
 import { graphPath, stackId } from "@/lib/workspace/graph/model";
 import { stackKey, stackPath } from "@/lib/stack/ref";
 import { shortRevision } from "@/lib/stack/revision";
-import { MODE_LABELS, PhaseBadge } from "./phase-badge";
+import { MODE_LABELS, StateBadge } from "./state-badge";
 
 const bare = (url: string): string => url.replace(/^https:\/\/|\.git$/g, "");
 
@@ -37,7 +37,7 @@ function Related({ label, stacks }: { label: string; stacks: StackDetail["depend
           <Link href={stackPath(other)} className="link">
             {other.namespace}/{other.name}
           </Link>
-          {other.phase && <PhaseBadge phase={other.phase} />}
+          {other.state && <StateBadge state={other.state} />}
         </span>
       ))}
     </Fact>

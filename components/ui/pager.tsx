@@ -28,10 +28,16 @@ function Bar({ status, links }: { status: string; links: Record<string, string |
   );
 }
 
-export function Pager({ page: { page, pages, total }, noun, hrefWith }: PagerProps<NumberedPage<unknown>>): ReactNode {
+/** `totalText` is for a list of several kinds. */
+export function Pager({
+  page: { page, pages, total },
+  noun,
+  totalText = counted(total, noun),
+  hrefWith,
+}: PagerProps<NumberedPage<unknown>> & { totalText?: string }): ReactNode {
   return (
     <Bar
-      status={counted(total, noun) + (pages > 1 ? `, page ${page} of ${pages}` : "")}
+      status={totalText + (pages > 1 ? `, page ${page} of ${pages}` : "")}
       links={{
         "Previous page": page > 1 && hrefWith({ page: String(page - 1) }),
         "Next page": page < pages && hrefWith({ page: String(page + 1) }),

@@ -36,8 +36,6 @@ export interface StackDefinition extends Script {
   annotations?: Record<string, string>;
   /** Its `status.inventory`: the type, name and id of each resource. */
   inventory?: { t: string; n: string; id: string }[];
-  /** The names of the outputs in its state. */
-  outputs?: string[];
   /** Other objects that are committed to its cluster. No controller is played for them, so they keep the given status. */
   beside?: KubeObject[];
 }

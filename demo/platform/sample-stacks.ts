@@ -74,6 +74,7 @@ export function sampleStacks(plans: string): StackDefinition[] {
     }),
     stack("production/platform/workers", change("every-action", "Restructure the worker pools"), {
       spec: { writeOutputsToSecret: { name: "workers-outputs" } },
+      outputs: ["replicas", "retired"],
     }),
     stack("production/regulated/archive", change("vault-destroy", "Remove the archive's old mounts")),
     stack("production/regulated/ledger", change("quota", "Raise the ledger's quota"), { labels: { tier: "critical" } }),

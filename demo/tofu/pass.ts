@@ -148,14 +148,20 @@ export class Pass {
     }
 
     if ((spec.force || !report.pending) && !(await this.plan(revision))) return false;
-    if (!report.pending || !isApproved(spec, report.pending)) return true;
+    if (!report.pending || !isApproved(spec, report.pending)) return this.writeOutputs();
 
     // What gets applied is a fresh plan at the source's present revision, and only if it has the approved name.
     if (!appliesByItself(spec)) {
       if (!(await this.plan(revision))) return false;
       if (report.pending !== spec.approvePlan) return true;
     }
-    return this.apply();
+    return (await this.apply()) && this.writeOutputs();
+  }
+
+  private writeOutputs(): true {
+    const names = this.context.runner.outputs?.(this.stack) ?? [];
+    if (names.length > 0) this.report.outputs(names);
+    return true;
   }
 
   private async plan(revision: string): Promise<boolean> {

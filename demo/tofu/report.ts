@@ -106,6 +106,16 @@ export class Report {
     this.dropPending();
   }
 
+  /** Writing them makes the stack Ready, even while a plan is pending. */
+  outputs(names: string[]): void {
+    this.status.availableOutputs = names.toSorted();
+    this.mark("Output", "True", "TerraformOutputsAvailable", "Outputs available");
+    if (!this.stack.spec.writeOutputsToSecret) return;
+    const message = this.stack.spec.destroy ? "No Outputs written" : "Outputs written";
+    this.mark("Output", "True", "TerraformOutputsWritten", message);
+    this.conclude("True", "TerraformOutputsWritten", `${message}: ${this.revision}`);
+  }
+
   drifted(plan: string): void {
     this.status.lastDriftDetectedAt = this.time();
     this.lockGone();

@@ -28,6 +28,8 @@ export interface Runner {
   plan(stack: Terraform, code: Files, variables?: Variables): Promise<PlanResult>;
   apply(stack: Terraform, code: Files, variables?: Variables): Promise<{ error?: string }>;
   unlock(stack: Terraform): Promise<void>;
+  /** The names of the outputs in the state. */
+  outputs?(stack: Terraform): string[];
 }
 
 /** What one stack plans. It is read at every plan, so a test may change it. */
@@ -38,6 +40,8 @@ export interface Script {
   changes?: { code?: Files; plan: Recording }[];
   /** The plan for the applied code, until it is applied again. */
   drift?: Recording;
+  /** The names of the outputs in its state, once anything is applied. */
+  outputs?: string[];
   /** The id of a lock on the state. */
   lock?: string;
   /** The values that were applied, and the plan for each other set, whatever the code. Without it they change no plan. */
@@ -122,6 +126,11 @@ export function recordedRunner(scripts: Record<string, Script>, states: Record<s
       if (script.variables) state.variables = variables;
       state.mendedDrift = script.drift && digestOf(script.drift);
       return {};
+    },
+
+    outputs(stack: Terraform): string[] {
+      const { script, state } = lookUp(stack, {});
+      return state.applied === undefined || state.applied === DESTROYED ? [] : (script.outputs ?? []);
     },
 
     async unlock(stack: Terraform): Promise<void> {

@@ -42,6 +42,7 @@ export interface TerraformStatus {
   lastDriftDetectedAt?: string;
   lastAppliedByDriftDetectionAt?: string;
   lastSuccessfulReconcileAt?: string;
+  availableOutputs?: string[];
   reconciliationFailures?: number;
 }
 

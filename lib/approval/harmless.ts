@@ -27,7 +27,7 @@ export async function automaticRule(
     ({ digest, priorApplyAt }) => digest === plan.digest && priorApplyAt === plan.priorApplyAt,
   );
   const restoredAt = (await ledger.read.restoredAt()) ?? "";
-  if ([plan, ...alike].some(({ plannedAt }) => plannedAt <= restoredAt)) {
+  if ([plan, ...alike].some(({ plannedAt, firstPlannedAt = plannedAt }) => firstPlannedAt <= restoredAt)) {
     return fail("refused", "The database was restored after this plan was made, so a rejection of it may be lost.");
   }
   const events = await Promise.all([plan, ...alike].map(({ id }) => ledger.read.events(id)));

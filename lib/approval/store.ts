@@ -160,6 +160,11 @@ export class ApprovalStore {
     return new Map(rows.map((row) => [row.plan_id, recordOf(row)]));
   }
 
+  async rejectedPlans(): Promise<Set<string>> {
+    const rows = await this.db.selectFrom("rejections").select("plan_id").execute();
+    return new Set(rows.map((row) => row.plan_id));
+  }
+
   events(planId: string): Promise<PlanEvent[]> {
     return recordsOf(this.db.selectFrom("events").select("data").where("plan_id", "=", planId).orderBy("id"));
   }

@@ -55,7 +55,10 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Obse
       this.queues.set(name, queue.start());
     }
     guarding.on("received", (ref) => fleet.stack(ref) && this.schedule(ref));
-    fleet.on("stack", (ref) => this.schedule(ref));
+    fleet.on("stack", (ref) => {
+      writer.stackChanged(ref);
+      this.schedule(ref);
+    });
     fleet.on("health", ({ name, state }) => {
       if (state === "live") for (const ref of this.queues.get(name)?.failing() ?? []) this.schedule(ref);
     });

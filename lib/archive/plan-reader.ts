@@ -111,6 +111,7 @@ export class PlanReader {
   ): Promise<ObservedPlan> {
     if (packed.isEmpty) return apply ? { state: "none" } : unreadableFor(EMPTY);
     const placing = { name, apply, priorApplyAt, revision: stack.plannedRevision, plannedAt: stack.plannedAt };
-    return { state: "archived", planId: (await this.writer.keep(stack, placing, packed)).id };
+    const { id, plannedAt, firstPlannedAt } = await this.writer.keep(stack, placing, packed);
+    return { state: "archived", planId: id, ...(firstPlannedAt && { backAt: plannedAt }) };
   }
 }

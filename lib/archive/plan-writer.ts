@@ -2,7 +2,7 @@ import type { Fleet } from "@/lib/cluster/fleet";
 import { findCode } from "@/lib/manifest/origin";
 import type { PackedPlan } from "@/lib/plan/packed";
 import type { Locks } from "@/lib/replicas/locks";
-import { refOf, stackKey } from "@/lib/stack/ref";
+import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import { isStale } from "@/lib/stack/plan-state";
 import { idInFolder, isSameFolder, planId } from "@/lib/stack/status-plan";
 import type { Stack } from "@/lib/stack/stack";
@@ -17,6 +17,11 @@ function timeAfter(newest: PlanRecord | undefined): string {
   return new Date(Math.max(Date.now(), newest ? Date.parse(newest.seenAt) + 1 : 0)).toISOString();
 }
 
+function isBetween(after: string, time: string | undefined, until: string): boolean {
+  const at = Date.parse(time ?? "");
+  return Date.parse(after) < at && at <= Date.parse(until);
+}
+
 /** A deletion is a new generation, so a plan of that generation is its destroy. */
 function isFinalPlan({ phase, destroysOnDeletion, plannedGeneration, generation }: Stack): boolean {
   return phase === "deleting" && destroysOnDeletion && plannedGeneration === generation;
@@ -24,6 +29,9 @@ function isFinalPlan({ phase, destroysOnDeletion, plannedGeneration, generation 
 
 /** Writes a stack's plans into the archive. Several replicas may each write the same plan, in any order. */
 export class PlanWriter {
+  /** By stack, when it last planned no changes. Such plans are not archived, but they end a wait. */
+  private readonly unchangedAt = new Map<string, string>();
+
   constructor(
     private readonly fleet: Fleet,
     private readonly stores: {
@@ -32,6 +40,12 @@ export class PlanWriter {
     },
     private readonly locks: Locks,
   ) {}
+
+  stackChanged(ref: StackRef): void {
+    const stack = this.fleet.stack(ref);
+    if (!stack) this.unchangedAt.delete(stackKey(ref));
+    else if (stack.unchangedRevision && stack.plannedAt) this.unchangedAt.set(stackKey(ref), stack.plannedAt);
+  }
 
   /** True if the stack's last apply is new to the archive. */
   async noteApply({ cluster, uid, lastApply }: Stack): Promise<boolean> {
@@ -67,6 +81,8 @@ export class PlanWriter {
       const recent = await plans.newest(20, stack);
       const appliedBefore = recent.find((other) => other.apply?.at === priorApplyAt)?.revision ?? null;
       const code = findCode(stack, this.fleet.objects);
+      const others = [this.unchangedAt.get(stackKey(stack)), recent.find((other) => other.id !== id)?.plannedAt];
+      const isBack = known && plannedAt !== null && others.some((at) => isBetween(known.plannedAt, at, plannedAt));
       const record: PlanRecord = {
         ...(keepsContent ? known : packed.facts),
         id,
@@ -82,7 +98,8 @@ export class PlanWriter {
         code: { url: code?.kind === "GitRepository" ? code.url : null, path: known?.code.path ?? stack.path },
         mode: stack.mode,
         seenAt: recent[0]?.id === id ? recent[0].seenAt : timeAfter(recent[0]),
-        plannedAt: known?.plannedAt ?? plannedAt ?? new Date().toISOString(),
+        plannedAt: isBack ? plannedAt : (known?.plannedAt ?? plannedAt ?? new Date().toISOString()),
+        firstPlannedAt: known?.firstPlannedAt ?? (isBack ? known.plannedAt : undefined),
         apply,
         refusedAt,
         isFinal: (placing.isFinal ?? known?.isFinal ?? isFinalPlan(stack)) || undefined,

@@ -37,8 +37,10 @@ export interface PlanRecord extends PlanFacts {
   code: { url: string | null; path: string };
   mode: Mode;
   seenAt: string;
-  /** When it was first planned. */
+  /** When its wait began. A new name doesn't move that, but coming back after another plan, or after none, does. */
   plannedAt: string;
+  /** When its first wait began, if it has come back since. */
+  firstPlannedAt?: string | undefined;
   apply: ApplyResult | null;
   /** A plan of its name was applied then, which we could not read. It may have been this one. */
   unseenApplyAt?: string;

@@ -7,14 +7,20 @@ import { findOrigin } from "@/lib/manifest/origin";
 import { WorkQueue } from "@/lib/queue/work-queue";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { hashIn } from "@/lib/stack/revision";
+import type { Stack } from "@/lib/stack/stack";
 import { type Manifests, observe, type Result, type Seen } from "./result";
 
 const RESULTS_READ = 500;
 
+type Unchanged = Pick<Result, "at" | "revision"> & { uid: string };
+
 /** Which results each stack has had. The archive keeps only plans with changes that could be read. No access checks. */
 export class Results {
   private readonly seen = new Map<string, Seen>();
-  private readonly unsaved = new Set<{ stack: string; result: Result }>();
+  private readonly unsaved = new Set<{ stack: string; uid: string; result: Result }>();
+  /** By stack, the last pass that found nothing to change. */
+  private readonly unchanged = new Map<string, Unchanged>();
+  private hasReadUnchanged = false;
   private readonly saves: WorkQueue;
 
   constructor(
@@ -29,10 +35,15 @@ export class Results {
   /** Every replica calls it, since each serves pages. */
   stackChanged(ref: StackRef): void {
     const [key, stack] = [stackKey(ref), this.fleet.stack(ref)];
+    if (!stack) this.unchanged.delete(key);
     if (!stack || stack.isPreview) return void this.seen.delete(key);
     const { seen, past } = observe(this.seen.get(key), stack, () => this.manifestsOf(ref));
     this.seen.set(key, seen);
-    for (const result of past) this.unsaved.add({ stack: key, result });
+    const { uid } = stack;
+    for (const result of past) {
+      this.unsaved.add({ stack: key, uid, result });
+      if (result.state === "no-changes") this.noteUnchanged(key, { ...result, uid });
+    }
     if (past.length > 0) this.saves.add();
   }
 
@@ -46,9 +57,31 @@ export class Results {
     return { past: [...rows.map(recordOf<Result>), ...unsaved, ...(applied ? [applied] : [])], latest };
   }
 
+  /** For each stack, the last pass that found nothing to change before the status moved on to something else. */
+  async lastUnchanged(): Promise<(stack: Stack) => Unchanged | undefined> {
+    if (!this.hasReadUnchanged) {
+      const unchanged = this.db.selectFrom("stack_results").where("state", "=", "no-changes");
+      const newest = unchanged.select((row) => ["stack as key", row.fn.max("at").as("last")]).groupBy("stack");
+      const rows = await unchanged
+        .innerJoin(newest.as("newest"), (join) => join.onRef("key", "=", "stack").onRef("last", "=", "at"))
+        .select(["stack", "data"])
+        .execute();
+      for (const row of rows) this.noteUnchanged(row.stack, recordOf(row));
+      this.hasReadUnchanged = true;
+    }
+    return (stack) => {
+      const found = this.unchanged.get(stackKey(stack));
+      return found?.uid === stack.uid ? found : undefined;
+    };
+  }
+
   async stop(): Promise<void> {
     await this.saves.idle();
     await this.saves.stop();
+  }
+
+  private noteUnchanged(key: string, { at, revision, uid }: Unchanged): void {
+    if (at >= (this.unchanged.get(key)?.at ?? "")) this.unchanged.set(key, { at, revision, uid });
   }
 
   private manifestsOf(stack: StackRef): Manifests {
@@ -62,8 +95,8 @@ export class Results {
 
   private async save(): Promise<void> {
     for (const entry of this.unsaved) {
-      const { stack, result } = entry;
-      const data = JSON.stringify(result);
+      const { stack, uid, result } = entry;
+      const data = JSON.stringify({ ...result, uid });
       await this.db
         .insertInto("stack_results")
         .values({ stack, at: result.at, state: result.state, data })

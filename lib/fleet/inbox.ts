@@ -12,6 +12,7 @@ import { identify, isSamePerson } from "@/lib/rules/identity";
 import type { InboxQuery } from "@/lib/stack/inbox-query";
 import { namespacesOf, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
+import { isTrouble } from "@/lib/stack/state";
 import { isArmed } from "@/lib/stack/warnings";
 import type { PlanRecord } from "@/lib/archive/store";
 import { type StackItem, toItems, type StackItemsDeps } from "./stack-items";
@@ -49,8 +50,8 @@ export interface Inbox {
   clusters: ClusterView[];
 }
 
-const TROUBLE: Stack["phase"][] = ["failed", "locked", "drifted"];
-const CONCERNING = [...TROUBLE, "awaiting-approval"];
+/** As the controller reports them. No other stack can be in a state that the inbox lists. */
+const CONCERNING: Stack["phase"][] = ["failed", "locked", "drifted", "awaiting-approval"];
 const WAITING_SHOWN = 100;
 const APPLIED_SHOWN = 8;
 const APPLIED_SEARCHED = 300;
@@ -123,10 +124,10 @@ export async function inboxOf(
   const items = await toItems(deps, concerning);
   const votes = await deps.rules.store.openVotes(items.flatMap(({ pendingPlan }) => pendingPlan?.id ?? []));
   for (const item of items) {
-    const { approval, pendingPlan, phase } = item;
+    const { approval, pendingPlan, state } = item;
     const isArmedNow = armed.has(stackKey(item));
     const isUnderWay = isInProgress(approval);
-    const isWaiting = phase === "awaiting-approval" && !isUnderWay;
+    const isWaiting = state === "awaiting-approval" || state === "rejected";
     const isReleasing = approval?.hasEnded === true && approval.release.state !== "declined" && !approval.release.note;
     if (isWaiting) {
       const voters = (votes.get(pendingPlan?.id ?? "") ?? []).map((vote) => vote.user);
@@ -136,11 +137,11 @@ export async function inboxOf(
       const isOpen = Boolean(pendingPlan?.id) && !pendingPlan?.stale && !pendingPlan?.rejection && !needsGuard;
       const isForMe = isOpen && item.live && !hasMyVote && approvable.has(stackKey(item)) && wouldCount(me, brief);
       const waiting = { ...item, voters: voters.map(({ name }) => name), hasMyVote, isForMe, needsGuard, brief };
-      (pendingPlan?.rejection ? inbox.rejected : inbox.waiting).push(waiting);
+      (state === "rejected" ? inbox.rejected : inbox.waiting).push(waiting);
     }
     if (isUnderWay || isReleasing) inbox.underWay.push(item);
     const isLeftOver = !isReleasing && (approval !== null || (isArmedNow && !isWaiting));
-    if (!isUnderWay && (TROUBLE.includes(phase) || isLeftOver)) {
+    if (!isUnderWay && (isTrouble(state) || isLeftOver)) {
       const held = approval?.held != null && findCode(item, deps.fleet.objects)?.heldAt != null;
       inbox.attention.push({ ...item, armed: isArmedNow, held });
     }

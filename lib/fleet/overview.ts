@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { User } from "@/lib/user";
+import type { Results } from "@/lib/change/results";
 import type { KindHealth } from "@/lib/cluster/cluster";
 import { groupBy } from "@/lib/group-by";
 import { done, fail, type Outcome } from "@/lib/outcome";
@@ -8,17 +9,18 @@ import { changedOutputs, type Downstream, downstreamOf, namespacesBelow } from "
 import { type GraphQuery, type GraphView, onlyClusterOf, viewOf } from "@/lib/workspace/graph/view";
 import { type Matrix, matrixOf, type MatrixQuery } from "@/lib/stack/matrix";
 import type { PlanHead } from "@/lib/plan/model";
-import { pageOf, placeMatcher, type WorkspaceQuery } from "@/lib/stack/filter";
+import { matcher, pageOf, type WorkspaceQuery } from "@/lib/stack/filter";
 import { namespacesOf, type StackRef } from "@/lib/stack/ref";
-import type { Phase } from "@/lib/stack/stack";
+import type { Mode } from "@/lib/stack/stack";
+import type { State } from "@/lib/stack/state";
 import { phaseOfWorkspace, type Workspace } from "@/lib/workspace/workspace";
 import type { ClusterView, Stacks } from "./stacks";
 import type { Scope } from "./scope";
 import type * as schema from "./schema";
 
 export interface ClusterSummary extends ClusterView {
-  /** Of the stacks and workspaces that the reader may see. */
-  phases: Partial<Record<Phase, number>>;
+  /** Of the stacks that the reader may see. */
+  states: Partial<Record<State, number>>;
   stacks: number;
   workspaces: number;
   /** The namespaces that are watched are not all of them. */
@@ -36,18 +38,20 @@ export class Overview {
   constructor(
     private readonly scope: Scope,
     private readonly stacks: Stacks,
+    private readonly results: Pick<Results, "lastUnchanged">,
   ) {}
 
   /** Those in trouble come first. */
   async clusters(user: User): Promise<ClusterSummary[]> {
     const [stacks, workspaces] = await Promise.all([this.scope.stacks(user), this.scope.workspaces(user)]);
+    const stateOf = await this.scope.states();
     const summaries = this.stacks.clusters().map((view): ClusterSummary => {
       const { config, kinds = [] } = this.scope.fleet.clusters.get(view.name) ?? {};
       const isHere = ({ cluster }: StackRef): boolean => cluster === view.name;
       const own = stacks.filter(isHere);
       return {
         ...view,
-        phases: Object.fromEntries([...groupBy(own, ({ phase }) => phase)].map(([phase, all]) => [phase, all.length])),
+        states: Object.fromEntries([...groupBy(own, stateOf)].map(([state, all]) => [state, all.length])),
         stacks: own.length,
         workspaces: workspaces.filter(isHere).length,
         isPartial: config?.namespaces !== undefined,
@@ -64,7 +68,8 @@ export class Overview {
 
   async matrix(user: User, query: MatrixQuery): Promise<Matrix & { namespaces: string[] }> {
     const stacks = await this.scope.stacks(user);
-    return { ...matrixOf(stacks, query), namespaces: namespacesOf(stacks) };
+    const known = { stateOf: await this.scope.states(), lastUnchanged: await this.results.lastUnchanged() };
+    return { ...matrixOf(stacks, query, known), namespaces: namespacesOf(stacks) };
   }
 
   async graph(user: User, query: GraphQuery): Promise<{ view: GraphView | null; namespaces: string[] }> {
@@ -87,10 +92,8 @@ export class Overview {
 
   async workspaces(user: User, query: WorkspaceQuery): Promise<WorkspacePage> {
     const visible = await this.scope.workspaces(user);
-    const matching = visible
-      .filter(placeMatcher(query))
-      .filter((one) => query.phase === undefined || query.phase === phaseOfWorkspace(one))
-      .filter((one) => query.mode === undefined || query.mode === one.applyMethod);
+    const matches = matcher<Workspace & { mode: Mode }>(query, phaseOfWorkspace);
+    const matching = visible.filter((one) => matches({ ...one, mode: one.applyMethod }));
     const { items, next } = pageOf(matching, query);
     const namespaces = namespacesOf(visible);
     return { items: items.map((one) => this.itemOf(one)), next, total: matching.length, namespaces };

@@ -5,7 +5,7 @@ import { STACK_ACTIONS } from "@/lib/stack/actions";
 import { approval, rejection } from "@/lib/approval/schema";
 import { forPages, count, flag, maybeText, named, nextCursor, problem, text, texts, time } from "@/lib/schema";
 import { risk, summary, action } from "@/lib/plan/schema";
-import { mode, phase, stackRef, watchState, warning } from "@/lib/stack/schema";
+import { mode, phase, stackRef, state, watchState, warning } from "@/lib/stack/schema";
 import { runState, workspace } from "@/lib/workspace/schema";
 
 export const pendingPlan = named(
@@ -27,6 +27,7 @@ export const stackItem = named(
   z.object({
     ...stackRef.shape,
     phase,
+    state,
     mode,
     reason: maybeText,
     message: text.describe("The controller's message, masked. A list gives only its start"),
@@ -102,8 +103,8 @@ export const stack = named(
         z.object({ ok: z.literal(false), problem }),
       ])
       .describe("Where its Terraform object comes from, or why that is unknown"),
-    dependsOn: z.array(stackRef.extend({ phase: phase.nullable() })),
-    dependants: z.array(stackRef.extend({ phase })),
+    dependsOn: z.array(stackRef.extend({ phase: phase.nullable(), state: state.nullable() })),
+    dependants: z.array(stackRef.extend({ phase, state })),
     mayApprove: flag,
     actions: z.array(z.enum(STACK_ACTIONS)).describe("Those that fit it now"),
     changes: z.array(gitChange),
@@ -118,7 +119,7 @@ export const workspacePage = z.object({
 });
 
 export const found = z.object({
-  stacks: z.array(stackRef.extend({ phase })),
+  stacks: z.array(stackRef.extend({ phase, state })),
   workspaces: z.array(stackRef.extend({ run: runState })),
   resources: z.array(
     z.object({ stack: stackRef, address: text, plan: z.object({ id: text, action, seenAt: time }).nullable() }),

@@ -10,6 +10,7 @@ import { type Deliveries, type Members, secretId } from "@/lib/workspace/graph/b
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import type { Workspace } from "@/lib/workspace/workspace";
+import type { StateOf } from "./states";
 
 const itself = (ref: StackRef): StackRef => ref;
 const resourceOf = ({ group, plural }: Kind): Resource => ({ group, resource: plural });
@@ -21,6 +22,7 @@ export class Scope {
   constructor(
     readonly fleet: Fleet,
     readonly access: Access,
+    readonly states: () => Promise<StateOf>,
   ) {
     fleet.on("neighbours", () => (this.known = undefined));
   }
@@ -72,7 +74,7 @@ export class Scope {
     );
     const gone = stacks.flatMap(({ dependsOn }) => dependsOn).filter((ref) => fleet.lacks(ref));
     const missing = new Set((await access.visible(user, gone, itself)).map(stackKey));
-    return { stacks, workspaces, workloads: workloads.flat(), missing };
+    return { stacks, workspaces, workloads: workloads.flat(), missing, stateOf: await this.states() };
   }
 
   /** Each is worked out once, until a Flux or Argo CD object changes. */

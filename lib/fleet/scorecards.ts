@@ -6,16 +6,18 @@ import { namespacesOf, refOf, stackKey, type StackRef } from "@/lib/stack/ref";
 import { fittingRange, type History, historyOf, type RangeId, startOf } from "@/lib/workspace/score/history";
 import { missed } from "@/lib/workspace/score/model";
 import { runsPerDay } from "@/lib/workspace/score/runs";
-import { stackFindings } from "@/lib/workspace/score/stack-checks";
+import { type ScoreFacts, stackFindings } from "@/lib/workspace/score/stack-checks";
 import { type Score, type ScoreQuery, type ScoreSummary, summarize } from "@/lib/workspace/score/summary";
 import { workspaceFindings } from "@/lib/workspace/score/workspace-checks";
 import type { Stack } from "@/lib/stack/stack";
 import type { Workspace } from "@/lib/workspace/workspace";
 import type { EpisodeStore } from "@/lib/troubleshooting/episode-store";
 import type { FleetIndexStore } from "./index-store";
-import type { UnapprovedStore } from "@/lib/audit/unapproved-store";
+import { awaitsSync } from "@/lib/approval/awaits-sync";
+import type { Ledger } from "@/lib/approval/ledger";
 import type { Indexer } from "./indexer";
 import type { Scope } from "./scope";
+import type { StatesDeps } from "./states";
 
 interface FleetScorecard extends ScoreSummary {
   history: History;
@@ -34,17 +36,16 @@ export class Scorecards {
     private readonly index: FleetIndexStore,
     private readonly episodes: EpisodeStore,
     private readonly indexer: Indexer,
-    private readonly unapproved: Pick<UnapprovedStore, "openCounts">,
+    private readonly deps: Pick<StatesDeps, "episodes"> & { ledger: Ledger },
   ) {}
 
   async ofFleet(user: User, query: ScoreQuery): Promise<FleetScorecard> {
     const [allStacks, workspaces] = await Promise.all([this.scope.stacks(user), this.scope.workspaces(user)]);
     const matches = placeMatcher(query);
     const stacks = allStacks.filter(matches);
-    const unapproved = await this.unapproved.openCounts();
     const { deliveries } = this.scope;
     const scores = [
-      ...stacks.map((stack) => withUnapproved(scoreStack(stack, deliveries), unapproved)),
+      ...(await this.scores(stacks)),
       ...workspaces.filter(matches).map((workspace) => scoreWorkspace(workspace, deliveries)),
     ];
     return {
@@ -58,13 +59,27 @@ export class Scorecards {
   async ofStack(user: User, ref: StackRef, range?: RangeId): Promise<StackScorecard | null> {
     const stack = await this.scope.stack(user, ref);
     if (!stack || stack.isPreview) return null;
-    const score = withUnapproved(scoreStack(stack, this.scope.deliveries), await this.unapproved.openCounts());
-    return { score, history: await this.history([stack], range) };
+    const [score] = await this.scores([stack]);
+    return score ? { score, history: await this.history([stack], range) } : null;
   }
 
   async ofWorkspace(user: User, ref: StackRef): Promise<Score | null> {
     const workspace = await this.scope.workspace(user, ref);
     return workspace ? scoreWorkspace(workspace, this.scope.deliveries) : null;
+  }
+
+  private async scores(stacks: Stack[]): Promise<Score[]> {
+    const { episodes, ledger } = this.deps;
+    const [unapproved, stateOf] = [await ledger.read.unapproved.openCounts(), await this.scope.states()];
+    const { deliveries } = this.scope;
+    const scores: Score[] = [];
+    for (const stack of stacks) {
+      const [delivery, state] = [deliveries.ofStack(stack), stateOf(stack)];
+      const hasOpenDrift = state !== "ready" && episodes.openOf(stack, "drift") !== null;
+      const isReleased = delivery.code?.isHeld === true && (await awaitsSync(ledger.read, stack));
+      scores.push(withUnapproved(scoreStack(stack, delivery, { state, hasOpenDrift, isReleased }), unapproved));
+    }
+    return scores;
   }
 
   private async history(stacks: Stack[], wanted: RangeId | undefined): Promise<History> {
@@ -82,16 +97,16 @@ export class Scorecards {
   }
 }
 
-/** A delivery lasts for as long as its stack and all around it stay the same, and so does the score. */
-const scored = new WeakMap<Delivery, Score>();
+/** A delivery lasts for as long as its stack and all around it stay the same, and with the same facts so does the score. */
+const scored = new WeakMap<Delivery, ScoreFacts & { score: Score }>();
 
-function scoreStack(stack: Stack, deliveries: Scope["deliveries"]): Score {
-  const delivery = deliveries.ofStack(stack);
-  let score = scored.get(delivery);
-  if (!score) {
-    score = { ...refOf(stack), kind: "Terraform", findings: stackFindings(stack, delivery), runs: runsPerDay(stack) };
-    scored.set(delivery, score);
-  }
+function scoreStack(stack: Stack, delivery: Delivery, facts: ScoreFacts): Score {
+  const last = scored.get(delivery);
+  const { state, hasOpenDrift, isReleased } = facts;
+  if (last?.state === state && last.hasOpenDrift === hasOpenDrift && last.isReleased === isReleased) return last.score;
+  const findings = stackFindings(stack, delivery, facts);
+  const score: Score = { ...refOf(stack), kind: "Terraform", findings, runs: runsPerDay(stack) };
+  scored.set(delivery, { ...facts, score });
   return score;
 }
 

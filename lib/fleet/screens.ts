@@ -4,6 +4,7 @@ import type { Ledger } from "@/lib/approval/ledger";
 import type { PlanStore } from "@/lib/archive/store";
 import type { Access } from "@/lib/auth/access";
 import type { Changes } from "@/lib/change/changes";
+import type { Results } from "@/lib/change/results";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { WorkQueue } from "@/lib/queue/work-queue";
 import type { LeaderJob } from "@/lib/replicas/replicas";
@@ -19,6 +20,7 @@ import { Overview } from "./overview";
 import { Scope } from "./scope";
 import { Scorecards } from "./scorecards";
 import { Search } from "./search";
+import { readStates, type StatesDeps } from "./states";
 
 export interface FleetScreens {
   overview: Overview;
@@ -32,6 +34,7 @@ interface Parts {
   database: Database;
   stacks: Stacks;
   changes: Changes;
+  results: Results;
   archiver: EventEmitter<{ seen: [StackRef] }>;
   events: { anythingChanged(): void };
 }
@@ -39,7 +42,7 @@ interface Parts {
 /** Such a change names no stack, so it refreshes every open page. That happens at most this often. */
 const NEIGHBOURS_GAP_MS = 2000;
 
-interface ScreensDeps {
+interface ScreensDeps extends StatesDeps {
   access: Access;
   fleet: Fleet;
   plans: PlanStore;
@@ -49,10 +52,10 @@ interface ScreensDeps {
 
 export function startFleetScreens(
   deps: ScreensDeps,
-  { database, stacks, changes, archiver, events }: Parts,
+  { database, stacks, changes, results, archiver, events }: Parts,
 ): FleetScreens {
   const { fleet, access, ledger, plans, log } = deps;
-  const scope = new Scope(fleet, access);
+  const scope = new Scope(fleet, access, () => readStates(deps));
   const index = new FleetIndexStore(database);
   const indexer = new Indexer(index, plans, log);
   archiver.on("seen", (stack) => indexer.planSeen(stack));
@@ -65,8 +68,8 @@ export function startFleetScreens(
   fleet.on("neighbours", () => refreshes.addAfter(NEIGHBOURS_GAP_MS));
 
   return {
-    overview: new Overview(scope, stacks),
-    scorecards: new Scorecards(scope, index, new EpisodeStore(database), indexer, ledger.read.unapproved),
+    overview: new Overview(scope, stacks, results),
+    scorecards: new Scorecards(scope, index, new EpisodeStore(database), indexer, deps),
     search: new Search(scope, index, indexer, changes),
     contents: (user, stack) => contentsOf({ scope, index, indexer }, user, stack),
     job: indexer,

@@ -9,6 +9,7 @@ import type { FleetIndexStore } from "./index-store";
 import type { Indexer } from "./indexer";
 import type { Scope } from "./scope";
 import type * as schema from "./schema";
+import { namedWithState } from "./states";
 
 export type ResourceHit = Found["resources"][number];
 
@@ -61,8 +62,9 @@ export class Search {
     const listed = words.length === 0 ? [] : await this.inInventories(visible, words);
     const onlyListed = listed.filter(({ stack, address }) => !known.has(`${stackKey(stack)} ${address}`));
     const resources = shortest([...planned, ...onlyListed]);
+    const stateOf = await this.scope.states();
     return {
-      stacks: stacks.slice(0, OF_EACH).map((stack) => ({ ...refOf(stack), phase: stack.phase })),
+      stacks: stacks.slice(0, OF_EACH).map((stack) => namedWithState(stack, stateOf)),
       workspaces: workspaces.slice(0, OF_EACH).map((workspace) => ({ ...refOf(workspace), run: workspace.run.state })),
       resources: resources.slice(0, OF_EACH),
       changes: await this.changes.find(user, text),

@@ -10,9 +10,11 @@ import { awaitsGuard } from "@/lib/guard/readiness";
 import type { Problem } from "@/lib/outcome";
 import type { Remotes } from "@/lib/proposal/remotes";
 import { refOf, stackKey } from "@/lib/stack/ref";
-import type { Phase, Stack } from "@/lib/stack/stack";
+import type { Stack } from "@/lib/stack/stack";
 import { whyOutdated } from "@/lib/stack/plan-state";
+import { statusOf } from "@/lib/stack/state";
 import type * as schema from "./schema";
+import { knownBy, readStates, type StatesDeps } from "./states";
 
 export type PendingPlan = z.output<typeof schema.pendingPlan>;
 
@@ -20,12 +22,6 @@ export type PendingPlan = z.output<typeof schema.pendingPlan>;
 export type StackItem = z.output<typeof schema.stackItem>;
 
 const MESSAGE_LENGTH = 400;
-
-/** A plan counts as waiting once it has been read, so that whoever sees the phase can open the plan. */
-export function shownPhase(observedPlans: ObservedPlans, stack: Stack): Phase {
-  const isBeingRead = stack.phase === "awaiting-approval" && observedPlans.observed(stack).state === "reading";
-  return isBeingRead ? "planning" : stack.phase;
-}
 
 const SHOWN_ONCE_GUARDED = "Its plans show here once Set up has guarded it: the guard receives each of them.";
 
@@ -41,7 +37,7 @@ export function shownUnreadable(
     : problem;
 }
 
-export interface StackItemsDeps {
+export interface StackItemsDeps extends StatesDeps {
   unguarded: "refuse" | "allow";
   fleet: Fleet;
   observedPlans: ObservedPlans;
@@ -80,22 +76,25 @@ export async function toItems(deps: StackItemsDeps, stacks: readonly Stack[]): P
   const ordered = [...unsettled.filter(hasEnded), ...unsettled.filter((approval) => !hasEnded(approval))];
   const approvals = new Map(ordered.map((approval) => [stackKey(approval.stack), approval]));
   const unapproved = await deps.ledger.read.unapproved.openCounts();
+  const stateOf = await readStates(deps, unsettled);
   const live = new Set(deps.fleet.health.flatMap(({ name, state }) => (state === "live" ? name : [])));
 
   // A stack may have changed while the caller waited for access reviews.
   const current = stacks.map((given) => deps.fleet.stack(given) ?? given);
-  const phases = current.map((stack) => shownPhase(deps.observedPlans, stack));
+  const known = knownBy(deps);
+  const shown = current.map((stack) => ({ stack, state: stateOf(stack), status: statusOf(stack, known) }));
   const pending = await pendingPlansOf(deps, current);
   return Promise.all(
-    current.map(async (stack, index) => {
-      const { mode, reason, lastApplied, lastApply } = stack;
+    shown.map(async ({ stack, state, status }, index) => {
+      const { mode, lastApplied, lastApply } = stack;
       const approval = approvals.get(stackKey(stack));
       return {
         ...refOf(stack),
-        phase: phases[index] ?? stack.phase,
+        phase: status.phase,
+        state,
         mode,
-        reason,
-        message: stack.message.slice(0, MESSAGE_LENGTH),
+        reason: status.reason,
+        message: status.message.slice(0, MESSAGE_LENGTH),
         pendingPlan: pending[index] ?? null,
         lastApplied,
         lastAppliedAt: lastApply?.succeeded ? lastApply.at : null,

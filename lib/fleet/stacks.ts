@@ -14,10 +14,12 @@ import type { StackAction } from "@/lib/stack/actions";
 import { matcher, pageOf, type StackQuery } from "@/lib/stack/filter";
 import { MAX_SET_UP } from "@/lib/stack/limits";
 import { namespacesOf, refOf, stackKey, type StackRef } from "@/lib/stack/ref";
-import type { Phase, Stack } from "@/lib/stack/stack";
+import type { Stack } from "@/lib/stack/stack";
+import { type State, statusOf } from "@/lib/stack/state";
 import { warningsOf, whyUnreadable } from "@/lib/stack/warnings";
-import { shownPhase, shownUnreadable, toItems, type StackItemsDeps } from "./stack-items";
+import { shownUnreadable, toItems, type StackItemsDeps } from "./stack-items";
 import type * as schema from "./schema";
+import { knownBy, namedWithState, readStates } from "./states";
 import { awaitsSync } from "@/lib/approval/awaits-sync";
 
 export type ClusterView = StackPage["clusters"][number];
@@ -77,16 +79,12 @@ export class Stacks {
 
   async list(user: User, query: StackQuery): Promise<StackPage> {
     const visible = await this.visible(user);
-    const { phase, ...others } = query;
-    const matches = matcher(others);
-    // `shownPhase` costs lookups, and only ever turns a stack that waits into one that plans.
-    const hasPhase = (stack: Stack): boolean =>
-      (phase === stack.phase || phase === "planning") && phase === shownPhase(this.deps.observedPlans, stack);
+    const known = knownBy(this.deps);
+    const stateOf = query.state ? await readStates(this.deps) : (stack: Stack): State => statusOf(stack, known).phase;
+    const matches = matcher(query, stateOf);
     const matching = (query.previews === "hide" ? withoutPreviews(visible) : visible).filter(
       (stack) =>
-        (phase === undefined || hasPhase(stack)) &&
-        matches(stack) &&
-        (query.guard === undefined || query.guard === this.deps.guarding.stateOf(stack).state),
+        matches(stack) && (query.guard === undefined || query.guard === this.deps.guarding.stateOf(stack).state),
     );
     const { items, next } = pageOf(matching, query);
     return {
@@ -104,15 +102,19 @@ export class Stacks {
     const [item] = stack ? await toItems(this.deps, [stack]) : [];
     if (!stack || !item) return NO_STACK;
 
-    const { message, path, workspace, approvePlan, readablePlan, lockId, plannedRevision, appliedRevision } = stack;
+    const { message } = statusOf(stack, knownBy(this.deps));
+    const { path, workspace, approvePlan, readablePlan, lockId, plannedRevision, appliedRevision } = stack;
     const code = findCode(stack, fleet.objects);
     const origin = findOrigin(stack, fleet.objects);
     const key = stackKey(stack);
     const isThis = (other: StackRef): boolean => other.name === stack.name && stackKey(other) === key;
     const dependants = fleet.stacks.filter(({ dependsOn }) => dependsOn.some(isThis));
     const isReleased = await awaitsSync(this.deps.ledger.read, stack);
-    const phaseFor = async (other: StackRef): Promise<Phase | null> =>
-      (await access.allows(user, "get", other)) ? (fleet.stack(other)?.phase ?? null) : null;
+    const stateOf = await readStates(this.deps);
+    const dependency = async (other: StackRef): Promise<StackDetail["dependsOn"][number]> => {
+      const found = (await access.allows(user, "get", other)) && fleet.stack(other);
+      return found ? namedWithState(found, stateOf) : { ...other, phase: null, state: null };
+    };
     return done({
       ...item,
       ...{ message, path, workspace, approvePlan, readablePlan, lockId, plannedRevision, appliedRevision },
@@ -128,8 +130,8 @@ export class Stacks {
       ),
       code,
       manifest: origin,
-      dependsOn: await Promise.all(stack.dependsOn.map(async (other) => ({ ...other, phase: await phaseFor(other) }))),
-      dependants: (await access.visible(user, dependants, refOf)).map((one) => ({ ...refOf(one), phase: one.phase })),
+      dependsOn: await Promise.all(stack.dependsOn.map(dependency)),
+      dependants: (await access.visible(user, dependants, refOf)).map((one) => namedWithState(one, stateOf)),
       // A yes from just before the cluster went away would offer actions that can only be refused.
       mayApprove: item.live && (await access.allows(user, "approve", stack)),
       actions: this.actions.available(stack),

@@ -29,13 +29,16 @@ async function start() {
 
   async function boot() {
     current = undefined;
-    const view = { stack: () => current, hasListed: () => current !== undefined, stacks: [] };
+    const view = { stack: () => current, lacks: () => false, hasListed: () => current !== undefined, stacks: [] };
     fleet = Object.assign(new EventEmitter(), view);
     episodes = new Episodes(fleet, new EpisodeStore(database), log);
     const archiver: any = Object.assign(new EventEmitter(), { observed: () => observed });
     const stores: any = {
       plans: { record: async () => ({ risk: { headline: "Updates 1 resource" } }) },
-      approvals: { latestApproval: async (id) => (approved.has(id) ? { state: "open" } : undefined) },
+      approvals: {
+        latestApproval: async (id) => (approved.has(id) ? { state: "open" } : undefined),
+        rejection: async () => null,
+      },
     };
     const parts = { url, database, fleet, archiver, episodes, stores, awaitsEarlyApproval, log };
     notifications = new Notifications([channel.config], parts, QUICK);
@@ -108,6 +111,21 @@ test("a plan is sent once under all its names, then its apply, then the next pla
   see(applied, archived("one"));
   see(pendingStatus, archived("two"));
   expect(await sent()).toEqual(["plan-waiting /plans/one", "applied /plans/one", "plan-waiting /plans/two"]);
+});
+
+test("a plan that comes back is sent again, once, and one that is gone before its message is not", async () => {
+  const { see, sent, restart, awaitsEarlyApproval } = await start();
+  see(pendingStatus, archived("one"));
+  await restart();
+  for (let times = 0; times < 2; times++) {
+    see(pendingStatus, { ...archived("one"), backAt: "2026-01-02T00:00:00Z" });
+    await restart();
+  }
+  awaitsEarlyApproval.mockResolvedValue(true);
+  see(pendingStatus, archived("two"));
+  see(ready("True", "TerraformPlannedNoChanges"));
+  awaitsEarlyApproval.mockResolvedValue(false);
+  expect(await sent()).toEqual(["plan-waiting /plans/one", "plan-waiting /plans/one"]);
 });
 
 test("nothing is sent of an apply before the first start, a preview, or a plan that is approved already", async () => {

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { hasEnded } from "@/lib/approval/records";
+import { isInProgress } from "@/lib/rules/approval";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { ChannelConfig } from "@/lib/config/notifications";
 import { WorkQueue } from "@/lib/queue/work-queue";
@@ -9,6 +9,9 @@ import { Notifier } from "./notifier";
 import { Outbox } from "./outbox";
 import { appliedNews, waitingNews } from "./stack-news";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { knownBy } from "@/lib/fleet/states";
+import type { Phase } from "@/lib/stack/stack";
+import { statusOf } from "@/lib/stack/state";
 import { type Episode, EPISODE_KINDS } from "@/lib/stack/trouble/episode";
 import type { ApprovalStore } from "@/lib/approval/store";
 import type { PlanStore } from "@/lib/archive/store";
@@ -22,7 +25,7 @@ interface NotificationParts {
   fleet: Fleet;
   archiver: Pick<Archiver, "on" | "observed">;
   episodes: Episodes;
-  stores: { plans: Pick<PlanStore, "record">; approvals: Pick<ApprovalStore, "latestApproval"> };
+  stores: { plans: Pick<PlanStore, "record">; approvals: Pick<ApprovalStore, "latestApproval" | "rejection"> };
   /** Whether a merged pull request's approved preview waits to be held against the stack's plan. */
   awaitsEarlyApproval(stack: StackRef): Promise<boolean>;
   log: Logger;
@@ -32,6 +35,8 @@ interface NotificationParts {
 const NEWS_FOR_MS = 24 * 3_600_000;
 /** An approved preview that is still not used after this long may need a person. */
 const EARLY_PATIENCE_MS = 3_600_000;
+/** After any other phase the plan may wait again, and would not be announced a second time. */
+const ENDS_A_WAIT: Phase[] = ["ready", "deleting"];
 
 /** Tells the channels what happens to the stacks. All that is true is announced at every change: the keys keep it to once. */
 export class Notifications extends Notifier {
@@ -98,13 +103,17 @@ export class Notifications extends Notifier {
     else if (waiting) this.unread.addAfter(this.options.pace.unreadMs, ref);
   }
 
-  /** Nobody is called to a plan that has been approved, applied or replaced meanwhile. */
-  private async isMoot({ kind, planId, stack }: Message): Promise<boolean> {
-    if (kind !== "plan-waiting" || planId === undefined) return false;
-    const { archiver, stores } = this.parts;
-    const observed = archiver.observed(stack);
-    if (observed.state === "archived" && observed.planId !== planId) return true;
-    const approval = await stores.approvals.latestApproval(planId);
-    return (approval !== undefined && !hasEnded(approval)) || Boolean((await stores.plans.record(planId))?.apply);
+  /** Nobody is called to a plan that has been decided, applied, reverted or replaced meanwhile. */
+  private async isMoot({ kind, planId, stack: ref }: Message): Promise<boolean> {
+    if (kind !== "plan-waiting") return false;
+    const { fleet, archiver, episodes, stores } = this.parts;
+    const observed = archiver.observed(ref);
+    if (planId && observed.state === "archived" && observed.planId !== planId) return true;
+    const approval = planId ? await stores.approvals.latestApproval(planId) : undefined;
+    if (planId && (await stores.plans.record(planId))?.apply) return true;
+    if (isInProgress(approval) || (planId && (await stores.approvals.rejection(planId)))) return true;
+    const stack = fleet.stack(ref);
+    if (!stack) return fleet.lacks(ref);
+    return ENDS_A_WAIT.includes(statusOf(stack, knownBy({ observedPlans: archiver, episodes })).phase);
   }
 }

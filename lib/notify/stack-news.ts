@@ -4,11 +4,14 @@ import type { Stack } from "@/lib/stack/stack";
 import { isStale, type ObservedPlan } from "@/lib/stack/plan-state";
 import type { News } from "@/lib/stack/news";
 
-/** The plan that waits for a person, if one does. Its key stays when the plan is renamed. */
+/** The plan that waits for a person, if one does. Its key stays when the plan is renamed, but not when it comes back. */
 export function waitingNews(stack: Stack, observed: ObservedPlan): News | null {
   if (stack.phase !== "awaiting-approval" || stack.isPreview || isStale(stack)) return null;
   const news = { kind: "plan-waiting", stack: refOf(stack) } as const;
-  if (observed.state === "archived") return { ...news, key: observed.planId, planId: observed.planId };
+  if (observed.state === "archived") {
+    const { planId, backAt } = observed;
+    return { ...news, key: backAt ? `${planId} ${backAt}` : planId, planId };
+  }
   if (observed.state !== "unreadable") return null;
   // With no content to tell such plans apart, there is one message until the stack has caught up with its code.
   const key = JSON.stringify([stack.uid, stack.lastApply?.at, stack.appliedRevision]);

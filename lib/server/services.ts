@@ -55,6 +55,7 @@ import { PlanReview } from "@/lib/review/plan-review";
 import { PlanListings } from "@/lib/review/listings";
 import { ManifestHistories } from "@/lib/review/manifest-commits";
 import type { Settings } from "@/lib/settings/settings";
+import { knownBy } from "@/lib/fleet/states";
 import { Stacks } from "@/lib/fleet/stacks";
 import { startMaskingAgain } from "@/lib/archive/mask-again";
 import { openStorage } from "@/lib/storage/open";
@@ -132,7 +133,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
   const pollMs = settings.git.pollSeconds * 1000;
 
   const cases: CaseDeps = { access, fleet, remotes, plans, ledger, rules };
-  const items: StackItemsDeps = { fleet, remotes, plans, observedPlans, ledger, guarding, unguarded };
+  const items: StackItemsDeps = { fleet, remotes, plans, observedPlans, episodes, ledger, guarding, unguarded };
 
   const guard = await startGuard({ ...cases, guarding, unguarded, notifier, url, replicas, log }, archiver, readCall);
   if (!guard.ok) return close().then(() => guard);
@@ -178,7 +179,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     early,
   });
   const reporter = new Reporter({ remotes, locks: replicas.locks, url, pollMs, log }, changes);
-  const metrics = createMetrics(fleet, events);
+  const metrics = createMetrics(fleet, events, knownBy(items));
   notifier.measure(metrics);
   measureWork(metrics, { deps: items, database, dataDir, isLeader: () => replicas.isLeader });
 
@@ -212,8 +213,8 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     reconciler.wake();
   });
   const screens = startFleetScreens(
-    { access, fleet, plans, ledger, log },
-    { database, stacks, changes, archiver, events },
+    { access, fleet, plans, observedPlans, episodes, ledger, log },
+    { database, stacks, changes, results, archiver, events },
   );
   const troubleshooting = startTroubleshooting({
     ...{ access, fleet, remotes, replicas, log, database, episodes },

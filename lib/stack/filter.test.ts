@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { matcher, pageOf, stackQuery } from "./filter";
+import type { Stack } from "./stack";
 import { stack } from "./testing/objects";
 
 test("pages give each stack once, also when the one that a cursor names has gone", () => {
@@ -37,7 +38,10 @@ test.each([
   [{ q: ".*" }, false],
   [{ namespace: "infra", phase: "awaiting-approval" }, true],
   [{ namespace: "inf" }, false],
+  [{ state: "rejected" }, true],
+  [{ state: "awaiting-approval" }, false],
+  [{ state: "rejected", phase: "ready" }, false],
   [{ mode: "auto" }, false],
 ])("%o matches: %s", (query, matches) => {
-  expect(matcher(stackQuery.parse(query))(stack({ spec: { path: "./vault" } }))).toBe(matches);
+  expect(matcher<Stack>(stackQuery.parse(query), () => "rejected")(stack({ spec: { path: "./vault" } }))).toBe(matches);
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type StackRef, stackKey } from "./ref";
-import { MODES, type Mode, PHASES, type Phase } from "./stack";
+import { MODES, type Mode, PHASES } from "./stack";
+import { phaseOf, type State, STATES } from "./state";
 
 export const DEFAULT_LIMIT = 100;
 export const MAX_LIMIT = 1000;
@@ -26,6 +27,7 @@ type PlaceQuery = z.output<typeof placeQuery>;
 
 export const stackQuery = placeQuery.extend({
   phase: z.enum(PHASES).optional(),
+  state: z.enum(STATES).optional(),
   mode: z.enum(MODES).optional(),
   guard: z.enum(["guarded", "unguarded", "elsewhere", "broken"]).optional(),
   previews: z
@@ -40,8 +42,10 @@ export const stackQuery = placeQuery.extend({
 });
 export type StackQuery = z.output<typeof stackQuery>;
 
-/** The page that lists both kinds. */
-export const inventoryQuery = stackQuery.extend({ kind: z.enum(["terraform", "workspace"]).optional() });
+/** The page that lists both kinds. Its rows show states, so its `phase` takes those. */
+export const inventoryQuery = stackQuery
+  .omit({ state: true })
+  .extend({ phase: stackQuery.shape.state, kind: z.enum(["terraform", "workspace"]).optional() });
 
 export const workspaceQuery = stackQuery.omit({ previews: true, guard: true });
 export type WorkspaceQuery = z.output<typeof workspaceQuery>;
@@ -71,10 +75,17 @@ export function placeMatcher<T extends StackRef>(
     (words.length === 0 || hasWords(textOf(item), words));
 }
 
-export function matcher(query: StackQuery): (stack: StackRef & { path: string; phase: Phase; mode: Mode }) => boolean {
-  const isInPlace = placeMatcher(query, (stack: StackRef & { path: string }) => `${stackKey(stack)} ${stack.path}`);
-  const exact = (["phase", "mode"] as const).filter((key) => query[key] !== undefined);
-  return (stack) => exact.every((key) => stack[key] === query[key]) && isInPlace(stack);
+/** Checks all but `guard` and `previews`. `stateOf` is asked last, and only if the query needs it. */
+export function matcher<T extends StackRef & { path?: string; phase?: State; mode: Mode }>(
+  query: Omit<StackQuery, "limit">,
+  stateOf: (item: T) => State | undefined = ({ phase }) => phase,
+): (item: T) => boolean {
+  const { phase, state, mode } = query;
+  const isInPlace = placeMatcher(query, (item: T) => `${stackKey(item)} ${item.path ?? ""}`);
+  const isWanted = (its: State | undefined): boolean =>
+    its !== undefined && (state ?? its) === its && (phase ?? phaseOf(its)) === phaseOf(its);
+  return (item) =>
+    (mode ?? item.mode) === item.mode && isInPlace(item) && ((phase ?? state) === undefined || isWanted(stateOf(item)));
 }
 
 /** `sorted` is in the order of the stacks' keys. */

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
-import { matrixOf } from "./matrix";
+import { type MatrixQuery, matrixOf as matrixWith } from "./matrix";
 import { rawStack, stackOf } from "./testing/fleet";
 import { appliedStatus, condition } from "./testing/objects";
 
+const matrixOf = (stacks, query: MatrixQuery, unchanged?) =>
+  matrixWith(stacks, query, { stateOf: ({ phase }) => phase, lastUnchanged: () => unchanged });
 const at = (branch, digit) => `${branch}@sha1:${digit.repeat(40)}`;
 const applied = (cluster, revision, more = {}, name = "app") =>
   stackOf(rawStack(name, {}, { ...appliedStatus(), lastAppliedRevision: revision, ...more }), cluster);
@@ -28,6 +30,14 @@ test("a revision without changes is in place, and one that a webhook refused is 
     at("main", "2"),
     at("main", "1"),
   ]);
+});
+
+test.each([
+  ["after the last apply is still in place", "2026-01-01T11:00:00Z", "2"],
+  ["before the last apply is not", "2026-01-01T09:00:00Z", "1"],
+])("a revision that planned no changes %s", (_, time, digit) => {
+  const matrix = matrixOf([applied("a", at("main", "1"))], { page: 1 }, { at: time, revision: at("main", "2") });
+  expect(matrix.items[0]?.cells[0]?.revision).toBe(at("main", digit));
 });
 
 test("rows are filtered and paged, those in several clusters first", () => {

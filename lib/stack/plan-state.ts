@@ -8,8 +8,11 @@ import type * as schema from "./schema";
 export type ObservedPlan =
   | { state: "none" }
   | { state: "reading" }
-  /** `isOutdated`: the controller has kept it although the source has moved on to other code, or to code unknown. */
-  | { state: "archived"; planId: string; isOutdated?: true }
+  /**
+   * `isOutdated`: the controller has kept it although the source has moved on to other code, or to code unknown.
+   * `backAt`: it had stopped waiting, and was planned again then.
+   */
+  | { state: "archived"; planId: string; isOutdated?: true; backAt?: string }
   | { state: "unreadable"; problem: Problem };
 
 export type PlanState = z.output<typeof schema.stateOfPlan>;

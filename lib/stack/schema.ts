@@ -1,10 +1,15 @@
 import { z } from "zod";
 import { named, text, maybeText, time, mark, flag, count } from "@/lib/schema";
 import { MODES, PHASES } from "./stack";
+import { STATES } from "./state";
 import { CAUSE_IDS } from "./unapproved";
 
 export const stackRef = named("StackRef", z.object({ cluster: text, namespace: text, name: text }));
 export const phase = named("Phase", z.enum(PHASES));
+export const state = named(
+  "State",
+  z.enum(STATES).describe("As the screens show it: the phase, or what people decided about the plan that waits"),
+);
 export const mode = named("Mode", z.enum(MODES));
 export const watchState = z.enum(["connecting", "live", "absent", "forbidden", "unreachable"]);
 

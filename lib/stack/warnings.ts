@@ -46,6 +46,21 @@ export function warningsOf(stack: Stack, heldAt: string | null, isProtected: boo
   return warnings;
 }
 
+/** What resuming a stack would apply, if anything. `isApproved`: an approval of ours is in progress. */
+export function appliedOnResume(stack: Stack, isApproved: boolean, isProtected: boolean): string | null {
+  const { mode, approvePlan, pendingPlan } = stack;
+  if (approvePlan === "auto" ? mode !== "plan-only" : mode === "forced" && !isProtected) {
+    return "Resuming applies whatever the stack plans, with no approval.";
+  }
+  if (mode !== "manual") return null;
+  if (isApproved) {
+    return `Resuming applies the approved plan${pendingPlan ? ` ${pendingPlan}` : ""}. To prevent that, withdraw its approval first.`;
+  }
+  if (!isArmed(stack) || isProtected) return null;
+  const what = pendingPlan?.startsWith(approvePlan) ? pendingPlan : "any plan at that revision";
+  return `Resuming applies ${what}, since approvePlan is still ${approvePlan}. To prevent that, clear it in Git first.`;
+}
+
 /** Why this stack's plans can't be read, as far as its spec tells. */
 export function whyUnreadable(stack: Stack, readsSecrets: boolean, isGuarded = false): Problem | null {
   // The guard gets each plan, whatever the controller stores.

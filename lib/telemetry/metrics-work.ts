@@ -2,7 +2,6 @@ import { statfs } from "node:fs/promises";
 import { Gauge, type Registry } from "prom-client";
 import { ping } from "@/lib/db/database";
 import { endOf, guardCertificates } from "@/lib/doctor/guard";
-import { isInProgress } from "@/lib/rules/approval";
 import { refOfKey } from "@/lib/stack/ref";
 import { type Approval, hasEnded } from "@/lib/approval/records";
 import type { Database } from "@/lib/db/tables";
@@ -39,7 +38,7 @@ async function waitingPlans(deps: StackItemsDeps): Promise<[cluster: string, pla
     deps,
     fleet.stacks.filter(({ phase, isPreview }) => phase === "awaiting-approval" && !isPreview),
   );
-  const waiting = items.filter(({ approval, pendingPlan }) => !isInProgress(approval) && !pendingPlan?.rejection);
+  const waiting = items.filter(({ state }) => state === "awaiting-approval");
   return [...fleet.clusters.keys()].map((name) => [
     name,
     waiting.flatMap(({ cluster, pendingPlan }) => (cluster === name && pendingPlan?.plannedAt) || []),

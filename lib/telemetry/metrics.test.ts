@@ -23,8 +23,8 @@ async function measured(read: object) {
   if (!opened.ok) throw new Error(opened.problem.detail);
   onTestFinished(() => opened.value.destroy());
   const fleet: any = { clusters: new Map([["prod", {}]]), health: [{ name: "prod", state: "forbidden" }], stacks: [] };
-  const registry = createMetrics(fleet, { size: 0 } as any);
-  const deps: any = { fleet, ledger: { read }, guarding: {} };
+  const registry = createMetrics(fleet, { size: 0 }, {} as any);
+  const deps: any = { fleet, ledger: { read: { rejectedPlans: async () => new Set(), ...read } }, guarding: {} };
   measureWork(registry, { deps, database: opened.value, dataDir: tmpdir(), isLeader: () => true });
   return { database: opened.value, scrape: async () => (await registry.metrics()).split("\n") };
 }

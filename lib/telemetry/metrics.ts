@@ -2,6 +2,7 @@ import { collectDefaultMetrics, Counter, Gauge, Registry } from "prom-client";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { within } from "@/lib/doctor/findings";
 import { PHASES } from "@/lib/stack/stack";
+import { type Known, statusOf } from "@/lib/stack/state";
 import { onTally } from "@/lib/tally";
 import manifest from "@/package.json";
 
@@ -51,7 +52,7 @@ function countOccurrences(registry: Registry, clusters: string[]): void {
 }
 
 /** Counts and cluster names, never a stack's name. docs/operations.md lists them all, and says who gets which. */
-export function createMetrics(fleet: Fleet, events: { size: number }): Registry {
+export function createMetrics(fleet: Fleet, events: { size: number }, known: Known): Registry {
   const registry = new ForgivingRegistry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry });
@@ -89,7 +90,7 @@ export function createMetrics(fleet: Fleet, events: { size: number }): Registry 
     labelNames: ["cluster", "phase"],
     collect() {
       for (const cluster of fleet.clusters.keys()) for (const phase of PHASES) this.set({ cluster, phase }, 0);
-      for (const { cluster, phase } of fleet.stacks) this.inc({ cluster, phase });
+      for (const stack of fleet.stacks) this.inc({ cluster: stack.cluster, phase: statusOf(stack, known).phase });
     },
   });
   new Gauge({

@@ -8,7 +8,7 @@ import type { StackEvents } from "@/lib/cluster/stack-events";
 import { lineLink } from "@/lib/forge/links";
 import { findCode } from "@/lib/manifest/origin";
 import { done, fail, type Outcome } from "@/lib/outcome";
-import type { StackRef } from "@/lib/stack/ref";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { commitOf } from "@/lib/stack/revision";
 import type { Stack } from "@/lib/stack/stack";
 import { pathInRepository, readFailure } from "@/lib/stack/trouble/diagnostics";
@@ -16,6 +16,8 @@ import { type Drift, readDrift } from "@/lib/stack/trouble/drift";
 import { type Episode, type EpisodeKind, isLeftByWebhook, type Symptom, symptomOf } from "@/lib/stack/trouble/episode";
 import { holderOf, readLock, runnerName } from "@/lib/stack/trouble/lock";
 import { adviceFor, adviceOnDrift } from "@/lib/stack/trouble/next-steps";
+import { buildGraph } from "@/lib/workspace/graph/build";
+import { adviceOnWait } from "@/lib/workspace/graph/waits";
 import type { EpisodeStore } from "./episode-store";
 import type { Episodes } from "./episodes";
 import type * as schema from "./schema";
@@ -58,8 +60,10 @@ export class StackTroubles {
     const count = (kind: EpisodeKind): number => spans.filter((span) => span.kind === kind).length;
     const symptom = await this.symptomOf(stack);
     const drift = this.driftOf(stack, symptom);
+    const failure = this.failureOf(stack, symptom);
+    const wait = stack.phase === "blocked" ? await this.adviceOnWait(user, stack) : null;
     return done({
-      failure: this.failureOf(stack, symptom),
+      failure: failure && { ...failure, next: wait ?? failure.next },
       lock: stack.phase === "locked" ? this.lockOf(stack) : null,
       drift,
       unmended: drift ? null : episodes.openOf(ref, "drift"),
@@ -81,6 +85,21 @@ export class StackTroubles {
 
   private async find(user: User, ref: StackRef): Promise<Stack | undefined> {
     return (await this.deps.access.allows(user, "get", ref)) ? this.deps.fleet.stack(ref) : undefined;
+  }
+
+  /** From the graph of what lies upstream, as far as the reader may see it. */
+  private async adviceOnWait(user: User, stack: Stack): Promise<string | null> {
+    const { fleet, access } = this.deps;
+    const [upstream, missing] = [new Map([[stackKey(stack), stack]]), new Set<string>()];
+    for (const { phase, dependsOn } of upstream.values()) {
+      for (const ref of phase === "blocked" ? await access.visible(user, dependsOn, (one) => one) : []) {
+        const other = fleet.stack(ref);
+        if (other) upstream.set(stackKey(ref), other);
+        else if (fleet.lacks(ref)) missing.add(stackKey(ref));
+      }
+    }
+    const members = { stacks: [...upstream.values()], workspaces: [], workloads: [], missing };
+    return adviceOnWait(buildGraph({ ...members, stateOf: ({ phase }) => phase }), stack);
   }
 
   private async symptomOf(stack: Stack): Promise<Symptom | null> {

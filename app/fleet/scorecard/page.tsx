@@ -12,6 +12,7 @@ import { ScoreList } from "@/components/fleet/score/score-list";
 import { Misses, Totals } from "@/components/fleet/score/totals";
 import { Section } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
+import { counted } from "@/lib/plan/review/wording";
 import { RANGE_IDS, RANGES } from "@/lib/workspace/score/history";
 import { CHECK_IDS, CHECKS } from "@/lib/workspace/score/model";
 import { scoreQuery } from "@/lib/workspace/score/summary";
@@ -43,6 +44,9 @@ export default async function ScorecardPage(props: QueryProps): Promise<ReactNod
   const card = await server().fleet.scorecards.ofFleet(await pageUser(), query);
   const clusters = server().stacks.clusters();
   const nothing = <NoStacks unfiltered={isFiltered ? PATH : null} />;
+  const workspaces = card.listedWorkspaces;
+  const totalText =
+    counted(card.page.total - workspaces, "stack") + (workspaces > 0 ? ` and ${counted(workspaces, "workspace")}` : "");
   return (
     <FleetPage path={PATH} clusters={clusters}>
       <Filters choices={[clusterChoice(clusters), namespaceChoice(card.namespaces), ...CHOICES]} />
@@ -54,10 +58,10 @@ export default async function ScorecardPage(props: QueryProps): Promise<ReactNod
           <Section title="Over time">
             <Charts history={card.history} />
           </Section>
-          <Section title="Stacks" count={card.page.total}>
+          <Section title={workspaces > 0 ? "Stacks and workspaces" : "Stacks"} count={card.page.total}>
             <Misses misses={card.misses} chosen={query.miss} hrefWith={hrefWith} />
             {card.page.total === 0 ? nothing : <ScoreList scores={card.page.items} />}
-            <Pager page={card.page} noun="stack" hrefWith={hrefWith} />
+            <Pager page={card.page} noun="stack" totalText={totalText} hrefWith={hrefWith} />
           </Section>
         </>
       )}

@@ -7,15 +7,13 @@ import {
   MarkerType,
   type Node,
   type NodeProps,
-  Panel,
   Position,
   ReactFlow,
-  useReactFlow,
 } from "@xyflow/react";
 import clsx from "clsx";
 import { Maximize, Minus, Plus } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { visible } from "@/components/ui/visible-text";
 import { type GraphEdge, type GraphNode, graphPath } from "@/lib/workspace/graph/model";
@@ -31,7 +29,10 @@ export interface CanvasProps {
 type Box = Node<{ node: GraphNode; isFocus: boolean }>;
 type Line = Edge<ReturnType<Layout["routeOf"]>>;
 
-const FIT = { padding: "16px", maxZoom: 1 } as const;
+/** A graph opens no smaller than this, where its smallest text has 11 pixels. What doesn't fit then scrolls. */
+const READABLE_ZOOM = 0.92;
+const [MIN_ZOOM, MAX_ZOOM, ZOOM_STEP] = [0.05, 2, 1.25];
+const MAX_HEIGHT = 1100;
 
 function ObjectBox({ data: { node, isFocus } }: NodeProps<Box>): ReactNode {
   const Icon = ROLE_ICONS[node.role];
@@ -91,21 +92,20 @@ function lineOf({ from, to, relation, blocks }: GraphEdge, layout: Layout): Line
   };
 }
 
-function Zoom(): ReactNode {
-  const { zoomIn, zoomOut, fitView } = useReactFlow();
+function Zoom({ zoom, fit, onZoom }: { zoom: number; fit: number; onZoom(zoom: number): void }): ReactNode {
   const buttons = [
-    { label: "Zoom in", Icon: Plus, act: zoomIn },
-    { label: "Zoom out", Icon: Minus, act: zoomOut },
-    { label: "Fit the graph", Icon: Maximize, act: () => fitView(FIT) },
+    { label: "Zoom in", Icon: Plus, to: Math.min(zoom * ZOOM_STEP, MAX_ZOOM) },
+    { label: "Zoom out", Icon: Minus, to: Math.max(zoom / ZOOM_STEP, MIN_ZOOM) },
+    { label: "Fit the graph", Icon: Maximize, to: Math.max(fit, MIN_ZOOM) },
   ];
   return (
-    <Panel position="bottom-left" className="flex gap-1">
-      {buttons.map(({ label, Icon, act }) => (
-        <Button key={label} size="small" aria-label={label} title={label} onClick={() => void act()}>
+    <div className="flex gap-1 border-b p-2">
+      {buttons.map(({ label, Icon, to }) => (
+        <Button key={label} size="small" aria-label={label} title={label} onClick={() => onZoom(to)}>
           <Icon aria-hidden className="size-4" />
         </Button>
       ))}
-    </Panel>
+    </div>
   );
 }
 
@@ -122,28 +122,67 @@ export function Canvas({ nodes, edges, focus }: CanvasProps): ReactNode {
     position: layout.cornerOf(node.id),
     data: { node, isFocus: node.id === focus },
   }));
+  const frame = useRef<HTMLDivElement>(null);
+  const [room, setRoom] = useState(0);
+  const [chosen, setChosen] = useState<{ shape: string; zoom: number }>();
+  const { width, height } = layout.size;
+  const fitsWidth = Math.min(room / width, 1);
+  const zoom = chosen?.shape === shape ? chosen.zoom : Math.max(fitsWidth, READABLE_ZOOM);
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setRoom(entry?.contentRect.width ?? 0));
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, []);
+  // What doesn't fit opens where it matters most.
+  const start = focus ?? edges.find(({ blocks }) => blocks)?.from ?? nodes[0]?.id;
+  useLayoutEffect(() => {
+    if (!frame.current || start === undefined) return;
+    const [{ x, y }, { clientWidth, clientHeight }] = [layout.cornerOf(start), frame.current];
+    const isInSight = (x + BOX.width) * zoom <= clientWidth;
+    frame.current.scrollTo(isInSight ? 0 : x * zoom - clientWidth / 2, y * zoom - clientHeight / 4);
+  }, [layout, start, zoom]);
+
   return (
-    <ReactFlow
-      key={shape}
-      nodes={boxes}
-      edges={edges.toSorted((a, b) => Number(a.blocks) - Number(b.blocks)).map((edge) => lineOf(edge, layout))}
-      edgeTypes={EDGE_TYPES}
-      nodeTypes={NODE_TYPES}
-      onNodeClick={(_, { id }) => router.push(graphPath(id), { scroll: false })}
-      fitView
-      fitViewOptions={FIT}
-      minZoom={0.05}
-      zoomOnScroll={false}
-      preventScrolling={false}
-      nodesDraggable={false}
-      nodesConnectable={false}
-      nodesFocusable={false}
-      edgesFocusable={false}
-      elementsSelectable={false}
-      disableKeyboardA11y
-      className="[--xy-background-color:transparent] [--xy-attribution-background-color:transparent] [&_.react-flow\_\_attribution_a]:text-muted!"
-    >
-      <Zoom />
-    </ReactFlow>
+    <>
+      <Zoom
+        zoom={zoom}
+        fit={Math.min(fitsWidth, MAX_HEIGHT / height)}
+        onZoom={(to) => setChosen({ shape, zoom: to })}
+      />
+      <div
+        ref={frame}
+        role="group"
+        aria-label="The picture, which scrolls"
+        tabIndex={0}
+        style={{ maxHeight: MAX_HEIGHT }}
+        className="overflow-auto"
+      >
+        <div style={{ width: Math.floor(width * zoom), height: Math.floor(height * zoom) }} className="mx-auto">
+          <ReactFlow
+            key={shape}
+            nodes={boxes}
+            edges={edges.toSorted((a, b) => Number(a.blocks) - Number(b.blocks)).map((edge) => lineOf(edge, layout))}
+            edgeTypes={EDGE_TYPES}
+            nodeTypes={NODE_TYPES}
+            onNodeClick={(_, { id }) => router.push(graphPath(id), { scroll: false })}
+            viewport={{ x: 0, y: 0, zoom }}
+            minZoom={MIN_ZOOM}
+            panOnDrag={false}
+            zoomOnScroll={false}
+            zoomOnPinch={false}
+            zoomOnDoubleClick={false}
+            preventScrolling={false}
+            nodesDraggable={false}
+            nodesConnectable={false}
+            nodesFocusable={false}
+            edgesFocusable={false}
+            elementsSelectable={false}
+            disableKeyboardA11y
+            className="[--xy-background-color:transparent] [--xy-attribution-background-color:transparent] [&_.react-flow\_\_attribution_a]:text-muted!"
+          />
+        </div>
+      </div>
+    </>
   );
 }

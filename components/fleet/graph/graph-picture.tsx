@@ -8,7 +8,7 @@ const WIDE = "(min-width: 48rem)";
 
 const Canvas = dynamic(() => import("./canvas").then((module) => module.Canvas), {
   ssr: false,
-  loading: () => <p className="p-4 text-muted">Drawing the graph…</p>,
+  loading: () => <p className="h-[32rem] p-4 text-muted">Drawing the graph…</p>,
 });
 
 function onResize(notify: () => void): () => void {
@@ -26,7 +26,7 @@ export function GraphPicture(props: CanvasProps): ReactNode {
   );
   return (
     <figure aria-label="The graph as a picture" className="max-md:hidden 2xl:-mx-44">
-      <div className="h-[32rem] overflow-hidden rounded-lg border bg-surface">{isWide && <Canvas {...props} />}</div>
+      <div className="min-h-32 overflow-hidden rounded-lg border bg-surface">{isWide && <Canvas {...props} />}</div>
       <figcaption className="mt-2 text-xs text-muted">
         Changes flow from left to right. Faint lines bring manifests and code, and a thick line marked “blocks” holds up
         what follows. Click an object to see only what lies around it. The list below says the same.

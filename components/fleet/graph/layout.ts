@@ -8,6 +8,7 @@ export interface Point {
 export type Shape = [ids: string[], links: [from: string, to: string][]];
 
 export interface Layout {
+  size: { width: number; height: number };
   /** The top left corner of a box. */
   cornerOf(id: string): Point;
   /** An SVG path that goes around the boxes in between, and the middle of it. */
@@ -29,13 +30,15 @@ function pathThrough(points: Point[]): string {
 }
 
 export function layOut([ids, links]: Shape): Layout {
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 64, edgesep: 6 });
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 10, ranksep: 52, edgesep: 6, marginx: 16, marginy: 16 });
   for (const id of ids) graph.setNode(id, { ...BOX });
   for (const [from, to] of links) graph.setEdge(from, to, {});
   layout(graph);
   const columns = new Set(ids.map((id) => Math.round(graph.node(id).x)));
+  const { width = 0, height = 0 } = graph.graph();
 
   return {
+    size: { width, height },
     cornerOf: (id) => ({ x: graph.node(id).x - BOX.width / 2, y: graph.node(id).y - BOX.height / 2 }),
     routeOf(from, to): ReturnType<Layout["routeOf"]> {
       const [start, end]: [Point, Point] = [graph.node(from), graph.node(to)];

@@ -2,7 +2,7 @@ import { Box, Cloud, GitBranch, KeyRound, Layers, type LucideIcon, RefreshCw, Tr
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { RunBadge } from "@/components/fleet/workspace-badges";
-import { PhaseBadge } from "@/components/stack/phase-badge";
+import { StateBadge } from "@/components/stack/state-badge";
 import { Badge } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 import { visible } from "@/components/ui/visible-text";
@@ -27,8 +27,8 @@ export function pageOfNode(node: GraphNode): string | null {
   return node.role === "stack" && !node.isOnlyNamed ? stackPath(node) : null;
 }
 
-export function NodeState({ node: { phase, run, trouble, isOnlyNamed } }: { node: GraphNode }): ReactNode {
-  if (phase) return <PhaseBadge phase={phase} />;
+export function NodeState({ node: { state, run, trouble, isOnlyNamed } }: { node: GraphNode }): ReactNode {
+  if (state) return <StateBadge state={state} />;
   if (run) return <RunBadge run={{ state: run }} />;
   if (trouble === undefined) return isOnlyNamed && <Badge>Not visible</Badge>;
   return (

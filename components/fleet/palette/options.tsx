@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { PAGES } from "@/components/fleet/places";
 import { RunBadge } from "@/components/fleet/workspace-badges";
-import { PhaseBadge } from "@/components/stack/phase-badge";
+import { StateBadge } from "@/components/stack/state-badge";
 import { StackName } from "@/components/stack/stack-name";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
@@ -74,7 +74,7 @@ export function groupsOf(text: string, found: Found | undefined): OptionGroup[] 
         id: stackPath(stack),
         href: stackPath(stack),
         label: <StackName stack={stack} />,
-        aside: <PhaseBadge phase={stack.phase} />,
+        aside: <StateBadge state={stack.state} />,
       })),
     },
     {

@@ -76,7 +76,7 @@ const BY_REASON = new Map(
     ),
     DependencyNotReady: advice(
       "It waits for another stack",
-      "Open the stack that it depends on, and approve or fix that one. This one then goes on by itself.",
+      "It goes on by itself once all in its dependsOn exist and are ready.",
     ),
     DeletionBlockedByDependantsReason: advice(
       "It can't be deleted while others depend on it",

@@ -8,7 +8,7 @@ export interface Blocker {
   isCycle: boolean;
 }
 
-const isWait = ({ blocks, relation }: GraphEdge): boolean => blocks && relation === "dependsOn";
+export const isWait = ({ blocks, relation }: GraphEdge): boolean => blocks && relation === "dependsOn";
 
 /** Follows one chain of waits upstream, to its head or to where it meets itself. */
 function headOf(graph: Graph, start: string): string {

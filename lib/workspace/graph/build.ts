@@ -1,6 +1,7 @@
 import type { Delivery, Link, Source } from "../delivery";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
+import type { State } from "@/lib/stack/state";
 import type { Workload } from "@/lib/stack/workload";
 import type { Workspace } from "../workspace";
 import { Graph, nodeId, stackId } from "./model";
@@ -12,6 +13,7 @@ export interface Members {
   workloads: readonly Workload[];
   /** The keys of stacks that are depended on, and that the reader may know to be gone. */
   missing: ReadonlySet<string>;
+  stateOf(stack: Stack): State;
 }
 
 export interface Deliveries {
@@ -64,7 +66,7 @@ export function buildGraph(members: Members, deliveries?: Deliveries): Graph {
   const graph = new Graph();
   const { stacks, workspaces, workloads } = members;
   const owners = [
-    ...stacks.map((one) => ({ one, id: graph.add("stack", "Terraform", one, { phase: one.phase }) })),
+    ...stacks.map((one) => ({ one, id: graph.add("stack", "Terraform", one, { state: members.stateOf(one) }) })),
     ...workspaces.map((one) => ({ one, id: graph.add("workspace", "Workspace", one, { run: one.run.state }) })),
   ];
   addDependencies(graph, members);

@@ -15,6 +15,7 @@ import { pendingStatus } from "@/lib/stack/testing/objects";
 import { blockersOf } from "./blockers";
 import { buildGraph } from "./build";
 import { changedOutputs, downstreamOf, namespacesBelow } from "./downstream";
+import { adviceOnWait } from "./waits";
 import { MAX_NODES, onlyClusterOf, viewOf } from "./view";
 
 const DEPLOYMENT = { cluster: "prod", kind: "Deployment" };
@@ -22,12 +23,13 @@ const after = (...names) => ({ dependsOn: names.map((name) => ({ name })) });
 const writes = (name, outputs?) => ({ writeOutputsToSecret: { name, outputs } });
 const reads = (name) => ({ varsFrom: [{ kind: "Secret", name }] });
 const workload = (name, secret, namespace = "infra") => ({ ...DEPLOYMENT, namespace, name, readsSecrets: [secret] });
+const stateOf = ({ phase }) => phase;
 const names = (nodes) => nodes.map(({ name }) => name);
 
 function graphOf(raws, { workloads = [] as any[], missing = [] as string[], code = source() } = {}) {
   const sight = sightOf([...raws, code, MANIFESTS, kustomization(raws.map(({ metadata }) => metadata.name))]);
   return buildGraph(
-    { stacks: raws.map((raw) => stackOf(raw)), workspaces: [], workloads, missing: new Set(missing) },
+    { stacks: raws.map((raw) => stackOf(raw)), workspaces: [], workloads, missing: new Set(missing), stateOf },
     { ofStack: (stack) => deliveryOfStack(sight, stack), ofWorkspace: workspaceDeliveries(sight) },
   );
 }
@@ -59,10 +61,34 @@ test("a dependency that is hidden shows no state, and one that is gone says so",
   const graph = graphOf([rawStack("a", after("hidden", "gone", "fine"), waitsFor("hidden"))], {
     missing: ["prod/infra/gone"],
   });
-  expect(blockersOf(graph).map(({ cause }) => [cause.name, cause.trouble, cause.phase])).toEqual([
+  expect(blockersOf(graph).map(({ cause }) => [cause.name, cause.trouble, cause.state])).toEqual([
     ["hidden", undefined, undefined],
     ["gone", "Missing", undefined],
   ]);
+});
+
+test.each([
+  ["gone", "prod/infra/gone doesn't exist. Add it, or take it out of the dependsOn of prod/infra/app."],
+  ["app", "It is in a dependency cycle: prod/infra/app → prod/infra/app. Take one dependsOn out in Git."],
+  [
+    "back",
+    "It is in a dependency cycle: prod/infra/app → prod/infra/back → prod/infra/app. Take one dependsOn out in Git.",
+  ],
+  [
+    "x",
+    "It waits behind a dependency cycle: prod/infra/x → prod/infra/y → prod/infra/x. Take one dependsOn out in Git.",
+  ],
+  ["orphan", "prod/infra/gone doesn't exist. Add it, or take it out of the dependsOn of prod/infra/orphan."],
+  [
+    "hidden",
+    "The wait begins at prod/infra/hidden, which you can't see here. Check its name, or ask the team that owns it.",
+  ],
+  ["middle", "The wait begins at prod/infra/head. Approve or fix that stack, and this one goes on by itself."],
+])("a stack that waits for %s is told what the graph knows", (name, advice) => {
+  const links = { app: name, back: "app", x: "y", y: "x", orphan: "gone", middle: "head" };
+  const raws = Object.entries(links).map(([one, other]) => rawStack(one, after(other), waitsFor(other)));
+  const graph = graphOf([...raws, rawStack("head", {}, pendingStatus)], { missing: ["prod/infra/gone"] });
+  expect(adviceOnWait(graph, stackOf(raws[0]))).toBe(advice);
 });
 
 test("a failing source keeps changes from its stacks, and is not blamed for their waits", () => {
@@ -135,7 +161,9 @@ test("the namespaces below a stack hold all that its outputs reach", () => {
     fc.property(fleets, (parts) => {
       const all = parts.map(([place, linked]) => ({ ...plain, ...place, ...linked }));
       const reach = (stacks) =>
-        downstreamOf(buildGraph({ stacks, workspaces: [], workloads: [], missing: new Set() }), all[0]!, ["dsn"]);
+        downstreamOf(buildGraph({ stacks, workspaces: [], workloads: [], missing: new Set(), stateOf }), all[0]!, [
+          "dsn",
+        ]);
       const below = namespacesBelow(all[0]!, all);
       expect(reach(all.filter((one) => below.has(one.namespace)))).toEqual(reach(all));
     }),

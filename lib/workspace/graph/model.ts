@@ -1,5 +1,5 @@
 import { type StackRef, stackKey } from "@/lib/stack/ref";
-import type { Phase } from "@/lib/stack/stack";
+import type { State } from "@/lib/stack/state";
 import type { RunState } from "../workspace";
 
 export type Role = "source" | "applier" | "stack" | "workspace" | "secret" | "workload";
@@ -9,9 +9,9 @@ export interface GraphNode extends StackRef {
   role: Role;
   /** Its Kubernetes kind. */
   kind: string;
-  phase?: Phase;
+  state?: State;
   run?: RunState;
-  /** Why it blocks what follows it, where no phase says so. */
+  /** Why it blocks what follows it, where no state says so. */
   trouble?: string;
   /** It is only named by another object: it is gone, or not the reader's to see. */
   isOnlyNamed?: boolean;

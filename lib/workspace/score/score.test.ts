@@ -7,10 +7,10 @@ import { resultsOf } from "./model";
 import { runsPerDay } from "./runs";
 import { stackFindings } from "./stack-checks";
 
-function findingsOf({ spec, status, labels, code = source(), applier = kustomization(["app"]), seesAll }: any) {
+function findingsOf({ spec, status, labels, code = source(), applier = kustomization(["app"]), seesAll, facts }: any) {
   const raw = rawStack("app", spec, status, labels);
   const sight = sightOf([raw, MANIFESTS, ...[code, applier].filter(Boolean)], seesAll);
-  return stackFindings(stackOf(raw), deliveryOfStack(sight, stackOf(raw)));
+  return stackFindings(stackOf(raw), deliveryOfStack(sight, stackOf(raw)), { state: stackOf(raw).phase, ...facts });
 }
 const from = (kind, spec = {}) => ({ spec: { sourceRef: { kind, name: "code" } }, code: source(spec, {}, kind) });
 const argo = (syncPolicy) => ({
@@ -24,6 +24,10 @@ const argo = (syncPolicy) => ({
   },
 });
 const HELD = source({ ref: { commit: "abc" } });
+const AFTER_FAILED_APPLY = {
+  ...pendingStatus,
+  conditions: [...pendingStatus.conditions, condition("Apply", "False", "TerraformAppliedFail", "Error")],
+};
 const MANIFEST_CHECKS = ["manifest", "manifest-version", "manifest-pull"];
 
 test.each([
@@ -49,6 +53,9 @@ test.each([
   ["a weekly interval", { spec: { interval: "168h" } }, ["drift"]],
   ["plans only", { spec: { planOnly: true } }, ["applies"]],
   ["drift", { status: notReady("DriftDetected") }, ["matches"]],
+  ["a plan that waits to fix drift", { status: pendingStatus, facts: { hasOpenDrift: true } }, ["matches"]],
+  ["a plan that waits after a failed apply", { status: AFTER_FAILED_APPLY }, ["matches"]],
+  ["a hold that is released in Git", { code: HELD, spec: { approvePlan: PLAN }, facts: { isReleased: true } }, []],
 ])("the misses of %s", (_, given, misses) => {
   const missed = Object.entries(findingsOf(given)).filter(([, { result }]) => result === "missed");
   expect(missed.map(([id]) => id)).toEqual(misses);

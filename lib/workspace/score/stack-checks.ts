@@ -1,10 +1,11 @@
 import type { Delivery } from "../delivery";
-import type { Phase, Stack } from "@/lib/stack/stack";
+import type { Stack } from "@/lib/stack/stack";
+import type { State } from "@/lib/stack/state";
 import { manifestFindings, pullOf, versionOf } from "./delivery-checks";
 import { type Finding, type Findings, MET, missed, unknown } from "./model";
 import { DAY_SECONDS } from "./runs";
 
-const TROUBLES: Partial<Record<Phase, Finding>> = {
+const TROUBLES: Partial<Record<State, Finding>> = {
   drifted: missed(
     "The real resources differ from the code.",
     "Plan again and approve that plan, or put the change into the code.",
@@ -43,11 +44,33 @@ function appliesOf({ mode }: Stack): Finding {
   return mode === "drift-only" ? missed("It only checks for drift.", fix, 'spec:\n  approvePlan: ""') : MET;
 }
 
+/** What a stack's own object doesn't tell. */
+export interface ScoreFacts {
+  state: State;
+  /** Drift was seen, and the stack has not been ready since. */
+  hasOpenDrift: boolean;
+  /** Its hold is released in Git, and the cluster has yet to hear of that. */
+  isReleased: boolean;
+}
+
+/** A plan that would mend drift or a failed apply has mended nothing yet. */
+function matchesOf({ applyError, planHasChanges }: Stack, { state, hasOpenDrift }: ScoreFacts): Finding {
+  const trouble = TROUBLES[state];
+  if (trouble || state === "ready") return trouble ?? MET;
+  const fix = "Get the plan that fixes it approved and applied.";
+  if (hasOpenDrift) return missed("Drift was seen, and nothing has fixed it yet.", fix);
+  if (applyError !== null && planHasChanges) return missed("Its last apply failed.", fix);
+  return state === "suspended" ? unknown("Nothing is checked while it is suspended.") : MET;
+}
+
 /** Waiting for an approval is no miss: the approval is a commit too. */
-export function stackFindings(stack: Stack, delivery: Delivery): Findings {
+export function stackFindings(stack: Stack, delivery: Delivery, facts: ScoreFacts): Findings {
   const { code } = delivery;
   // An approval holds the source for its apply. A hold that outlasts the apply keeps new code away like any other.
-  const isOwnHold = stack.approvePlan.startsWith("plan-") && stack.phase === "applying";
+  const isOwnHold =
+    facts.isReleased ||
+    facts.state === "approved" ||
+    (stack.approvePlan.startsWith("plan-") && facts.state === "applying");
   return {
     ...manifestFindings(delivery),
     shell: stack.breaksGlass
@@ -61,8 +84,6 @@ export function stackFindings(stack: Stack, delivery: Delivery): Findings {
     running: runningOf(stack),
     drift: driftOf(stack),
     applies: appliesOf(stack),
-    matches:
-      TROUBLES[stack.phase] ??
-      (stack.phase === "suspended" ? unknown("Nothing is checked while it is suspended.") : MET),
+    matches: matchesOf(stack, facts),
   };
 }

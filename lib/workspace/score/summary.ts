@@ -27,6 +27,8 @@ export interface ScoreSummary {
   misses: { check: CheckId; count: number }[];
   runs: { usual: number; now: number };
   page: NumberedPage<Score>;
+  /** How many of `page.total` are workspaces. */
+  listedWorkspaces: number;
 }
 
 /** `miss` narrows the page only, so that the totals stay in view. By default the most misses come first. */
@@ -53,5 +55,6 @@ export function summarize(scores: Score[], { miss, sort, page }: ScoreQuery): Sc
     misses: [...counts].map(([check, count]) => ({ check, count })).sort((a, b) => b.count - a.count),
     runs,
     page: numberedPage(listed, page),
+    listedWorkspaces: listed.filter(({ kind }) => kind === "Workspace").length,
   };
 }

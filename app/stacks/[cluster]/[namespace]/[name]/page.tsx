@@ -10,7 +10,7 @@ import { Contents } from "@/components/stack/contents";
 import { EpisodeList } from "@/components/stack/episode-list";
 import { EventList } from "@/components/stack/event-list";
 import { LogSection } from "@/components/stack/log-section";
-import { PhaseBadge } from "@/components/stack/phase-badge";
+import { StateBadge } from "@/components/stack/state-badge";
 import { PlanHistory } from "@/components/stack/plan-history";
 import { OriginNotice } from "@/components/stack/preview-notices";
 import { PreviewList } from "@/components/stack/previews";
@@ -56,7 +56,7 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
   const troubles = found.ok ? found.value : null;
   const remedy = stack?.actions.find((action) => troubles && action === remedyFor(troubles));
   // A long list of plans must not stand between an error and its log.
-  const isLogFirst = Boolean(troubles?.failure) || stack?.phase === "applying";
+  const isLogFirst = Boolean(troubles?.failure) || stack?.state === "applying";
   const plans = (
     <>
       <Section title="Plans" count={history.length}>
@@ -79,7 +79,7 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
       <div className="flex flex-wrap items-start justify-between gap-3">
         <PageTitle title={<StackName stack={ref} />}>
           {stack ? (
-            <PhaseBadge phase={stack.phase} />
+            <StateBadge state={stack.state} />
           ) : (
             "Countersign doesn't see this stack in the cluster now. Its plans are kept."
           )}
@@ -105,7 +105,7 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
             {stack && troubles && (
               <Trouble
                 troubles={troubles}
-                isBlocked={stack.phase === "blocked"}
+                isBlocked={stack.state === "blocked"}
                 isExplained={guard?.refusal?.isPast === false}
                 remedy={
                   remedy && (

@@ -1,7 +1,9 @@
 import {
+  Ban,
   Check,
   Eye,
   GitCompareArrows,
+  GitPullRequest,
   Hourglass,
   LoaderCircle,
   Lock,
@@ -13,10 +15,13 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
-import type { Mode, Phase } from "@/lib/stack/stack";
+import type { Mode } from "@/lib/stack/stack";
+import type { State } from "@/lib/stack/state";
 
-export const PHASE_LOOKS: Record<Phase, { label: string; tone: Tone; Icon: LucideIcon }> = {
+export const STATE_LOOKS: Record<State, { label: string; tone: Tone; Icon: LucideIcon }> = {
   "awaiting-approval": { label: "Awaiting approval", tone: "accent", Icon: Stamp },
+  approved: { label: "Approved", tone: "accent", Icon: GitPullRequest },
+  rejected: { label: "Rejected", tone: "warn", Icon: Ban },
   planning: { label: "Planning", tone: "neutral", Icon: LoaderCircle },
   applying: { label: "Applying", tone: "accent", Icon: LoaderCircle },
   ready: { label: "Ready", tone: "good", Icon: Check },
@@ -37,8 +42,8 @@ export const MODE_LABELS: Record<Mode, string> = {
   "drift-only": "Drift checks only",
 };
 
-export function PhaseBadge({ phase }: { phase: Phase }): ReactNode {
-  const { label, tone, Icon } = PHASE_LOOKS[phase];
+export function StateBadge({ state }: { state: State }): ReactNode {
+  const { label, tone, Icon } = STATE_LOOKS[state];
   return (
     <Badge tone={tone}>
       <Icon aria-hidden className="size-3" />
