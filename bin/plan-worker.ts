@@ -1,12 +1,20 @@
-import { parentPort, workerData } from "node:worker_threads";
-import { type RawCall, readCall } from "@/lib/guard/call";
-import { packPlan } from "@/lib/plan/packed";
-import { packText, type TextToCheck } from "@/lib/archive/text-store";
+import { once } from "node:events";
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { type Job, planJobs, type WorkerMessage } from "@/lib/archive/plan-jobs";
+import type { Needs } from "@/lib/guard/call";
 
-const maskAttributes = workerData as string[];
+const port = parentPort as MessagePort;
+const jobs = planJobs(workerData as string[]);
 
-parentPort?.on("message", (job: Uint8Array | RawCall | TextToCheck) => {
-  if ("body" in job) parentPort?.postMessage(readCall(job, maskAttributes));
-  else if ("stored" in job) parentPort?.postMessage(packText(job, maskAttributes));
-  else parentPort?.postMessage(packPlan(job, maskAttributes));
-});
+async function exchange<Reply>(message?: WorkerMessage): Promise<Reply> {
+  if (message) port.postMessage(message);
+  const [reply] = await once(port, "message");
+  return reply as Reply;
+}
+
+function run(job: Job): Promise<unknown> {
+  if ("body" in job) return jobs.readCall(job, (caller) => exchange<Needs>({ caller }));
+  return "stored" in job ? jobs.packText(job) : jobs.pack(job.plan, job.options);
+}
+
+for (;;) port.postMessage({ result: await exchange<Job>().then(run) } satisfies WorkerMessage);

@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
 import type { Cluster } from "@/lib/cluster/cluster";
 import type { Fleet } from "@/lib/cluster/fleet";
-import { fetchStoredPlan } from "@/lib/cluster/stored-plan";
+import { withStoredPlan } from "@/lib/cluster/stored-plan";
 import type { Guarding } from "@/lib/guard/guarding";
-import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
+import { fail, messageOf, type Outcome } from "@/lib/outcome";
 import { doubling, type Next, WorkQueue } from "@/lib/queue/work-queue";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { namesRevision } from "@/lib/stack/revision";
@@ -11,14 +11,15 @@ import type { Stack } from "@/lib/stack/stack";
 import type { ObservedPlans } from "./observed-plans";
 import type { PackText, StoredTexts } from "./text-store";
 
-async function fetchText(cluster: Cluster, stack: Stack): Promise<Outcome<Uint8Array>> {
+async function packedText(cluster: Cluster, stack: Stack, pack: (stored: Uint8Array) => ReturnType<PackText>): Promise<Outcome<Uint8Array>> {
   if (stack.readablePlan !== "human")
     return fail("not-found", "The controller stores a text only with storeReadablePlan: human in the stack's spec.");
-  const stored = await fetchStoredPlan(cluster, stack);
+  return withStoredPlan(cluster, stack, (stored) => {
   if (!stored.ok) return stored;
   const { planName, bytes } = stored.value;
   const isOwn = stack.pendingPlan ? planName === stack.pendingPlan : namesRevision(planName, stack.plannedRevision);
-  return isOwn ? done(bytes) : fail("stale", "The stored text has the name of another plan.");
+  return isOwn ? pack(bytes) : fail("stale", "The stored text has the name of another plan.");
+});
 }
 
 interface TextArchiverDeps {
@@ -37,8 +38,7 @@ export function startTextArchiver(deps: TextArchiverDeps, texts: StoredTexts, pa
     if (!cluster || !stack || !guarding.guards(stack) || observed.state !== "archived") return;
     const reviewed = await texts.lacking(observed.planId);
     if (!reviewed) return;
-    const stored = await fetchText(cluster, stack);
-    const packed = stored.ok ? await pack({ stored: stored.value, reviewed }) : stored;
+    const packed = await packedText(cluster, stack, (stored) => pack({ stored, reviewed }));
     await texts.save(observed.planId, reviewed, packed);
     if (!packed.ok && packed.problem.code === "unavailable") return "retry";
   }

@@ -1,8 +1,10 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
-import { MAX_PLAN_BYTES } from "@/lib/syntax/limits";
+import { LARGE_PLAN_BYTES, MAX_PLAN_BYTES, tooLarge } from "@/lib/syntax/limits";
+import { unpack } from "@/lib/plan/decode";
 import { assemblePlan, type StoredObject, type StoredQuery, storedNames } from "@/lib/plan/stored";
 import type { Stack } from "@/lib/stack/stack";
 import { type KubeClient, type Query, statusOf } from "./client";
@@ -16,8 +18,8 @@ export interface StoredPlan {
 
 const PROTOBUF = "application/vnd.kubernetes.protobuf";
 const CHUNK_BYTES = 1024 * 1024;
-/** One more than a plan within the limit can have, so that a larger one is noticed and not read to its end. */
-const MAX_CHUNKS = MAX_PLAN_BYTES / CHUNK_BYTES + 1;
+/** For the whole process, whose memory it bounds. */
+const largeTurn = pLimit(1);
 
 const strings = z.record(z.string(), z.string()).catch({});
 const object = z.object({
@@ -54,13 +56,16 @@ async function fetchObjects(
   }));
 }
 
-async function findObjects(client: KubeClient, query: StoredQuery): Promise<Outcome<StoredObject[]>> {
+async function findObjects(client: KubeClient, query: Required<StoredQuery>): Promise<Outcome<StoredObject[]>> {
   const kind = query.form === "json" ? "Secret" : "ConfigMap";
   const plural = `${kind.toLowerCase()}s`;
   const path = `/api/v1/namespaces/${query.namespace}/${plural}`;
   const { labelSelector, legacyName } = storedNames(query);
+  // One more than a plan within the limit can have, so that a larger one is noticed and not read to its end.
+  const limit = query.maxBytes / CHUNK_BYTES + 1;
   try {
-    const labelled = await fetchObjects(client, kind, path, { labelSelector, limit: MAX_CHUNKS });
+    const labelled = await fetchObjects(client, kind, path, { labelSelector, limit });
+    if (labelled.length === limit && query.maxBytes < MAX_PLAN_BYTES) return tooLarge();
     if (labelled.length > 0) return done(labelled);
     return done(await fetchObjects(client, kind, `${path}/${encodeURIComponent(legacyName)}`, {}));
   } catch (error) {
@@ -73,7 +78,7 @@ async function findObjects(client: KubeClient, query: StoredQuery): Promise<Outc
   }
 }
 
-async function readFromVolume(volume: string | undefined, path: string): Promise<Outcome<Uint8Array>> {
+async function readFromVolume(volume: string | undefined, path: string, maxBytes: number): Promise<Outcome<Uint8Array>> {
   if (volume === undefined) {
     const detail = `The plan is on the controller's volume, at ${path}. Mount that volume into Countersign, and name the mount as the cluster's \`planVolume\`.`;
     return fail("refused", detail, { reason: "volume-not-mounted" });
@@ -84,17 +89,17 @@ async function readFromVolume(volume: string | undefined, path: string): Promise
       return fail("refused", `${path} on the plan volume is a link, and is not read.`);
     const stats = await stat(file);
     if (!stats.isFile()) return fail("refused", `${path} on the plan volume is not a file.`);
-    if (stats.size > MAX_PLAN_BYTES) return fail("too-large", `The plan is over ${MAX_PLAN_BYTES / CHUNK_BYTES} MiB.`);
-    return done(await readFile(file));
+    if (stats.size > maxBytes) return fail("too-large", `The plan is over ${MAX_PLAN_BYTES / CHUNK_BYTES} MiB.`);
+    return unpack(await readFile(file), maxBytes);
   } catch (error) {
     return fail("unavailable", `The plan can't be read from its volume: ${messageOf(error)}`);
   }
 }
 
-/** The readable plan that the cluster holds for the stack, whichever plan that is. */
-export async function fetchStoredPlan(cluster: Cluster, stack: Stack): Promise<Outcome<StoredPlan>> {
+async function fetchUpTo(maxBytes: number, cluster: Cluster, stack: Stack): Promise<Outcome<StoredPlan>> {
   const { namespace, name, workspace, uid } = stack;
-  const query: StoredQuery = {
+  const query: Required<StoredQuery> = {
+    maxBytes,
     namespace,
     name,
     workspace,
@@ -106,6 +111,20 @@ export async function fetchStoredPlan(cluster: Cluster, stack: Stack): Promise<O
   const assembled = assemblePlan(objects.value, query);
   if (!assembled.ok) return assembled;
   if ("bytes" in assembled.value) return done(assembled.value);
-  const bytes = await readFromVolume(cluster.config.planVolume, assembled.value.volumePath);
+  const bytes = await readFromVolume(cluster.config.planVolume, assembled.value.volumePath, maxBytes);
   return bytes.ok ? done({ planName: assembled.value.planName, bytes: bytes.value }) : bytes;
+}
+
+/**
+ * Gives `use` the readable plan that the cluster holds for the stack, whichever plan that is. No size is known
+ * beforehand, so a plan that turns out large is dropped, and fetched in its turn, which lasts until `use` ends.
+ */
+export async function withStoredPlan<T>(
+  cluster: Cluster,
+  stack: Stack,
+  use: (stored: Outcome<StoredPlan>) => T | Promise<T>,
+): Promise<T> {
+  const small = await fetchUpTo(LARGE_PLAN_BYTES, cluster, stack);
+  if (small.ok || small.problem.code !== "too-large") return use(small);
+  return largeTurn(async () => use(await fetchUpTo(MAX_PLAN_BYTES, cluster, stack)));
 }

@@ -1,18 +1,29 @@
-import { entries, field, items, type Json, textField } from "@/lib/syntax/json";
+import { built, builtWithout, entries, field, items, type Json, type Lazy, textField } from "@/lib/syntax/json";
 
 /** A module of a JSON plan's `configuration`, for all of its instances. */
 export interface ConfigModule {
   /** `module.a.module.b.`, or nothing for the root. */
   prefix: string;
-  body: Json | undefined;
+  /** Without its resources and its calls, which are only in `whole`. */
+  body: Json;
+  whole: Lazy | undefined;
   caller: { module: ConfigModule; call: Json } | null;
 }
 
-export interface ConfigResource {
-  /** Without instance keys. */
-  address: string;
-  module: ConfigModule;
-  body: Json;
+/** Most are of no change, so each is built only when it is looked at. */
+export class ConfigResource {
+  private known: Json | undefined;
+
+  constructor(
+    /** Without instance keys. */
+    readonly address: string,
+    readonly module: ConfigModule,
+    private readonly whole: Lazy,
+  ) {}
+
+  get body(): Json {
+    return (this.known ??= built(this.whole));
+  }
 }
 
 const KEY = /\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]/g;
@@ -26,23 +37,24 @@ export class Configuration {
   readonly resources = new Map<string, ConfigResource>();
   readonly providers: { key: string; module: ConfigModule; body: Json }[];
 
-  constructor(plan: Json) {
-    this.add({ prefix: "", body: field(field(plan, "configuration"), "root_module"), caller: null });
+  constructor(plan: Lazy) {
+    this.add("", field(field(plan, "configuration"), "root_module"), null);
     this.providers = entries(field(field(plan, "configuration"), "provider_config")).flatMap(([key, body]) => {
       const home = textField(body, "module_address");
       const module = this.modules.get(home ? `${home}.` : "");
-      return module ? [{ key, module, body }] : [];
+      return module ? [{ key, module, body: built(body) }] : [];
     });
   }
 
-  private add(module: ConfigModule): void {
-    this.modules.set(module.prefix, module);
-    for (const body of items(field(module.body, "resources"))) {
-      const address = module.prefix + textField(body, "address");
-      this.resources.set(address, { address, module, body });
+  private add(prefix: string, whole: Lazy | undefined, caller: ConfigModule["caller"]): void {
+    const module = { prefix, whole, caller, body: builtWithout(whole, "resources", "module_calls") };
+    this.modules.set(prefix, module);
+    for (const resource of items(field(whole, "resources"))) {
+      const address = prefix + textField(resource, "address");
+      this.resources.set(address, new ConfigResource(address, module, resource));
     }
-    for (const [name, call] of entries(field(module.body, "module_calls"))) {
-      this.add({ prefix: `${module.prefix}module.${name}.`, body: field(call, "module"), caller: { module, call } });
+    for (const [name, call] of entries(field(whole, "module_calls"))) {
+      this.add(`${prefix}module.${name}.`, field(call, "module"), { module, call: builtWithout(call, "module") });
     }
   }
 }

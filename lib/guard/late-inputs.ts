@@ -57,7 +57,7 @@ export class LateInputs {
 
   ofOutput(name: string): Reads[] {
     const module = this.configuration.modules.get("");
-    const expression = ["outputs", name, "expression"].reduce(field, module?.body);
+    const expression = ["outputs", name, "expression"].reduce<Json | undefined>(field, module?.body);
     return module ? this.traced((tracer) => tracer.expression(expression, { module })) : [];
   }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "@/lib/group-by";
-import { field, items, type Json, textField } from "@/lib/syntax/json";
+import { built, entries, field, items, type Json, type Lazy, textField } from "@/lib/syntax/json";
 import { withoutKeys } from "./configuration";
 
 /** Values by their names. A name stands for one value throughout a plan. */
@@ -14,11 +14,11 @@ interface Variable {
   isSensitive: boolean;
 }
 
-function byAddress(instances: Json[]): Map<string, Json[]> {
+function byAddress(instances: Lazy[]): Map<string, Lazy[]> {
   return groupBy(instances, (instance) => withoutKeys(textField(instance, "address") ?? ""));
 }
 
-function instancesIn(module: Json | undefined): Json[] {
+function instancesIn(module: Lazy | undefined): Lazy[] {
   return [...items(field(module, "resources")), ...items(field(module, "child_modules")).flatMap(instancesIn)];
 }
 
@@ -29,11 +29,14 @@ export function marksAny(marks: Json | undefined): boolean {
 
 /** The values that a call holds, by addresses without keys. Most plans need few, so indexes are made when asked for. */
 export class PlanValues {
-  private prior?: Map<string, Json[]>;
-  private changed?: Map<string, Json[]>;
+  private prior?: Map<string, Lazy[]>;
+  private changed?: Map<string, Lazy[]>;
+  private variables?: Map<string, Lazy>;
+  private readonly planned = new Map<string, Json>();
+  private readonly marks = new Map<string, (Json | undefined)[]>();
 
   constructor(
-    private readonly plan: Json,
+    private readonly plan: Lazy,
     private readonly spec: Json | undefined,
   ) {}
 
@@ -55,13 +58,14 @@ export class PlanValues {
   }
 
   private ofPod(key: string): Json[] {
-    return items(["runnerPodTemplate", "spec", key].reduce(field, this.spec));
+    return items(["runnerPodTemplate", "spec", key].reduce<Json | undefined>(field, this.spec));
   }
 
   variable(name: string, declaration: Json | undefined): Variable {
     const fallback = field(declaration, "default") ?? null;
-    const entry = field(field(this.plan, "variables"), name);
-    const planned = entry === undefined ? undefined : (field(entry, "value") ?? null);
+    const entry = (this.variables ??= new Map(entries(field(this.plan, "variables")))).get(name);
+    if (entry !== undefined && !this.planned.has(name)) this.planned.set(name, built(field(entry, "value")) ?? null);
+    const planned = this.planned.get(name);
     // Of an ephemeral variable the plan has the default, if anything, and the controller drops the mark.
     const inSpec = field(
       items(field(this.spec, "vars")).findLast((one) => textField(one, "name") === name),
@@ -77,7 +81,7 @@ export class PlanValues {
   }
 
   /** As they were refreshed or read. */
-  instances(address: string): Json[] {
+  instances(address: string): Lazy[] {
     this.prior ??= byAddress(instancesIn(field(field(field(this.plan, "prior_state"), "values"), "root_module")));
     return this.prior.get(address) ?? [];
   }
@@ -85,6 +89,9 @@ export class PlanValues {
   /** The `after_unknown` of each instance. */
   unknowns(address: string): (Json | undefined)[] {
     this.changed ??= byAddress(items(field(this.plan, "resource_changes")));
-    return (this.changed.get(address) ?? []).map((resource) => field(field(resource, "change"), "after_unknown"));
+    const marksOf = (resource: Lazy): Json | undefined => built(field(field(resource, "change"), "after_unknown"));
+    const marks = this.marks.get(address) ?? (this.changed.get(address) ?? []).map(marksOf);
+    this.marks.set(address, marks);
+    return marks;
   }
 }

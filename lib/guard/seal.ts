@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { entries, field, isLeaf, items, type Json, printJson, textField } from "@/lib/syntax/json";
+import { built, entries, field, identityOf, isLeaf, items, type Json, type Lazy, printJson, textField } from "@/lib/syntax/json";
 import { isUneventful } from "@/lib/syntax/json-resource";
 import type { Reads } from "./plan-values";
 import type { Unshown } from "./unshown";
@@ -39,23 +39,23 @@ function canonical(value: Json, isSet = false, depth = 0): string {
   return `{${printed.sort().join()}}`;
 }
 
-function addressOf(resource: Json | undefined): string {
+function addressOf(resource: Lazy | undefined): string {
   const deposed = textField(resource, "deposed");
   return `${textField(resource, "address") ?? ""}${deposed ? ` (deposed ${deposed})` : ""}`;
 }
 
 /** All that an apply would do. The time, the prior state, drift that it leaves alone and unused inputs are no part. */
-export function changesOf(plan: Json): [address: string, change: Json][] {
-  const isChanged = (output: Json): boolean => printJson(field(output, "actions") ?? null) !== '["no-op"]';
+export function changesOf(plan: Lazy): [address: string, change: Lazy][] {
+  const isChanged = (output: Lazy): boolean => printJson(built(field(output, "actions")) ?? null) !== '["no-op"]';
   return [
     ...items(field(plan, "resource_changes"))
       .filter((resource) => !isUneventful(resource))
-      .map((resource): [string, Json] => [addressOf(resource), resource]),
+      .map((resource): [string, Lazy] => [addressOf(resource), resource]),
     ...entries(field(plan, "output_changes"))
       .filter(([, output]) => isChanged(output))
-      .map(([name, output]): [string, Json] => [`output.${name}`, output]),
+      .map(([name, output]): [string, Lazy] => [`output.${name}`, output]),
     // Actions run in the order given.
-    ...items(field(plan, "action_invocations")).map((action, index): [string, Json] => [
+    ...items(field(plan, "action_invocations")).map((action, index): [string, Lazy] => [
       `${addressOf(action)} (action ${index + 1})`,
       action,
     ]),
@@ -66,7 +66,7 @@ export function changesOf(plan: Json): [address: string, change: Json][] {
  * Seals the changes of an unmasked JSON plan, and what the apply goes by besides. Seals are in Git and name plans:
  * this form must never change.
  */
-export function sealOf(plan: Json, { byChange, byProvider }: Unshown, { cluster, uid }: Subject, key: string): Sealed {
+export function sealOf(plan: Lazy, { byChange, byProvider }: Unshown, { cluster, uid }: Subject, key: string): Sealed {
   const mac = (...texts: string[]): string =>
     createHmac("sha256", key)
       .update(JSON.stringify([cluster, uid, ...texts]))
@@ -81,8 +81,8 @@ export function sealOf(plan: Json, { byChange, byProvider }: Unshown, { cluster,
     );
 
   const macs = changesOf(plan).map(([address, change]) => {
-    const reads = byChange.get(change) ?? [];
-    return [address, mac("change", address, canonical(change), ...reads.map(macOfReads).sort())] as const;
+    const reads = byChange.get(identityOf(change)) ?? [];
+    return [address, mac("change", address, canonical(built(change)), ...reads.map(macOfReads).sort())] as const;
   });
   for (const [address, reads] of byProvider) macs.push([address, mac("provider", address, macOfReads(reads))]);
   const whole = macs.map(([, part]) => part).sort();

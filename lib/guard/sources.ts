@@ -52,8 +52,8 @@ export class Tracer {
     const references = [
       ["terraform", "workspace"],
       ...entries(field(module.body, "variables")).map(([name]) => ["var", name]),
-      ...entries(field(module.body, "module_calls")).map(([name]) => ["module", name]),
-      ...items(field(module.body, "resources"))
+      ...entries(field(module.whole, "module_calls")).map(([name]) => ["module", name]),
+      ...items(field(module.whole, "resources"))
         .filter((resource) => textField(resource, "mode") !== "managed")
         .map((resource) => (textField(resource, "address") ?? "").split(".")),
     ];

@@ -1,5 +1,5 @@
 import type { Coverage } from "@/lib/plan/coverage";
-import { entries, field, items, type Json, textField } from "@/lib/syntax/json";
+import { built, entries, field, identityOf, items, type Json, type Lazy, textField } from "@/lib/syntax/json";
 import {
   argumentsOf,
   type ConfigModule,
@@ -16,8 +16,8 @@ import { reaches, type Source, Tracer } from "./sources";
 
 /** What an apply goes by, and no change shows. */
 export interface Unshown {
-  /** By the change's entry in `resource_changes`. */
-  byChange: Map<Json, Reads[]>;
+  /** By the `identityOf` the change's entry. */
+  byChange: Map<Json | number, Reads[]>;
   /** By the provider's address. */
   byProvider: Map<string, Reads>;
   coverage: Coverage | undefined;
@@ -62,7 +62,7 @@ class Finder {
   private readonly attributes: Reads = new Map();
 
   constructor(
-    private readonly plan: Json,
+    private readonly plan: Lazy,
     spec: Json | undefined,
   ) {
     this.configuration = new Configuration(plan);
@@ -72,15 +72,15 @@ class Finder {
   }
 
   find(): Unshown {
-    const byChange = new Map<Json, Reads[]>();
+    const byChange: Unshown["byChange"] = new Map();
     const byBlock = new Map<string, Reads[]>();
-    const seal = (change: Json, reads: Reads[]): void => {
-      if (reads.length > 0) byChange.set(change, [...(byChange.get(change) ?? []), ...reads]);
+    const seal = (change: Lazy, reads: Reads[]): void => {
+      const key = identityOf(change);
+      if (reads.length > 0) byChange.set(key, [...(byChange.get(key) ?? []), ...reads]);
     };
     const providers = new Set<string>();
     for (const entry of items(field(this.plan, "resource_changes"))) {
-      const change = field(entry, "change");
-      const actions = items(field(change, "actions"));
+      const actions = items(field(field(entry, "change"), "actions"));
       const action = ["create", "update", "delete"].find((one) => actions.includes(one));
       if (!action && !actions.includes("read")) continue;
 
@@ -90,13 +90,14 @@ class Finder {
       // A resource that has left the code may belong to any configuration of its provider.
       providers.add(textField(resource?.body, "provider_config_key") ?? textField(entry, "provider_name") ?? "");
       if (!resource) continue;
-      const hasDynamic = this.hasDynamicWriteOnly(resource, change);
+      const after = built(field(field(entry, "change"), "after"));
+      const hasDynamic = this.hasDynamicWriteOnly(resource, after);
       const key = `${action} ${hasDynamic} ${resource.address}`;
-      if (!byBlock.has(key)) byBlock.set(key, this.readsOf(resource, action, change, hasDynamic));
+      if (!byBlock.has(key)) byBlock.set(key, this.readsOf(resource, action, after, hasDynamic));
       seal(entry, byBlock.get(key) ?? []);
     }
     for (const [name, change] of entries(field(this.plan, "output_changes"))) {
-      if (marksAny(field(change, "after_unknown"))) seal(change, this.late.ofOutput(name));
+      if (marksAny(built(field(change, "after_unknown")))) seal(change, this.late.ofOutput(name));
     }
     const { configuration, values, notes } = this;
     // The seal has a module's changes and commands, but not its files, which provisioners and providers read later.
@@ -108,8 +109,8 @@ class Finder {
   }
 
   /** The plan's configuration leaves out dynamic blocks, so they show only in the change. */
-  private hasDynamicWriteOnly({ body }: ConfigResource, change: Json | undefined): boolean {
-    return entries(field(change, "after")).some(
+  private hasDynamicWriteOnly({ body }: ConfigResource, after: Json | undefined): boolean {
+    return entries(after).some(
       ([name, value]) =>
         items(value).length > 0 &&
         !field(field(body, "expressions"), name) &&
@@ -118,7 +119,7 @@ class Finder {
   }
 
   /** What a resource's provisioners and write-only attributes are, and all that they read. */
-  private readsOf(resource: ConfigResource, action: string, change: Json | undefined, hasDynamic: boolean): Reads[] {
+  private readsOf(resource: ConfigResource, action: string, after: Json | undefined, hasDynamic: boolean): Reads[] {
     const { address, module, body } = resource;
     const place = { module, block: body };
     const reads: Reads = new Map();
@@ -146,7 +147,7 @@ class Finder {
     if (action === "delete") return result();
 
     for (const [index, [path, expression]] of argumentsOf(field(body, "expressions")).entries()) {
-      if (path.some((step) => WRITE_ONLY.test(step)) || this.isDropped(resource, path, expression, change)) {
+      if (path.some((step) => WRITE_ONLY.test(step)) || this.isDropped(resource, path, expression, after)) {
         this.notes.add("write-only", `${address}.${path.join(".")}`);
         reads.set(`argument ${address}.${path.join(".")}${path.length > 1 ? ` ${index}` : ""}`, expression);
         tracer.expression(expression, place);
@@ -164,9 +165,9 @@ class Finder {
     resource: ConfigResource,
     [name = "", ...deeper]: string[],
     expression: Json,
-    change: Json | undefined,
+    after: Json | undefined,
   ): boolean {
-    if (deeper.length > 0 || field(field(change, "after"), name) !== null) return false;
+    if (deeper.length > 0 || field(after, name) !== null) return false;
     const sources: Source[] = [];
     const tracer = new Tracer(this.configuration, (source) => sources.push(source), false);
     tracer.expression(expression, { module: resource.module, block: resource.body });
@@ -191,7 +192,7 @@ class Finder {
         if (isEphemeral) this.notes.add("ephemeral", name);
         else if (isDefault && !source.isGuess && this.values.maySetUnseen(source.name))
           this.notes.add("maybe-ephemeral", name);
-        const part = source.path.reduce(field, value);
+        const part = source.path.reduce<Json | undefined>(field, value);
         return void (part === undefined
           ? reads.set(name, value ?? null)
           : reads.set([name, ...source.path].join("."), part));
@@ -223,12 +224,12 @@ class Finder {
     };
     const instances = this.values.instances(address).filter((one) => !field(one, "deposed_key"));
     return new Map(
-      instances.map((one) => [textField(one, "address") ?? "", new Map(entries(field(one, "values")).filter(isKept))]),
+      instances.map((one) => [textField(one, "address") ?? "", new Map(entries(built(field(one, "values"))).filter(isKept))]),
     );
   }
 }
 
 /** `spec` is that of the stack that made the unmasked JSON plan. */
-export function unshownIn(plan: Json, spec: Json | undefined): Unshown {
+export function unshownIn(plan: Lazy, spec: Json | undefined): Unshown {
   return new Finder(plan, spec).find();
 }

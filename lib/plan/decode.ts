@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { type Gunzip, gunzipSync } from "node:zlib";
+import { constants, type Gunzip, gunzipSync } from "node:zlib";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { MAX_PLAN_BYTES, tooLarge } from "@/lib/syntax/limits";
@@ -19,11 +19,14 @@ export function isBinaryPlan(bytes: Uint8Array): boolean {
 }
 
 /** Unpacks gzip, and passes other bytes on. */
-export function unpack(bytes: Uint8Array): Outcome<Uint8Array> {
-  if (bytes.length > MAX_PLAN_BYTES) return tooLarge();
+export function unpack(bytes: Uint8Array, maxBytes = MAX_PLAN_BYTES): Outcome<Uint8Array> {
+  if (bytes.length > maxBytes) return tooLarge();
   if (!isGzip(bytes)) return done(bytes);
   try {
-    const options = { maxOutputLength: MAX_PLAN_BYTES, info: true };
+    // Gzip ends with its size. With room for all of it, zlib has no pieces to join in a second copy.
+    const size = bytes.subarray(-4).reduceRight((sum, byte) => sum * 256 + byte, 0);
+    const chunkSize = Math.max(Math.min(size, maxBytes) + 1, constants.Z_DEFAULT_CHUNK);
+    const options = { maxOutputLength: maxBytes, chunkSize, info: true };
     const { buffer, engine } = gunzipSync(bytes, options) as unknown as { buffer: Buffer; engine: Gunzip };
     // zlib takes one NUL after the end for padding, and drops all that follows it.
     if (bytes.subarray(engine.bytesWritten).some(Boolean)) throw new Error("more follows its end");
@@ -37,8 +40,8 @@ export function unpack(bytes: Uint8Array): Outcome<Uint8Array> {
 }
 
 /** Unpacked, in UTF-8, and without a byte order mark. It is `damaged` if some bytes are no characters. */
-export function toUtf8(bytes: Uint8Array): Outcome<{ utf8: Buffer; damaged: boolean }> {
-  const unpacked = unpack(bytes);
+export function toUtf8(bytes: Uint8Array, maxBytes?: number): Outcome<{ utf8: Buffer; damaged: boolean }> {
+  const unpacked = unpack(bytes, maxBytes);
   if (!unpacked.ok) return unpacked;
   if (isBinaryPlan(unpacked.value)) {
     return fail("invalid", "This is a binary plan or another zip file. Give the output of `tofu show -json FILE`.", {

@@ -6,16 +6,18 @@ import { withItemsPaired } from "./pairing/pair";
 /** A change as a reader finds it, before what follows from its attributes is worked out. */
 export type DraftChange = Omit<Change, "fingerprint" | "shape" | "size" | "forcedBy">;
 
-export interface Draft extends Omit<Plan, "complete" | "digest" | "summary" | "causes" | "changes" | "outside"> {
-  changes: DraftChange[];
-  outside: DraftChange[];
+export type Section = "changes" | "outside";
+
+export interface Draft<Of extends DraftChange = DraftChange> extends Omit<Plan, "complete" | "digest" | "summary" | "causes" | "changes" | "outside"> {
+  changes: Of[];
+  outside: Of[];
   /** Whatever else tells this plan from another, for the digest. Its order doesn't count. */
   evidence: string[];
   /** Set where the plan says what refers to what. */
   trace?: (changes: Change[]) => Plan["causes"];
 }
 
-export function emptyDraft(format: Plan["format"]): Draft {
+export function emptyDraft<Of extends DraftChange = DraftChange>(format: Plan["format"]): Draft<Of> {
   const lists = { problems: [], changes: [], outputs: [], outside: [], warnings: [], unparsed: [], evidence: [] };
   return { format, tool: null, ...lists };
 }
@@ -53,7 +55,7 @@ function forcingPaths(diffs: Diff[], parent: string, found: Set<string>): Set<st
   return found;
 }
 
-function finishChange(draft: DraftChange): Change {
+export function finishChange(draft: DraftChange): Change {
   const { attributes, ...head } = draft;
   const paired = draft.action === "create" || draft.action === "delete" ? attributes : withItemsPaired(attributes);
   return {
@@ -79,8 +81,8 @@ function digestOf(draft: Draft, changes: Change[]): string {
   return sha256(JSON.stringify([draft.format, whole, resources.sort(), invoked, outputs, draft.evidence.toSorted()]));
 }
 
-export function finish(draft: Draft): Plan {
-  const changes = draft.changes.map(finishChange);
+export function finish(draft: Draft<Change>): Plan {
+  const { changes } = draft;
   const causes = draft.trace?.(changes);
   return {
     format: draft.format,
@@ -92,7 +94,7 @@ export function finish(draft: Draft): Plan {
     ...(causes && { causes }),
     changes,
     outputs: withItemsPaired(draft.outputs),
-    outside: draft.outside.map(finishChange),
+    outside: draft.outside,
     warnings: draft.warnings,
     unparsed: draft.unparsed,
   };

@@ -1,9 +1,8 @@
 import type { Change, ChangeHead, Plan, PlanHead } from "./model";
 
-function changeHead(change: Change): ChangeHead {
-  const head: ChangeHead & Partial<Change> = { ...change };
-  delete head.attributes;
-  return head;
+export function changeHead(change: Change): ChangeHead {
+  // Reading the attributes of a shelved change would unpack them.
+  return Object.fromEntries(Object.entries(change).filter(([key]) => key !== "attributes")) as unknown as ChangeHead;
 }
 
 export function headOf(plan: Plan): PlanHead {

@@ -1,14 +1,18 @@
+import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { done, type Outcome } from "@/lib/outcome";
-import { sha256 } from "@/lib/sha256";
+import type { JsonRange } from "@/lib/syntax/json";
 import type { Coverage } from "./coverage";
+import type { Section } from "./draft";
+import { GzipWriter } from "./gzip-writer";
 import { headOf, isEmpty } from "./head";
 import { holdsPlaceholder } from "@/lib/mask/rules";
-import type { Change, Diff, Plan } from "./model";
-import { readPlan } from "./read";
+import type { Diff, Plan } from "./model";
+import { streamPlan } from "./read";
+import { Shelf } from "./shelf";
 import { assessRisk, type Risk } from "./review/risk";
 
-export type Section = "changes" | "outside";
+export type { Section };
 
 /** What lists show of a plan. */
 export interface PlanFacts extends Pick<Plan, "digest" | "format" | "complete" | "summary" | "judgedBy"> {
@@ -39,55 +43,83 @@ export interface PackedPlan {
   sealParts?: Uint8Array;
 }
 
-export type PackPlan = (bytes: Uint8Array) => Promise<Outcome<PackedPlan>>;
-
-// The copy drops zlib's spare room, which would otherwise cross to the main thread with every small result.
-export const compress = (text: string): Uint8Array => new Uint8Array(gzipSync(text, { level: 3 }));
-const SMALL = { level: 3, windowBits: 12, memLevel: 4, chunkSize: 1024 };
-const packAttributes = (change: Change): Uint8Array => {
-  const text = JSON.stringify(change.attributes);
-  // Most are small, and setting up zlib's usual buffers would take longer than packing them.
-  return text.length > 8192 ? compress(text) : new Uint8Array(gzipSync(text, SMALL));
-};
-
-function survey({ changes, outside, outputs, unparsed }: Plan): Pick<PlanFacts, "unparsedLines" | "sensitiveNames"> {
-  let unparsedLines = unparsed.reduce((sum, { lines }) => sum + lines.length, 0);
-  const names = new Set<string>();
-  function visit(diff: Diff, isOutput: boolean): void {
-    // The code is masked by these names. An id or an old output is not from the code, and would hide its changes.
-    if ("children" in diff)
-      for (const child of diff.children) visit(child, isOutput || (diff.key === "output" && !!diff.becomes));
-    else if (diff.kind === "unparsed") unparsedLines += diff.lines.length;
-    else if (diff.kind === "value" && diff.key !== null && diff.key !== "id" && !isOutput) {
-      if (diff.before?.type === "sensitive" || diff.after?.type === "sensitive") names.add(diff.key);
-    }
-  }
-  for (const { attributes } of [...changes, ...outside]) for (const diff of attributes) visit(diff, false);
-  for (const diff of outputs) visit(diff, false);
-  return { unparsedLines, sensitiveNames: [...names] };
+export interface PackOptions {
+  /** In place of the limit on a plan. */
+  maxBytes?: number;
+  /** Asks for `whole`. */
+  forPolicy?: boolean;
 }
 
-export function packPlan(bytes: Uint8Array, maskAttributes: string[]): Outcome<PackedPlan> {
-  const read = readPlan(bytes, { maskAttributes });
+/** `whole` is the JSON with its secrets, and must never be stored. Large `bytes` are handed over, and empty afterwards. */
+export type PackPlan = (
+  bytes: Uint8Array,
+  options?: PackOptions,
+) => Promise<Outcome<PackedPlan & { whole?: Uint8Array | undefined }>>;
+
+const LEVEL = 3;
+// The copy drops zlib's spare room, which would otherwise cross to the main thread with every small result.
+export const compress = (text: string): Uint8Array => new Uint8Array(gzipSync(text, { level: LEVEL }));
+
+/** Notes what `PlanFacts` says of a plan's attributes. */
+class Survey {
+  unparsedLines = 0;
+  readonly names = new Set<string>();
+
+  add(diffs: Diff[], isOutput = false): void {
+    for (const diff of diffs) {
+      // The code is masked by these names. An id or an old output is not from the code, and would hide its changes.
+      if ("children" in diff) this.add(diff.children, isOutput || (diff.key === "output" && !!diff.becomes));
+      else if (diff.kind === "unparsed") this.unparsedLines += diff.lines.length;
+      else if (diff.kind === "value" && diff.key !== null && diff.key !== "id" && !isOutput) {
+        if (diff.before?.type === "sensitive" || diff.after?.type === "sensitive") this.names.add(diff.key);
+      }
+    }
+  }
+}
+
+export function packPlan(input: Uint8Array | JsonRange, maskAttributes: string[], maxBytes?: number): Outcome<PackedPlan> {
+  const [survey, hash, text] = [new Survey(), createHash("sha256"), new GzipWriter(LEVEL)];
+  const shelf = new Shelf();
+  let hasPlaceholders = false;
+  const read = streamPlan(
+    input,
+    { maskAttributes, maxBytes },
+    {
+      change(change, section) {
+        survey.add(change.attributes);
+        return shelf.put(change, section);
+      },
+      text(pieces) {
+        for (const piece of pieces) {
+          const bytes = Buffer.from(piece);
+          hasPlaceholders ||= holdsPlaceholder(piece);
+          hash.update(bytes);
+          text.write(bytes);
+        }
+      },
+    },
+  );
   if (!read.ok) return read;
-  const { plan, text } = read.value;
+  const plan = read.value;
   const { digest, format, complete, summary, judgedBy } = plan;
   const head = headOf(plan);
-  const hidden = { ...survey(plan), ...(holdsPlaceholder(text) && { hasPlaceholders: true as const }) };
+  survey.add(plan.outputs);
   return done({
     facts: {
       digest,
       format,
       complete,
       summary,
-      risk: assessRisk(plan),
+      risk: assessRisk(head),
       judgedBy,
-      contentHash: sha256(text),
-      ...hidden,
+      contentHash: hash.digest("hex"),
+      unparsedLines: plan.unparsed.reduce((sum, { lines }) => sum + lines.length, survey.unparsedLines),
+      sensitiveNames: [...survey.names],
+      ...(hasPlaceholders && { hasPlaceholders: true as const }),
     },
     isEmpty: isEmpty(head),
     head: compress(JSON.stringify(head)),
-    text: compress(text),
-    attributes: { changes: plan.changes.map(packAttributes), outside: plan.outside.map(packAttributes) },
+    text: text.done(),
+    attributes: shelf.packed,
   });
 }

@@ -1,12 +1,13 @@
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import { toUtf8 } from "./decode";
-import { finish, type Draft } from "./draft";
-import { judged } from "./findings/judge";
-import { MORE_AFTER_JSON, readJsonPlan } from "./json/document";
+import { finish, finishChange, type Draft, type Section } from "./draft";
+import { judging, RULES_VERSION } from "./findings/judge";
+import { MORE_AFTER_JSON, readJsonPlan, type Sink } from "./json/document";
 import { MAX_PLAN_PARTS, tooLarge } from "@/lib/syntax/limits";
 import { maskDiagnostics } from "@/lib/mask/text/diagnostics";
 import { maskRules, type MaskOptions, type MaskRules } from "@/lib/mask/rules";
-import type { Plan } from "./model";
+import type { Change, Plan } from "./model";
+import { JsonRange } from "@/lib/syntax/json";
 import { cleanLines, hasPaddedHeredoc, holdsPlan, withoutPrefix } from "@/lib/syntax/clean";
 import { readTextPlan } from "./text/document";
 import { maskPlanLines } from "@/lib/mask/text/plan";
@@ -19,7 +20,19 @@ export interface ReadPlan {
   text: string;
 }
 
-type Reading = Outcome<{ draft: Draft; text: string } | { draft: Draft; lines: string[] }>;
+export interface ReadOptions extends MaskOptions {
+  maxBytes?: number | undefined;
+}
+
+/** Is handed a plan's parts as they are read. What it doesn't keep takes no memory. */
+export interface Keeper {
+  /** The plan holds what this gives, in place of the change. */
+  change(change: Change, section: Section): Change;
+  /** The next pieces of the masked text. They may be made only when they are asked for. */
+  text(pieces: Iterable<string>): void;
+}
+
+const LINES_IN_A_PIECE = 2000;
 
 const JSON_OBJECT = /^\s*\{\s*"/;
 const JSON_START_BYTES = 65_536;
@@ -61,9 +74,24 @@ function wrappedJson(lines: string[]): string | null {
   return JSON_OBJECT.test(json) ? json : null;
 }
 
-function readAnyForm(utf8: Buffer, rules: MaskRules): Reading {
+function* piecesOf(lines: string[]): Iterable<string> {
+  for (let at = 0; at < lines.length; at += LINES_IN_A_PIECE) {
+    yield (at > 0 ? "\n" : "") + lines.slice(at, at + LINES_IN_A_PIECE).join("\n");
+  }
+}
+
+function sinkFor(keeper: Keeper): Sink {
+  const judge = judging();
+  return {
+    change: (change, section) => keeper.change(judge(finishChange(change), section), section),
+    write: (piece) => keeper.text([piece]),
+  };
+}
+
+function readAnyForm(utf8: Buffer, rules: MaskRules, keeper: Keeper): Outcome<Draft<Change>> {
+  const sink = sinkFor(keeper);
   const isJson = JSON_OBJECT.test(utf8.toString("utf8", 0, JSON_START_BYTES));
-  const asJson = isJson ? readJsonPlan(utf8.toString(), rules) : null;
+  const asJson = isJson ? readJsonPlan(utf8, rules, sink) : null;
   if (asJson && (asJson.ok || asJson.problem.code === "too-large" || asJson.problem.reason === MORE_AFTER_JSON))
     return asJson;
   const given = splitLines(utf8, MAX_PLAN_PARTS);
@@ -75,31 +103,45 @@ function readAnyForm(utf8: Buffer, rules: MaskRules): Reading {
     const draft = readTextPlan(masked);
     if (guessed) draft.problems.push(MARKERS_GUESSED);
     if (hasPaddedHeredoc(lines)) draft.warnings.push(PADDED);
-    return done({ draft, lines: masked });
+    keeper.text(piecesOf(masked));
+    const all = (section: Section): Change[] => draft[section].map((change) => sink.change(change, section));
+    return done({ ...draft, changes: all("changes"), outside: all("outside") });
   }
   if (asJson) return asJson;
   const json = wrappedJson(lines);
-  return json === null ? noPlan(lines) : readJsonPlan(json, rules);
+  return json === null ? noPlan(lines) : readJsonPlan(Buffer.from(json), rules, sink);
 }
 
-/** Reads a plan's text or JSON, packed or not, as the controller stores it or as people save it. */
-export function readPlan(bytes: Uint8Array, options: MaskOptions = {}): Outcome<ReadPlan> {
-  const decoded = toUtf8(bytes);
+function readBytes(bytes: Uint8Array, options: ReadOptions, keeper: Keeper): Outcome<Draft<Change>> {
+  const decoded = toUtf8(bytes, options.maxBytes);
   if (!decoded.ok) return decoded;
-  const read = readAnyForm(decoded.value.utf8, maskRules(options));
-  if (!read.ok) return read;
-
-  const reading = read.value;
-  if (decoded.value.damaged) {
-    reading.draft.problems.push(
-      "Some bytes are neither UTF-8 nor UTF-16, and are shown as \uFFFD. Save the plan as UTF-8.",
-    );
+  const read = readAnyForm(decoded.value.utf8, maskRules(options), keeper);
+  if (read.ok && decoded.value.damaged) {
+    read.value.problems.push("Some bytes are neither UTF-8 nor UTF-16, and are shown as \uFFFD. Save the plan as UTF-8.");
   }
+  return read;
+}
+
+/** Reads a plan's text or JSON, packed or not, as the controller stores it or sends it, or as people save it. */
+export function streamPlan(input: Uint8Array | JsonRange, options: ReadOptions, keeper: Keeper): Outcome<Plan> {
+  const read =
+    input instanceof JsonRange
+      ? readJsonPlan(input, maskRules(options), sinkFor(keeper))
+      : readBytes(input, options, keeper);
+  return read.ok ? done({ ...finish(read.value), judgedBy: RULES_VERSION }) : read;
+}
+
+/** Keeps all of the plan in memory. */
+export function readPlan(bytes: Uint8Array, options: ReadOptions = {}): Outcome<ReadPlan> {
+  const all: Iterable<string>[] = [];
+  const plan = streamPlan(bytes, options, { change: (change) => change, text: (pieces) => all.push(pieces) });
+  if (!plan.ok) return plan;
+  let text: string | undefined;
   return done({
-    plan: judged(finish(reading.draft)),
-    // Only the archive needs the text in one piece, and joining it takes twice the plan's size in memory.
+    plan: plan.value,
+    // Few need the text in one piece, and joining it takes twice the plan's size in memory.
     get text() {
-      return "text" in reading ? reading.text : reading.lines.join("\n");
+      return (text ??= all.flatMap((pieces) => [...pieces]).join(""));
     },
   });
 }

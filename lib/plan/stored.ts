@@ -20,6 +20,8 @@ export interface StoredQuery {
   workspace: string;
   uid: string;
   form: "human" | "json";
+  /** In place of the limit on a plan. */
+  maxBytes?: number;
 }
 
 /** `volumePath` is relative to the root of the fork's volume, and names a gzip file. */
@@ -113,7 +115,7 @@ function endsWithPlanLine(bytes: Uint8Array): boolean {
   return last === "" && countsOf(beforeLast) !== null;
 }
 
-function joinChunks(objects: StoredObject[]): Outcome<Uint8Array> {
+function joinChunks(objects: StoredObject[], maxBytes = MAX_PLAN_BYTES): Outcome<Uint8Array> {
   const byIndex = new Map(objects.map((object) => [object.annotations[CHUNK], object]));
   if (byIndex.size < objects.length || byIndex.has(undefined)) return MIXED;
   const pieces: Uint8Array[] = [];
@@ -125,20 +127,20 @@ function joinChunks(objects: StoredObject[]): Outcome<Uint8Array> {
     if (mismatch) return mismatch;
     pieces.push(object.data.tfplan);
   }
-  if (pieces.reduce((size, piece) => size + piece.length, 0) > MAX_PLAN_BYTES) return tooLarge();
+  if (pieces.reduce((size, piece) => size + piece.length, 0) > maxBytes) return tooLarge();
 
   // Nothing says how many chunks there are. Gzip knows its own end; a full last chunk of text must show that it is one.
   const joined = Buffer.concat(pieces);
   const mayGoOn = !isGzip(joined) && pieces.at(-1)?.length === CHUNK_BYTES && !endsWithPlanLine(joined);
-  const unpacked = unpack(joined);
+  const unpacked = unpack(joined, maxBytes);
   return mayGoOn || (!unpacked.ok && unpacked.problem.reason === "bad-gzip") ? chunkMissing(pieces.length) : unpacked;
 }
 
-function readWhole(object: StoredObject): Outcome<Uint8Array> {
+function readWhole(object: StoredObject, maxBytes?: number): Outcome<Uint8Array> {
   if (!object.data.tfplan) {
     return fail("not-found", `${object.name} has no key tfplan. Plan again.`, { reason: "plan-missing" });
   }
-  const unpacked = unpack(object.data.tfplan);
+  const unpacked = unpack(object.data.tfplan, maxBytes);
   return unpacked.ok ? (hashMismatch(object, unpacked.value) ?? unpacked) : unpacked;
 }
 
@@ -151,7 +153,7 @@ export function assemblePlan(objects: StoredObject[], query: StoredQuery): Outco
   if (others.some((object) => (object.annotations.savedPlan ?? "") !== planName)) return MIXED;
   if (isVolumeReference(first)) return volumePathOf(first, planName, query);
 
-  const bytes = others.length > 0 || CHUNK in first.annotations ? joinChunks(selected.value) : readWhole(first);
+  const bytes = others.length > 0 || CHUNK in first.annotations ? joinChunks(selected.value, query.maxBytes) : readWhole(first, query.maxBytes);
   if (!bytes.ok) return bytes;
   if (!isBinaryPlan(bytes.value)) return done({ planName, bytes: bytes.value });
   return fail("refused", `${first.name} holds a binary plan. Set spec.storeReadablePlan to human or json.`, {

@@ -1,8 +1,7 @@
 import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
+import { gunzip } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import type { Policy } from "@/lib/config/rules";
-import { decode } from "@/lib/plan/decode";
 import { selectsStack } from "@/lib/rules/selection";
 import { previewedName, refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import type { PlanFacts } from "@/lib/plan/packed";
@@ -26,36 +25,24 @@ export function versionOf(plan: Pick<PlanFacts, "seal" | "contentHash"> & { late
   return `${plan.seal ?? ""} ${plan.latestHash ?? plan.contentHash}`;
 }
 
-/** The controller prints the plan anew, and leaves out the `"after": null` by which a policy may know a deletion. */
-function asPrinted(plan: unknown): string {
-  const { resource_changes, resource_drift } = plan as Record<string, { change?: { after?: unknown } }[] | undefined>;
-  for (const { change } of [resource_changes ?? [], resource_drift ?? []].flat()) if (change) change.after ??= null;
-  return JSON.stringify(plan);
-}
-
 /** The last plan of each stack that a policy may be for, unmasked. It is only ever in this process's memory. */
 export class WholePlans {
   private readonly held = new LRUCache<string, Held>({ maxSize: MAX_BYTES, sizeCalculation: ({ size }) => size });
 
   constructor(private readonly policies: Policy[]) {}
 
-  /** `bytes` are JSON, packed or not, and `planIn` finds the plan in it. */
-  async hold(stack: StackRef, facts: PlanFacts, bytes: Uint8Array, planIn: (json: unknown) => unknown): Promise<void> {
-    // A label can be added while the plan waits, and a preview goes by its stack's policies.
+  /** A label can be added while the plan waits, and a preview goes by its stack's policies. */
+  wants(stack: StackRef): boolean {
     const names = [stack.name, previewedName(stack.name) ?? stack.name];
-    const maySelect = ({ match }: Policy): boolean =>
-      names.some((name) => selectsStack({ ...match, labels: {} }, { ...stack, name, labels: {} }));
-    if (facts.format !== "json" || !this.policies.some(maySelect)) return;
-    const decoded = decode(bytes);
-    if (!decoded.ok) return this.drop(stack);
-    let packed: Buffer;
-    try {
-      packed = await promisify(gzip)(asPrinted(planIn(JSON.parse(decoded.value))), { level: 1 });
-    } catch {
-      // The parser's message would quote the plan. With no whole plan, its policies block.
-      return this.drop(stack);
-    }
-    this.held.set(stackKey(stack), heldOf(refOf(stack), versionOf(facts), packed));
+    return this.policies.some(({ match }) =>
+      names.some((name) => selectsStack({ ...match, labels: {} }, { ...stack, name, labels: {} })),
+    );
+  }
+
+  /** `packed` is from `wholeJson`. With no whole plan, the stack's policies block. */
+  hold(stack: StackRef, facts: PlanFacts, packed: Uint8Array | undefined): void {
+    if (packed) this.held.set(stackKey(stack), heldOf(refOf(stack), versionOf(facts), packed));
+    else this.drop(stack);
   }
 
   get(stack: StackRef, version: string): WholePlan | undefined {
@@ -72,8 +59,7 @@ export class WholePlans {
   }
 }
 
-/** Apart from `hold`, whose closure would keep the unpacked plan alive. */
-function heldOf(stack: StackRef, version: string, packed: Buffer): Held {
+function heldOf(stack: StackRef, version: string, packed: Uint8Array): Held {
   const json = async (): Promise<string> => (await promisify(gunzip)(packed)).toString();
   return { stack, version, since: Date.now(), size: packed.buffer.byteLength, json };
 }

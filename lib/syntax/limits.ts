@@ -3,6 +3,9 @@ import { fail, type Failure } from "@/lib/outcome";
 /** The largest plan that is read, packed or unpacked. */
 export const MAX_PLAN_BYTES = 64 * 1024 * 1024;
 
+/** A plan past this size takes its turn with the others like it, so that their memory never adds up. */
+export const LARGE_PLAN_BYTES = 4 * 1024 * 1024;
+
 /** Lines of text, or JSON values. A real plan of the largest size has about half as many; each costs memory. */
 export const MAX_PLAN_PARTS = 5_000_000;
 

@@ -9,6 +9,7 @@ import type { Logger } from "pino";
 import type { GuardConfig } from "@/lib/config/guard";
 import { done, fail, messageOf, type Outcome, type ProblemCode } from "@/lib/outcome";
 import { GUARD_PATH } from "@/lib/stack/guarding";
+import { LARGE_PLAN_BYTES } from "@/lib/syntax/limits";
 import { databaseProblem } from "@/lib/outage";
 import { tally } from "@/lib/tally";
 import { decodeText } from "@/lib/text";
@@ -44,9 +45,12 @@ const STATUS: Partial<Record<ProblemCode, number>> = {
 };
 /** For each cluster. A call waits its turn unread, so the bodies in memory are bounded too. */
 const CALLS_AT_ONCE = 2;
+/** Of all clusters together: one is sent while another is read. */
+const LARGE_CALLS_AT_ONCE = 2;
 const REQUEST_TIMEOUT_MS = 120_000;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 const DRAIN_MS = 3000;
+const MIB = 1024 * 1024;
 
 export function readTls({ cert, key, clientCa }: GuardConfig["tls"]): SecureContextOptions {
   const read = (file: string): string => decodeText(readFileSync(file));
@@ -86,22 +90,28 @@ function followRenewals(server: Server, first: SecureContextOptions, { tls, log 
   });
 }
 
-/** A body that is too large is read to its end and dropped: a client that is still sending would miss the answer. */
-async function readBody(request: IncomingMessage, maxMiB: number): Promise<Outcome<Uint8Array>> {
-  const chunks: Buffer[] = [];
-  let room = maxMiB * 1024 * 1024;
+/** The most that the body can need. The controller always gives its length. */
+function roomFor({ headers }: IncomingMessage, maxMiB: number): number {
+  const [max, length] = [maxMiB * MIB, headers["content-length"]];
+  return length === undefined ? max : Number(length) > max ? 0 : Number(length);
+}
+
+/**
+ * Reads into one buffer, so that the body is never in memory twice. Null if it doesn't fit. It is then read to its end
+ * and dropped: a client that is still sending would miss the answer.
+ */
+async function readBody(request: IncomingMessage, room: number): Promise<Outcome<Uint8Array | null>> {
+  const body = Buffer.alloc(room);
+  let size = 0;
   try {
     for await (const chunk of request as AsyncIterable<Buffer>) {
-      room -= chunk.length;
-      if (room >= 0) chunks.push(chunk);
-      else chunks.length = 0;
+      if (size < room) chunk.copy(body, size);
+      size += chunk.length;
     }
   } catch {
     return fail("invalid", "The call ended before its body did.");
   }
-  return room >= 0
-    ? done(Buffer.concat(chunks))
-    : fail("too-large", `The plan is past the guard's limit of ${maxMiB} MiB. Split the stack, or leave it unguarded.`);
+  return done(size <= room ? body.subarray(0, size) : null);
 }
 
 function send(response: ServerResponse, outcome: Outcome<Reply>): void {
@@ -117,6 +127,14 @@ function send(response: ServerResponse, outcome: Outcome<Reply>): void {
 export async function listen(options: ListenerOptions): Promise<Outcome<Listener>> {
   const { clusters, answer, maxBodyMiB, log } = options;
   const turns = new Map(clusters.map((cluster) => [cluster, pLimit(CALLS_AT_ONCE)]));
+  const largeTurn = pLimit(LARGE_CALLS_AT_ONCE);
+
+  async function answerBody(client: Client, request: IncomingMessage, room: number): Promise<Outcome<Reply>> {
+    const body = await readBody(request, room);
+    if (!body.ok) return body;
+    const detail = `The plan is past the guard's limit of ${maxBodyMiB} MiB. Split the stack, or leave it unguarded.`;
+    return body.value ? answer(client, body.value) : fail("too-large", detail);
+  }
 
   async function handle(request: IncomingMessage): Promise<Outcome<Reply>> {
     const certificate = (request.socket as TLSSocket).getPeerCertificate();
@@ -133,8 +151,8 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
     return limit(async () => {
       let verdict: "error" | "passed" | "refused" = "error";
       try {
-        const body = await readBody(request, maxBodyMiB);
-        const outcome = body.ok ? await answer(client, body.value) : body;
+        const room = roomFor(request, maxBodyMiB);
+        const outcome = await (room > LARGE_PLAN_BYTES ? largeTurn(answerBody, client, request, room) : answerBody(client, request, room));
         if (outcome.ok) verdict = outcome.value.passed ? "passed" : "refused";
         return outcome;
       } finally {

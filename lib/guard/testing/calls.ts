@@ -1,5 +1,5 @@
 import { valueOf } from "@/lib/db/testing/databases";
-import { readCall } from "../call";
+import { openCall, readCall } from "../call";
 
 export const METADATA = { namespace: "apps", name: "app", uid: "0b1c", generation: 4 };
 
@@ -9,6 +9,8 @@ export function bodyOf(plan: object | string, metadata = {}, spec = {}): string 
   return `${head.slice(0, -1)},"status":{"tfplan":${typeof plan === "string" ? plan : JSON.stringify(plan)}}}`;
 }
 
-export const read = (body: string, cluster = "prod", sealKey = "key") =>
-  readCall({ body: Buffer.from(body), cluster, sealKey }, []);
+export const read = (body: string, cluster = "prod", sealKey = "key") => {
+  const opened = openCall({ body: Buffer.from(body), cluster, sealKey });
+  return opened.ok ? readCall(opened.value, {}, []) : opened;
+};
 export const callOf = (...args: Parameters<typeof bodyOf>) => valueOf(read(bodyOf(...args)));

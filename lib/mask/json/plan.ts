@@ -2,25 +2,23 @@ import { isUneventful, typeOf } from "@/lib/syntax/json-resource";
 import type { MaskRules } from "../rules";
 import { SecretFinder } from "../secrets/finder";
 import { fieldOf } from "./fields";
-import { rootsOf, type Masking } from "./change";
+import { rootsOf, type Masking, type Owner } from "./change";
 import { resourcesOf, secretsOf } from "./secrets";
-import { entries, field, type Json } from "@/lib/syntax/json";
+import { built, entries, field, type Lazy } from "@/lib/syntax/json";
 
 /** Learns a plan's secrets. It is not `whole` if it is cut short. */
-export function maskingFor(plan: Json, rules: MaskRules, whole: boolean): Masking {
+export function maskingFor(plan: Lazy, rules: MaskRules, whole: boolean): Masking {
   const finder = new SecretFinder();
   for (const secret of secretsOf(plan, whole)) finder.learnMarked(secret);
 
-  const roots = [
-    ...resourcesOf(plan)
-      .filter((resource = null) => !isUneventful(resource))
-      .flatMap((resource) => rootsOf(field(resource, "change"), { type: typeOf(resource) }, rules)),
-    ...entries(field(plan, "output_changes")).flatMap(([output, change]) => rootsOf(change, { output }, rules)),
-    ...entries(field(plan, "variables")).map(([name, variable]) => ({
-      key: null,
-      fields: [fieldOf(name, field(variable, "value") ?? null, [], [])],
-    })),
-  ];
-  for (const root of roots) finder.learn(root);
+  const learn = (change: Lazy | undefined, owner: Owner): void =>
+    rootsOf(built(change), owner, rules).forEach((root) => finder.learn(root));
+  for (const resource of resourcesOf(plan)) {
+    if (!isUneventful(resource ?? null)) learn(field(resource, "change"), { type: typeOf(resource) });
+  }
+  for (const [output, change] of entries(field(plan, "output_changes"))) learn(change, { output });
+  for (const [name, variable] of entries(field(plan, "variables"))) {
+    finder.learn({ key: null, fields: [fieldOf(name, built(field(variable, "value")) ?? null, [], [])] });
+  }
   return { rules, finder };
 }

@@ -1,11 +1,11 @@
-import { entries, field, items, type Json, textField } from "@/lib/syntax/json";
+import { entries, field, items, isList, type Lazy, textField } from "@/lib/syntax/json";
 import { blockOf, type Configuration, type Definition, type Definitions, referenceOf } from "./configuration";
 
-const strings = (list: Json | undefined): string[] => items(list).filter((item) => typeof item === "string");
+const strings = (list: Lazy | undefined): string[] => items(list).filter((item) => typeof item === "string");
 
 /** Constants are never read: they are not masked. */
-function referencesIn(expression: Json | undefined): string[] {
-  if (Array.isArray(expression)) return expression.flatMap(referencesIn);
+function referencesIn(expression: Lazy | undefined): string[] {
+  if (isList(expression)) return items(expression).flatMap(referencesIn);
   const listed = strings(field(expression, "references"));
   // Each reference is followed by its own beginnings: `a.b.id`, then `a.b`.
   const begins = (one: string, longer = ""): boolean => longer.startsWith(`${one}.`) || longer.startsWith(`${one}[`);
@@ -13,11 +13,11 @@ function referencesIn(expression: Json | undefined): string[] {
   return entries(expression).flatMap(([name, inner]) => (name === "constant_value" ? [] : referencesIn(inner)));
 }
 
-const definitionOf = (expression: Json | undefined): Definition => ({
+const definitionOf = (expression: Lazy | undefined): Definition => ({
   references: referencesIn(expression).map(referenceOf),
 });
 
-function definitionsOf(block: Json): Definitions<Definition> {
+function definitionsOf(block: Lazy): Definitions<Definition> {
   const found = new Map(entries(field(block, "expressions")).map(([name, value]) => [name, definitionOf(value)]));
   for (const name of ["count", "for_each"]) {
     const expression = field(block, `${name}_expression`);
@@ -27,8 +27,8 @@ function definitionsOf(block: Json): Definitions<Definition> {
 }
 
 /** A JSON plan leaves out locals, dynamic blocks and `replace_triggered_by`. */
-export function configurationOf(module: Json | undefined): Configuration {
-  const each = <T>(key: string, read: (value: Json) => T): Map<string, T> =>
+export function configurationOf(module: Lazy | undefined): Configuration {
+  const each = <T>(key: string, read: (value: Lazy) => T): Map<string, T> =>
     new Map(entries(field(module, key)).map(([name, value]) => [name, read(value)]));
   const resources = items(field(module, "resources"));
   return {
@@ -44,7 +44,7 @@ export function configurationOf(module: Json | undefined): Configuration {
 }
 
 /** Each resource of a state, with the blocks that it depended on when it was last applied. */
-export function dependenciesOfState(module: Json | undefined): [string, string[]][] {
+export function dependenciesOfState(module: Lazy | undefined): [string, string[]][] {
   return [
     ...items(field(module, "resources")).map((resource): [string, string[]] => [
       blockOf(textField(resource, "address") ?? ""),

@@ -1,4 +1,5 @@
 import type { Change, Diff, Finding, Judgement, Plan } from "@/lib/plan/model";
+import type { Section } from "@/lib/plan/draft";
 import { guardKindOf, holdsData, holdsNothing, isRebuiltFreely, touchesAccess } from "@/lib/plan/review/resource-kinds";
 import { changedPaths, isGroup, isKeyed, type KeyedDiff } from "@/lib/plan/review/values";
 import { groupBy } from "@/lib/group-by";
@@ -176,18 +177,23 @@ const UNJUDGED = { findings: undefined, losesData: undefined, changesAccess: und
 const hasJudgement = (change: Change): boolean =>
   "findings" in change || "losesData" in change || "changesAccess" in change || "costsNothing" in change;
 
-/** Puts today's judgement on each of the plan's changes, in place: to copy them would cost as much as to judge them. */
-export function judged(plan: Plan): Plan {
+/** Puts today's judgement on a plan's changes, one by one and in place: to copy them would cost as much as to judge them. */
+export function judging(): (change: Change, section: Section) => Change {
   const roots = new Map<string, Place>();
-  const changes = plan.changes.map((change) => {
+  return (change, section) => {
+    // The plan doesn't make these, so all that can be wrong with them is how we read them.
+    if (section === "outside") {
+      const findings = unparsedIn(change.attributes);
+      return findings.length > 0 ? { ...change, findings } : change;
+    }
     const root = roots.get(change.type) ?? new Place(change.type);
     roots.set(change.type, root);
     return Object.assign(change, hasJudgement(change) && UNJUDGED, judge(change, root));
-  });
-  // The plan doesn't make these, so all that can be wrong with them is how we read them.
-  const outside = plan.outside.map((change) => {
-    const findings = unparsedIn(change.attributes);
-    return findings.length > 0 ? { ...change, findings } : change;
-  });
-  return { ...plan, judgedBy: RULES_VERSION, changes, outside };
+  };
+}
+
+export function judged(plan: Plan): Plan {
+  const judgeOne = judging();
+  const all = (section: Section): Change[] => plan[section].map((change) => judgeOne(change, section));
+  return { ...plan, judgedBy: RULES_VERSION, changes: all("changes"), outside: all("outside") };
 }

@@ -3,30 +3,42 @@ import { sha256 } from "@/lib/sha256";
 import { isUneventful } from "@/lib/syntax/json-resource";
 import { causesOf } from "../causes/causes";
 import { configurationOf, dependenciesOfState } from "../causes/from-json";
-import { emptyDraft, type Draft, type DraftChange } from "../draft";
+import { emptyDraft, type Draft, type DraftChange, type Section } from "../draft";
 import { MAX_PLAN_PARTS, tooLarge } from "@/lib/syntax/limits";
 import { MASK, type MaskRules } from "@/lib/mask/rules";
-import type { Diff } from "../model";
+import type { Change, Diff } from "../model";
 import { hide } from "@/lib/mask/secrets/spans";
 import { exactValues, readInvocation, readOutput, readResource, type Entry } from "./change";
 import type { Masking } from "@/lib/mask/json/change";
 import { maskingFor } from "@/lib/mask/json/plan";
+import { Printer, printItem } from "./printer";
 import {
+  built,
   entries,
   field,
+  isList,
+  isObject,
   items,
+  JsonRange,
   objectOf,
-  parseJson,
-  printJson,
+  openJson,
   textField,
   type Json,
+  type Lazy,
   type Parsed,
 } from "@/lib/syntax/json";
+
+/** Takes a plan's parts as they are read, so that no more than one change is ever built. */
+export interface Sink {
+  /** The plan keeps what this gives. */
+  change(change: DraftChange, section: Section): Change;
+  /** The next piece of the masked text. */
+  write(piece: string): void;
+}
 
 const PLAN_FIELDS = ["planned_values", "resource_changes", "output_changes", "action_invocations"];
 const LIST_FIELDS = ["resource_changes", "resource_drift", "action_invocations", "deferred_changes"];
 export const MORE_AFTER_JSON = "more-after-json";
-const INDENTED_LEVELS = 8;
 const SHOW_JSON = "Save a plan with `tofu plan -out=FILE`, and give the output of `tofu show -json FILE`.";
 
 function notAPlan(cause: string): Failure {
@@ -34,13 +46,14 @@ function notAPlan(cause: string): Failure {
 }
 
 /** Never quotes the input: it isn't masked yet. */
-function refusalOf({ value, fault, end }: Parsed, text: string): Failure | null {
+function refusalOf({ value, fault, end }: Parsed<Lazy>, utf8: Buffer): Failure | null {
+  const characters = (): number => utf8.toString("utf8", 0, end).length;
   const has = (key: string): boolean => field(value, key) !== undefined;
   if (fault === "too-many") return tooLarge(`${MAX_PLAN_PARTS.toLocaleString("en")} values`);
   if (has("@level")) return notAPlan("This is the event log of `plan -json`, which has no attributes.");
   if (has("lineage") || has("values")) return notAPlan("This is a state, not a plan.");
   if (fault === "syntax" || fault === "repeated-key") {
-    return notAPlan(`The JSON ${fault === "syntax" ? "is not valid" : "repeats a key"} at character ${end + 1}.`);
+    return notAPlan(`The JSON ${fault === "syntax" ? "is not valid" : "repeats a key"} at character ${characters() + 1}.`);
   }
   const version = textField(value, "format_version");
   const cutEarly = fault === "cut" && version !== undefined;
@@ -50,19 +63,19 @@ function refusalOf({ value, fault, end }: Parsed, text: string): Failure | null 
       reason: "unknown-format",
     });
   }
-  const misshapen = LIST_FIELDS.find((key) => !Array.isArray(field(value, key) ?? []));
+  const misshapen = LIST_FIELDS.find((key) => !isList(field(value, key) ?? []));
   if (misshapen) return notAPlan(`The JSON's ${misshapen} is not a list.`);
-  if (!((field(value, "output_changes") ?? new Map()) instanceof Map))
+  if (!isObject(field(value, "output_changes") ?? new Map()))
     return notAPlan("The JSON's output_changes is not an object.");
-  return fault ? null : refusalOfRest(text.slice(end), end);
+  return fault ? null : refusalOfRest(utf8.toString("utf8", end), characters);
 }
 
 /** A brace too many ends the JSON early, and the changes after it would go unread. */
-function refusalOfRest(rest: string, end: number): Failure | null {
+function refusalOfRest(rest: string, characters: () => number): Failure | null {
   if (/^(?:`{3,}|~{3,})?$/.test(rest.trim())) return null;
   const cause = rest.includes('"format_version"')
     ? "The input holds more than one JSON plan."
-    : `The JSON ends at character ${end}, and more text follows it, which may be part of the plan.`;
+    : `The JSON ends at character ${characters()}, and more text follows it, which may be part of the plan.`;
   return fail("invalid", `${cause} ${SHOW_JSON}`, { reason: MORE_AFTER_JSON });
 }
 
@@ -76,7 +89,7 @@ function isRealChange(diff: Diff): boolean {
   return !isEmpty(diff.before) || !isEmpty(diff.after);
 }
 
-function readChecks(plan: Json, { finder }: Masking, draft: Draft): Json[] {
+function readChecks(plan: Lazy, { finder }: Masking, draft: Draft): Json[] {
   const failed = items(field(plan, "checks"))
     .flatMap((check) => items(field(check, "instances")))
     .filter((instance) => ["fail", "error"].includes(textField(instance, "status") ?? ""));
@@ -100,85 +113,86 @@ function readDeferred(deferred: Json, masking: Masking, draft: Draft): Json {
   return objectOf({ reason, resource_change: kept });
 }
 
-function toolOf(plan: Json): Draft["tool"] {
+function toolOf(plan: Lazy): Draft["tool"] {
   if (field(plan, "applyable") !== undefined) return "Terraform";
-  const providers = items(field(plan, "resource_changes")).map((resource) => textField(resource, "provider_name"));
-  return providers.some((name) => name?.startsWith("registry.opentofu.org/")) ? "OpenTofu" : null;
+  const isOfOpenTofu = (resource: Lazy): boolean | undefined =>
+    textField(resource, "provider_name")?.startsWith("registry.opentofu.org/");
+  return items(field(plan, "resource_changes")).some(isOfOpenTofu) ? "OpenTofu" : null;
 }
 
-/** Shows the entries that we can't read as they stand in the masked text. */
-function leaveUnparsed(unread: Json[], text: string, draft: Draft): void {
-  let [from, line] = [0, 1];
-  for (const kept of unread) {
-    const printed = printJson(kept, INDENTED_LEVELS - 2, "    ");
-    const at = Math.max(text.indexOf(printed, from), from);
-    line += text.slice(from, at).split("\n").length - 1;
-    from = at;
-    draft.unparsed.push({ line, lines: `    ${printed}`.split("\n") });
-    draft.problems.push(`The change to ${textField(kept, "address") ?? "an object without an address"} can't be read.`);
-    draft.evidence.push(sha256(printed));
-  }
+/** Shows an entry that we can't read as it stands in the masked text. */
+function leaveUnparsed(kept: Json, printed: string, line: number, draft: Draft): void {
+  draft.unparsed.push({ line, lines: `    ${printed}`.split("\n") });
+  draft.problems.push(`The change to ${textField(kept, "address") ?? "an object without an address"} can't be read.`);
+  draft.evidence.push(sha256(printed));
 }
 
 /**
- * Reads what `show -json` prints. The text that comes back is built anew from the parts that we show, so whatever else
- * holds secrets (variables, configuration, prior state, fields yet to be invented) never gets into it.
+ * Reads what `show -json` prints: its bytes, or its place in a larger document that is whole. The text is built anew
+ * from the parts that we show, so whatever else holds secrets (variables, configuration, prior state, fields yet to be
+ * invented) never gets into it. Nothing reaches `sink` of a plan that is refused.
  */
-export function readJsonPlan(source: string, rules: MaskRules): Outcome<{ draft: Draft; text: string }> {
-  const parsed = parseJson(source);
-  const refusal = refusalOf(parsed, source);
+export function readJsonPlan(input: Buffer | JsonRange, rules: MaskRules, sink: Sink): Outcome<Draft<Change>> {
+  const utf8 = input instanceof JsonRange ? input.bytes : input;
+  const parsed = input instanceof JsonRange ? { value: input, fault: null, end: utf8.length } : openJson(input);
+  const refusal = refusalOf(parsed, utf8);
   if (refusal) return refusal;
 
-  const { value: plan, fault, unfinished } = parsed;
+  const { value: plan, fault } = parsed;
   const masking = maskingFor(plan, rules, !fault);
-  const draft: Draft = { ...emptyDraft("json"), tool: toolOf(plan) };
-  const unread: Json[] = [];
+  const draft: Draft<Change> = { ...emptyDraft<Change>("json"), tool: toolOf(plan) };
+  const printer = new Printer(sink.write);
   // An entry's marks come after its values, so one that is cut short can't be masked.
-  const isWhole = (entry: Json): boolean => entry !== null && !unfinished.has(entry);
-  const listed = (key: string): Json[] => items(field(plan, key)).filter((entry) => !fault || isWhole(entry));
+  const isWhole = (entry: Lazy): boolean => entry !== null && !(entry instanceof JsonRange && entry.isOpen);
+  const listed = (key: string): Lazy[] => items(field(plan, key)).filter((entry) => !fault || isWhole(entry));
+  const flag = (key: string): boolean | undefined => [true, false].find((state) => field(plan, key) === state);
 
-  function planned({ kept, read }: Entry<DraftChange>): Json {
-    if (read) draft.changes.push(read);
-    else unread.push(kept);
+  function planned({ kept, read }: Entry<DraftChange>, add: (printed: string) => number): void {
+    const printed = printItem(kept);
+    const line = add(printed);
+    if (read) draft.changes.push(sink.change(read, "changes"));
+    else leaveUnparsed(kept, printed, line, draft);
     draft.evidence.push(sha256(exactValues(kept)));
-    return kept;
   }
 
-  const drift = listed("resource_drift").flatMap((resource) => {
-    const { kept, read } = readResource(resource, masking);
-    if (read && (read.action === "delete" || read.attributes.some(isRealChange)))
-      draft.outside.push({ ...read, reasons: [] });
-    return isUneventful(resource) ? [] : [kept];
+  for (const key of ["format_version", "terraform_version"]) printer.field(key, textField(plan, key));
+  printer.list(
+    "resource_changes",
+    (add) => {
+      for (const resource of listed("resource_changes")) {
+        if (!isUneventful(resource)) planned(readResource(built(resource), masking), add);
+      }
+    },
+    [],
+  );
+  printer.list("action_invocations", (add) => {
+    for (const action of listed("action_invocations")) planned(readInvocation(built(action), masking), add);
   });
   const outputs = entries(field(plan, "output_changes"))
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([name, change]): [string, Json][] => {
-      const output = isWhole(change) ? readOutput(name, change, masking) : null;
+      const output = isWhole(change) ? readOutput(name, built(change), masking) : null;
       if (!output) return [];
       draft.outputs.push(...(output.read ?? []));
       draft.evidence.push(sha256(JSON.stringify(name) + exactValues(output.kept)));
       return [[name, output.kept]];
     });
-  const flag = (key: string): boolean | undefined => [true, false].find((state) => field(plan, key) === state);
-  const some = (list: Json[]): Json[] | undefined => (list.length > 0 ? list : undefined);
-
-  const resources = listed("resource_changes").filter((resource) => !isUneventful(resource));
-  const kept = objectOf({
-    format_version: textField(plan, "format_version"),
-    terraform_version: textField(plan, "terraform_version"),
-    resource_changes: resources.map((resource) => planned(readResource(resource, masking))),
-    action_invocations: some(listed("action_invocations").map((action) => planned(readInvocation(action, masking)))),
-    output_changes: new Map(outputs),
-    resource_drift: some(drift),
-    deferred_changes: some(listed("deferred_changes").map((deferred) => readDeferred(deferred, masking, draft))),
-    checks: some(readChecks(plan, masking, draft)),
-    timestamp: textField(plan, "timestamp"),
-    applyable: flag("applyable"),
-    complete: flag("complete"),
-    errored: flag("errored"),
+  printer.field("output_changes", new Map(outputs));
+  printer.list("resource_drift", (add) => {
+    for (const resource of listed("resource_drift")) {
+      const { kept, read } = readResource(built(resource), masking);
+      if (read && (read.action === "delete" || read.attributes.some(isRealChange)))
+        draft.outside.push(sink.change({ ...read, reasons: [] }, "outside"));
+      if (!isUneventful(resource)) add(printItem(kept));
+    }
   });
-  // The masked text of a plan that is cut short must not pass for a whole one.
-  const text = `${printJson(kept, INDENTED_LEVELS).slice(0, fault ? -2 : undefined)}\n`;
+  printer.list("deferred_changes", (add) => {
+    for (const deferred of listed("deferred_changes")) add(printItem(readDeferred(built(deferred), masking, draft)));
+  });
+  printer.list("checks", (add) => readChecks(plan, masking, draft).map(printItem).forEach(add));
+  printer.field("timestamp", textField(plan, "timestamp"));
+  for (const key of ["applyable", "complete", "errored"]) printer.field(key, flag(key));
+  printer.end(!fault);
 
   const code = field(field(plan, "configuration"), "root_module");
   const state = field(field(field(plan, "prior_state"), "values"), "root_module");
@@ -190,12 +204,11 @@ export function readJsonPlan(source: string, rules: MaskRules): Outcome<{ draft:
         () => dependenciesOfState(state),
       );
 
-  leaveUnparsed(unread, text, draft);
   if (fault) draft.problems.push("The JSON ends early, so it is cut short.");
   if (flag("errored")) draft.problems.push("Planning failed, so this is not all that would change.");
   else if (flag("complete") === false) {
     const detail = "It targets some resources, or defers some changes. Another plan must follow it.";
     draft.warnings.push({ title: "This plan covers only part of the configuration", detail });
   }
-  return done({ draft, text });
+  return done(draft);
 }

@@ -1,11 +1,4 @@
-import { packText } from "@/lib/archive/text-store";
-import { readCall } from "@/lib/guard/call";
-import { packPlan } from "@/lib/plan/packed";
-import type { Surroundings } from "../core";
+import { planJobs } from "@/lib/archive/plan-jobs";
 
 /** The worker threads' jobs, done in this thread. */
-export const WORKERS: Omit<Surroundings, "dataDir" | "log"> = {
-  pack: async (bytes) => packPlan(bytes, []),
-  packText: async (job) => packText(job, []),
-  readCall: async (call) => readCall(call, []),
-};
+export const WORKERS = planJobs([]);
