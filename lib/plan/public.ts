@@ -1,19 +1,50 @@
 import type { z } from "zod";
 import { pick } from "@/lib/syntax/data";
-import type { Change, Plan } from "./model";
+import type { Section } from "./draft";
+import type { Change, ChangeHead, Plan, PlanHead } from "./model";
 import { verdictOf } from "./review/risk";
 import * as schema from "./schema";
+
+// What scripts get. The schemas name the fields, so that none becomes public by being added to the model.
 
 export type PublicChange = z.output<typeof schema.change>;
 export type PublicPlan = z.output<typeof schema.planContent>;
 
-/** What scripts get. The schemas name the fields, so that none becomes public by being added to the model. */
+const SECTIONS = ["changes", "outside"] as const;
+const CHANGE_FIELDS = Object.keys(schema.change.omit({ attributes: true }).shape);
+const PLAN_FIELDS = Object.keys(schema.planContent.omit({ changes: true, outside: true }).shape);
+
+export function publicHead(change: ChangeHead): Omit<PublicChange, "attributes"> {
+  return pick({ losesData: false, findings: [], ...change }, CHANGE_FIELDS) as PublicChange;
+}
+
+export function publicChange(change: Change): PublicChange {
+  return { ...publicHead(change), attributes: change.attributes };
+}
+
+/** All but its changes. */
+export function publicFrame(plan: PlanHead): Omit<PublicPlan, Section> {
+  return pick({ ...plan, verdict: verdictOf(plan) }, PLAN_FIELDS) as PublicPlan;
+}
+
 export function publicPlan(plan: Plan): PublicPlan {
-  const fields = Object.keys(schema.change.shape);
-  const shown = (change: Change): unknown => pick({ losesData: false, findings: [], ...change }, fields);
-  const [changes, outside] = [plan.changes.map(shown), plan.outside.map(shown)];
-  return pick(
-    { ...plan, verdict: verdictOf(plan), changes, outside },
-    Object.keys(schema.planContent.shape),
-  ) as PublicPlan;
+  return { ...publicFrame(plan), changes: plan.changes.map(publicChange), outside: plan.outside.map(publicChange) };
+}
+
+/** The JSON of a plan, in pieces. `changesIn` gives the JSON of each `PublicChange`, some at a time. */
+export async function* printPublic(
+  frame: ReturnType<typeof publicFrame>,
+  changesIn: (section: Section) => Iterable<string[]> | AsyncIterable<string[]>,
+): AsyncGenerator<string> {
+  yield JSON.stringify(frame).slice(0, -1);
+  for (const section of SECTIONS) {
+    yield `,"${section}":[`;
+    let comma = "";
+    for await (const some of changesIn(section)) {
+      yield comma + some.join();
+      comma = ",";
+    }
+    yield "]";
+  }
+  yield "}";
 }
