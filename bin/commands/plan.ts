@@ -50,7 +50,9 @@ async function readFile(file: string): Promise<Plan> {
   const stored = planInObjects(valueOf(decode(bytes)));
   const input = stored ? valueOf(stored) : bytes;
   const shelf = input.length > SHELVED_FROM ? new Shelf() : null;
-  return valueOf(streamPlan(input, {}, { change: (change, section) => shelf?.put(change, section) ?? change, text() {} }));
+  return valueOf(
+    streamPlan(input, {}, { change: (change, section) => shelf?.put(change, section) ?? change, text() {} }),
+  );
 }
 
 /** Waiting for the write keeps a slow reader of the pipe from losing the end. */

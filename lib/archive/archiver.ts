@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { Cluster } from "@/lib/cluster/cluster";
 import type { Fleet } from "@/lib/cluster/fleet";
-import { fetchStoredPlan } from "@/lib/cluster/stored-plan";
+import { withStoredPlan } from "@/lib/cluster/stored-plan";
 import type { Guarding } from "@/lib/guard/guarding";
 import { done, fail, messageOf, type Outcome, type Problem } from "@/lib/outcome";
 import type { WholePlans } from "@/lib/policy/whole-plans";
@@ -98,9 +98,8 @@ export class Archiver extends EventEmitter<{ seen: [StackRef] }> implements Obse
       return done({ stack, observed });
     }
 
-    const stored = await fetchStoredPlan(cluster, stack);
-    if (stored.ok && hashOf(stored.value) === this.seen.get(stackKey(ref))?.storedHash)
-      return done({ stack, observed });
+    const stored = await withStoredPlan(cluster, stack, (read) => (read.ok ? done(hashOf(read.value)) : read));
+    if (stored.ok && stored.value === this.seen.get(stackKey(ref))?.storedHash) return done({ stack, observed });
     this.seen.delete(stackKey(ref));
     this.schedule(ref);
     if (!stored.ok && stored.problem.code === "unavailable") return stored;

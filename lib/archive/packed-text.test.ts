@@ -13,11 +13,16 @@ function packed(...pieces: string[]): Uint8Array {
 test("a page of lines is that of the whole text", async () => {
   const texts = fc.string({ unit: fc.constantFrom("a", "€", "\n", "\r") });
   await fc.assert(
-    fc.asyncProperty(texts, fc.integer({ min: 1, max: 6 }), fc.integer({ min: 1, max: 4 }), async (text, from, count) => {
-      const all = text.replace(/\n$/, "").split("\n");
-      const lines = all.slice(from - 1, from - 1 + count);
-      expect(await linesOfText(packed(text), from, count)).toEqual({ lines, total: all.length });
-    }),
+    fc.asyncProperty(
+      texts,
+      fc.integer({ min: 1, max: 6 }),
+      fc.integer({ min: 1, max: 4 }),
+      async (text, from, count) => {
+        const all = text.replace(/\n$/, "").split("\n");
+        const lines = all.slice(from - 1, from - 1 + count);
+        expect(await linesOfText(packed(text), from, count)).toEqual({ lines, total: all.length });
+      },
+    ),
     { seed: 16, numRuns: 200 },
   );
 });

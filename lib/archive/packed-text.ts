@@ -26,7 +26,7 @@ export async function linesOfText(
   let line = 1;
   let endsInNewline = false;
   for await (const piece of unpacking(packed)) {
-    for (let start = 0; start < piece.length; ) {
+    for (let start = 0; start < piece.length;) {
       const end = piece.indexOf(NEWLINE, start) + 1;
       if (line >= from && line < from + count) wanted.push(piece.subarray(start, end || undefined));
       endsInNewline = end > 0;
@@ -35,6 +35,8 @@ export async function linesOfText(
     }
   }
   const total = endsInNewline ? line - 1 : line;
-  const lines = Buffer.concat(wanted).toString().split("\n", Math.max(0, Math.min(count, total - from + 1)));
+  const lines = Buffer.concat(wanted)
+    .toString()
+    .split("\n", Math.max(0, Math.min(count, total - from + 1)));
   return { lines, total };
 }

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { Cluster } from "@/lib/cluster/cluster";
-import { fetchStoredPlan, type StoredPlan } from "@/lib/cluster/stored-plan";
+import { type StoredPlan, withStoredPlan } from "@/lib/cluster/stored-plan";
 import { attribute, isFinished } from "@/lib/guard/attribution";
 import type { Guarding } from "@/lib/guard/guarding";
 import type { Receipt } from "@/lib/guard/store";
-import { fail, type Failure } from "@/lib/outcome";
+import { fail, type Failure, type Outcome } from "@/lib/outcome";
 import type { WholePlans } from "@/lib/policy/whole-plans";
 import { namesRevision } from "@/lib/stack/revision";
 import { isWritingPlan, planNameOf, type StatusPlan, statusPlanOf } from "@/lib/stack/status-plan";
@@ -52,7 +52,16 @@ export class PlanReader {
   /** Gives null if the controller moved on while we read. */
   async get(cluster: Cluster, stack: Stack, plan: StatusPlan, earlier: Seen | undefined): Promise<Seen | null> {
     if (this.guarding.guards(stack)) return this.receive(cluster, stack, plan);
-    const stored = await fetchStoredPlan(cluster, stack);
+    return withStoredPlan(cluster, stack, (stored) => this.read(cluster, stack, plan, stored, earlier));
+  }
+
+  private async read(
+    cluster: Cluster,
+    stack: Stack,
+    plan: StatusPlan,
+    stored: Outcome<StoredPlan>,
+    earlier: Seen | undefined,
+  ): Promise<Seen | null> {
     const settled = await this.settle(cluster, stack, plan);
     if (!settled) return null;
 
@@ -68,10 +77,11 @@ export class PlanReader {
     // A plan that could not be parsed is not parsed again at every retry.
     const hasFailed = earlier?.storedHash === storedHash && earlier.observed.state === "unreadable";
     if (hasFailed && isSamePlan(earlier.plan, plan)) return { ...earlier, plan };
-    const packed = await this.pack(bytes);
-    if (!packed.ok) return unreadable(packed);
-    await this.wholePlans.hold(stack, packed.value.facts, bytes, (plan) => plan);
-    return { ...source, observed: await this.keep(stack, planName, plan, settled, packed.value) };
+    const read = await this.pack(bytes, { forPolicy: this.wholePlans.wants(stack) });
+    if (!read.ok) return unreadable(read);
+    const { whole, ...packed } = read.value;
+    this.wholePlans.hold(stack, packed.facts, whole);
+    return { ...source, observed: await this.keep(stack, planName, plan, settled, packed) };
   }
 
   /** A guarded stack's plan is the one that the guard received. */

@@ -28,7 +28,10 @@ function isLarge({ inputs }: Task): boolean {
 async function perform(worker: Worker, { job, inputs, needsOf }: Task): Promise<unknown> {
   // What is packed is small enough to copy, and may be a row that its caller still needs.
   const handedOver = inputs.filter((bytes) => bytes.buffer.byteLength > LARGE_PLAN_BYTES && !isGzip(bytes));
-  worker.postMessage(job, handedOver.map(({ buffer }) => buffer as ArrayBuffer));
+  worker.postMessage(
+    job,
+    handedOver.map(({ buffer }) => buffer as ArrayBuffer),
+  );
   for (;;) {
     const [message] = (await once(worker, "message")) as [WorkerMessage];
     if ("result" in message) return message.result;
@@ -56,7 +59,11 @@ function inWorker(start: () => Worker, idleMs: number): (task: Task) => Promise<
       } catch (error) {
         await retire();
         return (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY"
-          ? fail("too-large", "Countersign has too little memory to read this plan. Give it more, or split the stack.", { reason: "plan-too-large" })
+          ? fail(
+              "too-large",
+              "Countersign has too little memory to read this plan. Give it more, or split the stack.",
+              { reason: "plan-too-large" },
+            )
           : fail("internal", `Countersign failed to read this plan: ${messageOf(error)}`);
       } finally {
         if (idleMs > 0) idle = setTimeout(retire, idleMs).unref();

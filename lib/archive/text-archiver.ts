@@ -11,15 +11,19 @@ import type { Stack } from "@/lib/stack/stack";
 import type { ObservedPlans } from "./observed-plans";
 import type { PackText, StoredTexts } from "./text-store";
 
-async function packedText(cluster: Cluster, stack: Stack, pack: (stored: Uint8Array) => ReturnType<PackText>): Promise<Outcome<Uint8Array>> {
+async function packedText(
+  cluster: Cluster,
+  stack: Stack,
+  pack: (stored: Uint8Array) => ReturnType<PackText>,
+): Promise<Outcome<Uint8Array>> {
   if (stack.readablePlan !== "human")
     return fail("not-found", "The controller stores a text only with storeReadablePlan: human in the stack's spec.");
   return withStoredPlan(cluster, stack, (stored) => {
-  if (!stored.ok) return stored;
-  const { planName, bytes } = stored.value;
-  const isOwn = stack.pendingPlan ? planName === stack.pendingPlan : namesRevision(planName, stack.plannedRevision);
-  return isOwn ? pack(bytes) : fail("stale", "The stored text has the name of another plan.");
-});
+    if (!stored.ok) return stored;
+    const { planName, bytes } = stored.value;
+    const isOwn = stack.pendingPlan ? planName === stack.pendingPlan : namesRevision(planName, stack.plannedRevision);
+    return isOwn ? pack(bytes) : fail("stale", "The stored text has the name of another plan.");
+  });
 }
 
 interface TextArchiverDeps {

@@ -78,7 +78,11 @@ async function findObjects(client: KubeClient, query: Required<StoredQuery>): Pr
   }
 }
 
-async function readFromVolume(volume: string | undefined, path: string, maxBytes: number): Promise<Outcome<Uint8Array>> {
+async function readFromVolume(
+  volume: string | undefined,
+  path: string,
+  maxBytes: number,
+): Promise<Outcome<Uint8Array>> {
   if (volume === undefined) {
     const detail = `The plan is on the controller's volume, at ${path}. Mount that volume into Countersign, and name the mount as the cluster's \`planVolume\`.`;
     return fail("refused", detail, { reason: "volume-not-mounted" });

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { Remotes } from "@/lib/proposal/remotes";
 import { Fleet } from "@/lib/cluster/fleet";
-import { fetchStoredPlan } from "@/lib/cluster/stored-plan";
+import { withStoredPlan } from "@/lib/cluster/stored-plan";
 import { Guarding } from "@/lib/guard/guarding";
 import { done, fail, messageOf, type Outcome, type Problem } from "@/lib/outcome";
 import { maskMessage } from "@/lib/mask/message";
@@ -51,9 +51,10 @@ async function emptyDatabase(): Promise<Database> {
 async function storedPlanProblem(fleet: Fleet, guarding: Guarding, stack: Stack): Promise<Problem | "unread" | null> {
   const cluster = fleet.clusters.get(stack.cluster);
   if (!cluster || guarding.guards(stack)) return "unread";
-  const stored = await fetchStoredPlan(cluster, stack);
-  if (!stored.ok) return stored.problem;
-  const { planName } = stored.value;
+  const planName = await withStoredPlan(cluster, stack, (stored) =>
+    stored.ok ? stored.value.planName : stored.problem,
+  );
+  if (typeof planName !== "string") return planName;
   return planName === stack.pendingPlan
     ? null
     : { code: "stale", detail: `The cluster holds ${planName}, which is not ${stack.pendingPlan}.` };

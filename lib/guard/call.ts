@@ -105,7 +105,11 @@ export function openCall({ body, cluster, sealKey }: RawCall): Outcome<OpenCall>
 }
 
 /** The slow work on a call, so that a worker thread can do it. */
-export function readCall({ head, tfplan, spec, sealKey }: OpenCall, needs: Needs, maskAttributes: string[]): Outcome<Call> {
+export function readCall(
+  { head, tfplan, spec, sealKey }: OpenCall,
+  needs: Needs,
+  maskAttributes: string[],
+): Outcome<Call> {
   const plan = packPlan(tfplan, maskAttributes);
   if (!plan.ok) return plan;
   const unshown = unshownIn(tfplan, spec);

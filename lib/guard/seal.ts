@@ -1,5 +1,16 @@
 import { createHmac } from "node:crypto";
-import { built, entries, field, identityOf, isLeaf, items, type Json, type Lazy, printJson, textField } from "@/lib/syntax/json";
+import {
+  built,
+  entries,
+  field,
+  identityOf,
+  isLeaf,
+  items,
+  type Json,
+  type Lazy,
+  printJson,
+  textField,
+} from "@/lib/syntax/json";
 import { isUneventful } from "@/lib/syntax/json-resource";
 import type { Reads } from "./plan-values";
 import type { Unshown } from "./unshown";

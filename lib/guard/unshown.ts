@@ -224,7 +224,10 @@ class Finder {
     };
     const instances = this.values.instances(address).filter((one) => !field(one, "deposed_key"));
     return new Map(
-      instances.map((one) => [textField(one, "address") ?? "", new Map(entries(built(field(one, "values"))).filter(isKept))]),
+      instances.map((one) => [
+        textField(one, "address") ?? "",
+        new Map(entries(built(field(one, "values"))).filter(isKept)),
+      ]),
     );
   }
 }

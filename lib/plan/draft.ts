@@ -8,7 +8,10 @@ export type DraftChange = Omit<Change, "fingerprint" | "shape" | "size" | "force
 
 export type Section = "changes" | "outside";
 
-export interface Draft<Of extends DraftChange = DraftChange> extends Omit<Plan, "complete" | "digest" | "summary" | "causes" | "changes" | "outside"> {
+export interface Draft<Of extends DraftChange = DraftChange> extends Omit<
+  Plan,
+  "complete" | "digest" | "summary" | "causes" | "changes" | "outside"
+> {
   changes: Of[];
   outside: Of[];
   /** Whatever else tells this plan from another, for the digest. Its order doesn't count. */
@@ -81,7 +84,7 @@ function digestOf(draft: Draft, changes: Change[]): string {
   return sha256(JSON.stringify([draft.format, whole, resources.sort(), invoked, outputs, draft.evidence.toSorted()]));
 }
 
-export function finish(draft: Draft<Change>): Plan {
+export function planOf(draft: Draft<Change>): Plan {
   const { changes } = draft;
   const causes = draft.trace?.(changes);
   return {
@@ -98,4 +101,8 @@ export function finish(draft: Draft<Change>): Plan {
     warnings: draft.warnings,
     unparsed: draft.unparsed,
   };
+}
+
+export function finish(draft: Draft): Plan {
+  return planOf({ ...draft, changes: draft.changes.map(finishChange), outside: draft.outside.map(finishChange) });
 }

@@ -77,10 +77,14 @@ class Survey {
   }
 }
 
-export function packPlan(input: Uint8Array | JsonRange, maskAttributes: string[], maxBytes?: number): Outcome<PackedPlan> {
+export function packPlan(
+  input: Uint8Array | JsonRange,
+  maskAttributes: string[],
+  maxBytes?: number,
+): Outcome<PackedPlan> {
   const [survey, hash, text] = [new Survey(), createHash("sha256"), new GzipWriter(LEVEL)];
   const shelf = new Shelf();
-  let hasPlaceholders = false;
+  const placeholders: Pick<PlanFacts, "hasPlaceholders"> = {};
   const read = streamPlan(
     input,
     { maskAttributes, maxBytes },
@@ -92,7 +96,7 @@ export function packPlan(input: Uint8Array | JsonRange, maskAttributes: string[]
       text(pieces) {
         for (const piece of pieces) {
           const bytes = Buffer.from(piece);
-          hasPlaceholders ||= holdsPlaceholder(piece);
+          if (holdsPlaceholder(piece)) placeholders.hasPlaceholders = true;
           hash.update(bytes);
           text.write(bytes);
         }
@@ -115,7 +119,7 @@ export function packPlan(input: Uint8Array | JsonRange, maskAttributes: string[]
       contentHash: hash.digest("hex"),
       unparsedLines: plan.unparsed.reduce((sum, { lines }) => sum + lines.length, survey.unparsedLines),
       sensitiveNames: [...survey.names],
-      ...(hasPlaceholders && { hasPlaceholders: true as const }),
+      ...placeholders,
     },
     isEmpty: isEmpty(head),
     head: compress(JSON.stringify(head)),

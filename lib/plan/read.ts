@@ -1,6 +1,6 @@
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import { toUtf8 } from "./decode";
-import { finish, finishChange, type Draft, type Section } from "./draft";
+import { finishChange, planOf, type Draft, type Section } from "./draft";
 import { judging, RULES_VERSION } from "./findings/judge";
 import { MORE_AFTER_JSON, readJsonPlan, type Sink } from "./json/document";
 import { MAX_PLAN_PARTS, tooLarge } from "@/lib/syntax/limits";
@@ -117,7 +117,9 @@ function readBytes(bytes: Uint8Array, options: ReadOptions, keeper: Keeper): Out
   if (!decoded.ok) return decoded;
   const read = readAnyForm(decoded.value.utf8, maskRules(options), keeper);
   if (read.ok && decoded.value.damaged) {
-    read.value.problems.push("Some bytes are neither UTF-8 nor UTF-16, and are shown as \uFFFD. Save the plan as UTF-8.");
+    read.value.problems.push(
+      "Some bytes are neither UTF-8 nor UTF-16, and are shown as \uFFFD. Save the plan as UTF-8.",
+    );
   }
   return read;
 }
@@ -128,7 +130,7 @@ export function streamPlan(input: Uint8Array | JsonRange, options: ReadOptions, 
     input instanceof JsonRange
       ? readJsonPlan(input, maskRules(options), sinkFor(keeper))
       : readBytes(input, options, keeper);
-  return read.ok ? done({ ...finish(read.value), judgedBy: RULES_VERSION }) : read;
+  return read.ok ? done({ ...planOf(read.value), judgedBy: RULES_VERSION }) : read;
 }
 
 /** Keeps all of the plan in memory. */

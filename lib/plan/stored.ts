@@ -153,7 +153,10 @@ export function assemblePlan(objects: StoredObject[], query: StoredQuery): Outco
   if (others.some((object) => (object.annotations.savedPlan ?? "") !== planName)) return MIXED;
   if (isVolumeReference(first)) return volumePathOf(first, planName, query);
 
-  const bytes = others.length > 0 || CHUNK in first.annotations ? joinChunks(selected.value, query.maxBytes) : readWhole(first, query.maxBytes);
+  const bytes =
+    others.length > 0 || CHUNK in first.annotations
+      ? joinChunks(selected.value, query.maxBytes)
+      : readWhole(first, query.maxBytes);
   if (!bytes.ok) return bytes;
   if (!isBinaryPlan(bytes.value)) return done({ planName, bytes: bytes.value });
   return fail("refused", `${first.name} holds a binary plan. Set spec.storeReadablePlan to human or json.`, {

@@ -1,4 +1,16 @@
-import { COUNT, END, NEXT, OPEN, OPEN_LIST, OPEN_OBJECT, QUOTE, RECORD, type Scan, Tokens, TOO_DEEP } from "./json-scan";
+import {
+  COUNT,
+  END,
+  NEXT,
+  OPEN,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+  RECORD,
+  type Scan,
+  Tokens,
+  TOO_DEEP,
+} from "./json-scan";
 
 /**
  * `JSON.parse` rounds numbers on Node 20, gives nothing of a file that is cut short, and accepts any depth. This
@@ -40,7 +52,10 @@ export class JsonRange {
   }
 
   get bytes(): Buffer {
-    return this.scan.source.bytes.subarray(this.start, this.isOpen ? this.scan.end : this.scan.groups[this.record + END]);
+    return this.scan.source.bytes.subarray(
+      this.start,
+      this.isOpen ? this.scan.end : this.scan.groups[this.record + END],
+    );
   }
 
   field(key: string): Lazy | undefined {

@@ -185,7 +185,7 @@ class Scanner extends Tokens {
   }
 
   private brackets(): number {
-    for (let open = 1; open > 0 && !this.fault; ) {
+    for (let open = 1; open > 0 && !this.fault;) {
       const byte = this.bytes[this.at];
       if (byte === undefined || (byte === QUOTE && !this.passString())) this.stop("cut");
       else if (byte !== QUOTE) this.at++;

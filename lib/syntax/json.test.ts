@@ -10,7 +10,9 @@ const WORDS = ["true", "false", "null", "0", "-0", "1.50", "1E+400", "1234567890
 const DAMAGE = [...'{}[]",:\\-+.e0t \n\0\u00a0`', "\\u12", "tru", "```", "\ufffd", ""];
 
 const { value: document } = fc.letrec<{ value: string }>((tie) => {
-  const spaced = fc.tuple(fc.constantFrom("", "", " ", "\n\t"), tie("value")).map(([space, one]) => space + one + space);
+  const spaced = fc
+    .tuple(fc.constantFrom("", "", " ", "\n\t"), tie("value"))
+    .map(([space, one]) => space + one + space);
   const member = fc.tuple(fc.constantFrom(...KEYS), spaced).map((pair) => pair.join(":"));
   return {
     value: fc.oneof(

@@ -152,7 +152,9 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
       let verdict: "error" | "passed" | "refused" = "error";
       try {
         const room = roomFor(request, maxBodyMiB);
-        const outcome = await (room > LARGE_PLAN_BYTES ? largeTurn(answerBody, client, request, room) : answerBody(client, request, room));
+        const outcome = await (room > LARGE_PLAN_BYTES
+          ? largeTurn(answerBody, client, request, room)
+          : answerBody(client, request, room));
         if (outcome.ok) verdict = outcome.value.passed ? "passed" : "refused";
         return outcome;
       } finally {

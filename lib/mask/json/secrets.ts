@@ -27,7 +27,8 @@ function collectFromOutput(output: Lazy, valueKey: string, marksKey: string, fou
 }
 
 function collectFromModule(module: Lazy | undefined, found: Set<string>): void {
-  for (const resource of items(field(module, "resources"))) collectMarked(resource, "values", "sensitive_values", found);
+  for (const resource of items(field(module, "resources")))
+    collectMarked(resource, "values", "sensitive_values", found);
   for (const child of items(field(module, "child_modules"))) collectFromModule(child, found);
 }
 

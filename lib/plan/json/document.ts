@@ -53,7 +53,9 @@ function refusalOf({ value, fault, end }: Parsed<Lazy>, utf8: Buffer): Failure |
   if (has("@level")) return notAPlan("This is the event log of `plan -json`, which has no attributes.");
   if (has("lineage") || has("values")) return notAPlan("This is a state, not a plan.");
   if (fault === "syntax" || fault === "repeated-key") {
-    return notAPlan(`The JSON ${fault === "syntax" ? "is not valid" : "repeats a key"} at character ${characters() + 1}.`);
+    return notAPlan(
+      `The JSON ${fault === "syntax" ? "is not valid" : "repeats a key"} at character ${characters() + 1}.`,
+    );
   }
   const version = textField(value, "format_version");
   const cutEarly = fault === "cut" && version !== undefined;
