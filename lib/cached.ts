@@ -8,3 +8,8 @@ export function cached<K, V>(
   map.set(key, value);
   return value;
 }
+
+/** An LRUCache's options for `count` entries. Its own `max` takes the memory for all of them at the start. */
+export function upTo(count: number): { maxSize: number; sizeCalculation: () => number } {
+  return { maxSize: count, sizeCalculation: () => 1 };
+}

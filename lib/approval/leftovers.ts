@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import type { CommitDetails } from "@/lib/git/types";
 import { findCode } from "@/lib/manifest/origin";
 import { editsAt, isWatched } from "@/lib/proposal/draft";
@@ -69,8 +70,8 @@ function isAboutToPlan(stack: Suspect): boolean {
  * The cluster says where to look, and our commits' trailers say what is ours. Others' approvals and pins stay.
  */
 export class Leftovers {
-  private readonly dismissed = new LRUCache<string, true>({ max: 100_000, ttl: HOUR_MS });
-  private readonly awaitedSince = new LRUCache<string, number>({ max: 10_000 });
+  private readonly dismissed = new LRUCache<string, true>({ ...upTo(100_000), ttl: HOUR_MS });
+  private readonly awaitedSince = new LRUCache<string, number>(upTo(10_000));
   /** By repository and branch. */
   private readonly logs = new LRUCache<string, { commit: string; log: Log }>({ max: 20 });
   private search = { at: -Infinity, stacks: [] as StackRef[] };

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import { doubling } from "@/lib/queue/work-queue";
 import { isPlanName } from "@/lib/stack/guarding";
 import type { ObservedPlan } from "@/lib/stack/plan-state";
@@ -34,7 +35,7 @@ export const STACKS_PER_MINUTE = 20;
 
 /** Bounds the plans that nobody asked for: each takes a runner, and a commit. */
 export class PlanBudget {
-  private readonly last = new LRUCache<string, { episode: string; count: number; at: number }>({ max: 100_000 });
+  private readonly last = new LRUCache<string, { episode: string; count: number; at: number }>(upTo(100_000));
   private recent: number[] = [];
 
   /** A stack's pause doubles each time, until something has been approved: that begins a new `episode`. */

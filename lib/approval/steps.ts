@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import type { Logger } from "pino";
 import { done, type Outcome } from "@/lib/outcome";
 import { isUnderWay } from "@/lib/proposal/records";
@@ -12,7 +13,7 @@ import { type Observation, type Step, transition, type Wait } from "./transition
 /** Saves what came of a step: an approval's next state, or why a proposal is held up. */
 export class Steps {
   /** By approval. */
-  private readonly waits = new LRUCache<string, { what: Wait; since: number }>({ max: 10_000 });
+  private readonly waits = new LRUCache<string, { what: Wait; since: number }>(upTo(10_000));
 
   constructor(
     private readonly deps: { ledger: Ledger; stallMs: number; log: Logger },

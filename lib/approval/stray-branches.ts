@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import { ANCHOR_TRAILER, anchorsIn } from "@/lib/audit/anchor";
 import { APPROVALS_NAME } from "@/lib/manifest/approvals-branch/names";
 import { approvalsFiles } from "@/lib/manifest/approvals-branch/location";
@@ -15,7 +16,7 @@ const DAY_MS = 24 * 3_600_000;
 /** Removes our branches that no proposal has, since anyone could still merge them. */
 export class StrayBranches {
   /** One that is another's, or that may not be removed, is not tried at every poll. */
-  private readonly dismissed = new LRUCache<string, true>({ max: 100_000, ttl: DAY_MS });
+  private readonly dismissed = new LRUCache<string, true>({ ...upTo(100_000), ttl: DAY_MS });
 
   constructor(private readonly deps: Pick<ObserverDeps, "url" | "fleet" | "remotes" | "ledger">) {}
 

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { findCode } from "@/lib/manifest/origin";
 import { done } from "@/lib/outcome";
@@ -14,7 +15,7 @@ const RETRY_MS = 15_000;
  * such a plan as outdated unless the code is the same, and likewise one that is being made again.
  */
 export class KeptPlans implements ObservedPlans {
-  private readonly answers = new LRUCache<string, "comparing" | "same" | "outdated">({ max: 10_000 });
+  private readonly answers = new LRUCache<string, "comparing" | "same" | "outdated">(upTo(10_000));
 
   constructor(
     private readonly fleet: Fleet,

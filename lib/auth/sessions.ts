@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import { decode, encode } from "next-auth/jwt";
 import type { Logger } from "pino";
 import type { AuthConfig } from "@/lib/config/auth";
@@ -56,7 +57,7 @@ async function persistently(write: () => Promise<void>): Promise<void> {
 export class Sessions {
   private readonly everyMs: number;
   private readonly checks = new Map<string, Promise<void>>();
-  private readonly failedAt = new LRUCache<string, number>({ max: 10_000 });
+  private readonly failedAt = new LRUCache<string, number>(upTo(10_000));
 
   constructor(
     private readonly db: Database,

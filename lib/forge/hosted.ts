@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import pLimit from "p-limit";
 import { shorten } from "@/lib/shorten";
 import { forgeError, refusal } from "./error";
@@ -25,9 +26,9 @@ export const isChecking = (why: string): boolean => /^(Checks pending|Giving che
 export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs: number): Forge {
   // Gitea lets two requests at once open two pull requests, and GitHub asks for writes one at a time.
   const turns = pLimit(1);
-  const greenSince = new LRUCache<number, { checks: string; time: number }>({ max: 10_000 });
+  const greenSince = new LRUCache<number, { checks: string; time: number }>(upTo(10_000));
   /** The base that each was opened for. Someone can point it at another, and a merge there approves nothing. */
-  const bases = new LRUCache<number, string>({ max: 10_000 });
+  const bases = new LRUCache<number, string>(upTo(10_000));
 
   const fitBody = (body: string): string => shorten(host.disarm?.(body) ?? body, host.maxBodyLength);
   const fit = ({ title, body }: PullRequestText): PullRequestText => ({

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 
 const MINUTE_MS = 60_000;
 /** One who is forgotten starts afresh, so a flood of keys costs bounded memory and refuses nobody. */
@@ -6,7 +7,7 @@ const KEYS_KEPT = 20_000;
 
 /** So many a minute for each key. A minute's worth can be spent at once, and comes back evenly. */
 export class TokenBucket {
-  private readonly spent = new LRUCache<string, { amount: number; at: number }>({ max: KEYS_KEPT });
+  private readonly spent = new LRUCache<string, { amount: number; at: number }>(upTo(KEYS_KEPT));
 
   constructor(
     readonly perMinute: number,

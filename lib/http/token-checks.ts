@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import type { User } from "@/lib/user";
 import { fail, type Failure, type Outcome } from "@/lib/outcome";
 import { tally } from "@/lib/tally";
@@ -13,8 +14,8 @@ export const NEW_TOKENS_AT_ONCE = 150;
 
 /** Each new token costs the cluster a review. Only those that fail count, and one that has passed is never held up. */
 export class TokenChecks {
-  private readonly accepted = new LRUCache<string, true>({ max: TOKENS_KEPT });
-  private readonly refused = new LRUCache<string, Failure>({ max: TOKENS_KEPT, ttl: REFUSED_MS });
+  private readonly accepted = new LRUCache<string, true>(upTo(TOKENS_KEPT));
+  private readonly refused = new LRUCache<string, Failure>({ ...upTo(TOKENS_KEPT), ttl: REFUSED_MS });
   private readonly underWay = new Map<string, Promise<Outcome<User>>>();
 
   constructor(private readonly failures: TokenBucket) {}

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import { Counter, Gauge, type Registry } from "prom-client";
 import type { ChannelConfig } from "@/lib/config/notifications";
 import { messageOf } from "@/lib/outcome";
@@ -42,7 +43,7 @@ function wants({ events, match }: ChannelConfig, { kind, stack }: News, labels: 
 export class Notifier implements Announcer {
   private senders: Sender[] = [];
   /** Spares the database the news that every change of a stack repeats. */
-  private readonly recent = new LRUCache<string, true>({ max: 20_000 });
+  private readonly recent = new LRUCache<string, true>(upTo(20_000));
   private readonly heard: Heard[] = [];
   /** Kept apart, so that news which can't be stored holds up no other. */
   private readonly unstored: Heard[] = [];

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import { withAnchor } from "@/lib/audit/anchor";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { Forge, MergeResult, PullRequest } from "@/lib/forge/types";
@@ -58,10 +59,10 @@ export async function lagsBehind({ replicas, fleet }: DeliveryDeps, ref: StackRe
  * already there first, so it can be repeated after a crash at any point. A failure of Git or the forge is thrown.
  */
 export class Delivery {
-  private readonly readAt = new LRUCache<string, number>({ max: 10_000 });
+  private readonly readAt = new LRUCache<string, number>(upTo(10_000));
   private readonly edits = new LRUCache<string, { key: string; edits: TreeEdit }>({ max: 500 });
   /** By file: the proposal that was last rebuilt with an edit of it. */
-  private readonly editors = new LRUCache<string, string>({ max: 10_000, ttl: PATIENCE_MS });
+  private readonly editors = new LRUCache<string, string>({ ...upTo(10_000), ttl: PATIENCE_MS });
 
   constructor(private readonly deps: DeliveryDeps) {}
 
