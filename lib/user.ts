@@ -32,6 +32,9 @@ export interface User {
 export interface Subject {
   user: string;
   groups: string[];
+  /** From a token's review. GKE's and AKS's authorizers go by these, not by the names. */
+  uid?: string | undefined;
+  extra?: Record<string, string[]> | undefined;
 }
 
 export type Person = z.output<typeof schema.person>;

@@ -41,6 +41,12 @@ test.each([
     subject: { user: "hub:system:serviceaccount:ci:bot", groups: ["hub:kubeadm:cluster-admins", "ops", ALL] },
   },
   {
+    who: "what one cluster's authorizer goes by is not shown to another's",
+    user: user({ kind: "token", cluster: "hub", subject: { user: "a", groups: [], uid: "1", extra: { oid: ["2"] } } }),
+    cluster: cluster(),
+    subject: { user: "a", groups: [ALL] },
+  },
+  {
     who: "the local user is the kubeconfig's",
     user: user({ kind: "local" }, "me", []),
     cluster: cluster(),

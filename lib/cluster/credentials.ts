@@ -2,14 +2,17 @@ import { existsSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import type { RequestOptions } from "node:https";
 import { homedir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import type { Cluster } from "@kubernetes/client-node/dist/config_types.js";
 import { parse } from "yaml";
 import { z } from "zod";
 import { NodeAgent } from "@/lib/net/agents";
 import { network } from "@/lib/net/network";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { decodeText } from "@/lib/text";
+import { CredentialPlugin, pluginSettings } from "./credential-plugin";
 
 /** `files` is empty for the cluster that we run in. */
 interface KubeconfigSource {
@@ -21,9 +24,8 @@ interface Loaded {
   config: KubeConfig;
   server: string;
   tokenFile: string | undefined;
+  exec: z.output<typeof pluginSettings> | undefined;
 }
-
-const PLUGIN_PATIENCE_MS = 10_000;
 
 const tokenFiles = z.object({
   users: z.array(z.object({ name: z.string(), user: z.object({ tokenFile: z.string().optional() }).catch({}) })),
@@ -58,6 +60,11 @@ function merge(files: string[]): KubeConfig {
     try {
       part.loadFromString(decodeText(readFileSync(file)), { onInvalidEntry: "filter" });
       part.makePathsAbsolute(dirname(file));
+      for (const { exec } of part.users as { exec?: { command?: unknown } }[]) {
+        // A bare name is looked up on PATH.
+        if (typeof exec?.command !== "string" || basename(exec.command) === exec.command) continue;
+        exec.command = resolve(dirname(file), exec.command);
+      }
     } catch (error) {
       throw new Error(`can't read the kubeconfig ${file}: ${causeOfUnreadable(error)}`);
     }
@@ -89,7 +96,27 @@ function load({ files, context }: KubeconfigSource): Loaded {
   if (proxyUrl && !/^(https?|socks5h?):$/.test(URL.parse(proxyUrl)?.protocol ?? "")) {
     throw new Error("the kubeconfig's proxy-url is no http, https or socks5 address");
   }
-  return { config, server, tokenFile: tokenFileOf(files, config.getCurrentUser()?.name) };
+  const user = config.getCurrentUser();
+  const tokenFile = tokenFileOf(files, user?.name);
+  // As in kubectl, a token beats a plugin.
+  const exec = user?.exec && !user.token && !tokenFile ? pluginSettings.safeParse(user.exec) : undefined;
+  if (exec?.error) throw new Error(`the kubeconfig's exec.${exec.error.issues[0]?.path.join(".")} is missing or wrong`);
+  // The library would run it too.
+  if (user) Object.assign(user, { exec: undefined });
+  return { config, server, tokenFile, exec: exec?.data };
+}
+
+function pluginOf({ config, exec }: Loaded): CredentialPlugin | undefined {
+  const { server, tlsServerName, skipTLSVerify, caData, caFile, proxyUrl } = config.getCurrentCluster() as Cluster;
+  const ca = exec?.provideClusterInfo && caFile && existsSync(caFile) ? readFileSync(caFile, "base64") : caData;
+  const cluster = {
+    server,
+    "tls-server-name": tlsServerName,
+    "insecure-skip-tls-verify": skipTLSVerify,
+    "certificate-authority-data": ca,
+    "proxy-url": proxyUrl,
+  };
+  return exec && new CredentialPlugin(exec, cluster);
 }
 
 /** As in kubectl, a `proxy-url` beats the environment, and a kubeconfig's own CA is the only one that counts. */
@@ -106,12 +133,14 @@ function agentOf(server: string, proxyUrl: string | undefined, { agent, ca, cert
 export class Credentials {
   private agent: { identity: string; agent: Agent } | undefined;
 
-  private preparing: Promise<RequestOptions> | undefined;
+  private plugin: CredentialPlugin | undefined;
 
   private constructor(
     private readonly source: KubeconfigSource,
     private loaded: Loaded,
-  ) {}
+  ) {
+    this.plugin = pluginOf(loaded);
+  }
 
   static open(source: KubeconfigSource): Outcome<Credentials> {
     try {
@@ -140,34 +169,26 @@ export class Credentials {
 
   /** Reads the files again, and forgets what a credential plugin gave. */
   reload(): void {
+    const before = this.loaded;
     this.loaded = load({ ...this.source, context: this.context });
+    if (isDeepStrictEqual([before.exec, before.server], [this.loaded.exec, this.server])) this.plugin?.forget();
+    else this.plugin = pluginOf(this.loaded);
   }
 
   async request(path: string): Promise<{ url: URL; options: RequestOptions }> {
-    // A credential plugin may open a browser, so all callers share one run of it. It may also never end.
-    const preparing = (this.preparing ??= this.prepare().finally(() => (this.preparing = undefined)));
-    let timer: NodeJS.Timeout | undefined;
-    const overdue = new Promise<never>((_, reject) => {
-      timer = setTimeout(
-        () => reject(new Error("the kubeconfig's credential plugin has not answered")),
-        PLUGIN_PATIENCE_MS,
-      );
-    });
-    const options = await Promise.race([preparing, overdue]).finally(() => clearTimeout(timer));
-    return { url: new URL(this.server.replace(/\/$/, "") + path), options };
-  }
-
-  private async prepare(): Promise<RequestOptions> {
     const { config, server, tokenFile } = this.loaded;
     const options: RequestOptions & { headers: Record<string, string> } = { headers: {} };
     await config.applyToHTTPSOptions(options);
-    if (tokenFile) options.headers.Authorization = `Bearer ${decodeText(readFileSync(tokenFile))}`;
+    const given = await this.plugin?.credential();
+    const token = tokenFile ? decodeText(readFileSync(tokenFile)) : given?.token;
+    if (token) options.headers.Authorization = `Bearer ${token}`;
+    if (given?.clientKeyData) Object.assign(options, { cert: given.clientCertificateData, key: given.clientKeyData });
     if (options.headers.Authorization) options.headers.Authorization = options.headers.Authorization.trim();
 
     // The library makes an agent for each call. Keeping one saves a TLS handshake on every access review.
     const proxyUrl = config.getCurrentCluster()?.proxyUrl;
     const identity = [server, proxyUrl, options.ca, options.cert, options.key].join("\n");
     if (this.agent?.identity !== identity) this.agent = { identity, agent: agentOf(server, proxyUrl, options) };
-    return { ...options, agent: this.agent.agent };
+    return { url: new URL(server.replace(/\/$/, "") + path), options: { ...options, agent: this.agent.agent } };
   }
 }

@@ -22,7 +22,12 @@ const accessAnswer = z.object({ status: z.object({ allowed: z.boolean().catch(fa
 const tokenAnswer = z.object({
   status: z.object({
     authenticated: z.literal(true),
-    user: z.object({ username: z.string().min(1), groups: z.array(z.string()).default([]) }),
+    user: z.object({
+      username: z.string().min(1),
+      groups: z.array(z.string()).default([]),
+      uid: z.string().optional(),
+      extra: z.record(z.string(), z.array(z.string())).optional(),
+    }),
   }),
 });
 
@@ -39,5 +44,7 @@ export async function reviewAccess(client: KubeClient, subject: Subject | null, 
 
 export async function reviewToken(client: KubeClient, token: string): Promise<Subject | null> {
   const user = tokenAnswer.safeParse(await client.review("TokenReview", { token })).data?.status.user;
-  return user ? { user: user.username, groups: user.groups } : null;
+  if (!user) return null;
+  const { username, ...rest } = user;
+  return { user: username, ...rest };
 }
