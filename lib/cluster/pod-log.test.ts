@@ -56,3 +56,16 @@ test("leaves out a line of many megabytes, and takes a node's own time zone", as
     { at: "2026-01-01T10:00:01Z", text: "after", isRemark: false },
   ]);
 });
+
+test("the rest of a long line that it has had is not taken for the kubelet's words", async () => {
+  const known = "2026-01-01T10:00:01Z known\n";
+  const reads = [
+    `2026-01-01T10:00:00.9Z long line\n${known}`,
+    ` line\n${known}2026-01-01T10:00:01.5Z new\nlog is gone\n`,
+  ];
+  const log = new PodLog({ stream: async () => inPieces(Buffer.from(reads.shift()!), 100) } as never, POD);
+  expect([await readAll(log), await readAll(log)]).toEqual([
+    ["long line", "known"],
+    ["new", "log is gone"],
+  ]);
+});

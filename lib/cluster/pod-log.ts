@@ -66,6 +66,8 @@ export class PodLog {
       yield lines.flatMap((line) => {
         const [stamp = "", time, zone] = STAMP.exec(line) ?? [];
         const ms = Date.parse(`${time}${zone}`);
+        // The runtime stores a long line in parts. A read that starts among them first gets the rest, with no time.
+        if (Number.isNaN(ms) && from && from.lines > 0) return [];
         // The kubelet reports its own troubles in the log, with no time.
         if (Number.isNaN(ms)) return { at: this.last?.second ?? new Date().toISOString(), text: line, isRemark: true };
         const second = new Date(ms).toISOString().replace(".000", "");
