@@ -74,8 +74,12 @@ export class OidcCalls {
   async refresh(token: string): Promise<Tokens | null> {
     const isOver = ({ status = 0, error }: Refusal): boolean =>
       [400, 401, 403].includes(status) && !!error && !NOT_A_VERDICT.includes(error);
+    // Entra ID refuses to renew a token for an API of the client's own unless it is named again (AADSTS90009).
+    // Others may refuse a scope that they did not grant.
+    const { scopes } = this.config;
+    const again = scopes.some((scope) => scope.startsWith("api://")) ? { scope: scopes.join(" ") } : undefined;
     return openid
-      .refreshTokenGrant(await this.client(), token)
+      .refreshTokenGrant(await this.client(), token, again)
       .catch(unwrap)
       .catch(nullIf(isOver));
   }

@@ -85,6 +85,19 @@ describe("the manual's recipes", () => {
     expect(await user()).toMatchObject({ code: "unauthenticated" });
   });
 
+  test("Entra ID renews a sign-in that has a scope of the application's own API", async () => {
+    const { provider, oidc } = await start("Entra ID", { idToken: { ...entra, groups: ["a"] } });
+    const server = replica(
+      { oidc: { ...oidc, scopes: [...oidc.scopes, "api://id/use"] } },
+      await newDatabase("SQLite"),
+    );
+    const browser = new Browser();
+    await browser.signIn(server, provider);
+    provider.renewed = { groups: ["b"] };
+    pass(60_000);
+    await expect.poll(async () => (await browser.admitted(server)).groups).toEqual(["b"]);
+  });
+
   test("Google is asked for a refresh token in its own way", async () => {
     const { browser, server } = await start("Google");
     expect(Object.fromEntries((await browser.begin(server)).searchParams)).toMatchObject({

@@ -18,6 +18,7 @@ export class IdentityProvider {
   /** Answers in its place to the paths that fit. */
   failure: { paths: RegExp; status: number; body?: object } | null = null;
   readonly asked: string[] = [];
+  private scope = "";
   private readonly keys = (keys ??= generateKeyPairSync("rsa", { modulusLength: 2048 }));
   private readonly refreshTokens = new Set<string>();
 
@@ -32,7 +33,8 @@ export class IdentityProvider {
 
   /** Where the browser is sent once the person has signed in at `authorization`. */
   sendBack(authorization: URL): URL {
-    const { redirect_uri, state, nonce, client_id } = Object.fromEntries(authorization.searchParams);
+    const { redirect_uri, state, nonce, client_id, scope } = Object.fromEntries(authorization.searchParams);
+    this.scope = scope!;
     return new URL(`${redirect_uri}?${new URLSearchParams({ state: state!, code: `${nonce} ${client_id}` })}`);
   }
 
@@ -53,6 +55,7 @@ export class IdentityProvider {
   private grant(form: URLSearchParams): [number, object] {
     const spent = form.get("refresh_token");
     if (spent && !this.refreshTokens.delete(spent)) return [400, { error: "invalid_grant" }];
+    if (spent && this.scope.includes("api://") && !form.has("scope")) return [400, { error: "invalid_request" }];
     const [nonce, aud] = (spent ?? form.get("code")!).split(" ");
     const now = Math.floor(Date.now() / 1000);
     const claims = {
