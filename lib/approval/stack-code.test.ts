@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git, Origin } from "@/lib/git/testing/origin";
 import { NO_INPUTS } from "@/lib/stack/inputs";
+import { stack } from "@/lib/stack/testing/objects";
 import { changedCode, commitsToCode, compareCommits, whyUnresolved } from "./stack-code";
 
 async function subjectsSince(origin: Origin, to: string) {
@@ -54,6 +55,9 @@ test("a change is the stack's through a link, a script and the script that it ca
   const commits = changes.map((files) => origin.commit(files));
   const inputs = { ...NO_INPUTS, varFiles: ["prod.tfvars"] };
   expect(await compareEach(origin, commits, inputs)).toEqual(["changed", "changed", "same", "changed"]);
+  // From a GitRepository the runner gets no link, so the scripts behind it are not known to run.
+  const fromGit = { ...inputs, dropsLinks: stack().inputs.dropsLinks };
+  expect(await compareEach(origin, commits, fromGit)).toEqual(["unknown", "unknown", "unknown", "changed"]);
 });
 
 test("a file that enters or leaves a fileset is a change, and so is a submodule's new commit", async () => {

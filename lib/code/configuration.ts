@@ -106,7 +106,7 @@ function definitionsOf(file: File, { attributes, blocks }: Body): Definitions<Co
 
 /** What refers to what in a stack's code and its local modules, and where each thing is written. */
 export async function readConfiguration(git: Repository, commit: string, code: StackCode): Promise<StackConfiguration> {
-  const [hcl, snapshot] = [await hclParser(), new Snapshot(await git.entries(commit))];
+  const [hcl, snapshot] = [await hclParser(), new Snapshot(await git.entries(commit), code.inputs.dropsLinks)];
   const blocks: StackConfiguration["blocks"] = new Map();
   const modules = new Map<string, Configuration<CodeDefinition> | null>();
   let isWhole = true;

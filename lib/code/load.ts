@@ -64,7 +64,9 @@ export async function reachOf(git: Repository, commit: string, { path, inputs }:
   const id = OBJECT_ID.test(commit) ? commit : null;
   const key = id && JSON.stringify([id, path, inputs]);
   const load = async (): Promise<Reach> => {
-    const snapshot = await cached(snapshots, id, async () => new Snapshot(await git.entries(commit)));
+    const { dropsLinks = false } = inputs;
+    const list = async (): Promise<Snapshot> => new Snapshot(await git.entries(commit), dropsLinks);
+    const snapshot = await cached(snapshots, id && `${id} ${dropsLinks}`, list);
     return follow(git, snapshot, { path, inputs });
   };
   return (key && reaches.get(key)) || serially(() => cached(reaches, key, load));

@@ -14,8 +14,9 @@ export class Snapshot {
   readonly folders = new Map<string, string[]>([[".", []]]);
   readonly symlinks: string[] = [];
 
-  constructor(entries: TreeEntry[]) {
+  constructor(entries: TreeEntry[], dropsLinks = false) {
     for (const entry of entries) {
+      if (dropsLinks && entry.kind === "symlink") continue;
       this.entries.set(entry.path, entry);
       if (entry.kind === "symlink") this.symlinks.push(entry.path);
       this.enter(entry.path);

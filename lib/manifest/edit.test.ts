@@ -1,7 +1,17 @@
 import { describe, expect, test } from "vitest";
 import type { Intent } from "./intent";
 import { COMMIT, OTHER_URL, PLAN, SOURCES, appliedByFlux, extend, fluxKustomization } from "./testing/objects";
-import { gitRepository, object, terraform, yaml, type Raw, withOwnCode } from "./testing/objects";
+import {
+  application,
+  appliedByArgo,
+  URL,
+  gitRepository,
+  object,
+  terraform,
+  yaml,
+  type Raw,
+  withOwnCode,
+} from "./testing/objects";
 import {
   APPROVE,
   VAULT,
@@ -18,6 +28,10 @@ const vault = terraform("infra/vault");
 const scene = (files: Files, objects: Raw[] = [vault], spec = {}): Scene => ({
   files,
   live: [...SOURCES, ...appliedByFlux(fluxKustomization("apps", "./prod", spec), objects)],
+});
+const underArgo = (files: Files): Scene => ({
+  files,
+  live: appliedByArgo(application("apps", { source: { repoURL: URL, path: "prod" } }), [vault]),
 });
 const withSpec = (spec: Record<string, unknown>, liveSpec = spec) =>
   scene({ "prod/vault.yaml": yaml(terraform("infra/vault", spec)) }, [terraform("infra/vault", liveSpec)]);
@@ -105,9 +119,21 @@ describe("beside the stack", () => {
     expect(edited({ files, live }).diff).toEqual(approvesIn("prod/a/vault.yaml"));
   });
 
-  test("a symlink inside the tree is followed to the file", () => {
+  test("Argo CD follows a symlink inside the tree to the file", () => {
     const files = { "stacks/vault.yaml": yaml(vault), prod: { link: "./stacks" } };
-    expect(edited(scene(files)).diff).toEqual(approvesIn("stacks/vault.yaml"));
+    expect(edited(underArgo(files)).diff).toEqual(approvesIn("stacks/vault.yaml"));
+  });
+
+  test("Flux doesn't see a linked kustomization or manifest, and scans the rest of the folder", () => {
+    const patched = {
+      resources: ["vault.yaml"],
+      patches: [{ patch: yaml(terraform("infra/vault", { approvePlan: "x" })) }],
+    };
+    const files = {
+      ...{ ...plain, "shared/list": yaml(patched), "prod/kustomization.yaml": { link: "../shared/list" } },
+      ...{ "shared/copy": yaml(vault), "prod/copy.yaml": { link: "../shared/copy" } },
+    };
+    expect(edited(scene(files)).diff).toEqual(approvesIn("prod/vault.yaml"));
   });
 });
 
@@ -168,11 +194,16 @@ describe.each(
     "path-outside-repository": [
       ["a path out of the tree", scene(plain, [vault], { path: "../prod" }), "../prod"],
       ["a resource out of the tree", scene(listing("../../vault.yaml")), "../../vault.yaml"],
-      ["a symlink out of it", scene({ ...listing("a.yaml"), "prod/a.yaml": { link: "../../prod/a.yaml" } }), "a.yaml"],
-      ["an absolute symlink", scene({ prod: { link: "/srv/stacks" } }), "prod"],
+      [
+        "a symlink out of it",
+        underArgo({ ...listing("a.yaml"), "prod/a.yaml": { link: "../../prod/a.yaml" } }),
+        "a.yaml",
+      ],
+      ["an absolute symlink", underArgo({ prod: { link: "/srv/stacks" } }), "prod"],
     ],
     "not-in-tree": [
       ["a loop of symlinks", scene({ prod: { link: "a" }, a: { link: "prod" } }), "missing"],
+      ["a symlink under Flux", scene({ "a/vault.yaml": yaml(vault), prod: { link: "a" } }), "which Flux leaves out"],
       ["another team's stack of the same name", written(terraform("theirs/vault")), "./prod"],
       ["a manifest that is no longer listed", scene({ ...plain, ...listing() }), "still listed"],
       ["a manifest that is ignored", scene({ ...plain, "prod/.sourceignore": "vault.yaml" }), "ignore rule"],

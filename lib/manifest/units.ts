@@ -4,11 +4,11 @@ import { copiesOf, generatorsOf } from "./artifact-generator";
 import type { CopyRule } from "./build/assembly";
 import { loadFile } from "./build/load";
 import { pathOf, type Recipe } from "./build/recipe";
-import { wholeTree } from "./build/files";
+import { filtersIn, wholeTree } from "./build/files";
 import { overrideFiles } from "./build/overrides";
 import { identityOf, kindOf } from "./build/resource";
 import { isTemplate } from "./build/variables";
-import { get, listAt, mappingAt, pick, textAt, type Mapping, type Path } from "@/lib/syntax/data";
+import { get, listAt, mappingAt, textAt, type Mapping, type Path } from "@/lib/syntax/data";
 import { clusterIndex, findLiveSource } from "./fleet";
 import { idOf, toKustomization, toLiveObject } from "./live";
 import type { LiveApplication, LiveApplier, LiveKustomization, LiveSource, ObjectRef } from "./live";
@@ -125,8 +125,7 @@ function fluxRecipes(
   const source = sourceAt({ view, scope, home, file: declaration && manifestFile(declaration) }, ref);
   if (!source && !declaration) return [];
   if (source && !(orCopy ? mayBeThisRepository(scope, source.url) : followsTree(scope, source))) return [];
-  const { ignore, sparseCheckout } = source?.spec ?? {};
-  return [{ tool: "flux", path: applier.path, overlay, artifact: { ignore, sparseCheckout } }];
+  return [{ tool: "flux", path: applier.path, overlay, artifact: filtersIn(source?.spec ?? {}) }];
 }
 
 /** What a GitRepository leaves out of this tree, or null unless each of our commits reaches it. */
@@ -134,7 +133,7 @@ export function filtersOf(scope: Scope, home: string, ref: ObjectRef): Mapping |
   const source = findLiveSource(scope.fleet, home, ref);
   if (source?.kind !== "GitRepository" || !followsTree(scope, source)) return null;
   const isFixed = branchOfRef(source.spec.ref) === null || textAt(source.spec, "ref", "commit") !== "";
-  return isFixed || source.copies.length > 0 ? null : pick(source.spec, ["ignore", "sparseCheckout"]);
+  return isFixed || source.copies.length > 0 ? null : filtersIn(source.spec);
 }
 
 /** How the one live generator of an ExternalArtifact makes it. */

@@ -2,7 +2,7 @@ import { cached } from "@/lib/cached";
 import { joinPath } from "@/lib/syntax/path";
 import type { FileEdit, RepoTree } from "./tree";
 
-export type Found = { kind: "file" | "directory"; path: string } | { kind: "missing" | "outside" };
+export type Found = { kind: "file" | "directory"; path: string } | { kind: "missing" | "outside"; isLinked?: true };
 
 /** By path, a file's new text, or null if it is removed. */
 type Edits = ReadonlyMap<string, string | null>;

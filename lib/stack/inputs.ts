@@ -6,6 +6,8 @@ export interface Inputs {
   plain: string[];
   /** The other variables that are set. Null if any may be, as by a whole Secret. */
   other: string[] | null;
+  /** Flux leaves symlinks out of a GitRepository's artifact. Whoever builds another source may have followed them. */
+  dropsLinks?: boolean;
 }
 
 export const NO_INPUTS: Inputs = { varFiles: [], plain: [], other: [] };
@@ -19,6 +21,7 @@ function isPlain(value: unknown): boolean {
 }
 
 interface Spec {
+  sourceRef: { kind: string };
   tfVarsFiles: string[];
   values?: unknown;
   vars: { name: string; value?: unknown }[];
@@ -47,5 +50,6 @@ export function inputsOf(spec: Spec): Inputs {
     varFiles: spec.tfVarsFiles,
     plain: spec.vars.filter(isPlainVariable).map(({ name }) => name),
     other: setsAny ? null : other,
+    dropsLinks: spec.sourceRef.kind === "GitRepository",
   };
 }

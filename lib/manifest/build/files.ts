@@ -9,6 +9,7 @@ export interface Files {
   /** Tells apart builds of one directory that see different files. */
   key: string;
   isLeftOut(path: string): boolean;
+  dropsLinks: boolean;
 }
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -20,13 +21,19 @@ const DEFAULT_RULES = [
 ];
 
 export function wholeTree(view: View): Files {
-  return { view, key: "", isLeftOut: () => false };
+  return { view, key: "", isLeftOut: () => false, dropsLinks: false };
 }
 
-/** The files in the artifact of a GitRepository with this spec. */
+/** What decides the files in a GitRepository's artifact. Flux leaves all symlinks out of it. */
+export function filtersIn({ ignore, sparseCheckout }: Mapping): Mapping {
+  return { ignore, sparseCheckout, dropsLinks: true };
+}
+
+/** The files in an artifact. Without filters it is a copy that someone else made, who may have followed links. */
 export function fluxArtifact(view: View, spec: Mapping): Files {
+  const dropsLinks = spec.dropsLinks === true;
   const sparse = textsAt(spec, "sparseCheckout").map((directory) => `${joinPath("", directory)}/`);
-  const key = JSON.stringify([textAt(spec, "ignore"), sparse]);
+  const key = JSON.stringify([textAt(spec, "ignore"), sparse, dropsLinks]);
   const rules = view.remember(`ignore ${key}`, () => {
     const written = [...view.tree.entries.keys()]
       .filter((path) => nameOf(path) === ".sourceignore")
@@ -38,6 +45,7 @@ export function fluxArtifact(view: View, spec: Mapping): Files {
   return {
     view,
     key,
+    dropsLinks,
     isLeftOut: (path) =>
       (sparse.length > 0 && !sparse.some((directory) => directory === "/" || path.startsWith(directory))) ||
       rules.findLast((rule) => rule.covers(path))?.excludes === true,
@@ -66,6 +74,9 @@ function readRules(text: string, directory: string): Rule[] {
 
 export function find(files: Files, directory: string, relative: string): Found {
   const found = files.view.find(directory, relative);
+  const written = joinPath(directory, relative);
+  const isLinked = "path" in found ? found.path !== written : found.kind === "outside" && written !== null;
+  if (files.dropsLinks && isLinked) return { kind: "missing", isLinked };
   return found.kind === "file" && files.isLeftOut(found.path) ? { kind: "missing" } : found;
 }
 

@@ -19,6 +19,7 @@ export function unreached(reference: string, found: Found, hides: Gap["hides"]):
     return { hides, what: `${reference.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "")} is remote` };
   }
   if (found.kind === "outside") return { hides, what: `${reference} leads out of the repository`, leavesTree: true };
+  if ("isLinked" in found) return { hides, what: `${reference} is behind a symlink, which Flux leaves out` };
   return { hides, what: `${reference} is missing, ignored or in a submodule` };
 }
 
