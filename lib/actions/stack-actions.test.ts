@@ -33,6 +33,24 @@ test("each action is a commit that has its effect in the cluster", async () => {
   expect(await subjectsOf(world.host)).toHaveLength(5);
 });
 
+test("no unsigned commit is pushed to a branch whose source verifies signatures", async () => {
+  const world = await World.start(plainHost, [stack("app")], DIRECT);
+  const { store } = world.clusters.get("prod")!;
+  const source = (await store.list("GitRepository")).find(({ metadata }) => metadata.name === "flux-system")!;
+  await store.put({ ...source, spec: { ...source.spec, verify: { mode: "HEAD", secretRef: { name: "keys" } } } });
+  await world.restart();
+  const before = await subjectsOf(world.host);
+  const refusal = { reason: "never-arrives", detail: expect.stringContaining("Give the repository a `signingKey`") };
+  expect(problemOf(await world.services.actions.take(APPROVER, world.ref("app"), "suspend"))).toMatchObject(refusal);
+  expect(problemOf(await world.give("app"))).toMatchObject(refusal);
+  expect(await subjectsOf(world.host)).toEqual(before);
+
+  // Someone else signs a merge, with a key that we can't know.
+  await world.restart(async () => (world.repository = {}));
+  const { warnings } = valueOf(await world.services.approvals.preview(APPROVER, world.plan("app")));
+  expect(warnings).toContainEqual(expect.stringContaining("Flux verifies the signature of the newest commit on main"));
+});
+
 test("drift is fixed by planning again and approving that plan", async () => {
   const drifted = stack("app", { source: "own", applied: codeOf(1) });
   const world = await World.start(plainHost, [drifted], DIRECT);

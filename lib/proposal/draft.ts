@@ -13,6 +13,7 @@ import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { editsOnBranch, findEntry, lacksPolicy } from "./approvals-branch";
 import { isOnApprovalsBranch, type Proposal } from "./records";
 import { type Remote, remoteFailure, type Remotes } from "./remotes";
+import { checkSignatures } from "./signatures";
 import { authorName } from "./wording";
 
 /** An edit that has been worked out and proved, and not made. */
@@ -48,6 +49,13 @@ export async function editsAt(
   return step.value;
 }
 
+/** In local mode the user's own Git may sign, and GitHub signs for an App. */
+function landsUnsigned({ remotes }: DraftDeps, drafted: Pick<Draft, "requests" | "remote">): boolean {
+  const { signingKey, app } = drafted.remote.config;
+  const isDirect = [deliveryOf(drafted), deliveryOf(drafted, true)].includes("direct");
+  return isDirect && !signingKey && !app && !remotes.isLocal;
+}
+
 async function draftAt(
   deps: DraftDeps,
   { url, branch }: GitLocation,
@@ -61,7 +69,14 @@ async function draftAt(
     const tip = await remote.tipOf(branch, maxAgeMs);
     if (!tip.ok) return tip;
     const edits = await editsAt(deps, remote, tip.value, requests);
-    return edits.ok ? done({ ...edits.value, requests, remote, base: tip.value.base }) : edits;
+    if (!edits.ok) return edits;
+    const { base } = tip.value;
+    const signed = checkSignatures(deps.fleet.objects, {
+      ...{ urls: remote.urls, base },
+      landsUnsigned: edits.value.edits.length > 0 && landsUnsigned(deps, { requests, remote }),
+    });
+    if (!signed.ok) return signed;
+    return done({ ...edits.value, warnings: [...edits.value.warnings, ...signed.value], requests, remote, base });
   } catch (error) {
     return remoteFailure(error);
   }
