@@ -22,6 +22,7 @@ const PACKAGES = {
   opa: "opa=1.17.0",
   conftest: "conftest=0.68.0",
   helm: "kubernetes-helm=4.2.0",
+  actionlint: "actionlint=1.7.12",
   initdb: "postgresql=17",
 };
 
