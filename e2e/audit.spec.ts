@@ -63,6 +63,14 @@ test("a search by person lives in the URL, and its export holds the same entries
   const [, ...rows] = (await readFile(await download.path(), "utf8")).trimEnd().split("\r\n");
   expect(rows.map((row) => row.split(",")[1])).toEqual(['"approved-by-hand"']);
 
+  await entries().getByRole("link", { name: "Web team" }).click();
+  await expect(page.getByLabel("Person")).toHaveValue('"web@example.com"');
+  await expect(entries()).toHaveText([/Approved by hand.*edge-cache.*Web team/]);
+
+  await page.goto("/audit?address=vault_policy.developers&kind=plan-seen");
+  await expect(entries().first()).toContainText("Update vault_policy.developers");
+  await page.goto("/audit?from=2026-03-02&to=2026-03-01");
+  await expect(page.getByText("It is later than")).toBeVisible();
   await page.goto("/audit?from=yesterday");
   await expect(page.getByText("Give a date or a time")).toBeVisible();
 });

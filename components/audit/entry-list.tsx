@@ -7,6 +7,7 @@ import { Card } from "@/components/ui/card";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Actor, ShownEntry } from "@/lib/audit/entry";
 import { groupBy } from "@/lib/group-by";
+import { ACTION_WORDS, counted } from "@/lib/plan/review/wording";
 import { gistOf, kindOf } from "./words";
 
 const SOURCES: Record<Actor["source"], string | null> = {
@@ -51,6 +52,29 @@ function FullRecord({ entry }: { entry: ShownEntry }): ReactNode {
         )}
       </dl>
     </details>
+  );
+}
+
+const RESOURCES_SHOWN = 5;
+
+/** What the entry's plan does to the resources that were searched for. */
+function Resources({ items, total }: NonNullable<ShownEntry["resources"]>): ReactNode {
+  return (
+    <div className="text-xs leading-5">
+      {items.slice(0, RESOURCES_SHOWN).map(({ address, action }, index) => (
+        <p key={index}>
+          <span
+            className={clsx(action === "delete" || action === "replace" ? "font-medium text-danger" : "text-muted")}
+          >
+            {action ? ACTION_WORDS[action].verb : "In the plan:"}
+          </span>{" "}
+          <span className="font-mono">
+            <Narrow by={{ address }}>{address}</Narrow>
+          </span>
+        </p>
+      ))}
+      {total > RESOURCES_SHOWN && <p className="text-muted">and {counted(total - RESOURCES_SHOWN, "other")}</p>}
+    </div>
   );
 }
 
@@ -100,6 +124,7 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
             <Narrow by={{ address }}>{address}</Narrow>
           </p>
         )}
+        {entry.resources && <Resources {...entry.resources} />}
         {[gist, detail].map(
           (text, index) =>
             text && (
@@ -112,7 +137,7 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
       {actor && (
         <p className="max-md:col-span-2 md:text-right">
           <span className="text-muted md:sr-only">by </span>
-          <Narrow by={{ person: actor.id ?? actor.name }}>{actor.name}</Narrow>
+          <Narrow by={{ person: `"${actor.id ?? actor.name}"` }}>{actor.name}</Narrow>
           {SOURCES[actor.source] && <span className="text-xs text-muted md:block"> ({SOURCES[actor.source]})</span>}
         </p>
       )}

@@ -7,22 +7,35 @@ interface Format {
   print(entries: ShownEntry[]): string;
 }
 
+/** An apply is the controller's doing, on its approvers' word. A flagged one may name someone who approved something else. */
+function behind({ actor, facts, flag }: ShownEntry): ShownEntry["actor"] {
+  const id = flag === null && facts.approvedBy ? String(facts.approvedBy) : null;
+  return actor ?? (id === null ? null : { name: id, id, source: "countersign" });
+}
+
+function addressesOf({ address, resources }: ShownEntry): string | null {
+  if (!resources) return address;
+  const rest = resources.total - resources.items.length;
+  return [...resources.items.map((one) => one.address), ...(rest > 0 ? [`and ${rest} more`] : [])].join("\n");
+}
+
 const COLUMNS: Record<string, (entry: ShownEntry) => string | number | null | undefined> = {
   at: ({ at }) => at,
   kind: ({ kind }) => kind,
   stack: ({ stack }) => stack,
-  actor: ({ actor }) => actor?.name,
-  actor_id: ({ actor }) => actor?.id,
-  actor_source: ({ actor }) => actor?.source,
+  actor: (entry) => behind(entry)?.name,
+  actor_id: (entry) => behind(entry)?.id,
+  actor_source: (entry) => behind(entry)?.source,
   flag: ({ flag }) => flag,
   detail: ({ detail }) => detail,
-  address: ({ address }) => address,
+  address: addressesOf,
   plan_id: ({ planId }) => planId,
   url: ({ url }) => url,
   facts: ({ facts }) => canonical(facts),
   recorded_at: ({ recordedAt }) => recordedAt,
   seq: ({ seq }) => seq,
   hash: ({ hash }) => hash,
+  action: ({ resources }) => resources?.items.map(({ action }) => action ?? "unknown").join("\n"),
 };
 
 /** csv-stringify's own guard looks at the first character only, and some spreadsheets skip blanks before a formula. */

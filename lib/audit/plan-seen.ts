@@ -23,8 +23,12 @@ export async function recordPlanSeen(transaction: Database, plan: SeenPlan, pack
   if ((await appendEntries(transaction, [entry])) === 0) return;
 
   const { changes } = JSON.parse(gunzipSync(packedHead).toString()) as PlanHead;
-  const addresses = changes.flatMap(({ address, movedFrom }) => (movedFrom ? [address, movedFrom] : [address]));
-  const rows = addresses.map((address) => ({ plan_id: id, address: searchable(address) }));
+  const rows = changes
+    .flatMap((change) => [
+      change,
+      ...(change.movedFrom ? [{ address: change.movedFrom, action: "move" as const }] : []),
+    ])
+    .map(({ address, action }) => ({ plan_id: id, address: searchable(address), written: address, action }));
   for (const some of batches(rows)) {
     await transaction.insertInto("audit_resources").values(some).execute();
   }

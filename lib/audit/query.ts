@@ -8,7 +8,7 @@ const time = z
   .optional();
 
 const auditFilter = z.object({
-  person: words.describe("Part of a name, a username or an email address"),
+  person: words.describe("Part of a name or a username. An email address, or anything in quotes, must be whole"),
   stack: words.describe("A whole cluster/namespace/name, or a part of it"),
   address: words.describe("Part of a resource's address"),
   plan: words.describe("A plan id"),
@@ -18,15 +18,33 @@ const auditFilter = z.object({
   flagged: z.enum(["1", "true"]).optional().describe("Only flagged entries"),
 });
 
-export const auditQuery = auditFilter.extend({
-  limit: z.coerce.number().int().min(1).max(1000).default(100),
-  cursor: z.string().max(100).optional(),
-});
+function isInOrder({ from, to }: AuditFilter): boolean {
+  const areTimes = time.safeParse(from).success && time.safeParse(to).success;
+  return !from || !to || !areTimes || momentOf(from, "from") <= momentOf(to, "to");
+}
 
-export const exportQuery = auditFilter.extend({ format: z.enum(["csv", "jsonl"]).default("csv") });
+const OUT_OF_ORDER = { path: ["from"], error: "It is later than `to`. Swap them." };
+
+export const auditQuery = auditFilter
+  .extend({
+    limit: z.coerce.number().int().min(1).max(1000).default(100),
+    cursor: z.string().max(100).optional(),
+  })
+  .refine(isInOrder, OUT_OF_ORDER);
+
+export const exportQuery = auditFilter
+  .extend({ format: z.enum(["csv", "jsonl"]).default("csv") })
+  .refine(isInOrder, OUT_OF_ORDER);
 
 export type AuditFilter = z.output<typeof auditFilter>;
 export type AuditQuery = z.output<typeof auditQuery>;
+
+const ADDRESS = /^[^\s@"]+@[^\s@]+\.[^\s@"]+$/;
+
+/** The name that `person` asks for as a whole, or null if it is a part. One address is often the end of another. */
+export function wholeNameIn(person: string): string | null {
+  return /^"(.+)"$/s.exec(person)?.[1] ?? (ADDRESS.test(person) ? person : null);
+}
 
 const LAST_MOMENT = "0000-00-00T23:59:59.999";
 const FIRST_MOMENT = "0000-00-00T00:00:00.000";

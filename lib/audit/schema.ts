@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { action } from "@/lib/plan/schema";
 import { count, maybeText, named, text, time } from "@/lib/schema";
 
 const IN_THE_CHAIN = "Only for those who may see the whole trail";
@@ -23,6 +24,13 @@ export const entry = named(
     address: maybeText,
     facts: z.record(text, z.union([text, z.number(), z.boolean(), z.null()])),
     flag: maybeText.describe("Why an auditor should look at it"),
+    resources: z
+      .object({
+        items: z.array(z.object({ address: text, action: action.nullable() })).describe("The first 100"),
+        total: count,
+      })
+      .optional()
+      .describe("In a search by `address`: what the entry's plan does to those found. It is no part of the hash"),
     hash: text,
     trail: text.optional().describe(IN_THE_CHAIN),
     seq: count.optional().describe(IN_THE_CHAIN),

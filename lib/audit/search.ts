@@ -1,8 +1,10 @@
-import type { Database } from "@/lib/db/tables";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { type Expression, type SelectQueryBuilder, sql, type SqlBool } from "kysely";
+import type { Database, Tables } from "@/lib/db/tables";
 import { contains } from "@/lib/db/text";
 import { entryOf, searchable } from "./chain";
 import type { Entry } from "./entry";
-import { type AuditFilter, momentOf } from "./query";
+import { type AuditFilter, momentOf, wholeNameIn } from "./query";
 
 /** The entries with `after < seq < before`, from one end. */
 export interface Span {
@@ -12,39 +14,88 @@ export interface Span {
   limit: number;
 }
 
-/** It checks no access: the caller names the stacks. */
-export async function searchEntries(
-  db: Database,
-  filter: AuditFilter,
-  stacks: string[] | "all",
-  span: Span,
-): Promise<Entry[]> {
-  const { person, address, plan, kind, from, to, flagged } = filter;
-  let query = db
-    .selectFrom("audit_entries")
-    .select(["data", "hash"])
-    .where("seq", ">", span.after)
-    .where("seq", "<", span.before);
-  if (stacks !== "all") query = query.where("stack", "in", stacks);
-  if (person) query = query.where(contains("person", searchable(person)));
-  if (plan) query = query.where("plan_id", "=", searchable(plan));
-  if (kind) query = query.where("kind", "in", searchable(kind).split(/\s*,\s*/));
-  if (from) query = query.where("at", ">=", momentOf(from, "from"));
-  if (to) query = query.where("at", "<=", momentOf(to, "to"));
-  if (flagged) query = query.where("flagged", "=", 1);
-  if (address) {
-    const isAtAddress = contains("address", searchable(address));
-    const plans = db.selectFrom("audit_resources").select("plan_id").where(isAtAddress);
-    // The first release entered an apply of other changes under the approved plan, and entries never change.
-    const misfiled = db.selectFrom("unapproved_applies").select("entry_seq").where("entry_seq", "is not", null);
-    // An entry about one resource is not found by the plan's other resources.
-    query = query.where((row) =>
-      row.or([
-        isAtAddress,
-        row.and([row("address", "is", null), row("plan_id", "in", plans), row("seq", "not in", misfiled)]),
-        row("seq", "in", misfiled.where("plan_id", "in", plans)),
+export type Search = (span: Span) => Promise<Entry[]>;
+
+type Entries = SelectQueryBuilder<Tables, "audit_entries", object>;
+
+/** No index finds a part of a name. Such a search reads this many entries at a time, and lets other work go between. */
+const WINDOW = 4000;
+/** They name someone whose approval an apply may rest on. */
+const CONSENTS = ["voted", "approved", "overridden", "early-approved"];
+const APPLIES = ["applied", "apply-failed"];
+const MAX_NAMESAKES = 200;
+
+/** `person` has a name, an id and an apply's approvers, on lines of their own and with commas between approvers. */
+function names(whole: string): Expression<SqlBool> {
+  const lines = sql`${"\n"} || replace(person, ', ', ${"\n"}) || ${"\n"}`;
+  return contains(lines, `\n${whole.replaceAll(", ", "\n")}\n`);
+}
+
+async function byPerson(entries: Entries, person: string): Promise<Entries> {
+  const whole = wholeNameIn(person);
+  const isNamed = whole === null ? contains("person", searchable(person)) : names(searchable(whole));
+  // An apply has only its approvers' ids. Their names are in their votes.
+  const consents = entries.where("kind", "in", CONSENTS).where(isNamed).select("person").distinct();
+  const ids = (await consents.limit(MAX_NAMESAKES).execute()).flatMap((row) => row.person?.split("\n").at(-1) ?? []);
+  return entries.where((row) => row.or([isNamed, row.and([row("kind", "in", APPLIES), row.or(ids.map(names))])]));
+}
+
+function byAddress(db: Database, entries: Entries, address: string, { after, before }: Span): Entries {
+  const isAtAddress = contains("address", searchable(address));
+  const plans = db.selectFrom("audit_resources").select("plan_id").where(isAtAddress);
+  const near = db.selectFrom("audit_entries").select("plan_id").where("seq", ">", after).where("seq", "<", before);
+  // The first release entered an apply of other changes under the approved plan, and entries never change.
+  const applies = db.selectFrom("unapproved_applies").select("entry_seq");
+  const misfiled = applies.where("entry_seq", ">", after).where("entry_seq", "<", before);
+  // An entry about one resource is not found by the plan's other resources.
+  return entries.where((row) =>
+    row.or([
+      isAtAddress,
+      row.and([
+        row("address", "is", null),
+        row("plan_id", "in", plans.where("plan_id", "in", near)),
+        row("seq", "not in", misfiled),
       ]),
-    );
+      row(
+        "seq",
+        "in",
+        misfiled.where((apply) =>
+          apply.exists(plans.where("plan_id", "=", sql.ref<string>("unapproved_applies.plan_id"))),
+        ),
+      ),
+    ]),
+  );
+}
+
+/** It checks no access: the caller names the stacks. */
+export async function searchFor(db: Database, filter: AuditFilter, stacks: string[] | "all"): Promise<Search> {
+  const { person, address, plan, kind, from, to, flagged } = filter;
+  let entries: Entries = db.selectFrom("audit_entries");
+  if (stacks !== "all") entries = entries.where("stack", "in", stacks);
+  if (person) entries = await byPerson(entries, person);
+  if (plan) entries = entries.where("plan_id", "=", searchable(plan));
+  if (kind) entries = entries.where("kind", "in", searchable(kind).split(/\s*,\s*/));
+  if (from) entries = entries.where("at", ">=", momentOf(from, "from"));
+  if (to) entries = entries.where("at", "<=", momentOf(to, "to"));
+  if (flagged) entries = entries.where("flagged", "=", 1);
+
+  const read: Search = async (span) => {
+    const query = (address ? byAddress(db, entries, address, span) : entries).select(["data", "hash"]);
+    const within = query.where("seq", ">", span.after).where("seq", "<", span.before);
+    return (await within.orderBy("seq", span.order).limit(span.limit).execute()).map(entryOf);
+  };
+  return plan || !(address || person) ? read : (span) => inWindows(read, span);
+}
+
+async function inWindows(read: Search, { after, before, order, limit }: Span): Promise<Entry[]> {
+  const found: Entry[] = [];
+  for (let done = 0; done < before - after - 1 && found.length < limit; done += WINDOW) {
+    if (done > 0) await nextTurn();
+    const window =
+      order === "asc"
+        ? { after: after + done, before: Math.min(before, after + done + WINDOW + 1) }
+        : { after: Math.max(after, before - done - WINDOW - 1), before: before - done };
+    found.push(...(await read({ ...window, order, limit: limit - found.length })));
   }
-  return (await query.orderBy("seq", span.order).limit(span.limit).execute()).map(entryOf);
+  return found;
 }

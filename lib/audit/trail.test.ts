@@ -6,7 +6,7 @@ import { type Kind, KINDS, newPostgresUrl } from "@/lib/db/testing/databases";
 import type { ShownEntry } from "./entry";
 import { FORMATS } from "./formats";
 import { recordPlanSeen } from "./plan-seen";
-import { auditQuery } from "./query";
+import { auditQuery, exportQuery } from "./query";
 import { AUDITOR, openTrail, reader, VAULT, WEB } from "./testing/trail";
 
 const approver = { name: "Émile's team", id: "approver@example.com", source: "countersign" as const };
@@ -14,7 +14,10 @@ const approver = { name: "Émile's team", id: "approver@example.com", source: "c
 async function filled(kind: Kind) {
   const opened = await openTrail(undefined, kind === "SQLite" ? undefined : { url: await newPostgresUrl() });
   const plan = { id: "p1", stack: WEB, name: "plan-main-1", revision: null, digest: "d", summary: {} } as PlanRecord;
-  const changes = [{ address: 'vault_policy.admin["100%"]' }, { address: "aws_vpc.new", movedFrom: "aws_vpc.old" }];
+  const changes = [
+    { address: 'vault_policy.Admin["100%"]', action: "delete" },
+    { address: "aws_vpc.new", action: "update", movedFrom: "aws_vpc.old" },
+  ];
   await opened.db.transaction().execute((db) => recordPlanSeen(db, plan, gzipSync(JSON.stringify({ changes }))));
   await opened.add(
     { kind: "approved", planId: "p1", actor: approver, at: "2026-03-01T23:59:59.500Z" },
@@ -29,7 +32,7 @@ async function filled(kind: Kind) {
 test.each(KINDS)("%s: each filter finds its entries, newest first", async (kind) => {
   const { search } = await filled(kind);
   const cases: [query: object, kinds: string[]][] = [
-    [{ person: "éMILE's" }, ["approved"]],
+    [{ person: "éMILE's" }, ["applied", "approved"]],
     [{ person: "approver@" }, ["applied", "approved"]],
     [{ person: "%" }, []],
     [{ stack: "VAULT" }, ["set-in-cluster"]],
@@ -52,6 +55,58 @@ test.each(KINDS)("%s: each filter finds its entries, newest first", async (kind)
       JSON.stringify(query),
     ).toEqual(kinds);
   }
+});
+
+test.each(KINDS)("%s: a person is found by name, and a whole address finds nobody else", async (kind) => {
+  const { add, search } = await filled(kind);
+  const second = { name: "Second approver", id: "second-approver@example.com", source: "countersign" as const };
+  await add(
+    { kind: "voted", actor: second },
+    { kind: "applied", detail: "second", facts: { approvedBy: second.id } },
+    { kind: "applied", detail: "both", facts: { approvedBy: `${approver.id}, ${second.id}` } },
+    // A commit's author can claim any name.
+    { kind: "approved-by-hand", actor: { name: "Release manager", id: approver.id, source: "git" } },
+    ...["bot", "robot"].map((id) => ({
+      kind: "merged",
+      detail: id,
+      actor: { name: id, id, source: "forge" as const },
+    })),
+  );
+  const found = async (person, kind?) => (await search({ person, kind })).items.map((one) => one.detail ?? one.kind);
+  expect(await found("Second approver", "applied")).toEqual(["both", "second"]);
+  expect(await found("Approver@example.com")).toEqual(["approved-by-hand", "both", "applied", "approved"]);
+  expect(await found("Release manager")).toEqual(["approved-by-hand"]);
+  expect([await found('"bot"'), await found("bot")]).toEqual([["bot"], ["robot", "bot"]]);
+});
+
+test.each(KINDS)("%s: a search by resource says who did what to it, in exports too", async (kind) => {
+  const { search, exported, db } = await filled(kind);
+  const resources = { items: [{ address: 'vault_policy.Admin["100%"]', action: "delete" }], total: 1 };
+  expect((await search({ address: "admin" })).items).toMatchObject(Array(3).fill({ resources }));
+  expect(JSON.parse(await exported("jsonl", { address: "admin", kind: "applied" }))).toMatchObject({ resources });
+  const cells = cellsOf(await exported("csv", { address: "aws_vpc", kind: "applied" }));
+  expect(cells).toEqual(expect.arrayContaining([approver.id, "aws_vpc.new\naws_vpc.old", "update\nmove"]));
+  expect(await exported("jsonl")).not.toContain("resources");
+
+  const changes = Array.from({ length: 130 }, (_, n) => ({ address: `many.one[${n}]`, action: "create" }));
+  const plan = { id: "p2", stack: WEB, name: "plan-main-2", revision: null, digest: "d", summary: {} } as PlanRecord;
+  await db.transaction().execute((db) => recordPlanSeen(db, plan, gzipSync(JSON.stringify({ changes }))));
+  expect(await exported("csv", { address: "many" })).toContain('\nand 30 more"');
+});
+
+test("a search that reads the trail in parts misses no entry at their edges, from either end", async () => {
+  const { add, search, exported } = await openTrail();
+  const seqs = [1, 2, 3999, 4000, 4001, 4002, 4003];
+  await add(...Array.from({ length: 4003 }, (_, n) => ({ address: seqs.includes(n + 1) ? "found" : null })));
+  expect((await search({ address: "found" })).items.map(({ seq }) => seq)).toEqual(seqs.toReversed());
+  expect((await exported("jsonl", { address: "found" })).match(/(?<="seq":)\d+/g)!.map(Number)).toEqual(seqs);
+});
+
+test.each([auditQuery, exportQuery])("a start that is after the end is refused, and one day is not", (query) => {
+  const issue = { path: ["from"], message: "It is later than `to`. Swap them." };
+  expect(query.safeParse({ from: "2026-03-02", to: "2026-03-01" }).error?.issues).toMatchObject([issue]);
+  expect(query.safeParse({ from: "2026-03-01T12:00", to: "2026-03-01" }).success).toBe(true);
+  expect(query.safeParse({ from: "yesterday", to: "2026-03-01" }).error?.issues).toHaveLength(1);
 });
 
 test.each(["yesterday", "2026-02-30", "2026-03-01T25:00"])("the time %s is refused with an example", (from) => {
@@ -79,7 +134,7 @@ test.each(KINDS)("%s: another team's entries leave no trace, not even in the num
   for (const text of [JSON.stringify(items), await exported("jsonl", {}, team)]) {
     expect(text).not.toMatch(/apps|"seq"|"prev"|"trail"/);
   }
-  expect(await exported("csv", {}, team)).toMatch(/^"at",[^\n]+\n"2026-03-03[^\n]+Z",,"[0-9a-f]{64}"\r\n$/);
+  expect(await exported("csv", {}, team)).toMatch(/^"at",[^\n]+\n"2026-03-03[^\n]+Z",,"[0-9a-f]{64}",\r\n$/);
   expect(await exported("jsonl", {}, reader())).toBe("");
 });
 

@@ -9,7 +9,8 @@ import { searchable } from "./chain";
 import type { Entry, ShownEntry } from "./entry";
 import { FORMATS } from "./formats";
 import type { AuditFilter, AuditQuery } from "./query";
-import { searchEntries } from "./search";
+import { withResources } from "./resources";
+import { type Search, searchFor } from "./search";
 
 export interface AuditPage {
   /** Newest first. */
@@ -45,8 +46,8 @@ export class AuditTrail {
     if (before === undefined)
       return fail("invalid", "cursor: It is not one that a search gave. Start again without it.");
     const span = { after: 0, before: Math.min(before, end), order: "desc" as const, limit: limit + 1 };
-    const found = await searchEntries(this.db, filter, stacks, span);
-    const items = found.slice(0, limit);
+    const found = await (await searchFor(this.db, filter, stacks))(span);
+    const items = await withResources(this.db, found.slice(0, limit), filter.address);
     const next = found.length > limit ? (items.at(-1)?.hash ?? null) : null;
     return done({ items: isWhole ? items : items.map(withoutPlace), next });
   }
@@ -54,8 +55,9 @@ export class AuditTrail {
   /** What a plan's page must say: its flagged entries, and approvals that went past us. The caller has checked access. */
   async notableOf({ id: plan, unapproved }: { id: string; unapproved?: unknown }): Promise<ShownEntry[]> {
     const span = { after: 0, before: (await readHead(this.db)).seq + 1, order: "desc" as const, limit: MAX_NOTABLE };
-    const flagged = await searchEntries(this.db, { plan, flagged: "1" }, "all", span);
-    const outside = await searchEntries(this.db, { plan, kind: "approved-by-hand,approval-untraced" }, "all", span);
+    const find = async (filter: AuditFilter): Promise<Entry[]> => (await searchFor(this.db, filter, "all"))(span);
+    const flagged = await find({ plan, flagged: "1" });
+    const outside = await find({ plan, kind: "approved-by-hand,approval-untraced" });
     // A plan that the guard stopped, and one that was applied with no approval, have notices of their own.
     const toldElsewhere = ["guard-refused", ...(unapproved ? ["applied", "apply-failed", "deleted"] : [])];
     return [...flagged, ...outside]
@@ -79,14 +81,17 @@ export class AuditTrail {
 
   private async *chunks(user: User, filter: AuditFilter, format: keyof typeof FORMATS): AsyncGenerator<string> {
     const { start, print } = FORMATS[format];
-    let sight = await this.sightOf(user, filter);
-    let askedAt = Date.now();
+    const ask = async (): Promise<Sight & { search: Search; at: number }> => {
+      const sight = await this.sightOf(user, filter);
+      return { ...sight, search: await searchFor(this.db, filter, sight.stacks), at: Date.now() };
+    };
+    let sight = await ask();
     const { before } = sight;
     if (start) yield start;
     for (let after = 0; ; await nextTurn()) {
-      if (Date.now() - askedAt > RECHECK_MS) [sight, askedAt] = [await this.sightOf(user, filter), Date.now()];
+      if (Date.now() - sight.at > RECHECK_MS) sight = await ask();
       const span = { after, before, order: "asc" as const, limit: ENTRIES_AT_ONCE };
-      const entries = await searchEntries(this.db, filter, sight.stacks, span);
+      const entries = await withResources(this.db, await sight.search(span), filter.address);
       const last = entries.at(-1);
       if (!last) return;
       yield print(sight.isWhole ? entries : entries.map(withoutPlace));

@@ -43,8 +43,8 @@ export interface Tables {
   audit_entries: EntryRow;
   /** Every stack that has an entry, so that access can be asked before the search. */
   audit_stacks: { stack: string };
-  /** The addresses that each plan changes, in lower case. */
-  audit_resources: { plan_id: string; address: string };
+  /** What each plan changes. `address` is in lower case. The first release kept neither `written` nor `action`. */
+  audit_resources: { plan_id: string; address: string; written: string | null; action: Action | null };
   /** What the audit recorder knows of each stack. */
   audit_notes: { stack: string; data: string };
 

@@ -16,7 +16,7 @@ export function fitsInKey(text: string): boolean {
 }
 
 /** Ignores the case of ASCII letters, which is all that both databases do alike. */
-export function contains(column: string, word: string): Expression<SqlBool> {
+export function contains(column: string | Expression<unknown>, word: string): Expression<SqlBool> {
   const pattern = word.replace(/[A-Z]/g, (letter) => letter.toLowerCase()).replace(/[!%_]/g, "!$&");
-  return sql<SqlBool>`lower(${sql.ref(column)}) like ${`%${pattern}%`} escape '!'`;
+  return sql<SqlBool>`lower(${typeof column === "string" ? sql.ref(column) : column}) like ${`%${pattern}%`} escape '!'`;
 }

@@ -1,6 +1,6 @@
 import pino from "pino";
 import { describe, expect, test, vi } from "vitest";
-import { searchEntries } from "@/lib/audit/search";
+import { searchFor } from "@/lib/audit/search";
 import { retentionSchema } from "@/lib/config/retention";
 import type { Message } from "@/lib/stack/news";
 import { FIRST_START, Outbox } from "@/lib/notify/outbox";
@@ -95,7 +95,9 @@ describe.each(KINDS)("%s", (kind) => {
     const presence = ({ id }) => (id === "ignored" ? "current" : "other");
     expect(await prune(db, told, { presence })).toMatchObject({ plans: 0, approvedPlans: APPROVED.length });
     expect(await kept(db)).toEqual(["ignored", "in-flight", "new", "replaced", "waiting"]);
-    const entries = await searchEntries(db, { kind: "plan-pruned" }, "all", {
+    const entries = await (
+      await searchFor(db, { kind: "plan-pruned" }, "all")
+    )({
       after: 0,
       before: 99,
       order: "asc",

@@ -14,6 +14,7 @@ import { createMarkers } from "./migrations/012-markers";
 import { createResults } from "./migrations/013-results";
 import { createEarlyApprovals } from "./migrations/014-early-approvals";
 import { addSealParts } from "./migrations/015-seal-parts";
+import { addResourceActions } from "./migrations/016-resource-actions";
 
 /** In `up`, use the column types `text`, `integer` and `blob`: they are translated for PostgreSQL. */
 export interface Migration extends Pick<Step, "up"> {
@@ -45,4 +46,5 @@ export const MIGRATIONS: Migration[] = [
   { up: createResults },
   { up: createEarlyApprovals },
   { up: addSealParts },
+  { up: addResourceActions },
 ];

@@ -55,6 +55,11 @@ async function expectWhole(version: string, location: DatabaseLocation) {
     for (const change of plan.whole.changes) if (LEAKED.test(JSON.stringify(change))) delete change.attributes;
   }
   expect(read).toMatchObject(records);
+  const archived = db
+    .selectFrom("audit_resources")
+    .where("plan_id", "in", db.selectFrom("plan_contents").select("plan_id"));
+  const actions = (await archived.select("action").distinct().execute()).map(({ action }) => action);
+  expect([actions.includes("update"), actions.includes(null)]).toEqual([true, false]);
   await addPlan(db, "later");
   await approve(db, "later");
   expect(await verify(readDatabase(db), anchors, { except: [] })).toMatchObject({

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { searchEntries } from "@/lib/audit/search";
+import { searchFor } from "@/lib/audit/search";
 import { commentsOf, saveComment, saveThread, threadsOf } from "@/lib/discussion/store";
 import type { Thread } from "@/lib/discussion/thread";
 import type { Message } from "@/lib/stack/news";
@@ -242,11 +242,11 @@ describe.each(KINDS)("%s", (kind) => {
     const entry = (text: string) => ({ kind: "voted", stack: WEB, detail: text, address: text });
     await new ApprovalStore(db).write({ audit: texts.map(entry) });
     for (const address of texts) {
-      const found = await searchEntries(db, { address }, "all", SPAN);
+      const found = await (await searchFor(db, { address }, "all"))(SPAN);
       expect(found.map(({ detail }) => detail)).toContain(address);
     }
-    expect(await searchEntries(db, {}, [...MANY, "prod/apps/web"], SPAN)).toHaveLength(40);
-    expect(await searchEntries(db, {}, [], SPAN)).toEqual([]);
+    expect(await (await searchFor(db, {}, [...MANY, "prod/apps/web"]))(SPAN)).toHaveLength(40);
+    expect(await (await searchFor(db, {}, []))(SPAN)).toEqual([]);
     expect(await sample.trailFaults(db)).toEqual([]);
   });
 });

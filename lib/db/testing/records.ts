@@ -1,4 +1,4 @@
-import { searchEntries } from "@/lib/audit/search";
+import { searchFor } from "@/lib/audit/search";
 import { commentsOf, threadsOf } from "@/lib/discussion/store";
 import { Outbox } from "@/lib/notify/outbox";
 import { refOfKey } from "@/lib/stack/ref";
@@ -73,7 +73,7 @@ export async function readRecords(db: Database) {
     outbox: await byKey(await column("outbox", "channel"), async (channel) =>
       (await new Outbox(db).waiting(channel, ALL)).sort((a, b) => a.message.id.localeCompare(b.message.id)),
     ),
-    trail: await searchEntries(db, {}, "all", { after: 0, before: ALL, order: "asc", limit: ALL }),
+    trail: await (await searchFor(db, {}, "all"))({ after: 0, before: ALL, order: "asc", limit: ALL }),
     notes: await parsed("audit_notes"),
     callers: await new GuardStore(db).callers(),
     recordedSince: await new FleetIndexStore(db).recordedSince(),

@@ -1,12 +1,14 @@
 import { expect, test } from "vitest";
 import { appendEntries } from "@/lib/audit/append";
-import { searchEntries } from "@/lib/audit/search";
+import { withResources } from "@/lib/audit/resources";
+import { searchFor } from "@/lib/audit/search";
 import { MIGRATIONS } from "../migrations";
 import { KINDS, newLocation, opened } from "@/lib/db/testing/databases";
 import { WEB } from "@/lib/db/testing/samples";
 import { UnapprovedStore } from "@/lib/audit/unapproved-store";
 
 const WHOLE = { after: 0, before: 100, order: "asc" as const, limit: 100 };
+const searchEntries = async (db, filter) => (await searchFor(db, filter, "all"))(WHOLE);
 
 test.for(KINDS)(
   "%s: older applies raise nothing, keep their entries, and are found by what they changed",
@@ -33,7 +35,7 @@ test.for(KINDS)(
       .insertInto("audit_resources")
       .values(resources.map(([plan_id, address]) => ({ plan_id, address })))
       .execute();
-    const before = await searchEntries(old, {}, "all", WHOLE);
+    const before = await searchEntries(old, {});
     await old.destroy();
 
     const db = await opened(location);
@@ -43,8 +45,11 @@ test.for(KINDS)(
       { cause: "spent", planId: "again" },
       { cause: "other-changes", planId: "destroy", approvedPlanId: "approved", approvalId: "a", stack: WEB },
     ]);
-    expect(await searchEntries(db, {}, "all", WHOLE)).toEqual(before);
-    expect(await searchEntries(db, { address: "database" }, "all", WHOLE)).toEqual([before[0]]);
-    expect(await searchEntries(db, { address: "pool" }, "all", WHOLE)).toEqual([before[2]]);
+    expect(await searchEntries(db, {})).toEqual(before);
+    expect(await searchEntries(db, { address: "database" })).toEqual([before[0]]);
+    expect(await withResources(db, [before[0]], "database")).toMatchObject([
+      { resources: { items: [{ address: "database", action: null }], total: 1 } },
+    ]);
+    expect(await searchEntries(db, { address: "pool" })).toEqual([before[2]]);
   },
 );
