@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Caller, Needs } from "@/lib/guard/call";
-import { fail, messageOf, type Outcome } from "@/lib/outcome";
+import { fail, type Failure, messageOf, type Outcome } from "@/lib/outcome";
 import { isGzip } from "@/lib/plan/decode";
 import { LARGE_PLAN_BYTES } from "@/lib/syntax/limits";
 import type { Job, PlanJobs, WorkerMessage } from "./plan-jobs";
@@ -12,7 +12,7 @@ const IDLE_MS = 10_000;
 /** How much smaller gzip makes a plan, as a rule. */
 const PACKING = 20;
 /** Left to itself, V8 gives new objects several times this much. */
-const resourceLimits = { maxYoungGenerationSizeMb: 24 };
+const resourceLimits = { maxYoungGenerationSizeMb: 12 };
 
 interface Task {
   job: Job;
@@ -39,54 +39,45 @@ async function perform(worker: Worker, { job, inputs, needsOf }: Task): Promise<
   }
 }
 
-/** Does jobs one at a time in a worker thread. Ending the thread is the only way to get its memory back at once. */
-function inWorker(start: () => Worker, idleMs: number): (task: Task) => Promise<unknown> {
-  const oneAtATime = pLimit(1);
-  let worker: Worker | undefined;
-  let idle: NodeJS.Timeout | undefined;
-
-  async function retire(): Promise<void> {
-    const old = worker;
-    worker = undefined;
-    await old?.terminate();
-  }
-
-  return (task) =>
-    oneAtATime(async () => {
-      clearTimeout(idle);
-      try {
-        return await perform((worker ??= start()), task);
-      } catch (error) {
-        await retire();
-        return (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY"
-          ? fail(
-              "too-large",
-              "Countersign has too little memory to read this plan. Give it more, or split the stack.",
-              { reason: "plan-too-large" },
-            )
-          : fail("internal", `Countersign failed to read this plan: ${messageOf(error)}`);
-      } finally {
-        if (idleMs > 0) idle = setTimeout(retire, idleMs).unref();
-        else await retire();
-      }
-    });
+function failureOf(error: unknown): Failure {
+  if ((error as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY")
+    return fail("internal", `Countersign failed to read this plan: ${messageOf(error)}`);
+  const detail = "Countersign has too little memory to read this plan. Give it more, or split the stack.";
+  return fail("too-large", detail, { reason: "plan-too-large" });
 }
 
 /**
- * Each kind of job has a thread of its own: no controller must wait for the archive, and no review for a guarded plan's
- * text. Large plans of every kind share one more, so that their memory never adds up and they hold up no small one.
+ * Does the jobs in worker threads, so that no page waits for them. Each kind has a line of its own: no controller must
+ * wait for the archive, and no review for a guarded plan's text. Large plans of every kind share one more line, so that
+ * their memory never adds up and they hold up no small one.
  */
 export function planWorkers(script: string, maskAttributes: string[]): PlanJobs {
-  const start = (): Worker => new Worker(script, { workerData: maskAttributes, resourceLimits });
-  const large = inWorker(start, 0);
-  function lane(): <Result>(task: Task) => Promise<Outcome<Result>> {
-    const small = inWorker(start, IDLE_MS);
-    return <Result>(task: Task) => (isLarge(task) ? large : small)(task) as Promise<Outcome<Result>>;
+  const idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
+  const [plans, texts, calls, large] = [pLimit(1), pLimit(1), pLimit(1), pLimit(1)];
+
+  async function inWorker<Result>(task: Task, isLast: boolean): Promise<Outcome<Result>> {
+    const rested = idle.pop();
+    clearTimeout(rested?.timer);
+    const worker = rested?.worker ?? new Worker(script, { workerData: maskAttributes, resourceLimits });
+    try {
+      const result = (await perform(worker, task)) as Outcome<Result>;
+      // Ending the thread is the only way to get its memory back at once.
+      if (isLast) await worker.terminate();
+      else idle.push({ worker, timer: setTimeout(() => void idle.shift()?.worker.terminate(), IDLE_MS).unref() });
+      return result;
+    } catch (error) {
+      await worker.terminate();
+      return failureOf(error);
+    }
   }
-  const [plans, texts, calls] = [lane(), lane(), lane()];
+
+  function run<Result>(line: LimitFunction, task: Task): Promise<Outcome<Result>> {
+    return isLarge(task) ? large(() => inWorker<Result>(task, true)) : line(() => inWorker<Result>(task, false));
+  }
+
   return {
-    pack: (plan, options) => plans({ job: { plan, options }, inputs: [plan] }),
-    packText: (job) => texts({ job, inputs: [job.stored, job.reviewed.head, job.reviewed.text] }),
-    readCall: (job, needsOf) => calls({ job, inputs: [job.body], needsOf }),
+    pack: (plan, options) => run(plans, { job: { plan, options }, inputs: [plan] }),
+    packText: (job) => run(texts, { job, inputs: [job.stored, job.reviewed.head, job.reviewed.text] }),
+    readCall: (job, needsOf) => run(calls, { job, inputs: [job.body], needsOf }),
   };
 }

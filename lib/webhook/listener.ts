@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
+import { finished } from "node:stream/promises";
 import { createSecureContext, type SecureContextOptions, type TLSSocket } from "node:tls";
 import pLimit from "p-limit";
 import type { Logger } from "pino";
@@ -11,6 +12,7 @@ import { done, fail, messageOf, type Outcome, type ProblemCode } from "@/lib/out
 import { GUARD_PATH } from "@/lib/stack/guarding";
 import { LARGE_PLAN_BYTES } from "@/lib/syntax/limits";
 import { databaseProblem } from "@/lib/outage";
+import { release } from "@/lib/release";
 import { tally } from "@/lib/tally";
 import { decodeText } from "@/lib/text";
 
@@ -103,11 +105,13 @@ function roomFor({ headers }: IncomingMessage, maxMiB: number): number {
 async function readBody(request: IncomingMessage, room: number): Promise<Outcome<Uint8Array | null>> {
   const body = Buffer.alloc(room);
   let size = 0;
+  request.on("data", (chunk: Buffer) => {
+    if (size < room) chunk.copy(body, size);
+    size += chunk.length;
+    release(chunk);
+  });
   try {
-    for await (const chunk of request as AsyncIterable<Buffer>) {
-      if (size < room) chunk.copy(body, size);
-      size += chunk.length;
-    }
+    await finished(request);
   } catch {
     return fail("invalid", "The call ended before its body did.");
   }
