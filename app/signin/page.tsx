@@ -58,10 +58,14 @@ export default async function SignInPage({ searchParams }: { searchParams: Promi
           name={gate.signIn.provider.flow.name}
           origin={url}
           callbackUrl={target}
+          isRetry={error !== undefined && !isAgain}
           startsAtOnce={again === ""}
         />
       ) : (
-        <p className="text-center">To sign in, open the link in the terminal where Countersign runs.</p>
+        <p className="text-center">
+          To sign in, open the link in the terminal where Countersign runs. This page then moves on by itself.
+          <Retry />
+        </p>
       )}
     </Card>
   );

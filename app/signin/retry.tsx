@@ -1,16 +1,16 @@
 "use client";
 
 import { useEffect } from "react";
-import { useRefresh } from "@/components/ui/use-refresh";
+import { api } from "@/components/ui/api";
 
-const EVERY_MS = 5000;
+const EVERY_MS = 3000;
 
-/** Renders the page again and again, so that it moves on once the session counts again. */
+/** Moves on once the session counts. It loads the page anew, since only the browser's own redirects keep a fragment. */
 export function Retry(): null {
-  const { refresh } = useRefresh();
   useEffect(() => {
-    const timer = setInterval(refresh, EVERY_MS);
+    const moveOn = (): void => location.reload();
+    const timer = setInterval(() => api("/session").then(moveOn, () => undefined), EVERY_MS);
     return () => clearInterval(timer);
-  }, [refresh]);
+  }, []);
   return null;
 }

@@ -47,9 +47,8 @@ function discussionOf({ discussion: { threads, leftBehind } }: Review): string[]
       ...quoted(text),
     ]),
   ]);
-  return leftBehind
-    ? [...lines, `  Open threads of the earlier plan ${leftBehind.planId}: ${leftBehind.count}`]
-    : lines;
+  const earlier = leftBehind?.plans ?? [];
+  return [...lines, ...earlier.map(({ planId, count }) => `  Open threads of the earlier plan ${planId}: ${count}`)];
 }
 
 function rulesOf({ rules: { requirements, votes, policies, automatic } }: Review): string[] {

@@ -1,7 +1,7 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import { type ReactNode } from "react";
 import { api, type ApiError } from "@/components/ui/api";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
@@ -13,11 +13,13 @@ import { isInProgress } from "@/lib/rules/approval";
 import type { PlanStatus } from "@/lib/review/plan-status";
 import { ApprovalBadge } from "./approval-badge";
 import { ApprovalProgress, OtherPlanApplied } from "./approval-progress";
+import { ChangeLink } from "./change-link";
 import { Decision, Reopen } from "./decision";
 import { OverrideNotice } from "./override";
 import { Requirements } from "./requirements";
 import { Timeline } from "./timeline";
 import { useRules } from "./use-rules";
+import { Withdraw, WithdrawalNotice } from "./withdrawal";
 
 function WithoutApproval({ plan: { standing, apply, mode, unapproved } }: { plan: PlanStatus }): ReactNode {
   if (!apply?.succeeded || unapproved) return <p>{standing.detail}</p>;
@@ -30,8 +32,6 @@ function WithoutApproval({ plan: { standing, apply, mode, unapproved } }: { plan
 }
 
 function Body({ plan, rules }: { plan: PlanStatus; rules: RulesView | undefined }): ReactNode {
-  // A commit can change the code, and not the plan, under the reader's eyes. The click speaks for what they opened.
-  const [readRevision] = useState(plan.revision);
   const { approval, rejection, standing, mayApprove, timeline, approvedPlanId } = plan;
   const isUnderWay = approval !== null && isInProgress(approval);
   const wasMerged = approval !== null && approval.change.state === "merged";
@@ -42,9 +42,14 @@ function Body({ plan, rules }: { plan: PlanStatus; rules: RulesView | undefined 
       {(isUnderWay || wasMerged) && approval.consent?.override && (
         <OverrideNotice override={approval.consent.override} />
       )}
+      <div className="flex items-center justify-between gap-2 empty:hidden">
+        {approval && (isUnderWay || wasMerged) && <ChangeLink change={approval.change} />}
+        <Withdraw plan={plan} />
+      </div>
+      {approval && <WithdrawalNotice approval={approval} />}
       {approval && (isUnderWay || wasMerged) && <ApprovalProgress approval={approval} mayApprove={mayApprove} />}
       {rules && <Requirements rules={rules} />}
-      {isOpenToDecision && !rejection && <Decision {...{ plan, rules, readRevision }} />}
+      <Decision {...{ plan, rules }} />
       {!isOpenToDecision && !isUnderWay && (!wasMerged || plan.unapproved) && <WithoutApproval plan={plan} />}
       {timeline.length > 0 && <Timeline events={timeline} approval={approval} />}
       {isOpenToDecision && rejection && mayApprove && <Reopen planId={plan.id} />}

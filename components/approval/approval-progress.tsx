@@ -5,10 +5,8 @@ import { Notice } from "@/components/ui/notice";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { ApprovalView } from "@/lib/approval/views";
-import { isApprovalsBranch } from "@/lib/manifest/approvals-branch/names";
 import { stackPath } from "@/lib/stack/ref";
 import { ChangeLink } from "./change-link";
-import { ReasonDialog } from "./reason-dialog";
 import { useSend } from "./use-send";
 
 interface Props {
@@ -79,29 +77,10 @@ function Release({ approval, mayApprove }: Props): ReactNode {
 
 /** Where an approval has got to, and what can still be done about it. */
 export function ApprovalProgress({ approval, mayApprove }: Props): ReactNode {
-  const { state, change, detail, hasEnded, withdrawn, planId } = approval;
+  const { state, change, detail } = approval;
   const waitsFor = state === "open" ? change.note : state === "synced" || state === "merged" ? detail : null;
-  const afterMerge = isApprovalsBranch(change.base)
-    ? "The guard then stops the apply, and the plan can be approved again."
-    : "It is merged already, so this takes another commit, and the controller may apply the plan before that arrives.";
   return (
     <>
-      <div className="flex items-center justify-between gap-2">
-        <ChangeLink change={change} />
-        {mayApprove && !hasEnded && !withdrawn && state !== "applying" && (
-          <ReasonDialog
-            size="small"
-            label="Withdraw"
-            title="Withdraw the approval"
-            description={
-              state === "open" ? `This closes the ${change.noun}. The plan can be approved again.` : afterMerge
-            }
-            method="DELETE"
-            path={`/plans/${planId}/approval`}
-            isRequired={false}
-          />
-        )}
-      </div>
       {waitsFor && (
         <Notice>
           <VisibleText text={waitsFor} />

@@ -3,67 +3,125 @@ import { type ReactNode, useState } from "react";
 import { OpenThreads } from "@/components/discussion/open-threads";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
+import { useDraft } from "@/components/ui/drafts";
 import { Notice } from "@/components/ui/notice";
 import { SummaryCounts } from "@/components/ui/summary-counts";
+import type { SpecMark } from "@/lib/approval/previewed";
 import type { Preview } from "@/lib/proposal/preview";
 import type { Requirement } from "@/lib/rules/assess";
 import type { PlanStatus } from "@/lib/review/plan-status";
 import { ChangePreview, deed } from "./change-preview";
 import { ConfirmName } from "./confirm-name";
-import { FormActions } from "./form-actions";
+import { CommentField, DialogForm } from "./dialog-form";
+import { shownOf } from "./difference";
 import { OverrideFields } from "./override";
 import { useSend } from "./use-send";
 
 export const EARLY =
   "Nothing goes to Git now. After the merge, Countersign approves the real plan if it has exactly these changes, from the same code.";
+export const LAST_VOTE =
+  "The rules need others too. The last of their votes approves the plan, without asking you again.";
+/** Refusals after which the plan must be read again. */
+export const UNREAD = ["renamed", "spec-changed"];
 
 /** For a preview, `stack` is the real one. */
 export type Approved = Pick<PlanStatus, "id" | "stack" | "summary" | "risk" | "unparsedLines">;
 
-interface ApproveDialogProps {
-  plan: Approved;
-  /** Undefined while the plan can't be approved. A dialog that is open stays open, with what was typed. */
-  preview: Preview | "early" | undefined;
-  /** The server refuses if the code has changed since. */
-  readRevision: string | null;
+/** What the reader opened. The server refuses if the code or the spec has changed since. */
+export interface Read {
+  revision: string | null;
+  spec: SpecMark | null;
+}
+
+/** What a click does. */
+export interface Offer {
+  change: Preview | "early";
   /** The rules need more votes than this one. */
-  onlyVotes?: boolean;
-  /** Makes it an emergency override of these. */
+  onlyVotes: boolean;
+  /** What an emergency override sets aside. */
   overrides?: Requirement[];
 }
 
-export function ApproveDialog({ plan, preview, readRevision, onlyVotes, overrides }: ApproveDialogProps): ReactNode {
-  const [shown, setShown] = useState<Preview | "early" | null>(null);
-  // The fields are uncontrolled: during a live refresh React can be late to render, and would undo each key meanwhile.
-  const [comment, setComment] = useState("");
-  const [confirm, setConfirm] = useState("");
-  const [reason, setReason] = useState("");
-  const close = (): void => setShown(null);
-  const approve = useSend("POST", `/plans/${plan.id}/approvals`, close);
+interface ApproveDialogProps {
+  plan: Approved;
+  read: Read;
+  isOverride?: boolean;
+  /** Or why there is none. A dialog that is open then stays, with what was typed, and says so. */
+  offer: Offer | string;
+  hasButton: boolean;
+  trace: string | null;
+  onOpenChange?: ((open: boolean) => void) | undefined;
+}
+
+export function UnparsedNotice({ lines }: { lines: number }): ReactNode {
+  if (lines === 0) return null;
+  return (
+    <Notice tone="warn">
+      Countersign did not understand {lines} of this plan&apos;s lines. Its page shows them as they came: read them
+      first.
+    </Notice>
+  );
+}
+
+function labelOf({ change, onlyVotes, overrides }: Offer): string {
+  if (onlyVotes) return "Vote to approve";
+  return `${overrides ? "Override" : "Approve"} ${change === "early" ? "for after the merge" : `and ${deed(change)}`}`;
+}
+
+export function ApproveDialog(props: ApproveDialogProps): ReactNode {
+  const { plan, read, isOverride, offer, hasButton, trace, onOpenChange } = props;
   const { cluster, namespace, name } = plan.stack;
+  const [obstacle, current] = typeof offer === "string" ? [offer, null] : [null, offer];
+  // The last offer, while the dialog is open.
+  const [shown, setShown] = useState<Offer | null>(null);
+  if (shown && current && JSON.stringify(shown) !== JSON.stringify(current)) setShown(current);
+  const [confirm, setConfirm] = useState("");
+  const comment = useDraft(`approve ${plan.id}`, "Your comment on approving", isOverride ? null : obstacle);
+  const reason = useDraft(`override ${plan.id}`, "Your reason for an override", isOverride ? obstacle : null);
+  const approve = useSend("POST", `/plans/${plan.id}/approvals`, {
+    trace,
+    onDone() {
+      comment.clear();
+      if (isOverride) reason.clear();
+      show(null);
+    },
+  });
   const destroys = plan.summary.destroy > 0;
 
-  function setOpen(open: boolean): void {
-    approve.reset();
+  function show(next: Offer | null): void {
     setConfirm("");
-    setReason("");
-    setShown(open && preview ? preview : null);
+    setShown(next);
+    onOpenChange?.(next !== null);
   }
 
+  function submit({ change, onlyVotes, overrides }: Offer): void {
+    const fingerprint = change === "early" ? undefined : change.fingerprint;
+    const waives = overrides?.map(({ source }) => source);
+    approve.mutate({
+      ...{ comment: comment.text, confirm, revision: read.revision, override: overrides && reason.text },
+      previewed: { fingerprint, spec: read.spec, approves: !onlyVotes, waives },
+    });
+  }
+
+  if (!hasButton && !shown) return null;
+  const button = { disabled: !current, hidden: !hasButton };
   return (
     <Dialog
       open={shown !== null}
-      onOpenChange={setOpen}
-      title={`${overrides ? "Override the rules for" : "Approve"} ${namespace}/${name} in ${cluster}`}
+      onOpenChange={(open) => {
+        approve.reset();
+        show(open ? current : null);
+      }}
+      title={`${isOverride ? "Override the rules for" : "Approve"} ${namespace}/${name} in ${cluster}`}
       description={<SummaryCounts summary={plan.summary} />}
       trigger={
-        overrides ? (
-          <Button variant="quiet" size="small" disabled={!preview} className="w-full">
+        isOverride ? (
+          <Button variant="quiet" size="small" className="w-full" {...button}>
             <Siren aria-hidden className="size-4" />
             Emergency override
           </Button>
         ) : (
-          <Button variant="primary" disabled={!preview} className="flex-1">
+          <Button variant="primary" className="flex-1" {...button}>
             <Check aria-hidden className="size-4" />
             Approve
           </Button>
@@ -71,67 +129,36 @@ export function ApproveDialog({ plan, preview, readRevision, onlyVotes, override
       }
     >
       {shown && (
-        <form
-          className="flex flex-col gap-4"
-          onSubmit={(event) => {
-            event.preventDefault();
-            approve.mutate({
-              comment: new FormData(event.currentTarget).get("comment"),
-              confirm,
-              revision: readRevision,
-              override: overrides && reason,
-            });
-          }}
+        <DialogForm
+          label={labelOf(shown)}
+          variant={destroys || isOverride ? "danger" : "primary"}
+          disabled={(destroys && confirm !== name) || (isOverride && reason.text.trim() === "")}
+          shown={shownOf(shown.change === "early" ? [] : [shown.change], [
+            shown.onlyVotes ? "Your click is one vote of several" : "Your click approves the plan",
+            ...(shown.overrides ?? []).map(({ source }) => `It sets aside ${source}`),
+          ])}
+          obstacle={obstacle}
+          request={approve}
+          onSubmit={() => submit(shown)}
+          onCancel={() => show(null)}
         >
-          {overrides && <OverrideFields waived={overrides} onReason={setReason} />}
-          {onlyVotes && (
-            <Notice title="This records your vote">
-              The rules need others too. The last of their votes approves the plan, without asking you again.
-            </Notice>
-          )}
-          {shown === "early" ? <p className="text-muted">{EARLY}</p> : <ChangePreview preview={shown} />}
-          <label className="flex flex-col gap-1">
-            <span className="font-medium">
-              Comment <span className="font-normal text-muted">(optional; it goes into Git)</span>
-            </span>
-            <textarea
-              className="field h-auto py-2"
-              rows={2}
-              maxLength={2000}
-              name="comment"
-              defaultValue={comment}
-              onChange={(event) => setComment(event.target.value)}
-            />
-          </label>
+          {shown.overrides && <OverrideFields waived={shown.overrides} reason={reason} />}
+          {shown.onlyVotes && <Notice title="This records your vote">{LAST_VOTE}</Notice>}
+          {shown.change === "early" ? <p className="text-muted">{EARLY}</p> : <ChangePreview preview={shown.change} />}
+          <CommentField draft={comment} />
           <OpenThreads planId={plan.id} inDialog />
-          {plan.unparsedLines > 0 && (
-            <Notice tone="warn">
-              Countersign did not understand {plan.unparsedLines} of this plan&apos;s lines. The page shows them as they
-              came: read them first.
-            </Notice>
-          )}
-          {approve.error?.problem.reason === "renamed" && (
-            <Button className="self-start" onClick={() => location.reload()}>
-              Read the plan and its code again
-            </Button>
-          )}
+          <UnparsedNotice lines={plan.unparsedLines} />
           {destroys && (
             <Notice tone="danger" title={plan.risk.headline}>
               <ConfirmName prompt="To confirm, type the stack's name:" name={name} onType={setConfirm} />
             </Notice>
           )}
-          <FormActions
-            label={
-              onlyVotes
-                ? "Vote to approve"
-                : `${overrides ? "Override" : "Approve"} ${shown === "early" ? "for after the merge" : `and ${deed(shown)}`}`
-            }
-            variant={destroys || overrides ? "danger" : "primary"}
-            disabled={(destroys && confirm !== name) || (overrides && reason.trim() === "")}
-            request={approve}
-            onCancel={close}
-          />
-        </form>
+          {UNREAD.includes(approve.error?.problem.reason ?? "") && (
+            <Button className="self-start" onClick={() => location.reload()}>
+              Read the plan and its code again
+            </Button>
+          )}
+        </DialogForm>
       )}
     </Dialog>
   );

@@ -3,11 +3,13 @@ import type { ReactNode } from "react";
 interface ConfirmNameProps {
   prompt: string;
   name: string;
+  /** What was typed before the field last left the form. */
+  text?: string | undefined;
   onType(text: string): void;
 }
 
 /** Where a stack's name is typed before its resources are destroyed. */
-export function ConfirmName({ prompt, name, onType }: ConfirmNameProps): ReactNode {
+export function ConfirmName({ prompt, name, text, onType }: ConfirmNameProps): ReactNode {
   return (
     <label className="flex flex-col gap-1">
       <span>
@@ -15,6 +17,7 @@ export function ConfirmName({ prompt, name, onType }: ConfirmNameProps): ReactNo
       </span>
       <input
         className="field font-mono"
+        defaultValue={text}
         autoComplete="off"
         autoCapitalize="none"
         spellCheck={false}

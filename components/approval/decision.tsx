@@ -1,21 +1,23 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import Link from "next/link";
-import type { ReactNode } from "react";
-import { OpenThreads } from "@/components/discussion/open-threads";
+import { type ReactNode, useState } from "react";
 import { api, type ApiError } from "@/components/ui/api";
 import { Button, buttonClass } from "@/components/ui/button";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { Snippet } from "@/components/ui/snippet";
-import { VisibleText } from "@/components/ui/visible-text";
 import type { Preview } from "@/lib/proposal/preview";
 import type { RulesView } from "@/lib/approval/rules-view";
 import type { Problem } from "@/lib/outcome";
 import type { PlanStatus } from "@/lib/review/plan-status";
 import { stackPath } from "@/lib/stack/ref";
-import { ApproveDialog } from "./approve-dialog";
+import { approverNames, isInProgress } from "@/lib/rules/approval";
+import { ChangeLink } from "./change-link";
 import { loadGitDiff, WhatHappens } from "./change-preview";
 import { ReasonDialog } from "./reason-dialog";
+import { FOLLOW_MS, PREVIEW } from "./use-preview";
 import { useSend } from "./use-send";
+import { useTrace } from "./use-trace";
+import { Voting } from "./voting";
 
 /** Much that stands in the way (Git, a dependency, a source) changes with no event for this stack. */
 const RECHECK_MS = 5000;
@@ -30,7 +32,7 @@ const WAYS_OUT: Record<string, string> = {
 
 function Obstacle({
   problem: { snippet, ...problem },
-  plan: { stack, needsSetUp },
+  plan: { stack, needsSetUp, setUp },
 }: {
   problem: Problem;
   plan: PlanStatus;
@@ -43,7 +45,12 @@ function Obstacle({
           {way}
         </Link>
       )}
-      {problem.reason === "unguarded" && needsSetUp && (
+      {problem.reason === "unguarded" && setUp && (
+        <p>
+          Its set-up is under way: <ChangeLink change={setUp} />
+        </p>
+      )}
+      {problem.reason === "unguarded" && needsSetUp && !setUp && (
         <Link className={`${buttonClass()} self-start`} href="/set-up">
           Set up
         </Link>
@@ -58,92 +65,74 @@ function Obstacle({
   );
 }
 
-function WhatClickDoes({ preview, rules }: { preview: Preview | undefined; rules: RulesView | undefined }): ReactNode {
-  if (!preview) return "Finding the line in Git…";
-  if (!rules) return "Checking the rules…";
-  const { click, requirements } = rules;
-  if (click?.does === "refuse" && click.why) return <VisibleText text={`You can't approve this plan. ${click.why}`} />;
-  if (requirements.some(({ state }) => state === "blocked")) return "It can't be approved while it is blocked.";
-  if (click?.does === "nothing") return "Your vote is counted. The last vote that is needed makes the change in Git.";
-  if (click?.does === "vote") return "Records your vote. Nothing goes to Git until the rules are met.";
-  return <WhatHappens preview={preview} />;
+/** Why there is nothing to decide now. */
+function whyEnded({ approval, rejection, standing }: PlanStatus): string | null {
+  if (approval && isInProgress(approval)) return `${approverNames(approval)} approved this plan.`;
+  if (rejection) return `${rejection.by.name} rejected this plan: ${rejection.reason}`;
+  if (standing.state === "pending" || standing.state === "stale") return null;
+  const wasApproved = approval?.change.state === "merged" && !approval.withdrawn;
+  return wasApproved ? `${approverNames(approval)} approved this plan. ${standing.detail}` : standing.detail;
 }
 
 interface DecisionProps {
   plan: PlanStatus;
   /** Undefined until the rules and policies have been checked. */
   rules: RulesView | undefined;
-  readRevision: string | null;
 }
 
 /** Approve or reject. It says what the button will do, or why it can't, before anyone clicks. */
-export function Decision({ plan, rules, readRevision }: DecisionProps): ReactNode {
-  const isPending = plan.standing.state === "pending";
+export function Decision({ plan, rules }: DecisionProps): ReactNode {
+  const { id, revision, spec, mayApprove, standing } = plan;
+  const ended = whyEnded(plan);
+  const isPending = !ended && standing.state === "pending";
+  const [isDialogOpen, setDialogOpen] = useState(false);
   const preview = useQuery<Preview, ApiError>({
-    queryKey: ["preview", plan.id, plan.name, plan.timeline.length],
+    queryKey: [PREVIEW, id, plan.name, plan.timeline.length, isDialogOpen],
     queryFn: async () =>
-      (await Promise.all([api<Preview>(`/plans/${plan.id}/approval/preview`), loadGitDiff().catch(() => null)]))[0],
+      (await Promise.all([api<Preview>(`/plans/${id}/approval/preview`), loadGitDiff().catch(() => null)]))[0],
     enabled: isPending,
-    refetchInterval: ({ state }) => (state.error ? RECHECK_MS : RECHECK_MS * 6),
+    gcTime: 0,
+    refetchInterval: ({ state }) => (isDialogOpen ? FOLLOW_MS : state.error ? RECHECK_MS : RECHECK_MS * 6),
     placeholderData: keepPreviousData,
   });
   const problem = isPending ? preview.error?.problem : undefined;
   const ready = isPending && !problem ? preview.data : undefined;
-  const does = rules && (rules.click?.does ?? "approve");
+  const obstacle = isPending ? (problem?.detail ?? "Finding the line in Git…") : standing.detail;
+  const traces = {
+    approved: useTrace(plan, ["approved", "voted"]),
+    withdrawn: useTrace(plan, ["vote-withdrawn"]),
+    rejected: useTrace(plan, ["rejected"]),
+  };
+  const effect =
+    rules?.click?.does === "vote"
+      ? "Records your vote. Nothing goes to Git until the rules are met."
+      : ready && <WhatHappens preview={ready} />;
 
   return (
     <>
-      {!isPending && <p>{plan.standing.detail}</p>}
+      {!ended && !isPending && <p>{standing.detail}</p>}
       {problem && <Obstacle problem={problem} plan={plan} />}
-      {isPending && !problem && (
-        <p className="whitespace-pre-line text-muted">
-          <WhatClickDoes preview={ready} rules={rules} />
-        </p>
-      )}
-      <OpenThreads planId={plan.id} />
-      {plan.mayApprove ? (
-        <div className="flex flex-wrap gap-2">
-          <ApproveDialog
-            {...{ plan, readRevision }}
-            preview={does === "approve" || does === "vote" ? ready : undefined}
-            onlyVotes={does === "vote"}
-          />
-          <WithdrawVote planId={plan.id} rules={rules} />
-          {isPending && (
-            <ReasonDialog
-              label="Reject"
-              title="Reject the plan"
-              description="Nothing changes in Git or in the cluster. The plan can't be approved here until someone reopens it."
-              method="POST"
-              path={`/plans/${plan.id}/rejection`}
-              isRequired
-            />
-          )}
-          {rules && rules.overridable.length > 0 && (
-            <ApproveDialog {...{ plan, readRevision }} preview={ready} overrides={rules.overridable} />
-          )}
-        </div>
-      ) : (
-        <p className="text-muted">
-          You can read this plan. Approving it needs the verb <code className="font-mono text-xs">approve</code> on the
-          stack in Kubernetes RBAC.
-        </p>
-      )}
+      <Voting
+        {...{ plan, rules, mayApprove, ended, traces }}
+        noun="plan"
+        now={{ revision, spec }}
+        change={ready ?? { obstacle }}
+        summary={isPending && !problem && (ready ? effect : obstacle)}
+        onOpenChange={setDialogOpen}
+      >
+        <ReasonDialog
+          label="Reject"
+          title="Reject the plan"
+          description="Nothing changes in Git or in the cluster. The plan can't be approved here until someone reopens it."
+          method="POST"
+          path={`/plans/${id}/rejection`}
+          approval={null}
+          isRequired
+          obstacle={ended ?? (isPending ? null : standing.detail)}
+          trace={traces.rejected}
+        />
+      </Voting>
     </>
-  );
-}
-
-export function WithdrawVote({ planId, rules }: { planId: string; rules: RulesView | undefined }): ReactNode {
-  if (!rules?.votes.some(({ isYours }) => isYours)) return null;
-  return (
-    <ReasonDialog
-      label="Withdraw vote"
-      title="Withdraw your vote"
-      description="Other votes stay. You can vote again."
-      method="DELETE"
-      path={`/plans/${planId}/approval/vote`}
-      isRequired={false}
-    />
   );
 }
 

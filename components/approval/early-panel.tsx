@@ -2,11 +2,11 @@
 
 import { useQuery } from "@tanstack/react-query";
 import Link from "next/link";
-import { type ReactNode, useState } from "react";
-import { OpenThreads } from "@/components/discussion/open-threads";
+import type { ReactNode } from "react";
 import { api, type ApiError } from "@/components/ui/api";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
+import { useReader } from "@/components/ui/drafts";
 import { LIVE } from "@/components/ui/live";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { Time } from "@/components/ui/time";
@@ -14,11 +14,11 @@ import { VisibleText } from "@/components/ui/visible-text";
 import type { RulesView } from "@/lib/approval/rules-view";
 import type { EarlyStatus } from "@/lib/preview/early-approvals";
 import type { EarlyApproval } from "@/lib/preview/schema";
-import { ApproveDialog, type Approved, EARLY } from "./approve-dialog";
-import { WithdrawVote } from "./decision";
+import { type Approved, EARLY } from "./approve-dialog";
 import { ReasonDialog } from "./reason-dialog";
 import { Requirements } from "./requirements";
 import { useRules } from "./use-rules";
+import { Voting } from "./voting";
 
 /** A pull request is merged, closed or pushed to with no event for the preview. */
 const RECHECK_MS = 15_000;
@@ -81,45 +81,43 @@ interface ActionsProps {
 }
 
 function Actions({ plan, revision, status: { preview, approvals }, rules }: ActionsProps): ReactNode {
-  // A push can change the code, and not the plan, under the reader's eyes. The click speaks for what they opened.
-  const [readRevision] = useState(revision);
+  const { username } = useReader();
+  const [latest] = approvals;
   const open = approvals.find(isOpen);
-  const does = rules?.click?.does;
-  const ready = preview?.obstacle ? undefined : "early";
-  if (open?.state === "approved") {
-    return (
+  const isApproved = open?.state === "approved";
+  const obstacle = preview ? preview.obstacle?.detail : "This is no longer a preview.";
+  const hasYourVote = open?.approvers.some((one) => one.username === username);
+  const became = latest ? `${LOOKS[latest.state][0]}. ${latest.detail ?? ""}` : "It has no approval.";
+  const withdrawn = latest?.state === "withdrawn" ? latest.id : null;
+  return (
+    <>
+      <Voting
+        {...{ plan, rules }}
+        noun="preview"
+        now={{ revision, spec: preview?.spec ?? null }}
+        mayApprove={preview?.mayApprove ?? false}
+        ended={
+          isApproved
+            ? `${open.approvers.map(({ name }) => name).join(", ")} approved this preview.`
+            : (!open && obstacle) || null
+        }
+        change={obstacle ? { obstacle } : "early"}
+        summary={EARLY}
+        traces={{
+          approved: hasYourVote && open ? open.id : null,
+          withdrawn: hasYourVote ? null : (latest?.id ?? null),
+        }}
+      />
       <ReasonDialog
         label="Withdraw"
         title="Withdraw the approval"
-        path={`/plans/${plan.id}/approval`}
         description="After the merge, the real plan will wait for its own review."
         method="DELETE"
-        isRequired={false}
+        path={`/plans/${plan.id}/approval`}
+        approval={open?.id ?? null}
+        obstacle={isApproved && preview?.mayApprove ? null : became}
+        trace={withdrawn}
       />
-    );
-  }
-  if (preview?.obstacle && !open) return null;
-  return (
-    <>
-      <p className="text-muted">
-        {rules?.click?.does === "refuse" && rules.click.why ? (
-          <VisibleText text={`You can't approve this preview. ${rules.click.why}`} />
-        ) : (
-          EARLY
-        )}
-      </p>
-      <OpenThreads planId={plan.id} />
-      <div className="flex flex-wrap gap-2">
-        <ApproveDialog
-          {...{ plan, readRevision }}
-          preview={does === "approve" || does === "vote" ? ready : undefined}
-          onlyVotes={does === "vote"}
-        />
-        <WithdrawVote planId={plan.id} rules={rules} />
-        {rules && rules.overridable.length > 0 && (
-          <ApproveDialog {...{ plan, readRevision }} preview={ready} overrides={rules.overridable} />
-        )}
-      </div>
     </>
   );
 }
@@ -146,13 +144,7 @@ export function EarlyPanel({ plan, revision }: { plan: Approved; revision: strin
       {latest && <Progress early={latest} />}
       {obstacle && <ProblemNotice title="This can't be approved before the merge" problem={obstacle} />}
       {rules.data?.requirements[0] && !status?.preview?.obstacle && <Requirements rules={rules.data} />}
-      {status?.preview?.mayApprove && <Actions {...{ plan, revision, status }} rules={rules.data} />}
-      {status?.preview?.mayApprove === false && (
-        <p className="text-muted">
-          You can read this preview. Approving it needs the verb <code className="font-mono text-xs">approve</code> on
-          its stack in Kubernetes RBAC.
-        </p>
-      )}
+      {status && <Actions {...{ plan, revision, status }} rules={rules.data} />}
     </Card>
   );
 }

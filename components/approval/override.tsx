@@ -1,17 +1,13 @@
 import type { ReactNode } from "react";
+import { DraftField } from "@/components/ui/draft-field";
+import type { Draft } from "@/components/ui/drafts";
 import { Notice } from "@/components/ui/notice";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import type { Requirement } from "@/lib/rules/assess";
 import type { Consent } from "@/lib/rules/vote";
 
 /** The part of the approval's form that an emergency adds. */
-export function OverrideFields({
-  waived,
-  onReason,
-}: {
-  waived: Requirement[];
-  onReason(reason: string): void;
-}): ReactNode {
+export function OverrideFields({ waived, reason }: { waived: Requirement[]; reason: Draft }): ReactNode {
   return (
     <Notice tone="danger" title="This sets aside">
       <ul className="list-disc pl-4">
@@ -26,12 +22,7 @@ export function OverrideFields({
           <span className="font-medium">Reason</span> (announced with your name, flagged in the audit trail, and written
           into Git)
         </span>
-        <textarea
-          className="field h-auto py-2"
-          rows={2}
-          maxLength={2000}
-          onChange={(event) => onReason(event.target.value)}
-        />
+        <DraftField draft={reason} rows={2} maxLength={2000} />
       </label>
     </Notice>
   );
@@ -45,7 +36,7 @@ export function OverrideNotice({
   return (
     <Notice tone="danger" title="Approved by an emergency override">
       <p className="whitespace-pre-wrap">
-        <VisibleText text={`${by.name} set aside ${waived.join(", ")}: ${reason}`} />
+        <Prose text={`${by.name} set aside ${waived.join(", ")}: ${reason}`} />
       </p>
     </Notice>
   );

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Check, Circle, type LucideIcon, Minus, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { ControllerMessage } from "@/components/ui/controller-message";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import type { ApprovalView } from "@/lib/approval/views";
 import type { PlanEvent } from "@/lib/approval/records";
 import type { ApprovalState } from "@/lib/rules/approval";
@@ -79,7 +79,7 @@ export function Timeline({ events, approval }: { events: PlanEvent[]; approval: 
               <div className="flex flex-wrap items-baseline justify-between gap-x-2">
                 <span>
                   {label}
-                  {by && <VisibleText text={` by ${by}`} />}
+                  {by && <Prose text={` by ${by}`} />}
                 </span>
                 <time dateTime={at} title={at} className="text-xs text-muted tabular-nums">
                   {clockTime(at)}
@@ -88,7 +88,7 @@ export function Timeline({ events, approval }: { events: PlanEvent[]; approval: 
               {detail && kind === "failed" && <ControllerMessage text={detail} />}
               {detail && kind !== "failed" && (
                 <p className="text-xs whitespace-pre-wrap text-muted">
-                  <VisibleText text={detail} />
+                  <Prose text={detail} />
                 </p>
               )}
             </div>

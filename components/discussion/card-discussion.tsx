@@ -1,11 +1,11 @@
 import { MessageSquare, MessageSquarePlus } from "lucide-react";
 import dynamic from "next/dynamic";
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import { type ReactNode, useMemo, useRef } from "react";
 import { Badge } from "@/components/ui/badge";
-import { drafts } from "@/components/ui/drafts";
 import { visible } from "@/components/ui/visible-text";
 import type { Card } from "@/lib/plan/review/cards";
 import { CommentForm } from "./comment-form";
+import { useForm } from "./use-form";
 import { draftKey, isOpen, useDiscussion } from "./use-discussion";
 
 // Most plans have no comments, so their pages never load this. The form can't wait: keys typed meanwhile would be shortcuts.
@@ -30,9 +30,7 @@ export function useCardDiscussion(
     return all?.filter(({ address }) => address !== null && anchors.has(address)) ?? [];
   }, [all, members]);
   const address = entry.anchor;
-  const [form, setForm] = useState<"closed" | "kept" | "asked">(
-    drafts.has(draftKey(planId ?? "", address)) ? "kept" : "closed",
-  );
+  const form = useForm(draftKey(planId ?? "", address));
   const opener = useRef<HTMLButtonElement>(null);
   if (planId === null) return null;
 
@@ -53,27 +51,27 @@ export function useCardDiscussion(
         aria-label={`Comment on ${visible(entry.address)}`}
         className="grid size-6 shrink-0 place-items-center rounded text-muted hover:bg-sunken hover:text-ink"
         onClick={({ currentTarget }) => {
-          setForm("asked");
+          form.open();
           currentTarget.closest("article")?.querySelector<HTMLElement>(":scope > div > form textarea")?.focus();
         }}
       >
         <MessageSquarePlus aria-hidden className="size-4" />
       </button>
     ),
-    foot: (form !== "closed" || (isExpanded && threads.length > 0)) && (
+    foot: (form.isOpen || (isExpanded && threads.length > 0)) && (
       <div className="flex flex-col gap-2 border-t bg-page p-2">
         {threads.map((thread) => (
           <Thread key={thread.id} planId={planId} thread={thread} namesSubject={members.length > 1} />
         ))}
-        {form !== "closed" && (
+        {form.isOpen && (
           <CommentForm
             {...{ planId, to: { address } }}
             label={`Comment on ${visible(address)}`}
             draft={draftKey(planId, address)}
-            takesFocus={form === "asked"}
+            takesFocus={form.isAsked}
             onClose={() => {
               opener.current?.focus({ preventScroll: true });
-              setForm("closed");
+              form.close();
             }}
           />
         )}

@@ -1,8 +1,10 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { Button } from "@/components/ui/button";
-import { drafts } from "@/components/ui/drafts";
-import { ActionFailure } from "@/components/ui/sign-in-again";
+import { DraftField } from "@/components/ui/draft-field";
+import { useDraft } from "@/components/ui/drafts";
+import { ActionFailure, SessionNotice } from "@/components/ui/sign-in-again";
 import { MAX_COMMENT_LENGTH } from "@/lib/stack/limits";
+import { useDiscussion } from "./use-discussion";
 import { usePost } from "./use-post";
 
 interface CommentFormProps {
@@ -10,6 +12,7 @@ interface CommentFormProps {
   /** A thread to reply to, or the subject of a new one. */
   to: { thread: string } | { address: string | null };
   label: string;
+  /** The name that its text is kept under. */
   draft: string;
   /** Whether the reader has just asked for it, and so wants to type. */
   takesFocus: boolean;
@@ -17,31 +20,35 @@ interface CommentFormProps {
   onClose?: () => void;
 }
 
-export function CommentForm({ planId, to, label, draft, takesFocus, onClose }: CommentFormProps): ReactNode {
+export function CommentForm({ planId, to, label, draft: name, takesFocus, onClose }: CommentFormProps): ReactNode {
   const post = usePost(planId);
-  const field = useRef<HTMLTextAreaElement>(null);
-  const [length, setLength] = useState(drafts.get(draft)?.trim().length ?? 0);
-  const isTooLong = length > MAX_COMMENT_LENGTH;
-  useEffect(() => {
-    if (takesFocus) field.current?.focus();
-  }, [takesFocus]);
+  const draft = useDraft(name, label);
+  const text = draft.text.trim();
+  const isTooLong = text.length > MAX_COMMENT_LENGTH;
 
   function discard(): void {
-    drafts.delete(draft);
-    if (field.current) field.current.value = "";
-    setLength(0);
+    draft.clear();
+    post.reset();
     onClose?.();
   }
 
+  // The discussion tells that a comment has arrived, also where the answer was lost or the page was loaded anew.
+  const { data } = useDiscussion(planId);
+  const posted = data?.threads.flatMap(({ comments }) => comments).find(({ key }) => key === draft.id);
+  const onPosted = useEffectEvent(() => (posted?.text === text ? discard() : draft.renew()));
+  useEffect(() => {
+    if (posted) onPosted();
+  }, [posted]);
+
   function send(): void {
-    const text = field.current?.value.trim() ?? "";
     if (text === "" || isTooLong || post.isPending) return;
+    const body = { text, key: draft.id };
     const request =
       "thread" in to
-        ? { path: `/${to.thread}/comments`, body: { text } }
-        : { path: "", body: { text, address: to.address ?? undefined } };
+        ? { path: `/${to.thread}/comments`, body }
+        : { path: "", body: { ...body, address: to.address ?? undefined } };
     // A failure shows below, and the text stays.
-    post.mutateAsync(request).then(discard, () => undefined);
+    post.mutateAsync(request, { onSuccess: discard }).then(draft.clear, () => undefined);
   }
 
   return (
@@ -52,29 +59,21 @@ export function CommentForm({ planId, to, label, draft, takesFocus, onClose }: C
         send();
       }}
     >
-      <textarea
-        ref={field}
+      <DraftField
+        {...{ draft, takesFocus }}
         aria-label={label}
         placeholder={label}
         rows={3}
         readOnly={post.isPending}
-        defaultValue={drafts.get(draft)}
-        // Below 16px, a phone zooms in on the field.
-        className="field h-auto w-full py-2 max-sm:text-base"
-        onChange={({ target: { value } }) => {
-          if (value === "") drafts.delete(draft);
-          else drafts.set(draft, value);
-          setLength(value.trim().length);
-        }}
         onKeyDown={(event) => {
           if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) send();
-          if (event.key === "Escape" && length === 0 && onClose) discard();
+          if (event.key === "Escape" && text === "" && onClose) discard();
         }}
       />
-      {post.error && <ActionFailure error={post.error} />}
+      {post.error ? <ActionFailure error={post.error} /> : text !== "" && <SessionNotice takesStaleGroups />}
       {isTooLong && (
         <p role="alert" className="text-xs text-danger">
-          That is {length} characters, and a comment can have {MAX_COMMENT_LENGTH}.
+          That is {text.length} characters, and a comment can have {MAX_COMMENT_LENGTH}.
         </p>
       )}
       <div className="flex items-center justify-end gap-2">
@@ -84,7 +83,7 @@ export function CommentForm({ planId, to, label, draft, takesFocus, onClose }: C
             Cancel
           </Button>
         )}
-        <Button type="submit" size="small" variant="primary" disabled={length === 0 || isTooLong || post.isPending}>
+        <Button type="submit" size="small" variant="primary" disabled={text === "" || isTooLong || post.isPending}>
           {post.isPending ? "Sending…" : "Send"}
         </Button>
       </div>

@@ -2,30 +2,48 @@
 
 import { MessageSquare } from "lucide-react";
 import Link from "next/link";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { setParams } from "@/components/plan/url-state";
-import { visible } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import type { DiscussionView, ThreadView } from "@/lib/discussion/thread";
 import { counted } from "@/lib/plan/review/wording";
+import { shorten } from "@/lib/shorten";
 import { isOpen, useDiscussion } from "./use-discussion";
 
 const QUOTED = 3;
 
-export function LeftBehind({ planId, count }: NonNullable<DiscussionView["leftBehind"]>): ReactNode {
+export function LeftBehind({ count, plans }: NonNullable<DiscussionView["leftBehind"]>): ReactNode {
+  const link = (planId: string, words: string): ReactNode => (
+    <Link prefetch={false} href={`/plans/${planId}?view=discussion`} className="link">
+      {words}
+    </Link>
+  );
+  const [newest, older] = plans;
+  const threads = counted(count, "open thread");
+  if (newest && !older) {
+    return (
+      <p className="text-xs">
+        An earlier plan has {link(newest.planId, threads)} about something that is different now.
+      </p>
+    );
+  }
   return (
     <p className="text-xs">
-      An earlier plan has{" "}
-      <Link prefetch={false} href={`/plans/${planId}?view=discussion`} className="link">
-        {counted(count, "open thread")}
-      </Link>{" "}
-      about something that is different now.
+      Earlier plans have {threads} about something that is different now:{" "}
+      {plans.map((plan, index) => (
+        <Fragment key={plan.planId}>
+          {index > 0 && ", "}
+          {link(plan.planId, `${plan.count} on ${index === 0 ? "the newest" : "an older one"}`)}
+        </Fragment>
+      ))}
+      .
     </p>
   );
 }
 
 function gistOf({ comments }: ThreadView): string {
   const first = comments.find(({ text }) => text !== null);
-  return first ? visible(`${first.by.name}: ${first.text?.slice(0, 200)}`) : "Its comments were removed.";
+  return first ? `${first.by.name}: ${shorten(first.text ?? "", 200)}` : "Its comments were removed.";
 }
 
 function showDiscussion(): void {
@@ -61,7 +79,7 @@ export function OpenThreads({ planId, inDialog = false }: { planId: string; inDi
       )}
       {open.slice(0, QUOTED).map((thread) => (
         <p key={thread.id} className="line-clamp-1 text-xs wrap-anywhere">
-          {gistOf(thread)}
+          <Prose text={gistOf(thread)} />
         </p>
       ))}
       {data?.leftBehind && <LeftBehind {...data.leftBehind} />}

@@ -3,14 +3,14 @@ import Link from "next/link";
 import { type ReactNode, useRef, useState } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { drafts } from "@/components/ui/drafts";
 import { ActionFailure } from "@/components/ui/sign-in-again";
 import { Time } from "@/components/ui/time";
-import { VisibleText, visible } from "@/components/ui/visible-text";
+import { Prose, VisibleText, visible } from "@/components/ui/visible-text";
 import type { ThreadView } from "@/lib/discussion/thread";
 import { hashOf } from "@/lib/plan/review/entry";
 import { counted } from "@/lib/plan/review/wording";
 import { CommentForm } from "./comment-form";
+import { useForm } from "./use-form";
 import { usePost } from "./use-post";
 
 function CommentItem({ comment, onRemove }: { comment: ThreadView["comments"][number]; onRemove(): void }): ReactNode {
@@ -20,27 +20,38 @@ function CommentItem({ comment, onRemove }: { comment: ThreadView["comments"][nu
     <li>
       <div className="flex min-h-7 flex-wrap items-center gap-x-2 text-xs text-muted">
         <span title={visible(by.username)} className="text-sm font-medium text-ink">
-          <VisibleText text={by.name} />
+          <Prose text={by.name} />
         </span>
         <Time at={at} />
         {isOwn && text !== null && (
           <Button
             size="small"
-            variant={isAsking ? "danger" : "quiet"}
+            variant="quiet"
             className="ml-auto"
-            onBlur={() => setAsking(false)}
-            onClick={() => (isAsking ? onRemove() : setAsking(true))}
+            aria-expanded={isAsking}
+            onClick={() => setAsking(true)}
           >
-            {isAsking ? "Remove permanently" : "Remove"}
+            Remove
           </Button>
         )}
       </div>
       {text === null ? (
         <p className="text-muted italic">Removed by its author.</p>
       ) : (
-        <p className="max-w-[90ch] whitespace-pre-wrap">
-          <VisibleText text={text.replaceAll("\r\n", "\n")} />
+        <p dir="auto" className="max-w-[90ch] whitespace-pre-wrap">
+          <Prose text={text.replaceAll("\r\n", "\n")} />
         </p>
+      )}
+      {/* Not where Remove is, so that a double click can't confirm. */}
+      {isAsking && text !== null && (
+        <div className="flex gap-2 py-1">
+          <Button size="small" variant="danger" onClick={onRemove}>
+            Remove permanently
+          </Button>
+          <Button size="small" onClick={() => setAsking(false)}>
+            Keep it
+          </Button>
+        </div>
       )}
     </li>
   );
@@ -57,13 +68,16 @@ export function Thread({ planId, thread, namesSubject }: ThreadProps): ReactNode
   const { id, address, resolved, carriedFrom, comments, mayResolve } = thread;
   const post = usePost(planId);
   const frame = useRef<HTMLDivElement>(null);
-  const [reply, setReply] = useState<"closed" | "kept" | "asked">(drafts.has(id) ? "kept" : "closed");
+  const reply = useForm(id);
+  // An answer that was lost is no failure once the thread shows what was asked for.
+  const [wanted, setWanted] = useState<{ isDone(now: ThreadView): boolean }>();
   const [isUnfolded, setUnfolded] = useState(false);
-  const isFolded = resolved !== null && !isUnfolded && reply === "closed";
+  const isFolded = resolved !== null && !isUnfolded && !reply.isOpen;
   // The button that had the focus is about to go.
   const keepFocus = (): void => frame.current?.focus({ preventScroll: true });
-  const act = (method: "POST" | "DELETE", path: string): void => {
+  const act = (method: "POST" | "DELETE", path: string, isDone: (now: ThreadView) => boolean): void => {
     keepFocus();
+    setWanted({ isDone });
     post.mutate({ method, path: `/${id}${path}` });
   };
 
@@ -80,7 +94,7 @@ export function Thread({ planId, thread, namesSubject }: ThreadProps): ReactNode
           {resolved ? <Check aria-hidden className="size-3" /> : <MessageSquare aria-hidden className="size-3" />}
           {resolved ? "Resolved" : "Open"}
         </Badge>
-        {resolved && <VisibleText text={`by ${resolved.by.name}`} />}
+        {resolved && <Prose text={`by ${resolved.by.name}`} />}
         {namesSubject && address === null && <span>On the whole plan</span>}
         {namesSubject && address !== null && (
           <a href={hashOf({ anchor: address })} className="link min-w-0 font-mono">
@@ -112,32 +126,43 @@ export function Thread({ planId, thread, namesSubject }: ThreadProps): ReactNode
       {!isFolded && (
         <ol className="flex flex-col gap-1.5">
           {comments.map((comment) => (
-            <CommentItem key={comment.id} comment={comment} onRemove={() => act("DELETE", `/comments/${comment.id}`)} />
+            <CommentItem
+              key={comment.id}
+              comment={comment}
+              onRemove={() =>
+                act("DELETE", `/comments/${comment.id}`, (now) =>
+                  now.comments.some((one) => one.id === comment.id && one.text === null),
+                )
+              }
+            />
           ))}
         </ol>
       )}
-      {post.error && <ActionFailure error={post.error} />}
-      {reply !== "closed" && (
+      {post.error && !wanted?.isDone(thread) && <ActionFailure error={post.error} />}
+      {reply.isOpen && resolved && <p className="text-xs text-muted">A reply reopens the thread.</p>}
+      {reply.isOpen && (
         <CommentForm
           {...{ planId, to: { thread: id }, label: "Reply", draft: id }}
-          takesFocus={reply === "asked"}
+          takesFocus={reply.isAsked}
           onClose={() => {
             keepFocus();
-            setUnfolded(resolved !== null);
-            setReply("closed");
+            reply.close();
           }}
         />
       )}
-      {!isFolded && reply === "closed" && (
+      {!isFolded && !reply.isOpen && (
         <div className="flex gap-2 py-0.5">
-          <Button size="small" onClick={() => setReply("asked")}>
+          <Button size="small" onClick={reply.open}>
             Reply
           </Button>
           {mayResolve && (
             <Button
               size="small"
               disabled={post.isPending}
-              onClick={() => act(resolved ? "DELETE" : "POST", "/resolution")}
+              // The second half of a double click would undo the first.
+              onClick={({ detail }) =>
+                detail < 2 && act(resolved ? "DELETE" : "POST", "/resolution", (now) => !now.resolved !== !resolved)
+              }
             >
               {resolved ? "Reopen thread" : "Resolve"}
             </Button>

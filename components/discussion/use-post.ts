@@ -15,6 +15,7 @@ export function usePost(planId: string): UseMutationResult<unknown, ApiError, Po
   const queries = useQueryClient();
   return useMutation({
     mutationFn: ({ method = "POST", path, body }) => act(method, `/plans/${planId}/threads${path}`, body),
-    onSuccess: () => queries.invalidateQueries({ queryKey: discussionKey(planId) }),
+    // Where the answer is lost, the discussion tells whether it arrived.
+    onSettled: () => queries.invalidateQueries({ queryKey: discussionKey(planId) }),
   });
 }

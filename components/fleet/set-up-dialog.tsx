@@ -1,17 +1,19 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { ChangePreview } from "@/components/approval/change-preview";
-import { FormActions } from "@/components/approval/form-actions";
+import { DialogForm } from "@/components/approval/dialog-form";
+import { shownOf } from "@/components/approval/difference";
+import { usePreview } from "@/components/approval/use-preview";
 import { useSend } from "@/components/approval/use-send";
-import { api, type ApiError } from "@/components/ui/api";
+import { api } from "@/components/ui/api";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import type { Preview } from "@/lib/proposal/preview";
 import type { SetUpResult } from "@/lib/actions/stack-actions";
 import { groupBy } from "@/lib/group-by";
+import type { Problem } from "@/lib/outcome";
 import { counted } from "@/lib/plan/review/wording";
 import type { ProposalView } from "@/lib/proposal/views";
 import type { ApprovalRoute } from "@/lib/stack/actions";
@@ -26,6 +28,8 @@ function Causes({ items, outcome }: { items: SetUpResult<unknown>["skipped"]; ou
     return <ProblemNotice key={key} title={`${stackKey(first.stack)} ${subject} ${outcome}`} problem={first.problem} />;
   });
 }
+
+const isMade = ({ problem }: { problem: Problem }): boolean => ["under-way", "in-git"].includes(problem.reason ?? "");
 
 interface SetUpDialogProps {
   stacks: StackRef[];
@@ -45,20 +49,30 @@ export function SetUpDialog({
   approvals,
   variant = "primary",
 }: SetUpDialogProps): ReactNode {
-  const [open, setOpen] = useState(false);
-  const preview = useQuery<SetUpResult<Preview>, ApiError>({
-    queryKey: ["set-up", stacks, approvals],
-    queryFn: () => api("/set-up", { method: "POST", body: { stacks, approvals, preview: true } }),
-    enabled: open && stacks.length > 0,
-    gcTime: 0,
+  // The dialog keeps the stacks that it was opened for, whatever a live refresh brings.
+  const [asked, setAsked] = useState<{ stacks: StackRef[]; approvals: ApprovalRoute | undefined } | null>(null);
+  const close = (): void => setAsked(null);
+  const preview = usePreview(
+    asked,
+    () => api<SetUpResult<Preview>>("/set-up", { method: "POST", body: { ...asked, preview: true } }),
+    asked !== null,
+  );
+  const ready = preview.error ? undefined : preview.data;
+  const send = useSend<SetUpResult<ProposalView>>("POST", "/set-up", {
+    onDone: close,
+    trace: ready?.changes.length === 0 ? ready.skipped.find(isMade)?.problem.reason : null,
+    refusalIn: ({ changes, skipped }) =>
+      (skipped.find(({ problem }) => problem.reason === "changed") ?? (changes.length > 0 ? null : skipped[0]))
+        ?.problem,
   });
-  const send = useSend<SetUpResult<ProposalView>>("POST", "/set-up", () => setOpen(false));
-  const ready = preview.isFetching ? undefined : preview.data;
   return (
     <>
       <Dialog
-        open={open}
-        onOpenChange={setOpen}
+        open={asked !== null}
+        onOpenChange={(open) => {
+          send.reset();
+          setAsked(open ? { stacks, approvals } : null);
+        }}
         title={title}
         description={description}
         trigger={
@@ -67,27 +81,22 @@ export function SetUpDialog({
           </Button>
         }
       >
-        <form
-          className="flex flex-col gap-4"
-          onSubmit={(event) => {
-            event.preventDefault();
-            send.mutate({ stacks, approvals });
-          }}
+        <DialogForm
+          label="Make the change"
+          disabled={!ready?.changes.length}
+          shown={ready && shownOf(ready.changes)}
+          request={send}
+          onSubmit={() => send.mutate({ ...asked, previewed: ready?.changes.map(({ fingerprint }) => fingerprint) })}
+          onCancel={close}
         >
-          {preview.isFetching && <p className="text-muted">Finding the lines in Git…</p>}
+          {preview.isPending && <p className="text-muted">Finding the lines in Git…</p>}
           {preview.error && <ProblemNotice problem={preview.error.problem} />}
           {ready?.changes.map((change, index) => (
             <ChangePreview key={index} preview={change} />
           ))}
           <Causes items={ready?.inPlace ?? []} outcome="to be approved in place" />
           <Causes items={ready?.skipped ?? []} outcome="not set up" />
-          <FormActions
-            label="Make the change"
-            disabled={!ready?.changes.length}
-            request={send}
-            onCancel={() => setOpen(false)}
-          />
-        </form>
+        </DialogForm>
       </Dialog>
       <Causes items={send.data?.skipped ?? []} outcome="not set up" />
     </>

@@ -1,12 +1,13 @@
 "use client";
 
-import { type ReactNode, useState } from "react";
-import { ChangeLink } from "@/components/approval/change-link";
+import { type ReactNode } from "react";
 import { ACTION_WORDS } from "@/components/stack/action-words";
+import { RequestedChange } from "@/components/stack/requested-change";
 import { StackName } from "@/components/stack/stack-name";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { useKept } from "@/components/ui/drafts";
 import { VisibleText } from "@/components/ui/visible-text";
 import { useIsReady } from "@/components/ui/when-ready";
 import { counted } from "@/lib/plan/review/wording";
@@ -47,12 +48,12 @@ function RouteChoice({ route, choose }: { route: ApprovalRoute; choose: (route: 
 }
 
 export function SetUpForm({ stacks }: { stacks: SetUpItem[] }): ReactNode {
-  const [leftOut, setLeftOut] = useState<string[]>([]);
+  const [leftOut = [], setLeftOut] = useKept<string[]>("set-up:left-out");
   const isReady = useIsReady();
-  const [route, setRoute] = useState<ApprovalRoute>("branch");
+  const [route = "branch", setRoute] = useKept<ApprovalRoute>("set-up:route");
   const needsOf = (stack: SetUpItem): StackAction[] => (route === "branch" ? stack.needs : stack.needsInPlace);
   const canChoose = (stack: SetUpItem): boolean =>
-    stack.mayApprove && !stack.waits && stack.change === null && needsOf(stack).length > 0;
+    stack.mayApprove && !stack.waits && (stack.change?.state ?? "closed") === "closed" && needsOf(stack).length > 0;
   const isChosen = (stack: SetUpItem): boolean => canChoose(stack) && !leftOut.includes(stackKey(stack));
   const choose = (key: string, isIn: boolean): void =>
     setLeftOut(isIn ? leftOut.filter((other) => other !== key) : [...leftOut, key]);
@@ -90,7 +91,9 @@ export function SetUpForm({ stacks }: { stacks: SetUpItem[] }): ReactNode {
               {needsOf(stack).map((need) => (
                 <Badge key={need}>{ACTION_WORDS[need].label}</Badge>
               ))}
-              {stack.change && <ChangeLink change={stack.change} />}
+              {stack.change && (
+                <RequestedChange stack={refOf(stack)} change={stack.change} mayWithdraw={stack.mayApprove} />
+              )}
               {needsOf(stack).length === 0 && <span className="text-xs text-muted">Needs nothing for that</span>}
               {stack.waits && <span className="text-xs text-muted">Waits for its controller</span>}
               {!stack.mayApprove && <span className="text-xs text-muted">Needs the right to approve</span>}

@@ -17,10 +17,16 @@ export function StackGuardNotices({ view }: { view: StackGuard | null }): ReactN
       {view.refusal && <RefusalNotice refusal={view.refusal} on="stack" />}
       {view.needsSetUp && (
         <Notice tone="accent" title="Its plans can't be approved until it is guarded">
-          <p>Set up guards all the stacks that need it in one change.</p>
-          <Link href="/set-up" className={`${buttonClass()} self-start`}>
-            Set up
-          </Link>
+          {view.isBeingSetUp ? (
+            <p>Its set-up is under way, and takes effect once that is merged and synced.</p>
+          ) : (
+            <>
+              <p>Set up guards all the stacks that need it in one change.</p>
+              <Link href="/set-up" className={`${buttonClass()} self-start`}>
+                Set up
+              </Link>
+            </>
+          )}
         </Notice>
       )}
       {view.isUnreachable && (

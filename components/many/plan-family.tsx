@@ -13,10 +13,11 @@ import { shortRevision } from "@/lib/stack/revision";
 import { Differences } from "./differences";
 import { type Choice, Tick } from "./selection";
 
-function choicesOf({ summary }: PlanGroup, plans: Candidate[]): Choice[] {
+function choicesOf({ summary, risk, unparsedLines }: PlanGroup, plans: Candidate[]): Choice[] {
+  const destroys = summary.destroy > 0 ? risk.headline : null;
   return plans
     .filter(({ obstacle }) => obstacle === null)
-    .map(({ id, stack, revision }) => ({ id, stack, revision, destroys: summary.destroy > 0 }));
+    .map(({ id, stack, revision }) => ({ id, stack, revision, spec: null, destroys, unparsedLines }));
 }
 
 function Changes({ group: { entries, moreEntries }, planId }: { group: PlanGroup; planId: string }): ReactNode {

@@ -1,5 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { UnparsedNotice } from "@/components/approval/approve-dialog";
+import { OpenThreads } from "@/components/discussion/open-threads";
 import { StackName } from "@/components/stack/stack-name";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { VisibleText } from "@/components/ui/visible-text";
@@ -13,17 +15,34 @@ const LOOKS: Record<PlanResult["result"], [label: string, tone: Tone]> = {
   "left-out": ["Left out", "danger"],
 };
 
+/** By the reason for leaving a plan out. */
+const DONE_BEFORE: Record<string, [label: string, tone: Tone]> = {
+  "approved-by-you": ["Approved by you", "good"],
+  "approved-already": ["Approved by another", "neutral"],
+  "voted-already": ["You have voted", "neutral"],
+};
+
 function noteOf(plan: PlanResult): string {
   if (plan.result === "voted") return plan.missing.join(" ");
+  if (plan.result === "approved") return plan.note ?? "";
   return plan.result === "left-out" ? plan.problem.detail : "";
 }
 
-export function PlanResults({ plans, choices }: { plans: PlanResult[]; choices: Choice[] }): ReactNode {
+interface PlanResultsProps {
+  plans: PlanResult[];
+  choices: Choice[];
+  /** Adds the warnings of a single plan's dialog. */
+  isPreview?: boolean;
+}
+
+export function PlanResults({ plans, choices, isPreview }: PlanResultsProps): ReactNode {
   return (
     <ul aria-label="Plans" className="flex flex-col gap-1.5">
       {plans.map((plan) => {
-        const [label, tone] = LOOKS[plan.result];
-        const stack = plan.stack ?? choices.find(({ id }) => id === plan.planId)?.stack;
+        const [label, tone] =
+          (plan.result === "left-out" && DONE_BEFORE[plan.problem.reason ?? ""]) || LOOKS[plan.result];
+        const choice = choices.find(({ id }) => id === plan.planId);
+        const stack = plan.stack ?? choice?.stack;
         return (
           <li key={plan.planId} className="flex flex-wrap items-baseline gap-x-2">
             <Badge tone={tone}>{label}</Badge>
@@ -33,6 +52,12 @@ export function PlanResults({ plans, choices }: { plans: PlanResult[]; choices: 
             <span className="basis-full wrap-anywhere text-muted">
               <VisibleText text={noteOf(plan)} />
             </span>
+            {isPreview && plan.result !== "left-out" && (
+              <div className="mt-1 flex min-w-0 basis-full flex-col gap-1 empty:hidden">
+                <OpenThreads planId={plan.planId} inDialog />
+                <UnparsedNotice lines={choice?.unparsedLines ?? 0} />
+              </div>
+            )}
           </li>
         );
       })}

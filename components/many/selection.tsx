@@ -1,12 +1,17 @@
 "use client";
 
-import { createContext, type ReactNode, useContext, useState } from "react";
+import { createContext, type ReactNode, useContext } from "react";
+import { useKept } from "@/components/ui/drafts";
 import { useIsReady } from "@/components/ui/when-ready";
+import type { SpecMark } from "@/lib/approval/previewed";
 import type { Candidate } from "@/lib/review/alike-plans";
 
-/** A plan as it was when it was ticked: if its code changes after that, the server refuses it. */
+/** A plan as it was when it was ticked: if its code or spec changes after that, the server refuses it. */
 export interface Choice extends Pick<Candidate, "id" | "stack" | "revision"> {
-  destroys: boolean;
+  spec: SpecMark | null;
+  /** The verdict on a plan that destroys. */
+  destroys: string | null;
+  unparsedLines: number;
 }
 
 interface Selection {
@@ -14,16 +19,18 @@ interface Selection {
   choose(choices: Choice[], isChosen: boolean): void;
 }
 
+const TICKS_KEPT = 1000;
+
 const Chosen = createContext<Selection>({ chosen: [], choose: () => undefined });
 
 export const useSelection = (): Selection => useContext(Chosen);
 
-/** `offered` are the plans on the page. One that has left it is no longer chosen. */
+/** `offered` are the plans on the page that can be chosen. The tab keeps the ticks, for whoever reads a plan and comes back. */
 export function SelectionProvider({ offered, children }: { offered: string[]; children: ReactNode }): ReactNode {
-  const [ticked, setTicked] = useState<Choice[]>([]);
+  const [ticked = [], setTicked] = useKept<Choice[]>("approve-many");
   const choose: Selection["choose"] = (choices, isChosen) =>
-    setTicked((before) => [
-      ...before.filter(({ id }) => !choices.some((choice) => choice.id === id)),
+    setTicked([
+      ...ticked.filter(({ id }) => !choices.some((choice) => choice.id === id)).slice(-TICKS_KEPT),
       ...(isChosen ? choices : []),
     ]);
   return <Chosen value={{ chosen: ticked.filter(({ id }) => offered.includes(id)), choose }}>{children}</Chosen>;

@@ -1,25 +1,7 @@
 import { useCallback, useSyncExternalStore } from "react";
+import { storedIn } from "@/components/ui/stored";
 
-/** Where the browser refuses to store, values last as long as the tab. */
-const unstored = new Map<string, string>();
-const listeners = new Set<() => void>();
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  addEventListener("storage", listener);
-  return () => {
-    listeners.delete(listener);
-    removeEventListener("storage", listener);
-  };
-}
-
-function read(key: string): string {
-  try {
-    return unstored.get(key) ?? localStorage.getItem(key) ?? "";
-  } catch {
-    return "";
-  }
-}
+const { subscribe, read, write: store } = storedIn("localStorage");
 
 /** A string that this browser remembers, the same in all its tabs. It is empty at first. */
 export function useStored(name: string): [string, (update: (value: string) => string) => void] {
@@ -29,18 +11,6 @@ export function useStored(name: string): [string, (update: (value: string) => st
     () => read(key),
     () => "",
   );
-  const write = useCallback(
-    (update: (value: string) => string): void => {
-      const next = update(read(key));
-      try {
-        localStorage.setItem(key, next);
-        unstored.delete(key);
-      } catch {
-        unstored.set(key, next);
-      }
-      for (const listener of listeners) listener();
-    },
-    [key],
-  );
+  const write = useCallback((update: (value: string) => string) => store(key, update(read(key))), [key]);
   return [value, write];
 }

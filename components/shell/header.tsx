@@ -1,13 +1,15 @@
 "use client";
 
 import clsx from "clsx";
-import { LogOut, Stethoscope, SunMoon } from "lucide-react";
+import { Stethoscope, SunMoon } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { PaletteButton } from "@/components/fleet/palette/palette-button";
 import { Button, buttonClass } from "@/components/ui/button";
+import { KeptDrafts } from "./kept-drafts";
 import { Logo } from "./logo";
+import { SignOut } from "./sign-out";
 
 const YEAR_SECONDS = 365 * 86_400;
 const PLACES = [
@@ -36,12 +38,12 @@ export function Header({
 }): ReactNode {
   const path = usePathname();
   return (
-    <header className="flex h-12 items-center border-b bg-surface px-3 sm:gap-1 sm:px-4">
+    <header className="flex min-h-12 flex-wrap items-center justify-end border-b bg-surface px-3 sm:gap-1 sm:px-4">
       <Link href="/" prefetch={false} className="mr-2 flex items-center gap-2 font-semibold tracking-tight sm:mr-4">
         <Logo className="size-6" />
         <span className="max-sm:sr-only">Countersign</span>
       </Link>
-      <nav aria-label="Main" className="flex sm:gap-1">
+      <nav aria-label="Main" className="flex flex-wrap sm:gap-1">
         {PLACES.map(({ href, label }) => {
           const isHere = href === "/" ? path === href : path.startsWith(href);
           return (
@@ -62,7 +64,7 @@ export function Header({
       </nav>
       <span className="flex-1" />
       <PaletteButton />
-      <span title={username} className="mx-1 truncate text-muted max-md:hidden">
+      <span title={username} className="mx-1 max-w-48 truncate text-muted max-md:hidden">
         {name}
       </span>
       <Link
@@ -84,17 +86,8 @@ export function Header({
       >
         <SunMoon aria-hidden className="size-4" />
       </Button>
-      {canSignOut && (
-        <Button
-          variant="quiet"
-          size="small"
-          aria-label="Sign out"
-          title={`Sign out ${username}`}
-          onClick={async () => (await import("next-auth/react")).signOut({ callbackUrl: "/signin" })}
-        >
-          <LogOut aria-hidden className="size-4" />
-        </Button>
-      )}
+      {canSignOut && <SignOut username={username} />}
+      <KeptDrafts {...{ username, name }} />
     </header>
   );
 }

@@ -1,11 +1,12 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { ChangePreview, deed } from "@/components/approval/change-preview";
-import { FormActions } from "@/components/approval/form-actions";
+import { DialogForm } from "@/components/approval/dialog-form";
+import { shownOf } from "@/components/approval/difference";
+import { usePreview } from "@/components/approval/use-preview";
 import { useSend } from "@/components/approval/use-send";
-import { api, type ApiError } from "@/components/ui/api";
+import { api } from "@/components/ui/api";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { ProblemNotice } from "@/components/ui/problem-notice";
@@ -18,10 +19,12 @@ import { ACTION_WORDS } from "./action-words";
 export function ActionDialog({ stack, action }: { stack: StackRef; action: StackAction }): ReactNode {
   const [open, setOpen] = useState(false);
   const path = `${stackPath(stack)}/actions/${action}`;
-  const preview = useQuery<Preview, ApiError>({ queryKey: [path], queryFn: () => api(path), enabled: open, gcTime: 0 });
-  const send = useSend("POST", path, () => setOpen(false));
+  const preview = usePreview(path, () => api<Preview>(path), open);
+  const problem = preview.error?.problem;
+  const trace = ["under-way", "in-git"].find((reason) => reason === problem?.reason);
+  const send = useSend("POST", path, { trace, onDone: () => setOpen(false) });
   const { label, effect } = ACTION_WORDS[action];
-  const ready = preview.isFetching || preview.error ? undefined : preview.data;
+  const ready = problem ? undefined : preview.data;
 
   return (
     <Dialog
@@ -34,24 +37,19 @@ export function ActionDialog({ stack, action }: { stack: StackRef; action: Stack
       description={effect}
       trigger={<Button>{label}</Button>}
     >
-      <form
-        className="flex flex-col gap-4"
-        onSubmit={(event) => {
-          event.preventDefault();
-          send.mutate({});
-        }}
+      <DialogForm
+        label={ready ? capitalised(deed(ready)) : label}
+        variant={action === "unlock" ? "danger" : "primary"}
+        disabled={!ready}
+        shown={ready && shownOf([ready])}
+        request={send}
+        onSubmit={() => send.mutate({ previewed: ready?.fingerprint })}
+        onCancel={() => setOpen(false)}
       >
         {ready && <ChangePreview preview={ready} />}
-        {preview.isFetching && <p className="text-muted">Finding the line in Git…</p>}
-        {!preview.isFetching && preview.error && <ProblemNotice problem={preview.error.problem} />}
-        <FormActions
-          label={ready ? capitalised(deed(ready)) : label}
-          variant={action === "unlock" ? "danger" : "primary"}
-          disabled={!ready}
-          request={send}
-          onCancel={() => setOpen(false)}
-        />
-      </form>
+        {!ready && !problem && <p className="text-muted">Finding the line in Git…</p>}
+        {problem && <ProblemNotice problem={problem} />}
+      </DialogForm>
     </Dialog>
   );
 }

@@ -11,7 +11,8 @@ import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
 import { approverNames } from "@/lib/rules/approval";
 import type { StackDetail } from "@/lib/fleet/stacks";
-import { ACTION_WORDS } from "./action-words";
+import { refOf } from "@/lib/stack/ref";
+import { RequestedChange } from "./requested-change";
 
 function Pending({ stack: { pendingPlan, unreadable } }: { stack: StackDetail }): ReactNode {
   const problem = pendingPlan?.unreadable ?? unreadable;
@@ -43,12 +44,9 @@ function Pending({ stack: { pendingPlan, unreadable } }: { stack: StackDetail })
   );
 }
 
-const CHANGE_WORDS: Partial<Record<StackDetail["changes"][number]["kind"], { label: string }>> = {
-  ...ACTION_WORDS,
-  rename: { label: "Follow the plan's new name" },
-};
-
-function UnderWay({ stack: { approval, changes } }: { stack: StackDetail }): ReactNode {
+function UnderWay({ stack }: { stack: StackDetail }): ReactNode {
+  const { approval, mayApprove } = stack;
+  const changes = [...stack.changes, ...stack.closedChanges];
   if (!approval && changes.length === 0) return null;
   const row = "flex flex-wrap items-center gap-x-3 gap-y-1 px-3 py-2.5";
   const release = approval?.release.state === "proposed" ? approval.release.change : null;
@@ -66,16 +64,7 @@ function UnderWay({ stack: { approval, changes } }: { stack: StackDetail }): Rea
       )}
       {changes.map((change) => (
         <div key={change.id} className={row}>
-          <span className="font-medium">{CHANGE_WORDS[change.kind]?.label}</span>
-          <span className="text-muted">
-            <VisibleText text={`asked for by ${change.by ?? "Countersign"}`} /> <Time at={change.createdAt} />
-          </span>
-          <ChangeLink change={change} />
-          {change.note && (
-            <p className="w-full text-muted">
-              <VisibleText text={change.note} />
-            </p>
-          )}
+          <RequestedChange stack={refOf(stack)} change={change} mayWithdraw={mayApprove} />
         </div>
       ))}
     </Card>

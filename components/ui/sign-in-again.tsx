@@ -7,10 +7,17 @@ import { Button } from "./button";
 import { Notice } from "./notice";
 import { ProblemNotice } from "./problem-notice";
 
+const STALE_GROUPS = "stale-groups";
 const WAITING_MS = 1500;
 const WATCHING_MS = 20_000;
 
 const needsSignIn = (problem: Problem | null | undefined): boolean => problem?.code === "unauthenticated";
+
+/** The server's words for an ended session are for scripts. */
+function forPeople(problem: Problem): Problem {
+  const detail = "Your session has ended. What you typed is kept: sign in again to go on.";
+  return needsSignIn(problem) && problem.reason !== STALE_GROUPS ? { ...problem, detail } : problem;
+}
 
 /** What stands between the session and an approval: undefined until that is known, and null if nothing does. */
 function useObstacle(): Problem | null | undefined {
@@ -39,12 +46,12 @@ function SignInAgain(): ReactNode {
 }
 
 /** Says before anyone types that the form would be refused. */
-export function SessionNotice(): ReactNode {
+export function SessionNotice({ takesStaleGroups = false }: { takesStaleGroups?: boolean }): ReactNode {
   const obstacle = useObstacle();
-  if (!obstacle) return null;
+  if (!obstacle || (takesStaleGroups && obstacle.reason === STALE_GROUPS)) return null;
   return (
     <div role="status" className="order-first">
-      <ProblemNotice problem={obstacle}>{needsSignIn(obstacle) && <SignInAgain />}</ProblemNotice>
+      <ProblemNotice problem={forPeople(obstacle)}>{needsSignIn(obstacle) && <SignInAgain />}</ProblemNotice>
     </div>
   );
 }
@@ -55,7 +62,7 @@ function UntilSignedIn({ problem }: { problem: Problem }): ReactNode {
       You are signed in again. Nothing has been done yet: click again if you still want it.
     </Notice>
   ) : (
-    <ProblemNotice tone="danger" problem={problem}>
+    <ProblemNotice tone="danger" problem={forPeople(problem)}>
       <SignInAgain />
     </ProblemNotice>
   );

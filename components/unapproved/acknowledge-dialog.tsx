@@ -1,18 +1,34 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import { FormActions } from "@/components/approval/form-actions";
+import { DialogForm, TextField } from "@/components/approval/dialog-form";
 import { useSend } from "@/components/approval/use-send";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
+import { useDraft } from "@/components/ui/drafts";
+import type { UnapprovedView } from "@/lib/monitor/unapproved";
 import { counted } from "@/lib/plan/review/wording";
-import { type StackRef, stackPath } from "@/lib/stack/ref";
+import { type StackRef, stackKey, stackPath } from "@/lib/stack/ref";
 
 export function AcknowledgeDialog({ stack, ids }: { stack: StackRef; ids: string[] }): ReactNode {
   // The page is live, and an apply that arrives behind the open dialog has not been read.
   const [read, setRead] = useState<string[] | null>(null);
-  const [note, setNote] = useState("");
-  const send = useSend("POST", `${stackPath(stack)}/unapproved-applies/acknowledgement`, () => setRead(null));
+  const note = useDraft(
+    `acknowledge ${stackKey(stack)}`,
+    "Your note on acknowledging, which only the first to do so can leave",
+  );
+  const send = useSend<{ items: UnapprovedView[] }>("POST", `${stackPath(stack)}/unapproved-applies/acknowledgement`, {
+    onDone() {
+      note.clear();
+      setRead(null);
+    },
+    refusalIn({ items }) {
+      const text = note.text.trim();
+      if (text === "" || items.some(({ acknowledgement }) => acknowledgement?.note === text)) return undefined;
+      const first = items[0]?.acknowledgement?.by.name;
+      return { code: "stale", detail: `${first} has acknowledged this already, so your note was not recorded.` };
+    },
+  });
   return (
     <Dialog
       open={read !== null}
@@ -21,28 +37,14 @@ export function AcknowledgeDialog({ stack, ids }: { stack: StackRef; ids: string
       description="This says that you have looked, and ends the alert. It approves nothing and undoes nothing. Your name and your note go into the audit trail."
       trigger={<Button>Acknowledge</Button>}
     >
-      <form
-        className="flex flex-col gap-4"
-        onSubmit={(event) => {
-          event.preventDefault();
-          send.mutate({ ids: read, note: new FormData(event.currentTarget).get("note") });
-        }}
+      <DialogForm
+        label="Acknowledge"
+        request={send}
+        onSubmit={() => send.mutate({ ids: read, note: note.text })}
+        onCancel={() => setRead(null)}
       >
-        <label className="flex flex-col gap-1">
-          <span className="font-medium">
-            Note <span className="font-normal text-muted">(optional)</span>
-          </span>
-          <textarea
-            name="note"
-            className="field h-auto py-2"
-            rows={3}
-            maxLength={2000}
-            defaultValue={note}
-            onChange={(event) => setNote(event.target.value)}
-          />
-        </label>
-        <FormActions label="Acknowledge" request={send} onCancel={() => setRead(null)} />
-      </form>
+        <TextField label="Note" hint="optional" draft={note} />
+      </DialogForm>
     </Dialog>
   );
 }

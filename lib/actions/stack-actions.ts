@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { cached } from "@/lib/cached";
 import type { Ledger } from "@/lib/approval/ledger";
 import { type Access, NO_STACK } from "@/lib/auth/access";
@@ -24,8 +25,12 @@ import { type Draft, type DraftDeps, draft, draftTogether, newProposal } from "@
 import { lockStacks } from "@/lib/approval/stack-lock";
 import type { ApprovalReconciler } from "@/lib/approval/reconciler";
 import { lacksForBranch, prepareBranch } from "./approvals-branch";
+import { RequestedChanges } from "./changes";
+import { alreadyAsked, changesUnderWay, isPartOfSetUp, stacksOf } from "./under-way";
+import type { Proposal } from "@/lib/proposal/records";
+import { specMarkOf } from "@/lib/approval/previewed";
 import { draftMount } from "./mounting";
-import { type Preview, previewOf } from "@/lib/proposal/preview";
+import { CHANGED, type Preview, previewOf } from "@/lib/proposal/preview";
 import { changeText } from "@/lib/approval/texts";
 import { lacksOwnSource } from "@/lib/manifest/chain";
 
@@ -35,6 +40,11 @@ export interface SetUpResult<T> {
   skipped: { stack: StackRef; problem: Problem }[];
   /** The stacks that are set up for the edit in place although the approvals branch was asked for, and why. */
   inPlace: { stack: StackRef; problem: Problem }[];
+}
+
+interface SetUpDrafts extends SetUpResult<Draft> {
+  /** The stacks that an earlier change covers. */
+  covered: { stack: StackRef; proposal: Proposal }[];
 }
 
 /** The change for one stack, and why a part that it needs is not in it. */
@@ -70,16 +80,10 @@ function intentOf(guarding: Guarding, action: StackAction, stack: Stack): Intent
   return { kind: action, token: sha256(`${stack.uid} ${stack.generation}`).slice(0, 10) };
 }
 
-function stacksOf({ requests }: Draft): StackRef[] {
-  return [...new Map(requests.map(({ stack }) => [stackKey(stack), stack])).values()];
-}
+const intentsOf = ({ requests }: { requests: EditRequest[] }): Intent[] => requests.map(({ intent }) => intent);
 
-/** A mount is the same change whichever of a cluster's stacks it is asked for. */
-function changeKey(requests: EditRequest[]): string {
-  const keys = requests.map(({ stack, intent }) =>
-    JSON.stringify([intent.kind === "mount" ? stack.cluster : stack, intent]),
-  );
-  return [...new Set(keys)].join();
+function asSkipped(covered: SetUpDrafts["covered"]): SetUpResult<unknown>["skipped"] {
+  return covered.map(({ stack, proposal }) => ({ stack, problem: alreadyAsked(proposal).problem }));
 }
 
 interface StackActionsDeps extends DraftDeps {
@@ -95,13 +99,16 @@ interface StackActionsDeps extends DraftDeps {
 
 /** Everything but an approval that a person can ask for, each as a change to Git. */
 export class StackActions {
+  readonly changes: RequestedChanges;
   /** The inbox asks this of every stack, and the answer lasts until the stack or an object around it changes. */
   private readonly ownSources = new WeakMap<Fleet["objects"], WeakMap<Stack, boolean>>();
 
   constructor(
     private readonly deps: StackActionsDeps,
     private readonly reconciler: ApprovalReconciler,
-  ) {}
+  ) {
+    this.changes = new RequestedChanges(deps, reconciler);
+  }
 
   get setsUpGuard(): boolean {
     return requiresGuard(this.deps);
@@ -136,33 +143,69 @@ export class StackActions {
   }
 
   async preview(user: User, ref: StackRef, action: StackAction): Promise<Outcome<Preview>> {
-    const drafted = await this.draftOne(user, ref, action, this.deps.pollMs);
-    return drafted.ok ? done(previewOf(drafted.value)) : drafted;
+    const found = await this.changeableStack(user, ref);
+    if (!found.ok) return found;
+    const earlier = (await changesUnderWay(this.deps.ledger))(ref, action);
+    const drafted = earlier ? alreadyAsked(earlier) : await this.draftOne(found.value, action, this.deps.pollMs);
+    return drafted.ok ? done(this.previewOf(drafted.value)) : drafted;
   }
 
-  take(user: User, ref: StackRef, action: StackAction): Promise<Outcome<ProposalView>> {
-    return lockStacks(this.deps.replicas.fencedLocks, [ref], async () => {
-      const drafted = await this.draftOne(user, ref, action, 0);
-      return drafted.ok ? this.propose(user, action, drafted.value) : drafted;
-    });
+  /** A repeat gives the change that is under way. `previewed` is the fingerprint of the only change that may be made. */
+  take(user: User, ref: StackRef, action: StackAction, previewed?: string): Promise<Outcome<ProposalView>> {
+    const { ledger, remotes, replicas } = this.deps;
+    const take = async (): Promise<Outcome<ProposalView>> => {
+      const found = await this.changeableStack(user, ref);
+      if (!found.ok) return found;
+      const drafted = await this.draftOne(found.value, action, 0);
+      if (!drafted.ok) return drafted;
+      const earlier = (await changesUnderWay(ledger))(ref, action);
+      const isRepeat = earlier && !earlier.closing && isDeepStrictEqual(intentsOf(earlier), intentsOf(drafted.value));
+      if (earlier) return isRepeat ? done(viewProposal(remotes, earlier)) : alreadyAsked(earlier);
+      if (previewed !== undefined && previewed !== this.previewOf(drafted.value).fingerprint) return CHANGED;
+      return this.propose(user, action, drafted.value);
+    };
+    const locked = (): Promise<Outcome<ProposalView>> => lockStacks(replicas.fencedLocks, [ref], take);
+    return isPartOfSetUp(action) ? replicas.fencedLocks.take("set-up", locked) : locked();
   }
 
   async previewSetUp(user: User, refs: StackRef[], route: ApprovalRoute = "branch"): Promise<SetUpResult<Preview>> {
-    const drafted = await this.draftSetUp(user, refs, route, this.deps.pollMs);
-    return { ...drafted, changes: drafted.changes.map(previewOf) };
+    const { changes, skipped, inPlace, covered } = await this.draftSetUp(user, refs, route, this.deps.pollMs);
+    return {
+      changes: changes.map((one) => this.previewOf(one)),
+      skipped: [...skipped, ...asSkipped(covered)],
+      inPlace,
+    };
   }
 
-  setUp(user: User, refs: StackRef[], route: ApprovalRoute = "branch"): Promise<SetUpResult<ProposalView>> {
+  /** `previewed` has the fingerprints of the changes: all of them are made, or none. */
+  setUp(
+    user: User,
+    refs: StackRef[],
+    route: ApprovalRoute = "branch",
+    previewed?: string[],
+  ): Promise<SetUpResult<ProposalView>> {
     return this.deps.replicas.fencedLocks.take("set-up", async () => {
-      const { changes: drafts, skipped, inPlace } = await this.draftSetUp(user, refs, route, 0);
-      const changes: ProposalView[] = [];
+      const { changes: drafts, skipped, inPlace, covered } = await this.draftSetUp(user, refs, route, 0);
+      // Whoever asks again is given their change again, and is told of anyone else's.
+      const own = covered.filter(({ proposal: { by, closing } }) => by?.username === user.username && !closing);
+      skipped.push(...asSkipped(covered.filter((one) => !own.includes(one))));
+      const earlier = [...new Set(own.map(({ proposal }) => proposal))];
+      const changes = earlier.map((proposal) => viewProposal(this.deps.remotes, proposal));
+      const fingerprints = drafts.map((one) => this.previewOf(one).fingerprint);
+      const isAsShown = !previewed || isDeepStrictEqual(previewed.toSorted(), fingerprints.toSorted());
       for (const drafted of drafts) {
-        const proposed = await this.propose(user, "set-up", drafted);
+        const proposed = isAsShown ? await this.propose(user, "set-up", drafted) : CHANGED;
         if (proposed.ok) changes.push(proposed.value);
         else skipped.push(...stacksOf(drafted).map((stack) => ({ stack, problem: proposed.problem })));
       }
       return { changes, skipped, inPlace };
     });
+  }
+
+  /** What a resumed or replanned stack then does lies in its spec, most of which the diff doesn't show. */
+  private previewOf(drafted: Draft): Preview {
+    const stacks = stacksOf(drafted).flatMap((ref) => this.deps.fleet.stack(ref) ?? []);
+    return previewOf(drafted, stacks.map(specMarkOf));
   }
 
   private settingOf(stack: Stack): Setting {
@@ -200,10 +243,7 @@ export class StackActions {
     return (await lacksAuthority(this.deps, user, ref)) ?? done(stack);
   }
 
-  private async draftOne(user: User, ref: StackRef, action: StackAction, maxAgeMs: number): Promise<Outcome<Draft>> {
-    const found = await this.changeableStack(user, ref);
-    if (!found.ok) return found;
-    const stack = found.value;
+  private async draftOne(stack: Stack, action: StackAction, maxAgeMs: number): Promise<Outcome<Draft>> {
     const setting = this.settingOf(stack);
     const reason = whyNot(action, stack, setting);
     if (reason) return fail("stale", reason, { reason: "not-applicable" });
@@ -301,12 +341,9 @@ export class StackActions {
    * Each stack is tried alone first, so that one which can't be edited doesn't stop the others. In a cluster that is
    * not ready for the guard no stack is changed: the controller's mount comes first, and then one change for them all.
    */
-  private async draftSetUp(
-    user: User,
-    refs: StackRef[],
-    route: ApprovalRoute,
-    maxAgeMs: number,
-  ): Promise<SetUpResult<Draft>> {
+  private async draftSetUp(user: User, refs: StackRef[], route: ApprovalRoute, maxAgeMs: number): Promise<SetUpDrafts> {
+    const underWay = await changesUnderWay(this.deps.ledger);
+    const covered: SetUpDrafts["covered"] = [];
     const inPlace: SetUpResult<Draft>["inPlace"] = [];
     const skipped: SetUpResult<Draft>["skipped"] = [];
     const skip = (stacks: StackRef[], problem: Problem): number =>
@@ -321,6 +358,11 @@ export class StackActions {
       // Nothing holds up leaving.
       const isLeaving = found.ok && route === "in-place" && found.value.usesApprovalsBranch;
       const readiness = isLeaving ? null : this.holdsUp(ref.cluster);
+      const proposal = found.ok && underWay(ref, readiness ? "mount" : "set-up");
+      if (proposal) {
+        covered.push({ stack: ref, proposal });
+        continue;
+      }
       if (found.ok && readiness) {
         if (!waiting.get(ref.cluster)?.stacks.push(ref)) waiting.set(ref.cluster, { readiness, stacks: [ref] });
         continue;
@@ -346,21 +388,18 @@ export class StackActions {
         else for (const item of items) skip(stacksOf(item.draft), drafted.problem);
       }
     }
-    return { changes, skipped, inPlace };
+    return { changes, skipped, inPlace, covered };
   }
 
   private async propose(user: User, kind: StackAction | "set-up", drafted: Draft): Promise<Outcome<ProposalView>> {
     const { ledger, url } = this.deps;
     const { requests, remote } = drafted;
-    const key = changeKey(requests);
-    let proposal = (await ledger.read.unsettledProposals()).find((other) => changeKey(other.requests) === key);
-    if (!proposal) {
-      const unprepared = await prepareBranch(this.deps, drafted);
-      if (unprepared) return unprepared;
-      proposal = newProposal(this.deps, drafted, user, { kind, text: changeText(url, kind, requests, personOf(user)) });
-      await ledger.enter({ proposal });
-      await this.reconciler.deliver(remote, proposal);
-    }
+    const unprepared = await prepareBranch(this.deps, drafted);
+    if (unprepared) return unprepared;
+    const text = changeText(url, kind, requests, personOf(user));
+    const proposal = newProposal(this.deps, drafted, user, { kind, text });
+    await ledger.enter({ proposal });
+    await this.reconciler.deliver(remote, proposal);
     const view = viewProposal(this.deps.remotes, await ledger.read.proposal(proposal.id));
     return view.state === "closed" ? fail("refused", view.note ?? "The change was closed at once.") : done(view);
   }

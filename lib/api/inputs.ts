@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { previewed } from "@/lib/approval/schema";
 import { APPROVAL_ROUTES } from "@/lib/stack/actions";
 import { MAX_BATCH, MAX_SET_UP } from "@/lib/stack/limits";
 
@@ -23,22 +24,39 @@ export const approvalInput = z.object({
   override: reason
     .optional()
     .describe("The reason for an emergency override of the rules that are not met. It is announced"),
+  previewed: previewed.optional(),
   // Other routes take it, so whoever sends it here doesn't mean to approve.
   preview: z.literal(false, "this route always approves: for a preview, GET /plans/ID/approval/preview").optional(),
 });
 
 export const batchInput = z.strictObject({
   plans: z
-    .array(approvalInput.pick({ confirm: true, revision: true }).extend({ id: z.string().max(64) }))
+    .array(approvalInput.pick({ confirm: true, revision: true, previewed: true }).extend({ id: z.string().max(64) }))
     .min(1)
     .max(MAX_BATCH, `approve at most ${MAX_BATCH} plans at once`),
   comment: approvalInput.shape.comment,
   preview,
 });
 
-export const withdrawalInput = z.object({ reason: optionalText });
+export const closingInput = z.object({ reason: optionalText });
 
-export const rejectionInput = z.object({ reason });
+export const withdrawalInput = closingInput.extend({
+  approval: z
+    .string()
+    .max(64)
+    .nullish()
+    .describe("The id of the approval that you mean, or null if you know of none. Any other is left alone"),
+});
+
+const fingerprint = z.string().max(64);
+
+export const actionInput = z.object({
+  previewed: fingerprint
+    .optional()
+    .describe("The preview's fingerprint. If the change is another by now, it is refused"),
+});
+
+export const rejectionInput = withdrawalInput.extend({ reason });
 
 export const setUpInput = z.strictObject({
   stacks: z
@@ -49,5 +67,10 @@ export const setUpInput = z.strictObject({
     .enum(APPROVAL_ROUTES)
     .default("branch")
     .describe("Where approvals go. `in-place` also takes a stack off the approvals branch"),
+  previewed: z
+    .array(fingerprint)
+    .max(MAX_SET_UP)
+    .optional()
+    .describe("The previews' fingerprints. If the changes are others by now, none is made"),
   preview,
 });

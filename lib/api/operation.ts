@@ -10,6 +10,7 @@ export const pathParameters = z.object({
   namespace: z.string(),
   name: z.string().describe("The Terraform object's name"),
   action: z.enum(STACK_ACTIONS),
+  change: z.string().describe("The id of a change to Git"),
   run: z.string().describe("A run's id"),
   id: z.string().describe("A plan id"),
   thread: z.string().describe("A thread's id"),

@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { NO_STACK } from "@/lib/auth/access";
 import { clusterAway } from "@/lib/cluster/fleet";
 import type { Replicas } from "@/lib/replicas/replicas";
 import type { ObservedPlans } from "@/lib/archive/observed-plans";
 import { type User, personOf } from "@/lib/user";
-import { done, fail, type Outcome } from "@/lib/outcome";
+import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import { isInProgress } from "@/lib/rules/approval";
+import type { Cast } from "@/lib/rules/cast";
 import type { Stack } from "@/lib/stack/stack";
 import { planStateOf } from "@/lib/stack/plan-state";
 import type { PlanRecord } from "@/lib/archive/store";
 import type { Approval } from "./records";
 import { lacksAuthority, visiblePlan } from "./authority";
-import { type CaseDeps, nextRound, openCase, type Round } from "./case-file";
+import { type CaseDeps, type CaseFile, nextRound, openCase, type Round } from "./case-file";
 import type { Draft } from "@/lib/proposal/draft";
 import { draftApproval, type EligibilityDeps, isReplanning } from "./eligibility";
 import type { ApprovalReconciler } from "./reconciler";
@@ -18,6 +20,7 @@ import type { Proposer } from "./proposer";
 import { automaticRule } from "./harmless";
 import { approvalId, newApproval } from "./new-approval";
 import { type Preview, previewOf } from "@/lib/proposal/preview";
+import { type Previewed, whyNotAsPreviewed, whySpecChanged, whyTooLate } from "./previewed";
 import { remoteFailure } from "@/lib/proposal/remotes";
 import { type RulesView, viewRules } from "./rules-view";
 import { lockStacks, type StackLock } from "./stack-lock";
@@ -30,6 +33,7 @@ export interface ApprovalInput extends VoteInput {
   confirm?: string | undefined;
   /** The revision that the caller read. By default, the first at which the plan was shown. */
   revision?: string | undefined;
+  previewed?: Previewed | undefined;
 }
 
 interface ApprovalsDeps extends CaseDeps, EligibilityDeps {
@@ -42,15 +46,20 @@ interface ApprovalsDeps extends CaseDeps, EligibilityDeps {
 type UnderWay = { kind: "under-way"; approval: Approval };
 /** Checked and drafted, and not yet entered. */
 type Ready = { kind: "ready"; approval: Approval; draft: Draft };
+/** A vote that has passed every check, and is not yet recorded. `ballot` is null where no rule applies. */
+export type Weighed =
+  UnderWay | { kind: "open"; round: Round; draft: Draft; ballot: { file: CaseFile; cast: Cast } | null };
 export type Prepared = { kind: "needs-more"; voting: Voting } | UnderWay | Ready;
 
 /** How long a click waits for a plan that the controller is making again. */
 const REPLAN_WAIT_MS = 20_000;
 const REPLAN_POLL_MS = 500;
 /** Refusals that say only "not now", and are no decision for the audit trail. */
-const PASSING = ["replanning", "source-moved", "cluster-away"];
+const PASSING = ["replanning", "source-moved", "cluster-away", "changed", "approved-already"];
 /** A rule reads no refusal, so it needs no right to see the stacks that one may name. */
 const NOBODY: User = { username: "countersign:rule", groups: [], name: "Rule", email: null, via: { kind: "sso" } };
+
+const isStanding = (approval: Approval): boolean => isInProgress(approval) && !approval.withdrawn && !approval.leaving;
 
 /** Giving an approval. Authority is checked here, so that every caller gets the check. */
 export class Approvals {
@@ -68,7 +77,9 @@ export class Approvals {
     const drafted = await this.draft(user, plan);
     if (!drafted.ok) return drafted;
     const preview = previewOf(drafted.value);
-    return done((await lacksAuthority(this.deps, user, plan.stack)) ? { ...preview, patch: "" } : preview);
+    return done(
+      (await lacksAuthority(this.deps, user, plan.stack)) ? { ...preview, patch: "", fingerprint: "" } : preview,
+    );
   }
 
   /** The edit, by what we last saw of the cluster and of Git. */
@@ -82,13 +93,32 @@ export class Approvals {
     return viewRules(this.deps, user, planId);
   }
 
-  /** What the rules would still miss after the user's vote, or why they would refuse it. It records no vote. */
-  async foresee(user: User, plan: PlanRecord): Promise<Outcome<string[]>> {
-    const stack = this.deps.fleet.stack(plan.stack);
-    const file = stack && (await openCase(this.deps, await nextRound(this.deps.ledger, plan, stack)));
-    if (!file) return done([]);
-    const tried = tryVote(this.deps.rules, user, file);
-    return tried.ok ? done(missingIn(tried.value.assessment)) : tried;
+  /** The user's click as a preview has it: its edit, and what the rules would still miss. It records no vote. */
+  async foresee(
+    user: User,
+    plan: PlanRecord,
+    { revision, previewed }: ApprovalInput,
+  ): Promise<Outcome<{ draft: Draft; missing: string[] }>> {
+    const { fleet, ledger, rules } = this.deps;
+    const latest = await ledger.read.latestApproval(plan.id);
+    if (latest && isStanding(latest)) {
+      return latest.by.username === user.username
+        ? fail("stale", "You have approved this plan already.", { reason: "approved-by-you" })
+        : fail("stale", `${latest.by.name} has approved this plan already.`, { reason: "approved-already" });
+    }
+    const drafted = await this.draft(user, plan);
+    if (!drafted.ok) return drafted;
+    const stack = fleet.stack(plan.stack);
+    const unread = (await this.whyRenamed(revision ?? null, stack)) ?? whySpecChanged(previewed, stack);
+    if (unread) return unread;
+    const file = stack && (await openCase(this.deps, await nextRound(ledger, plan, stack)));
+    const tried = file ? tryVote(rules, user, file) : null;
+    if (tried && !tried.ok) return tried;
+    const missing = tried ? missingIn(tried.value.assessment) : [];
+    if (tried?.value.added === null && missing.length > 0) {
+      return fail("stale", `You have voted already. ${missing.join(" ")}`, { reason: "voted-already" });
+    }
+    return done({ draft: drafted.value, missing });
   }
 
   /** A vote, which approves the plan if the rules need no other. A later one gets the approval that is under way. */
@@ -98,11 +128,11 @@ export class Approvals {
     const plan = found.value;
     const attempt = (): Promise<Outcome<Prepared>> =>
       lockStacks(this.deps.replicas.fencedLocks, [plan.stack], async (lock) => {
-        const prepared = await this.prepare(lock, user, plan, input);
-        if (prepared.ok && prepared.value.kind === "ready") {
-          await this.proposer.enter(lock, prepared.value.draft, [prepared.value.approval], user);
-        }
-        return prepared;
+        const weighed = await this.weigh(user, plan, input);
+        if (!weighed.ok) return weighed;
+        const prepared = await this.record(lock, user, weighed.value, input);
+        if (prepared.kind === "ready") await this.proposer.enter(lock, prepared.draft, [prepared.approval], user);
+        return done(prepared);
       });
     const deadline = performance.now() + Math.min(REPLAN_WAIT_MS, this.deps.stallMs);
     let given = await attempt();
@@ -126,13 +156,26 @@ export class Approvals {
     return fail("refused", approval.detail ?? "The change was closed at once.", { reason: "closed" });
   }
 
-  /** Makes every check and records the vote, or its refusal. */
-  async prepare(lock: StackLock, user: User, plan: PlanRecord, input: ApprovalInput): Promise<Outcome<Prepared>> {
-    const prepared = (await lacksAuthority(this.deps, user, plan.stack)) ?? (await this.vote(lock, user, plan, input));
-    if (!prepared.ok && !PASSING.includes(prepared.problem.reason ?? "")) {
-      await recordRefusal(this.deps.ledger, user, plan, prepared.problem);
+  /** Makes every check, and records only a refusal. The stack's lock must be held until `record`. */
+  async weigh(user: User, plan: PlanRecord, input: ApprovalInput): Promise<Outcome<Weighed>> {
+    const weighed = (await lacksAuthority(this.deps, user, plan.stack)) ?? (await this.checkVote(user, plan, input));
+    if (!weighed.ok && !PASSING.includes(weighed.problem.reason ?? "")) {
+      await recordRefusal(this.deps.ledger, user, plan, weighed.problem);
     }
-    return prepared;
+    return weighed;
+  }
+
+  async record(lock: StackLock, user: User, weighed: Weighed, { comment }: VoteInput): Promise<Prepared> {
+    if (weighed.kind === "under-way") return weighed;
+    const { round, draft, ballot } = weighed;
+    if (ballot) await recordVote(lock, this.deps.ledger, user, ballot.file, ballot.cast);
+    const assessment = ballot?.cast.assessment;
+    if (assessment && !assessment.isSatisfied) {
+      const voting = { id: approvalId(round), state: "voting", branch: null, url: null } as const;
+      return { kind: "needs-more", voting: { ...voting, planId: round.plan.id, missing: missingIn(assessment) } };
+    }
+    const approval = newApproval(round, personOf(user), comment, assessment && consentOf(assessment));
+    return { kind: "ready", approval, draft };
   }
 
   /** Approves a plan that a rule finds harmless, after the same checks as a click. */
@@ -154,26 +197,24 @@ export class Approvals {
     });
   }
 
-  private async vote(lock: StackLock, user: User, plan: PlanRecord, input: ApprovalInput): Promise<Outcome<Prepared>> {
+  private async checkVote(user: User, plan: PlanRecord, input: ApprovalInput): Promise<Outcome<Weighed>> {
+    const { previewed, comment } = input;
     const checked = await this.check(user, plan, input.revision ?? plan.firstRevision ?? plan.revision);
     if (!checked.ok) return checked;
-    if (checked.value.kind === "under-way") return done(checked.value);
+    if (checked.value.kind === "under-way") {
+      const tooLate = previewed && whyTooLate(checked.value.approval, user, comment);
+      return tooLate ? fail("stale", tooLate, { reason: "approved-already" }) : done(checked.value);
+    }
     const { round, draft } = checked.value;
     const file = await openCase(this.deps, round);
     // Nobody should be asked to confirm what the rules then refuse.
     const tried = file && tryVote(this.deps.rules, user, file, input);
     if (tried && !tried.ok) return tried;
-    const unconfirmed = whyUnconfirmed(plan, plan.stack, input.confirm);
-    if (unconfirmed) return unconfirmed;
-
-    if (tried) await recordVote(lock, this.deps.ledger, user, file, tried.value);
-    const assessment = tried?.value.assessment;
-    if (assessment && !assessment.isSatisfied) {
-      const voting = { id: approvalId(round), state: "voting", branch: null, url: null, planId: plan.id } as const;
-      return done({ kind: "needs-more", voting: { ...voting, missing: missingIn(assessment) } });
-    }
-    const approval = newApproval(round, personOf(user), input.comment, assessment && consentOf(assessment));
-    return done({ kind: "ready", approval, draft });
+    const ballot = tried && { file, cast: tried.value };
+    const refusal =
+      whyNotAsPreviewed(previewed, { stack: round.stack, cast: ballot?.cast ?? null, draft, comment }) ??
+      whyUnconfirmed(plan, plan.stack, input.confirm);
+    return refusal ?? done({ kind: "open", round, draft, ballot });
   }
 
   /** All but the rules: the cluster still has this plan, of the code that was read, and the edit can be made. */
@@ -193,23 +234,22 @@ export class Approvals {
     const latest = await ledger.read.latestApproval(plan.id);
     const isCurrent =
       ["pending", "applying"].includes(planStateOf(plan, stack, observed).state) || isReplanning(plan, live.value);
-    if (latest && isCurrent && isInProgress(latest)) {
-      if (!latest.withdrawn && !latest.leaving) return done({ kind: "under-way", approval: latest });
-    }
+    if (latest && isCurrent && isStanding(latest)) return done({ kind: "under-way", approval: latest });
 
     const drafted = await draftApproval(this.deps, user ?? NOBODY, plan, live.value, 0);
     if (!drafted.ok) return drafted;
-    if (!stack || !(await this.isCodeOf(readRevision, stack))) {
-      const detail = `The plan is now ${stack?.pendingPlan}: its code has changed, or can't be compared. Look at what changed, and approve again. Its revision is ${stack?.plannedRevision}.`;
-      return fail("stale", detail, { reason: "renamed" });
-    }
+    if (!stack) return NO_STACK;
+    const renamed = await this.whyRenamed(readRevision, stack);
+    if (renamed) return renamed;
     return done({ kind: "open", round: await nextRound(this.deps.ledger, plan, stack), draft: drafted.value });
   }
 
   /** Any commit renames the plan, also between the reading and the click. That matters only if it touched the code. */
-  private async isCodeOf(revision: string | null, stack: Stack): Promise<boolean> {
-    if (revision === null || revision === stack.plannedRevision) return true;
+  private async whyRenamed(revision: string | null, stack: Stack | undefined): Promise<Failure | null> {
+    if (!stack || revision === null || revision === stack.plannedRevision) return null;
     const revisions = { from: revision, to: stack.plannedRevision ?? "" };
-    return (await compareCode(this.deps, stack, revisions).catch(remoteFailure)) === "same";
+    if ((await compareCode(this.deps, stack, revisions).catch(remoteFailure)) === "same") return null;
+    const detail = `The plan is now ${stack.pendingPlan}: its code has changed, or can't be compared. Look at what changed, and approve again. Its revision is ${stack.plannedRevision}.`;
+    return fail("stale", detail, { reason: "renamed" });
   }
 }

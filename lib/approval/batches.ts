@@ -2,19 +2,20 @@ import type { z } from "zod";
 import pLimit from "p-limit";
 import { type ProposalView, viewProposal } from "@/lib/proposal/views";
 import type { User } from "@/lib/user";
-import type { Outcome } from "@/lib/outcome";
+import { done, fail, type Outcome } from "@/lib/outcome";
 import type { PlanRecord } from "@/lib/archive/store";
-import type { Approvals } from "./approvals";
+import type { ApprovalInput, Approvals } from "./approvals";
 import { approvablePlan, type AuthorityDeps, visiblePlan } from "./authority";
 import { type Draft, type DraftDeps, draftTogether } from "@/lib/proposal/draft";
 import type { Replicas } from "@/lib/replicas/replicas";
+import { whyTooLate } from "./previewed";
 import type { Proposer } from "./proposer";
 import { lockStacks } from "./stack-lock";
 import { type Preview, previewOf } from "@/lib/proposal/preview";
 import type * as schema from "./schema";
 
 export interface BatchInput {
-  plans: { id: string; confirm?: string | undefined; revision?: string | undefined }[];
+  plans: ({ id: string } & Pick<ApprovalInput, "confirm" | "revision" | "previewed">)[];
   comment?: string | undefined;
 }
 
@@ -22,9 +23,12 @@ export interface BatchInput {
 export type PlanResult = z.output<typeof schema.batchResult>["plans"][number];
 
 /** `changes` has one for each repository and branch. */
-export type BatchResult<Change> = { changes: Change[]; plans: PlanResult[] };
+export type BatchResult<Change> = { changes: Change[]; later?: Preview[]; plans: PlanResult[] };
 
 const PLANS_AT_ONCE = 4;
+const HELD_BACK = fail("stale", "Nothing was done, since another of the plans is no longer as it was shown.", {
+  reason: "held-back",
+});
 
 const about = (planId: string, plan: Outcome<PlanRecord>): Pick<PlanResult, "planId" | "stack"> => ({
   planId,
@@ -44,21 +48,25 @@ export class Batches {
 
   async preview(user: User, input: BatchInput): Promise<BatchResult<Preview>> {
     const plans: PlanResult[] = [];
-    const drafts: { draft: Draft }[] = [];
-    for (const { id } of distinct(input)) {
+    const drafts: Record<"now" | "later", { draft: Draft }[]> = { now: [], later: [] };
+    for (const { id, ...read } of distinct(input)) {
       const plan = await approvablePlan(this.deps, user, id);
-      const drafted = plan.ok ? await this.approvals.draft(user, plan.value) : plan;
-      const missing = !plan.ok ? plan : drafted.ok ? await this.approvals.foresee(user, plan.value) : drafted;
-      if (!missing.ok) plans.push({ ...about(id, plan), result: "left-out", problem: missing.problem });
-      else if (missing.value.length > 0) plans.push({ ...about(id, plan), result: "voted", missing: missing.value });
-      else if (drafted.ok) {
-        plans.push({ ...about(id, plan), result: "ready" });
-        drafts.push({ draft: drafted.value });
+      const foreseen = plan.ok ? await this.approvals.foresee(user, plan.value, read) : plan;
+      if (!foreseen.ok) {
+        plans.push({ ...about(id, plan), result: "left-out", problem: foreseen.problem });
+        continue;
       }
+      const { draft, missing } = foreseen.value;
+      const of = { ...about(id, plan), fingerprint: previewOf(draft).fingerprint };
+      plans.push(missing.length > 0 ? { ...of, result: "voted", missing } : { ...of, result: "ready" });
+      drafts[missing.length > 0 ? "later" : "now"].push({ draft });
     }
-    return { changes: (await this.combined(drafts)).map((group) => previewOf(group.draft)), plans };
+    const shown = async (some: { draft: Draft }[]): Promise<Preview[]> =>
+      (await this.combined(some)).map((group) => previewOf(group.draft));
+    return { changes: await shown(drafts.now), later: await shown(drafts.later), plans };
   }
 
+  /** Plans that were previewed together go together, or not at all. */
   async give(user: User, input: BatchInput): Promise<BatchResult<ProposalView>> {
     const { approvals, deps } = this;
     const limit = pLimit(PLANS_AT_ONCE);
@@ -68,9 +76,15 @@ export class Batches {
     const asked = await each(distinct(input), async (one) => ({ ...one, plan: await visiblePlan(deps, user, one.id) }));
     const stacks = asked.flatMap(({ plan }) => (plan.ok ? plan.value.stack : []));
     return lockStacks(deps.replicas.fencedLocks, stacks, async (lock) => {
-      const votes = await each(asked, async ({ id, plan, confirm, revision }) => {
-        const vote = { confirm, revision, comment: input.comment };
-        return { of: about(id, plan), given: plan.ok ? await approvals.prepare(lock, user, plan.value, vote) : plan };
+      const { comment } = input;
+      const checked = await each(asked, async ({ id, plan, ...read }) => ({
+        of: about(id, plan),
+        weighed: plan.ok ? await approvals.weigh(user, plan.value, { ...read, comment }) : plan,
+      }));
+      const isHeldBack = asked.some(({ previewed }) => previewed) && checked.some(({ weighed }) => !weighed.ok);
+      const votes = await each(checked, async ({ of, weighed }) => {
+        if (!weighed.ok) return { of, given: weighed };
+        return { of, given: isHeldBack ? HELD_BACK : done(await approvals.record(lock, user, weighed.value, input)) };
       });
       const changes: ProposalView[] = [];
       const ready = votes.flatMap(({ given }) => (given.ok && given.value.kind === "ready" ? given.value : []));
@@ -83,7 +97,9 @@ export class Batches {
         if (!outcome.ok) return { ...of, result: "left-out", problem: outcome.problem };
         const { value } = outcome;
         if (value.state === "voting") return { ...of, result: "voted", missing: value.missing };
-        return { ...of, result: "approved", approvalId: value.id, branch: value.branch, url: value.url };
+        const note = given.ok && given.value.kind === "under-way" && whyTooLate(given.value.approval, user, comment);
+        const { id: approvalId, branch, url } = value;
+        return { ...of, result: "approved", approvalId, branch, url, ...(note && { note }) };
       });
       return { changes, plans };
     });

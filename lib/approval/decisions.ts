@@ -2,9 +2,11 @@ import type { ObservedPlans } from "@/lib/archive/observed-plans";
 import type { Guarding } from "@/lib/guard/guarding";
 import type { Replicas } from "@/lib/replicas/replicas";
 import { type User, personOf } from "@/lib/user";
-import { done, fail, type Outcome } from "@/lib/outcome";
+import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
+import { isInProgress } from "@/lib/rules/approval";
 import { identify, isSamePerson } from "@/lib/rules/identity";
 import type { Vote } from "@/lib/rules/vote";
+import { sha256 } from "@/lib/sha256";
 import { planStateOf } from "@/lib/stack/plan-state";
 import type { PlanRecord } from "@/lib/archive/store";
 import { type Approval, hasEnded } from "./records";
@@ -17,6 +19,17 @@ import type { CaseDeps } from "./case-file";
 
 type DecisionsDeps = CaseDeps & { observedPlans: ObservedPlans; guarding: Guarding; replicas: Replicas };
 
+function tooLate(state: Approval["state"], detail: string | null): Failure {
+  const became = state === "no-changes" ? "found nothing to apply" : state === "failed" ? "has failed" : `is ${state}`;
+  return fail("stale", `It is too late to withdraw: the approval ${became}. ${detail ?? ""}`.trim(), { reason: state });
+}
+
+function whyAnother({ id, by }: Approval, shown: string | null | undefined): Failure | null {
+  if (shown === undefined || shown === id) return null;
+  const detail = `${by.name} has approved the plan meanwhile, and this would withdraw that approval. Nothing was done.`;
+  return fail("stale", detail, { reason: "changed" });
+}
+
 /** What an approver can decide besides a yes: take it back, say no, reopen, and ask again for a release. */
 export class Decisions {
   constructor(
@@ -24,15 +37,17 @@ export class Decisions {
     private readonly reconciler: ApprovalReconciler,
   ) {}
 
-  withdraw(user: User, planId: string, reason: string | undefined): Promise<Outcome<null>> {
+  /** `shown` is the id of the approval that the caller means. */
+  withdraw(user: User, planId: string, reason: string | undefined, shown?: string | null): Promise<Outcome<null>> {
     return this.decide(user, planId, async (_, approval) => {
-      if (!approval || hasEnded(approval)) return fail("stale", "This plan has no approval to withdraw.");
-      return this.takeBack(user, approval, reason?.trim() || null);
+      if (!approval) return fail("stale", "This plan has no approval to withdraw.");
+      if (hasEnded(approval)) return tooLate(approval.state, approval.detail);
+      return whyAnother(approval, shown) ?? this.takeBack(user, approval, reason?.trim() || null);
     });
   }
 
   /** Once the vote is part of an approval, that is withdrawn with it. */
-  withdrawVote(user: User, planId: string, reason: string | undefined): Promise<Outcome<null>> {
+  withdrawVote(user: User, planId: string, reason: string | undefined, shown?: string | null): Promise<Outcome<null>> {
     const { ledger, rules } = this.deps;
     const you = identify(user, rules.config);
     const isYours = (vote: Vote): boolean => isSamePerson(you, identify(vote.user, rules.config));
@@ -46,27 +61,37 @@ export class Decisions {
       }
       const isSpent =
         approval && !hasEnded(approval) && (await rules.store.votes(planId, approval.attempt)).some(isYours);
-      if (isSpent) return this.takeBack(user, approval, detail);
+      if (isSpent) return whyAnother(approval, shown) ?? this.takeBack(user, approval, detail);
       return fail("stale", "You have no vote on this plan to withdraw.", { reason: "no-vote" });
     });
   }
 
-  reject(user: User, planId: string, reason: string): Promise<Outcome<null>> {
+  reject(user: User, planId: string, reason: string, shown?: string | null): Promise<Outcome<null>> {
     const { ledger, fleet, observedPlans } = this.deps;
     return this.decide(user, planId, async (plan, approval) => {
-      if (await ledger.read.rejection(planId)) return done(null);
+      const events = [{ planId, kind: "rejected" as const, ...doneBy(user), detail: reason }];
+      const first = await ledger.read.rejection(planId);
+      if (first) {
+        // The first rejection stands, and a second person's reason joins it on the timeline.
+        const isRepeat = first.by.username === user.username && first.reason === reason;
+        const key = `rejected ${sha256(JSON.stringify([planId, first.at, user.username, reason]))}`;
+        if (!isRepeat) await ledger.enter({ stack: plan.stack, events: events.map((event) => ({ ...event, key })) });
+        return done(null);
+      }
       const standing = planStateOf(plan, fleet.stack(plan.stack), observedPlans.observed(plan.stack));
       const isUnderWay = approval !== undefined && !hasEnded(approval);
       if (standing.state !== "pending" && !(standing.state === "applying" && isUnderWay)) {
         return fail("stale", standing.detail, { reason: standing.state });
       }
+      const another = approval && isInProgress(approval) && whyAnother(approval, shown);
+      if (another) return another;
       const takenBack = isUnderWay ? await this.takeBack(user, approval, reason) : done(null);
       if (!takenBack.ok) return takenBack;
       await ledger.enter({
         stack: plan.stack,
         rejection: { planId, rejection: { by: personOf(user), reason, at: new Date().toISOString() } },
         also: changeVotes(await this.openVotes(planId, approval)),
-        events: [{ planId, kind: "rejected", ...doneBy(user), detail: reason }],
+        events,
       });
       return done(null);
     });
@@ -103,8 +128,7 @@ export class Decisions {
     const step = await this.reconciler.decide(approval, withdrawal);
     if (!step.ok) return step;
     const { effect } = step.value;
-    if (effect?.do !== "refuse") return done(null);
-    return fail("stale", `It is too late to withdraw: the approval is ${effect.state}.`, { reason: effect.state });
+    return effect?.do === "refuse" ? tooLate(effect.state, null) : done(null);
   }
 
   private openVotes(planId: string, latest: Approval | undefined): Promise<Vote[]> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { held, gitChange, changesOrPreviews } from "@/lib/proposal/schema";
+import { held, gitChange, gitPreview, changesOrPreviews } from "@/lib/proposal/schema";
 import { approvalState, consent } from "@/lib/rules/schema";
 import { flag, maybeText, named, person, problem, text, texts, time } from "@/lib/schema";
 import { stackRef, cause } from "@/lib/stack/schema";
@@ -18,7 +18,8 @@ export const approval = named(
     by: person,
     comment: maybeText,
     createdAt: time,
-    withdrawn: flag,
+    withdrawn: flag.describe("Taken back after the merge"),
+    isWithdrawing: flag.describe("Taken back, and its change is not closed yet"),
     appliedPlanId: maybeText,
     hasEnded: flag,
     unapproved: cause.optional().describe("Set if the apply that ended it does not count as approved"),
@@ -32,6 +33,25 @@ export const approval = named(
     }),
   }),
 );
+
+export const specMark = named(
+  "SpecMark",
+  z
+    .object({ workspace: text, path: text, destination: text, whole: text })
+    .describe("Stands for the stack's spec. Send it back in `previewed`"),
+);
+
+export const previewed = z
+  .object({
+    fingerprint: text.max(64).describe("The preview's"),
+    spec: specMark.nullable(),
+    approves: flag.describe("False if it was to be only a vote"),
+    waives: texts.describe("The sources of the requirements that an override was to set aside"),
+  })
+  .partial()
+  .describe("What you were shown. If the click would do anything else, or comes second, it is refused");
+
+const note = text.optional().describe("Why your click, or your comment, added nothing");
 
 const missing = texts.describe("What the rules still ask for");
 
@@ -76,16 +96,25 @@ export const timelineEvent = z.object({
 });
 
 const ofEachPlan = { planId: text, stack: stackRef.nullable() };
+const toRead = { fingerprint: text.optional().describe("In a preview, that of this plan's own change") };
 
 export const batchResult = named(
   "BatchResult",
   z.object({
     changes: changesOrPreviews,
+    later: z.array(gitPreview).optional().describe("In a preview, what the plans that need more votes will change"),
     plans: z.array(
       z.discriminatedUnion("result", [
-        z.object({ ...ofEachPlan, result: z.literal("ready") }).describe("Only in a preview"),
-        z.object({ ...ofEachPlan, result: z.literal("approved"), approvalId: text, branch: text, url: maybeText }),
-        z.object({ ...ofEachPlan, result: z.literal("voted"), missing }),
+        z.object({ ...ofEachPlan, result: z.literal("ready"), ...toRead }).describe("Only in a preview"),
+        z.object({
+          ...ofEachPlan,
+          result: z.literal("approved"),
+          approvalId: text,
+          branch: text,
+          url: maybeText,
+          note,
+        }),
+        z.object({ ...ofEachPlan, result: z.literal("voted"), missing, ...toRead }),
         z.object({ ...ofEachPlan, result: z.literal("left-out"), problem }),
       ]),
     ),

@@ -26,6 +26,8 @@ export interface Writes {
 
 const RECENT_PROPOSALS = 500;
 
+const isRequested = ({ by, kind }: Proposal): boolean => by !== null && kind !== "approve" && kind !== "release";
+
 /** Gives the proposal as it was. */
 async function writeProposal(db: Database, proposal: Proposal): Promise<Proposal | undefined> {
   const before = await db.selectFrom("proposals").select("data").where("id", "=", proposal.id).executeTakeFirst();
@@ -135,6 +137,20 @@ export class ApprovalStore {
     return recordsOf(
       this.db.selectFrom("proposals").select("data").orderBy("created_at", "desc").limit(RECENT_PROPOSALS),
     );
+  }
+
+  /** The actions and set-ups that people have asked for, newest first. */
+  async requestedSince(since: Date): Promise<Proposal[]> {
+    const recent = this.db.selectFrom("proposals").select("data").where("created_at", ">", since.toISOString());
+    // This only spares reading the many that are of approvals.
+    const likely = recent.where("data", "like", '%"approvalIds":[]%').where("data", "not like", '%"by":null%');
+    const found = await recordsOf<Proposal>(likely.orderBy("created_at", "desc").limit(RECENT_PROPOSALS));
+    return found.filter(isRequested);
+  }
+
+  async requested(id: string): Promise<Proposal | undefined> {
+    const found = await recordsOf<Proposal>(this.db.selectFrom("proposals").select("data").where("id", "=", id));
+    return found.find(isRequested);
   }
 
   /** The files of a repository in which plans have lately been approved, or approvals released. */

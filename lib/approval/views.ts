@@ -24,6 +24,7 @@ export async function viewApproval(
   return {
     ...{ id, state, branch: change.branch, url: change.url, detail, planId, planName, stack },
     ...{ by, comment, createdAt, withdrawn, appliedPlanId, hasEnded: hasEnded(approval), held, change },
+    isWithdrawing: state === "open" && approval.leaving?.cause === "withdrawn",
     consent: approval.consent,
     unapproved: hasEnded(approval) ? (await read.unapproved.underApproval(id))?.cause : undefined,
     release: { ...release, change: proposalId ? viewProposal(deps.remotes, await read.proposal(proposalId)) : null },

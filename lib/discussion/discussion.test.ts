@@ -53,6 +53,44 @@ test("a thread is carried where the change is the same, and an open one that is 
   });
 });
 
+test("open threads of all the plans since the last apply are counted, each once", async () => {
+  const { world, planId, open, view } = await start();
+  await open(planId, POOL, "Too small.");
+  await world.changeCode("web", codeOf(2));
+  const second = world.plan("web");
+  await open(second, POOL, "Still too small.");
+  await open(second, undefined, "And too late.");
+  await world.changeCode("web", codeOf(3));
+  expect((await view(world.plan("web"))).leftBehind).toEqual({
+    planId: second,
+    count: 3,
+    plans: [
+      { planId: second, count: 2 },
+      { planId, count: 1 },
+    ],
+  });
+});
+
+test("a repeated request posts once, and a reply reopens its thread", async () => {
+  const { world, planId, view } = await start();
+  const { discussion } = world.services;
+  const send = (text: string, user = VIEWER) => discussion.open(user, planId, { text, key: "k" });
+  const [first, second] = (await Promise.all([send("Why?"), send("Why?")])).map(valueOf);
+  expect(second).toEqual(first);
+  expect(problemOf(await send("Why now?")).reason).toBe("posted-already");
+  expect(valueOf(await send("Why?", APPROVER))).not.toEqual(first);
+
+  const reply = async () => valueOf(await discussion.reply(APPROVER, planId, first.id, "Because.", "r"));
+  const thread = async () => (await view(planId)).threads.find(({ id }) => id === first.id)!;
+  valueOf(await discussion.setResolved(VIEWER, planId, first.id, true));
+  await reply();
+  expect((await thread()).resolved).toBeNull();
+  valueOf(await discussion.setResolved(VIEWER, planId, first.id, true));
+  await reply();
+  const { resolved, comments } = await thread();
+  expect([resolved?.by.name, comments.map(({ key }) => key)]).toEqual(["Viewer", ["k", undefined]]);
+});
+
 test("who may do what, and what the trail keeps of it", async () => {
   const { world, planId, open, view } = await start();
   const { discussion, audit } = world.services;

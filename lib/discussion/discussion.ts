@@ -31,8 +31,24 @@ const RECENT_PLANS = 100;
 
 const newId = (): string => randomBytes(8).toString("hex");
 
-function newComment(user: User, text: string): Comment {
-  return { id: newId(), by: personOf(user), at: new Date().toISOString(), text };
+function newComment(user: User, text: string, key: string | undefined): Comment {
+  return { id: newId(), by: personOf(user), at: new Date().toISOString(), text, key };
+}
+
+/** What an earlier request with this key posted. */
+function repeated(
+  { comments }: Standing,
+  { username }: User,
+  { text, key }: { text: string; key?: string | undefined },
+): Outcome<{ thread: string; comment: string }> | null {
+  for (const [thread, ofThread] of key === undefined ? [] : comments) {
+    const comment = ofThread.find((one) => one.key === key && one.by.username === username);
+    if (!comment) continue;
+    if (comment.text === text || comment.text === null) return done({ thread, comment: comment.id });
+    const detail = "An earlier version of this comment did arrive, and is posted. This one is not.";
+    return fail("stale", detail, { reason: "posted-already" });
+  }
+  return null;
 }
 
 function lacksRoom({ comments }: Standing, { username }: User): Failure | null {
@@ -74,7 +90,9 @@ export class Discussion {
     const viewOf = ({ id, address, resolved, by, planId: origin }: Thread): ThreadView => ({
       ...{ id, address, resolved },
       carriedFrom: origin === planId ? null : origin,
-      comments: (comments.get(id) ?? []).map((one) => ({ ...one, isOwn: one.by.username === user.username })),
+      comments: (comments.get(id) ?? []).map(({ key, ...one }) =>
+        one.by.username === user.username ? { ...one, isOwn: true, key } : { ...one, isOwn: false },
+      ),
       mayResolve: mayApprove || by.username === user.username,
     });
     return done({ threads: threads.map(viewOf), leftBehind: await this.leftBehind(plan.value, all, threads) });
@@ -83,9 +101,11 @@ export class Discussion {
   open(
     user: User,
     planId: string,
-    input: { text: string; address?: string | undefined },
+    input: { text: string; address?: string | undefined; key?: string | undefined },
   ): Promise<Outcome<{ id: string }>> {
     return this.locked(user, planId, async (standing) => {
+      const earlier = repeated(standing, user, input);
+      if (earlier) return earlier.ok ? done({ id: earlier.value.thread }) : earlier;
       const { plan } = standing;
       const address = input.address ?? null;
       const likeness = (await this.likenesses(plan)).get(address);
@@ -94,20 +114,24 @@ export class Discussion {
       }
       const refusal = lacksRoom(standing, user);
       if (refusal) return refusal;
-      const comment = newComment(user, input.text);
+      const comment = newComment(user, input.text, input.key);
       const subject = { planId, uid: plan.uid, address, likeness };
       const thread: Thread = { id: newId(), ...subject, by: comment.by, createdAt: comment.at, resolved: null };
-      await this.enter(user, plan, thread, "commented", comment);
+      await this.enter(user, plan, thread, ["commented"], comment);
       return done({ id: thread.id });
     });
   }
 
-  reply(user: User, planId: string, threadId: string, text: string): Promise<Outcome<{ id: string }>> {
+  /** It reopens a resolved thread, which would otherwise fold the reply away unread. */
+  reply(user: User, planId: string, threadId: string, text: string, key?: string): Promise<Outcome<{ id: string }>> {
     return this.onThread(user, planId, threadId, async (standing, thread) => {
+      const earlier = repeated(standing, user, { text, key });
+      if (earlier) return earlier.ok ? done({ id: earlier.value.comment }) : earlier;
       const refusal = lacksRoom(standing, user);
       if (refusal) return refusal;
-      const comment = newComment(user, text);
-      await this.enter(user, standing.plan, thread, "commented", comment);
+      const comment = newComment(user, text, key);
+      const kinds = thread.resolved ? ["commented", "thread-reopened"] : ["commented"];
+      await this.enter(user, standing.plan, { ...thread, resolved: null }, kinds, comment);
       return done({ id: comment.id });
     });
   }
@@ -122,7 +146,7 @@ export class Discussion {
       }
       if (isResolved === (thread.resolved !== null)) return done(null);
       const resolved = isResolved ? { by: personOf(user), at: new Date().toISOString() } : null;
-      await this.enter(user, plan, { ...thread, resolved }, isResolved ? "thread-resolved" : "thread-reopened");
+      await this.enter(user, plan, { ...thread, resolved }, [isResolved ? "thread-resolved" : "thread-reopened"]);
       return done(null);
     });
   }
@@ -133,17 +157,17 @@ export class Discussion {
       const comment = comments.get(thread.id)?.find(({ id }) => id === commentId);
       if (!comment) return fail("not-found", "The thread has no such comment.");
       if (comment.by.username !== user.username) return fail("forbidden", "Only its author can remove a comment.");
-      if (comment.text !== null) await this.enter(user, plan, thread, "comment-removed", { ...comment, text: null });
+      if (comment.text !== null) await this.enter(user, plan, thread, ["comment-removed"], { ...comment, text: null });
       return done(null);
     });
   }
 
   /** The trail can never be changed, so it doesn't get the text: a secret that was pasted must be removable. */
-  private enter(user: User, plan: PlanRecord, thread: Thread, kind: string, comment?: Comment): Promise<void> {
+  private enter(user: User, plan: PlanRecord, thread: Thread, kinds: string[], comment?: Comment): Promise<void> {
     const { stack, id: planId, name } = plan;
     const facts = { plan: name, thread: thread.id };
     return this.deps.ledger.enter({
-      audit: [{ kind, stack, planId, actor: actorOf(user), address: thread.address, facts }],
+      audit: kinds.map((kind) => ({ kind, stack, planId, actor: actorOf(user), address: thread.address, facts })),
       also: async (transaction) => {
         await saveThread(transaction, stack, thread);
         if (comment) await saveComment(transaction, thread.id, comment);
@@ -175,15 +199,21 @@ export class Discussion {
 
   /** An objection must not vanish just because a later commit touched the resource. */
   private async leftBehind(plan: PlanRecord, all: Thread[], here: Thread[]): Promise<DiscussionView["leftBehind"]> {
-    const missing = all.filter((thread) => !thread.resolved && !here.includes(thread));
+    let missing = all.filter((thread) => !thread.resolved && !here.includes(thread));
     if (missing.length === 0) return null;
     const recent = await this.deps.plans.newest(RECENT_PLANS, plan.stack);
-    for (const before of recent.filter(({ uid, seenAt }) => uid === plan.uid && seenAt < plan.seenAt)) {
-      if (before.apply?.succeeded || before.prunedAt) break;
+    const earlier = recent.filter(({ uid, seenAt }) => uid === plan.uid && seenAt < plan.seenAt);
+    const end = earlier.findIndex(({ apply, prunedAt }) => apply?.succeeded || prunedAt);
+    const plans: { planId: string; count: number }[] = [];
+    // Oldest first, so that each thread counts once, where it was opened.
+    for (const before of earlier.slice(0, end < 0 ? undefined : end).reverse()) {
       if (!missing.some(({ planId }) => planId === before.id)) continue;
-      return { planId: before.id, count: (await this.threadsOn(before, missing)).length };
+      const threads = await this.threadsOn(before, missing);
+      missing = missing.filter((thread) => !threads.includes(thread));
+      plans.unshift({ planId: before.id, count: threads.length });
     }
-    return null;
+    const count = plans.reduce((sum, one) => sum + one.count, 0);
+    return plans[0] ? { planId: plans[0].planId, count, plans } : null;
   }
 
   private onThread<T>(

@@ -8,6 +8,7 @@ export const commentInput = z.object({
     .trim()
     .min(1, "Write something first.")
     .max(MAX_COMMENT_LENGTH, `A comment can have ${MAX_COMMENT_LENGTH} characters. Shorten it, or post it in parts.`),
+  key: z.string().min(1).max(64).optional().describe("Any text of your own. A repeat with the same key posts nothing"),
 });
 
 export const threadInput = commentInput.extend({
@@ -16,7 +17,14 @@ export const threadInput = commentInput.extend({
 
 const comment = named(
   "Comment",
-  z.object({ id: text, by: person, at: time, text: maybeText.describe("Null once removed"), isOwn: flag }),
+  z.object({
+    id: text,
+    by: person,
+    at: time,
+    text: maybeText.describe("Null once removed"),
+    isOwn: flag,
+    key: text.optional().describe("What you sent it with, if it is yours"),
+  }),
 );
 
 export const thread = named(
@@ -34,7 +42,11 @@ export const thread = named(
 export const discussion = z.object({
   threads: z.array(thread).describe("Oldest first"),
   leftBehind: z
-    .object({ planId: text, count })
+    .object({
+      planId: text.describe("The newest of `plans`"),
+      count: count.describe("In all of them"),
+      plans: z.array(z.object({ planId: text, count })).describe("Newest first"),
+    })
     .nullable()
-    .describe("Open threads of an earlier plan, whose subject is not the same in this one"),
+    .describe("Open threads of the plans since the last apply, whose subject is not the same in this one"),
 });

@@ -22,6 +22,8 @@ export interface Comment {
   at: string;
   /** Null once its author has removed it. */
   text: string | null;
+  /** Its author's name for the request that posted it. */
+  key?: string | undefined;
 }
 
 export type ThreadView = z.output<typeof schema.thread>;

@@ -108,6 +108,7 @@ export const stack = named(
     mayApprove: flag,
     actions: z.array(z.enum(STACK_ACTIONS)).describe("Those that fit it now"),
     changes: z.array(gitChange),
+    closedChanges: z.array(gitChange).describe("Closed unmerged in the last 30 days, and not asked for since"),
   }),
 );
 

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { mayMount, mountIntent } from "@/lib/actions/mounting";
 import type { StackActions } from "@/lib/actions/stack-actions";
+import { changesUnderWay, isPartOfSetUp } from "@/lib/actions/under-way";
 import { type Access, NO_STACK } from "@/lib/auth/access";
 import { type ProposalView, viewProposal } from "@/lib/proposal/views";
 import type { User } from "@/lib/user";
@@ -37,6 +38,7 @@ export interface SetUpItem extends StackRef {
   /** Its cluster's controller is not ready for the guard. */
   waits: boolean;
   mayApprove: boolean;
+  /** Its set-up, under way or closed unmerged. */
   change: ProposalView | null;
 }
 
@@ -107,6 +109,7 @@ export class Stacks {
     const code = findCode(stack, fleet.objects);
     const origin = findOrigin(stack, fleet.objects);
     const key = stackKey(stack);
+    const underWay = await changesUnderWay(this.deps.ledger);
     const isThis = (other: StackRef): boolean => other.name === stack.name && stackKey(other) === key;
     const dependants = fleet.stacks.filter(({ dependsOn }) => dependsOn.some(isThis));
     const isReleased = await awaitsSync(this.deps.ledger.read, stack);
@@ -134,14 +137,20 @@ export class Stacks {
       dependants: (await access.visible(user, dependants, refOf)).map((one) => namedWithState(one, stateOf)),
       // A yes from just before the cluster went away would offer actions that can only be refused.
       mayApprove: item.live && (await access.allows(user, "approve", stack)),
-      actions: this.actions.available(stack),
+      actions: this.actions.available(stack).filter((action) => !underWay(stack, action)),
+      closedChanges: (await this.actions.changes.closed()).get(key) ?? [],
       changes: (await this.changesByStack()).get(key) ?? [],
     });
   }
 
   /** The stacks that set-up would change. */
   async toSetUp(user: User): Promise<SetUpItem[]> {
-    const changes = await this.changesByStack((intent) => intent !== "mount");
+    const [underWay, closed] = [await changesUnderWay(this.deps.ledger), await this.actions.changes.closed()];
+    const changeOf = (stack: StackRef): ProposalView | null => {
+      const open = underWay(stack, "set-up");
+      if (open) return viewProposal(this.deps.remotes, open);
+      return closed.get(stackKey(stack))?.find(({ kind }) => isPartOfSetUp(kind)) ?? null;
+    };
     const lacking = (await this.visible(user))
       .map((stack) => ({ stack, needs: this.actions.setUpOf(stack) }))
       .filter(({ needs }) => needs.length > 0)
@@ -156,17 +165,17 @@ export class Stacks {
         ...item,
         waits: this.actions.holdsUp(item.cluster) !== null,
         mayApprove: await this.deps.access.allows(user, "approve", item),
-        change:
-          changes
-            .get(stackKey(item))
-            ?.find(({ kind }) => kind === "set-up" || item.needs.some((need) => need === kind)) ?? null,
+        change: changeOf(item),
       })),
     );
   }
 
   /** The stacks that this user can take off the approvals branch, as many as one change takes. */
   async mayLeaveBranch(user: User): Promise<StackRef[]> {
-    const onBranch = (await this.visible(user)).filter((stack) => stack.usesApprovalsBranch && !stack.isPreview);
+    const underWay = await changesUnderWay(this.deps.ledger);
+    const onBranch = (await this.visible(user)).filter(
+      (stack) => stack.usesApprovalsBranch && !stack.isPreview && !underWay(stack, "set-up"),
+    );
     const allowed = await Promise.all(onBranch.map((stack) => this.deps.access.allows(user, "approve", stack)));
     return onBranch
       .filter((_, index) => allowed[index])
@@ -202,12 +211,12 @@ export class Stacks {
     return items;
   }
 
-  private async changesByStack(isWanted = (_intent: string): boolean => true): Promise<Map<string, ProposalView[]>> {
+  private async changesByStack(): Promise<Map<string, ProposalView[]>> {
     const byStack = new Map<string, ProposalView[]>();
     for (const proposal of await this.deps.ledger.read.unsettledProposals()) {
       if (proposal.kind === "approve" || proposal.kind === "release") continue;
       const view = viewProposal(this.deps.remotes, proposal);
-      const keys = proposal.requests.flatMap(({ intent, stack }) => (isWanted(intent.kind) ? stackKey(stack) : []));
+      const keys = proposal.requests.map(({ stack }) => stackKey(stack));
       for (const key of new Set(keys)) byStack.set(key, [...(byStack.get(key) ?? []), view]);
     }
     return byStack;

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { ApprovalInput } from "@/lib/approval/approvals";
 import { lacksAuthority, visiblePlan } from "@/lib/approval/authority";
 import { type CaseFile, caseOf, voteLifeMs } from "@/lib/approval/case-file";
+import { specMarkOf, whyNotAsPreviewed } from "@/lib/approval/previewed";
 import { NO_CASE, type RulesView, viewCase } from "@/lib/approval/rules-view";
 import { compareCode } from "@/lib/approval/stack-code";
 import { lockStacks, type StackLock } from "@/lib/approval/stack-lock";
@@ -64,7 +65,9 @@ export class EarlyApprovals {
     });
     const mayApprove = await access.allows(user, "approve", record.primary);
     const obstacle = checked.ok ? null : checked.problem;
-    return done({ preview: { stack: record.primary, mayApprove, obstacle }, approvals });
+    const stack = fleet.stack(record.primary);
+    const spec = stack ? specMarkOf(stack) : null;
+    return done({ preview: { stack: record.primary, mayApprove, obstacle, spec }, approvals });
   }
 
   rules(user: User, planId: string): Promise<Outcome<RulesView> | null> {
@@ -87,7 +90,13 @@ export class EarlyApprovals {
   }
 
   /** Any approver may take back the whole approval. A vote that is part of one takes that with it. */
-  withdraw(user: User, planId: string, what: "approval" | "vote", reason = ""): Promise<Outcome<null> | null> {
+  withdraw(
+    user: User,
+    planId: string,
+    what: "approval" | "vote",
+    reason = "",
+    shown?: string | null,
+  ): Promise<Outcome<null> | null> {
     const { rules, ledger } = this.deps;
     return this.ofPreview(user, planId, (subject) =>
       this.decide(user, subject, async (lock) => {
@@ -99,6 +108,11 @@ export class EarlyApprovals {
         );
         if (what === "vote" && yours.length === 0) {
           return fail("stale", "You have no vote on this plan to withdraw.", { reason: "no-vote" });
+        }
+        if (shown !== undefined && shown !== (early.state === "approved" ? early.id : null)) {
+          return fail("stale", "The preview's approval has changed meanwhile. Nothing was done.", {
+            reason: "changed",
+          });
         }
         const detail = reason.trim() || null;
         if (what === "approval" || early.state === "approved" || yours.length === votes.length) {
@@ -181,8 +195,14 @@ export class EarlyApprovals {
     const file = await this.caseOf(subject, stack);
     const tried = tryVote(this.deps.rules, user, file, input);
     if (!tried.ok) return tried;
-    const unconfirmed = whyUnconfirmed(plan, stack, input.confirm);
-    if (unconfirmed) return unconfirmed;
+    if (input.previewed && earlier?.state === "approved" && tried.value.added) {
+      const detail = `This preview is approved already, by ${earlier.approvers.map(({ name }) => name).join(", ")}. Your vote was not recorded.`;
+      return fail("stale", detail, { reason: "approved-already" });
+    }
+    const refusal =
+      whyNotAsPreviewed(input.previewed, { stack, cast: tried.value, comment: input.comment }) ??
+      whyUnconfirmed(plan, stack, input.confirm);
+    if (refusal) return refusal;
 
     const opened = earlier ?? {
       ...{ id: randomBytes(8).toString("hex"), state: "voting" as const, detail: null, approvers: [] },

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { specMark } from "@/lib/approval/schema";
 import { summary } from "@/lib/plan/schema";
 import { count, flag, maybeText, named, person, problem, text, texts, time } from "@/lib/schema";
 import { phase, stackRef } from "@/lib/stack/schema";
@@ -56,6 +57,7 @@ export const earlyStatus = named(
         stack: stackRef.describe("The real stack, whose rules hold and whose name confirms"),
         mayApprove: flag,
         obstacle: problem.nullable().describe("Why it can't be approved now, whatever the rules say"),
+        spec: specMark.nullable(),
       })
       .nullable()
       .describe("Null unless the plan is a preview"),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, maybeText, named, text, texts, time } from "@/lib/schema";
+import { count, flag, maybeText, named, text, texts, time } from "@/lib/schema";
 import { STACK_ACTIONS } from "@/lib/stack/actions";
 
 const delivery = z.enum(["pull-request", "auto-merge", "direct"]);
@@ -21,6 +21,8 @@ export const gitChange = named(
     by: maybeText,
     note: maybeText.describe("What holds it up"),
     createdAt: time,
+    stacks: count.describe("How many stacks share it"),
+    isClosing: flag.describe("It is to be closed, and the host has yet to do that"),
   }),
 );
 
@@ -34,6 +36,7 @@ export const gitPreview = named(
     patch: text.describe("A unified diff. Empty for those who may not approve"),
     held,
     warnings: texts,
+    fingerprint: text.describe("Send it back in `previewed`, and any other change is refused"),
   }),
 );
 

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { stackKey } from "@/lib/stack/ref";
 import { isUnderWay, type Proposal } from "./records";
 import type { Remotes } from "./remotes";
 import type * as schema from "./schema";
@@ -16,5 +17,7 @@ export function viewProposal(remotes: Remotes, proposal: Proposal): ProposalView
     number: pullRequest?.number ?? null,
     noun: delivery === "direct" ? "commit" : remote.ok ? remote.value.forge.noun : "pull request",
     by: proposal.by?.name ?? null,
+    stacks: new Set(proposal.requests.map(({ stack }) => stackKey(stack))).size,
+    isClosing: isUnderWay(proposal) && proposal.closing !== null,
   };
 }

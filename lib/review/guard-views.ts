@@ -1,3 +1,4 @@
+import { changesUnderWay } from "@/lib/actions/under-way";
 import type { Ledger } from "@/lib/approval/ledger";
 import { isSettled } from "@/lib/approval/records";
 import type { ObservedPlans } from "@/lib/archive/observed-plans";
@@ -34,6 +35,7 @@ export interface StackGuard {
   snippet: string | null;
   /** Its plans can't be approved until set-up has guarded it. */
   needsSetUp: boolean;
+  isBeingSetUp: boolean;
   /** What its controller lacks, where set-up doesn't see to that. */
   controllerSnippets: Snippet[];
   lastCall: Pick<Caller, "at" | "certificateExpiresAt"> | null;
@@ -88,6 +90,7 @@ export class GuardViews {
         : "It plans remotely or has no backend, so a webhook would break it.",
       snippet: url && isByHand && stack.hasPlanFile ? webhookLines(url) : null,
       needsSetUp,
+      isBeingSetUp: needsSetUp && (await changesUnderWay(this.deps.ledger))(ref, "set-up") !== undefined,
       controllerSnippets: (isOnItsOwn && notReady?.snippets) || [],
       lastCall: caller ? { at: caller.at, certificateExpiresAt: caller.certificateExpiresAt } : null,
       isUnreachable: cannotReachGuard(guarding, stack),

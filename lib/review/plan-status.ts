@@ -1,4 +1,7 @@
 import type { z } from "zod";
+import { changesUnderWay } from "@/lib/actions/under-way";
+import { specMarkOf } from "@/lib/approval/previewed";
+import { viewProposal } from "@/lib/proposal/views";
 import type { Ledger } from "@/lib/approval/ledger";
 import type { RecheckDeps } from "@/lib/approval/recheck";
 import { viewApproval } from "@/lib/approval/views";
@@ -30,11 +33,15 @@ export async function planStatusOf(
   const { read } = deps.ledger;
   const approval = await read.latestApproval(id);
   const live = deps.fleet.stack(stack);
+  const needsSetUp = live !== undefined && awaitsGuard(deps, live);
+  const setUp = needsSetUp && (await changesUnderWay(deps.ledger))(stack, "set-up");
   return done({
     ...{ id, name, revision, unparsedLines, stack, summary, risk, mode, plannedAt, apply, unapproved },
     standing: plans.standing(found.value),
     mayApprove: await deps.access.allows(user, "approve", stack),
-    needsSetUp: live !== undefined && awaitsGuard(deps, live),
+    needsSetUp,
+    setUp: setUp ? viewProposal(deps.remotes, setUp) : null,
+    spec: live ? specMarkOf(live) : null,
     approval: approval ? await viewApproval(deps, approval) : null,
     rejection: await read.rejection(id),
     approvedPlanId: (await read.approvalBehind(found.value))?.planId ?? null,

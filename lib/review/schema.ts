@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { approval, rejection, timelineEvent } from "@/lib/approval/schema";
+import { gitChange } from "@/lib/proposal/schema";
+import { approval, rejection, timelineEvent, specMark } from "@/lib/approval/schema";
 import { planContent, risk, summary } from "@/lib/plan/schema";
 import { count, flag, maybeText, named, text, time } from "@/lib/schema";
 import { stackRef, planState, mode, cause, stateOfPlan } from "@/lib/stack/schema";
@@ -35,6 +36,8 @@ export const planStatus = named(
     standing: stateOfPlan,
     mayApprove: flag,
     needsSetUp: z.boolean().describe("Its stack must be guarded first, which set-up does"),
+    setUp: gitChange.nullable().describe("That set-up, while it is on its way into Git"),
+    spec: specMark.nullable(),
     approval: approval.nullable().describe("The latest"),
     rejection: rejection.nullable(),
     approvedPlanId: maybeText.describe("Set if this plan was applied under an approval of other changes"),

@@ -8,6 +8,8 @@ export interface Cast {
   added: Ballot | null;
   /** The same person's earlier votes, which `added` takes the place of. */
   replaced: Ballot[];
+  /** Where nothing is added, the vote that stays. */
+  earlier?: Ballot["vote"] | undefined;
   assessment: Assessment;
 }
 
@@ -50,5 +52,5 @@ export function cast(facts: Case, ballot: Ballot, overrideReason?: string): Outc
       !earlier.flaw &&
       quorumsIn(facts).every((quorum) => objection(quorum, ballot, facts) || !objection(quorum, earlier, facts)),
   );
-  return done(isRepeat ? { added: null, replaced: [], assessment: assess(facts) } : plain);
+  return done(isRepeat ? { added: null, replaced: [], earlier: replaced[0]?.vote, assessment: assess(facts) } : plain);
 }

@@ -50,6 +50,13 @@ export const rows: Row[] = [
   { route: `GET /api/v1${STACK}`, expect: SEE, namesTarget: true },
   { route: `GET /api/v1${STACK}/actions/[action]`, expect: APPROVE, params: () => ({ action: "suspend" }) },
   { route: `POST /api/v1${STACK}/actions/[action]`, expect: APPROVE, params: () => ({ action: "suspend" }) },
+  {
+    route: `DELETE /api/v1${STACK}/changes/[change]`,
+    expect: APPROVE,
+    params: async ({ call, cluster, namespace, name }) => ({
+      change: (await call("POST", `/api/v1/stacks/${cluster}/${namespace}/${name}/actions/suspend`, {})).id,
+    }),
+  },
 
   { route: "GET /plans/[id]", expect: SEE_PAGE, namesTarget: true },
   { route: "GET /plans/[id]/compare/[other]", expect: SEE_PAGE, namesTarget: true },

@@ -4,7 +4,7 @@ import { stackQuery } from "@/lib/stack/filter";
 import { stackRef } from "@/lib/stack/schema";
 import { operation } from "../operation";
 import { problem } from "@/lib/schema";
-import { setUpInput } from "../inputs";
+import { actionInput, closingInput, setUpInput } from "../inputs";
 import { stack, stackPage } from "@/lib/fleet/schema";
 import { pullRequestPreview } from "@/lib/preview/schema";
 import { logPage, troubles, runList } from "@/lib/troubleshooting/schema";
@@ -42,6 +42,17 @@ export const takeAction = operation({
   method: "POST",
   path: `${STACK}/actions/{action}`,
   summary: "Take an action, as a change to Git",
+  body: actionInput,
+  response: gitChange,
+  refusals: ["stale", "refused"],
+});
+
+export const withdrawChange = operation({
+  id: "withdrawChange",
+  method: "DELETE",
+  path: `${STACK}/changes/{change}`,
+  summary: "Withdraw an action or a set-up that is not merged",
+  body: closingInput,
   response: gitChange,
   refusals: ["stale", "refused"],
 });

@@ -7,6 +7,6 @@ export const GET = route(getPlanStatus, ({ params, user }) => server().planStatu
 export const DELETE = route(
   withdrawApproval,
   async ({ params, body, user }) =>
-    (await server().early.withdraw(user, params.id, "approval", body.reason)) ??
-    server().decisions.withdraw(user, params.id, body.reason),
+    (await server().early.withdraw(user, params.id, "approval", body.reason, body.approval)) ??
+    server().decisions.withdraw(user, params.id, body.reason, body.approval),
 );

@@ -6,6 +6,6 @@ export const GET = route(previewAction, ({ params: { action, ...stack }, user })
   server().actions.preview(user, stack, action),
 );
 
-export const POST = route(takeAction, ({ params: { action, ...stack }, user }) =>
-  server().actions.take(user, stack, action),
+export const POST = route(takeAction, ({ params: { action, ...stack }, body, user }) =>
+  server().actions.take(user, stack, action, body.previewed),
 );
