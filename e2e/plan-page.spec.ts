@@ -2,7 +2,8 @@ import { readFile } from "node:fs/promises";
 import { type Cookie, expect, type Locator, type Page, request, test as base } from "@playwright/test";
 import { type PlanServer, recordedPlan, servePlans, stackThatPlans } from "@/bench/plan-server";
 import { accounts } from "@/demo/platform/accounts";
-import { textUpdate } from "@/lib/plan/testing/plans";
+import { manyUpdates, oneLargeValue } from "@/lib/plan/testing/large-plans";
+import { jsonUpdate, textUpdate } from "@/lib/plan/testing/plans";
 import { COLOUR_RULES, violations } from "./harness/axe";
 
 const policies = recordedPlan("vault-policies/tofu.txt");
@@ -19,6 +20,17 @@ const hostile = textUpdate(`
   "example_thing.main",
   'example_thing.main["<img src=x>\u202e"]',
 );
+
+/** Too long to come with its page. Its last 300 changes are alike, and destroy. */
+const long = manyUpdates(400).replace(
+  /Plan: .*/,
+  Array.from(
+    { length: 300 },
+    (_, n) =>
+      `  # example_old.o[${n}] will be destroyed\n  - resource "example_old" "o" {\n      - size = 1 -> null\n    }\n\n`,
+  ).join("") + "Plan: 0 to add, 400 to change, 300 to destroy.",
+);
+const escaped = jsonUpdate({ before: { body: "x" }, after: { body: 'x {"title":"Gr\\u00f6\\u00dfe"}' } });
 
 let server: PlanServer;
 let session: Cookie[];
@@ -44,6 +56,9 @@ base.beforeAll(async () => {
     stackThatPlans("replanned", policies, policiesLater),
     stackThatPlans("secrets-json", recordedPlan("secrets/tofu.json")),
     stackThatPlans("large", recordedPlan("size-10mb/tofu.txt.gz")),
+    stackThatPlans("long", long),
+    stackThatPlans("huge-value", oneLargeValue(200_000)),
+    stackThatPlans("escaped", escaped),
     stackThatPlans("hostile", hostile),
     stackThatPlans("cut-short", destroy.slice(0, destroy.indexOf("      - local "))),
     stackThatPlans(
@@ -239,6 +254,117 @@ test("search reaches lines that the page has not loaded", async ({ page }) => {
   await expect(headings(page).first()).toHaveText("grafana_dashboard.tenant[0]");
 });
 
+test("what is on the screen, or copied from the raw text, is found and marked", async ({ page }) => {
+  const padded = policies.split("\n").find((line) => /~ token_ttl {2}/.test(line))!;
+  for (const [stack, query, marked] of [
+    ["policies", "token_ttl = 3600 → 86400", ["token_ttl", "3600", "86400"]],
+    ["policies", padded, ["token_ttl", "3600", "86400"]],
+    ["many-alike", 'role = "admin"', ["role", '"admin"']],
+    ["escaped", "Größe", ["Gr\\\\u00f6\\\\u00dfe"]],
+  ] as const) {
+    await open(page, stack);
+    await page.getByRole("searchbox").fill(query);
+    await page.keyboard.press("Enter");
+    await expect(page.getByRole("search")).toContainText("1 of 1");
+    await expect(page.locator("[data-target] mark")).toHaveText([...marked]);
+  }
+});
+
+test("the raw text is searched, on all of its pages", async ({ page }) => {
+  await open(page, "long");
+  await page.getByRole("searchbox").fill("r399 will be updated");
+  await page.getByRole("button", { name: "The raw text has 1 match" }).click();
+  await expect(page.getByRole("search")).toContainText("1 match");
+  await page.keyboard.press("n");
+  await expect(page.locator("[data-target] mark")).toHaveText("r399 will be updated");
+  await expect(page.locator("[data-target]")).toBeInViewport();
+  await expect(page.getByRole("search")).toContainText("1 of 1");
+  await page.getByRole("searchbox").fill("ttl = 300 → 601");
+  await page.keyboard.press("Enter");
+  await expect(page.locator("[data-target] mark")).toHaveText(/ttl += 300 -> 601/);
+});
+
+test("a link wins over a search, and one to a missing line says so", async ({ page }) => {
+  await open(page, "many-alike", "?q=admin#terraform_data.member[5]:L3");
+  await expect(card(page, "terraform_data.member[5]").locator("[data-target] > a")).toHaveText("3");
+  await expect(page.locator("[data-target]")).toBeInViewport();
+  await expect(page.getByRole("searchbox")).toHaveValue("");
+
+  await open(page, "policies", "#vault_policy.developers:L999");
+  await expect(
+    current(page).getByText(/^The link names line 999, but this change has only \d+ lines/),
+  ).toBeInViewport();
+  await page.evaluate(() => (location.hash = "#text:L999"));
+  await expect(page.getByText(/^The link names line 999, but this text has only \d+ lines/)).toBeInViewport();
+});
+
+test("clearing a search stays at the match, or goes back to where the search began", async ({ page }) => {
+  await open(page, "long");
+  await page.getByRole("searchbox").fill("host-333.");
+  await page.keyboard.press("Enter");
+  await expect(cards(page)).toHaveCount(1);
+  await page.getByRole("searchbox").fill("");
+  await expect(card(page, "example_record.r334")).toBeVisible();
+  await expect(card(page, "example_record.r333").locator("[data-target]")).toBeInViewport();
+
+  await page.getByRole("searchbox").fill("host-7.");
+  await expect(headings(page)).toHaveText(["example_record.r7"]);
+  await page.getByRole("button", { name: "Show all" }).click();
+  await expect(card(page, "example_record.r333").locator("[data-target]")).toBeInViewport();
+});
+
+test("a long plan sends its top, counts all, and fetches the rest once it is reached", async ({ page }) => {
+  const fetched: string[] = [];
+  page.on("request", (asked) => asked.url().includes("/entries") && fetched.push(asked.url()));
+  await open(page, "long");
+  expect(await page.content()).not.toContain("r399");
+  await expect(chip(page, /Update/)).toHaveText(/400$/);
+  await expect(verdict(page)).toContainText(/Destroyed 300.*and 299 alike/);
+  await expect(page.getByText("0 of 700 viewed")).toBeVisible();
+  for (const key of "jjj") await page.keyboard.press(key);
+  await expect(headings(current(page))).toHaveText("example_record.r1");
+  expect(fetched).toEqual([]);
+
+  await page.evaluate(() => scrollTo(0, document.documentElement.scrollHeight));
+  await expect(
+    headings(page)
+      .filter({ hasText: /r3\d\d$/ })
+      .first(),
+  ).toBeVisible();
+  expect(fetched).toHaveLength(1);
+
+  await open(page, "long", "?action=delete");
+  await expect(page.locator("[data-left-out]")).toContainText("Showing 300 of 700");
+  await open(page, "long", "#example_old.o[250]");
+  await expect(headings(current(page))).toHaveText("example_old.o[250]");
+  await expect(headings(current(page))).toBeInViewport();
+});
+
+test("ticks and keys wait for a long plan's list, which says so when it can't be had", async ({ page }) => {
+  await page.route("**/entries?*", (route) => route.abort());
+  await open(page, "long");
+  await cards(page).first().getByLabel("Viewed").check();
+  await expect(page.getByRole("alert").filter({ hasText: "could not be listed" })).toBeVisible();
+  for (const key of "dv") await page.keyboard.press(key);
+  await page.unroute("**/entries?*");
+  await page.getByRole("button", { name: "Try again" }).click();
+  // The tick marks all 300, and `v` then takes them back.
+  await expect(page.getByRole("alert").filter({ hasText: "could not be listed" })).toHaveCount(0);
+  await expect(cards(page).first().getByLabel("Viewed")).not.toBeChecked();
+  await page.keyboard.press("v");
+  await expect(page.getByText("300 of 700 viewed")).toBeVisible();
+  await page.reload();
+  await expect(page.getByText("300 of 700 viewed")).toBeVisible();
+});
+
+test("a huge value's middle comes when it is asked for", async ({ page }) => {
+  const middle = oneLargeValue(200_000).slice(150_000, 150_040);
+  await open(page, "huge-value");
+  expect(await page.content()).not.toContain(middle);
+  await page.getByRole("button", { name: "Show 99,402 more characters" }).last().click();
+  await expect(cards(page)).toContainText(middle);
+});
+
 test("look-alike changes fold, the odd one stands alone, and a link opens the fold", async ({ page }) => {
   await open(page, "many-alike");
   await expect(headings(page)).toHaveText(["terraform_data.member[0]", "terraform_data.member[137]"]);
@@ -359,7 +485,7 @@ test("no secret reaches a page, an answer or the log", async ({ page }) => {
     await expect(page.getByText("(sensitive value)").first()).toBeVisible();
     const anchors = await cards(page).evaluateAll((all) => all.map((each) => each.dataset.anchor ?? ""));
     const lines = anchors.map((anchor) => `/lines?${new URLSearchParams({ change: anchor, unfold: "1-5000" })}`);
-    const answers = ["", "/text", "/download", "/markdown", "/code", ...lines].map(
+    const answers = ["", "/entries", "/text", "/download", "/markdown", "/code", ...lines].map(
       (path) => `/api/v1/plans/${id}${path}`,
     );
     for (const path of [`/plans/${id}`, `/plans/${await server.planId("policies")}/compare/${id}`, ...answers]) {
@@ -380,7 +506,16 @@ test("each route checks access and its input", async ({ request: client }) => {
     return (await client.get(server.url + path, { headers })).status();
   };
   const { viewer, paymentsApprover } = server.tokens;
-  for (const route of ["lines?change=vault_policy.auditors", "search?q=a", "text", "download", "markdown", "code"]) {
+  for (const route of [
+    "lines?change=vault_policy.auditors",
+    "search?q=a",
+    "search?q=a&in=text",
+    "entries",
+    "text",
+    "download",
+    "markdown",
+    "code",
+  ]) {
     const path = `/api/v1/plans/${id}/${route}`;
     expect([route, await status(path), await status(path, paymentsApprover), await status(path, viewer)]).toEqual([
       route,
@@ -397,6 +532,7 @@ test("each route checks access and its input", async ({ request: client }) => {
     "lines?change=x": 404,
     search: 400,
     "search?q=a&against=x": 404,
+    "entries?since=x": 404,
     "text?from=0": 400,
   };
   for (const [route, expected] of Object.entries(bad)) {
@@ -413,6 +549,7 @@ const SCREENS: [stack: string, rest: string, shows: string][] = [
   ["moved", "", "moved in the list"],
   ["hostile", "", "U+202E"],
   ["many-alike", "", "and 198 alike"],
+  ["long", "", "Loading 321 changes"],
   ["unknown-text", "?view=text", "with secrets masked"],
 ];
 

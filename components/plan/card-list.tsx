@@ -9,15 +9,21 @@ import { bodyHeight } from "./change-body";
 const WHOLE_LINES = 1500;
 const WHOLE_CARDS = 40;
 const HEAD_HEIGHT = 50;
+/** The rest of a list is asked for this many cards ahead. */
+const AHEAD = 20;
 
 interface CardListProps {
   cards: Card[];
   /** The anchor of a card that stays in the page wherever it is, since it has or is about to get the focus. */
   pinned: string | undefined;
+  /** How many cards follow that are not here yet, what stands for them, and what asks for them. */
+  rest: number;
+  standIn: ReactNode;
+  onNearEnd(): void;
   children(card: Card): ReactNode;
 }
 
-export function CardList({ cards, pinned, children }: CardListProps): ReactNode {
+export function CardList({ cards, pinned, rest, standIn, onNearEnd, children }: CardListProps): ReactNode {
   const list = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
   useEffect(() => {
@@ -55,6 +61,12 @@ export function CardList({ cards, pinned, children }: CardListProps): ReactNode 
   }, [virtualizer]);
 
   const items = virtualizer.getVirtualItems();
+  const isNearEnd = rest > 0 && (items.at(-1)?.index ?? 0) >= cards.length - AHEAD;
+  useEffect(() => {
+    if (isNearEnd) onNearEnd();
+  }, [isNearEnd, onNearEnd]);
+  // The page has about its full height from the start, so that the scrollbar and the End key mean what they say.
+  const restHeight = rest > 0 ? Math.round((rest * virtualizer.getTotalSize()) / cards.length) : undefined;
   return (
     <div ref={list}>
       {items.map((item, index) => {
@@ -69,6 +81,11 @@ export function CardList({ cards, pinned, children }: CardListProps): ReactNode 
         );
       })}
       <Spacer height={virtualizer.getTotalSize() + top - (items.at(-1)?.end ?? top)} />
+      {standIn && (
+        <div style={{ minHeight: restHeight, overflowAnchor: "none" }}>
+          <div className="sticky top-(--stuck)">{standIn}</div>
+        </div>
+      )}
     </div>
   );
 }

@@ -5,11 +5,12 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { api } from "@/components/ui/api";
 import { Button } from "@/components/ui/button";
 import type { Entry } from "@/lib/plan/review/entry";
-import type { Excerpt, Span } from "@/lib/plan/review/row";
+import { type Excerpt, isGap, type Span } from "@/lib/plan/review/row";
 import { newestThatFit, writeSpans } from "@/lib/plan/review/spans";
 import { counted } from "@/lib/plan/review/wording";
 import { DiffLines } from "./diff-lines";
 import { GistList } from "./gist-list";
+import { MissingLine } from "./missing-line";
 import { type Source, sourcePath } from "./source";
 import { isDue, type Jump } from "./use-navigation";
 
@@ -69,9 +70,12 @@ export function ChangeBody({ source, entry, first, unfolded, matches, jump, spli
       </p>
     );
   }
-  if (excerpt.parts.length === 0) return <p className="px-3 py-2 text-xs text-muted">The plan shows no attributes.</p>;
+  const last = excerpt.parts.at(-1);
+  if (!last) return <p className="px-3 py-2 text-xs text-muted">The plan shows no attributes.</p>;
+  const total = isGap(last) ? last.from + last.count - 1 : last.line;
   return (
     <div ref={body}>
+      {jump?.line !== undefined && jump.line > total && <MissingLine line={jump.line} total={total} of="change" />}
       {excerpt.gists.map((gist, index) => (
         <GistList key={index} anchor={entry.anchor} gist={gist} />
       ))}

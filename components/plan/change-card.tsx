@@ -4,11 +4,13 @@ import clsx from "clsx";
 import { ChevronDown, ChevronRight, Layers } from "lucide-react";
 import { memo, type ReactNode, useEffect, useRef } from "react";
 import { PolicyFindings } from "@/components/approval/policy-findings";
+import { useRules } from "@/components/approval/use-rules";
 import { useCardDiscussion } from "@/components/discussion/card-discussion";
+import { useDiscussion } from "@/components/discussion/use-discussion";
 import { Badge } from "@/components/ui/badge";
 import { VisibleText, visible } from "@/components/ui/visible-text";
-import type { Card } from "@/lib/plan/review/cards";
-import { type Entry, hashOf, isDestructive, verbOf } from "@/lib/plan/review/entry";
+import { type Card, changesIn, NAMED_MEMBERS } from "@/lib/plan/review/cards";
+import { hashOf, isDestructive, verbOf } from "@/lib/plan/review/entry";
 import { counted, grouped } from "@/lib/plan/review/wording";
 import { type BodyProps, ChangeBody } from "./change-body";
 import { ActionBadge, SinceBadge, TraitBadges } from "./entry-badges";
@@ -17,6 +19,8 @@ import { ChangeOrigin } from "./origin";
 import { isDue } from "./use-navigation";
 
 export interface CardActions {
+  /** Asks for the whole list. */
+  need(): void;
   focus(card: Card): void;
   setOpen(card: Card, open: boolean): void;
   /** Absent where there is nothing to mark. */
@@ -89,7 +93,7 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
           </h3>
           {members.length > 1 && (
             <Badge tone="accent">
-              <Layers aria-hidden className="size-3" /> and {grouped(members.length - 1)} alike
+              <Layers aria-hidden className="size-3" /> and {grouped(changesIn([card]) - 1)} alike
             </Badge>
           )}
           {card.unlike && <Badge tone="warn">Unlike the other {grouped(card.unlike)}</Badge>}
@@ -117,7 +121,8 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
       {planId !== null && entry.section === "changes" && (
         <PolicyFindings planId={planId} address={members.map(({ address }) => address)} />
       )}
-      {open && members.length > 1 && <Alike members={members} onSeparate={() => actions.separate(card)} />}
+      {planId !== null && card.more && <NeedsMembers planId={planId} need={actions.need} />}
+      {open && members.length > 1 && <Alike card={card} onSeparate={() => actions.separate(card)} />}
       {open && <ChangeBody entry={entry} {...body} />}
       {open && planId !== null && entry.section === "changes" && (
         <ChangeOrigin source={body.source} anchor={entry.anchor} />
@@ -127,11 +132,21 @@ export const ChangeCard = memo(function ChangeCard(props: CardProps): ReactNode 
   );
 });
 
-const NAMED = 4;
+/** A thread or a policy's finding may be about a member that the card was sent without. */
+function NeedsMembers({ planId, need }: { planId: string; need(): void }): ReactNode {
+  const { requirements = [], policies = [] } = useRules(planId).data ?? {};
+  const threads = useDiscussion(planId).data?.threads ?? [];
+  const said = [...requirements, ...policies.flatMap(({ findings }) => findings)];
+  const isNeeded = threads.length > 0 || said.some(({ addresses }) => addresses.length > 0);
+  useEffect(() => {
+    if (isNeeded) need();
+  }, [isNeeded, need]);
+  return null;
+}
 
-function Alike({ members, onSeparate }: { members: Entry[]; onSeparate(): void }): ReactNode {
-  const others = members.slice(1, 1 + NAMED);
-  const rest = members.length - 1 - others.length;
+function Alike({ card, onSeparate }: { card: Card; onSeparate(): void }): ReactNode {
+  const others = card.members.slice(1, NAMED_MEMBERS);
+  const rest = changesIn([card]) - 1 - others.length;
   return (
     <div className="border-b bg-page px-3 py-2 text-xs leading-5 wrap-anywhere">
       <p>
@@ -144,7 +159,7 @@ function Alike({ members, onSeparate }: { members: Entry[]; onSeparate(): void }
       <p className="text-muted">
         Their unchanged values, such as ids, and any secrets can differ.{" "}
         <button type="button" className="link" onClick={onSeparate}>
-          Show all {grouped(members.length)} one by one
+          Show all {grouped(changesIn([card]))} one by one
         </button>
       </p>
     </div>

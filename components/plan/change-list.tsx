@@ -6,29 +6,25 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Empty } from "@/components/ui/page";
-import type { Entry } from "@/lib/plan/review/entry";
 import type { Trait } from "@/lib/plan/review/filters";
-import type { Excerpt } from "@/lib/plan/review/row";
 import { counted, grouped } from "@/lib/plan/review/wording";
 import { CardList } from "./card-list";
 import { ChangeCard } from "./change-card";
 import { FilterBar, LeftOut } from "./filter-bar";
 import { KeyHelp } from "./key-help";
-import { Query } from "./marked-text";
+import { MarkMatches } from "./marked-text";
 import { Outline } from "./outline";
-import { SearchBox } from "./search-box";
-import type { Source } from "./source";
+import { RestOfList } from "./rest-of-list";
+import { matchStatus, SearchBox } from "./search-box";
+import type { Listing, Source } from "./source";
+import { setParams } from "./url-state";
+import { useKeptPlace } from "./use-kept-place";
 import { useKeys } from "./use-keys";
 import type { Review } from "./use-review";
 import { type Matches, matchesOf, useReviewKeys } from "./use-review-keys";
+import { useSearch } from "./use-search";
 import { useStored } from "./use-stored";
 import type { Toast } from "./use-toast";
-
-export interface Listing {
-  source: Source;
-  entries: Entry[];
-  excerpts: [anchor: string, excerpt: Excerpt][];
-}
 
 interface ChangeListProps extends Listing {
   review: Review;
@@ -38,26 +34,34 @@ interface ChangeListProps extends Listing {
 }
 
 /** The toolbar, the outline and the cards. */
-export function ChangeList({ source, entries, excerpts, review, toast, beside }: ChangeListProps): ReactNode {
-  const { filters, search, viewed, shown, cards, navigation, actions } = review;
+export function ChangeList({
+  source,
+  opening: { counts },
+  excerpts,
+  review,
+  toast,
+  beside,
+}: ChangeListProps): ReactNode {
+  const { filters, search, viewed, list, shown, cards, rest, navigation, actions } = review;
   const first = useMemo(() => new Map(excerpts), [excerpts]);
   const [layout, setLayout] = useStored("layout");
   const [outlineOpen, setOutlineOpen] = useState(false);
   const split = layout === "split";
   const toggleSplit = (): void => setLayout((old) => (old === "split" ? "" : "split"));
   const matches = matchesOf(review);
-  useReviewKeys(review, matches, toast, source);
+  useReviewKeys(review, toast, source);
+  useKeptPlace(review);
   useKeys({ s: toggleSplit });
 
   const comparing = source.against !== undefined;
   const traits: Trait[] = comparing ? ["data", "access"] : ["data", "access", "since", "unviewed"];
-  const viewedCount = entries.filter((entry) => viewed.has(entry.mark)).length;
+  const viewedCount = useMemo(() => list.all?.filter(({ mark }) => viewed.has(mark)).length ?? 0, [list.all, viewed]);
   const Layout = split ? Rows2 : Columns2;
-  const stuck = shown.length < entries.length ? "[--stuck:4.875rem]" : "[--stuck:2.75rem]";
+  const stuck = shown && shown.length < counts.all ? "[--stuck:4.875rem]" : "[--stuck:2.75rem]";
   return (
     <section aria-label="Changes" className={stuck}>
       <h2 className="sr-only">Changes</h2>
-      <FilterBar entries={entries} filters={filters} traits={traits} viewed={viewed} />
+      <FilterBar counts={counts} filters={filters} traits={traits} unviewed={counts.all - viewedCount} />
       <div className="sticky top-0 z-20 -mx-1 bg-page px-1 [overflow-anchor:none]">
         <div className="flex h-11 items-center gap-1">
           <SearchBox
@@ -69,7 +73,7 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
           />
           {!comparing && (
             <span className="px-1 text-xs whitespace-nowrap text-muted tabular-nums max-sm:hidden">
-              {grouped(viewedCount)} of {grouped(entries.length)} viewed
+              {grouped(viewedCount)} of {grouped(counts.all)} viewed
             </span>
           )}
           <Button
@@ -88,7 +92,7 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
           </Button>
           <KeyHelp comparing={comparing} />
         </div>
-        <LeftOut entries={entries} shown={shown} />
+        {shown && <LeftOut counts={counts} shown={shown} />}
       </div>
       <div
         className={clsx(
@@ -102,6 +106,8 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
         <div className={clsx("contents", beside && "lg:hidden")} onClick={() => setOutlineOpen(false)}>
           <Outline
             cards={cards}
+            rest={rest}
+            onNearEnd={review.need}
             current={navigation.current}
             isViewed={review.isViewed}
             className={clsx(
@@ -117,9 +123,27 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
               {search.error.message}
             </Notice>
           )}
-          {cards.length === 0 && <Empty title="Nothing matches">Change the filters or the search, or show all.</Empty>}
-          <Query value={filters.query}>
-            <CardList cards={cards} pinned={navigation.jump?.anchor}>
+          {list.error && cards.length > 0 && (
+            <div className="sticky top-(--stuck) z-20 bg-page">
+              <RestOfList count={counts.all - cards.length} list={list} />
+            </div>
+          )}
+          {shown?.length === 0 && (
+            <Empty title="Nothing matches">
+              Change the filters or the search, or show all.{" "}
+              {!comparing && search.hits?.size === 0 && <InRawText source={source} query={filters.query} />}
+            </Empty>
+          )}
+          <MarkMatches query={filters.query}>
+            <CardList
+              cards={cards}
+              pinned={navigation.jump?.anchor}
+              rest={rest.cards}
+              standIn={
+                rest.changes > 0 && !(list.error && cards.length > 0) && <RestOfList count={rest.changes} list={list} />
+              }
+              onNearEnd={review.need}
+            >
               {(card) => {
                 const { anchor } = card.entry;
                 return (
@@ -140,18 +164,29 @@ export function ChangeList({ source, entries, excerpts, review, toast, beside }:
                 );
               }}
             </CardList>
-          </Query>
+          </MarkMatches>
         </div>
       </div>
     </section>
   );
 }
 
+/** The text has lines that no change does: headings, warnings, and the tool's own words. */
+function InRawText({ source, query }: { source: Source; query: string }): ReactNode {
+  const { hits, busy } = useSearch(source, query, "text");
+  const [hit] = busy ? [] : (hits?.values() ?? []);
+  return (
+    hit && (
+      <button type="button" className="link" onClick={() => setParams({ view: "text" })}>
+        The raw text has {counted(hit.count, "match", "matches")}
+      </button>
+    )
+  );
+}
+
 function searchStatus({ search, shown }: Review, { places, at }: Matches): string {
   if (search.busy) return "Searching…";
-  if (!search.hits) return "";
+  if (!search.hits || !shown) return "";
   const total = shown.reduce((sum, { anchor }) => sum + (search.hits?.get(anchor)?.count ?? 0), 0);
-  if (at < 0) return counted(total, "match", "matches");
-  const rest = total > places.length ? ` (${grouped(total)} in all)` : "";
-  return `${grouped(at + 1)} of ${grouped(places.length)}${rest}`;
+  return matchStatus(total, places.length, at);
 }

@@ -7,8 +7,8 @@ import { stackKey } from "@/lib/stack/ref";
 import { sinceTally, StackLink } from "./plan-heading";
 
 /** What the comparison comes to, and every reason not to take it at its word. */
-export function ComparisonNotices({ view: { earlier, later, entries, same } }: { view: ComparisonView }): ReactNode {
-  const gone = entries.filter((entry) => entry.since === "gone").length;
+export function ComparisonNotices({ view: { earlier, later, opening, same } }: { view: ComparisonView }): ReactNode {
+  const { all, since } = opening.counts;
   return (
     <>
       {[earlier, later].some(({ record }) => !record.complete || record.unparsedLines > 0) && (
@@ -24,22 +24,22 @@ export function ComparisonNotices({ view: { earlier, later, entries, same } }: {
           </p>
         </Notice>
       )}
-      {earlier.head.format !== later.head.format && (
+      {earlier.record.format !== later.record.format && (
         <Notice tone="warn">
           One plan was stored as text and the other as JSON. The text leaves unchanged attributes out, so the same
           change can look different.
         </Notice>
       )}
-      {entries.length === 0 ? (
+      {all === 0 ? (
         <Empty title="These plans show the same changes">
           Secrets are masked, and a plan doesn&apos;t show provisioners, so those can still differ.
         </Empty>
       ) : (
         <p>
-          <strong className="font-semibold">{sinceTally(entries, gone)}.</strong>{" "}
+          <strong className="font-semibold">{sinceTally(since)}.</strong>{" "}
           <span className="text-muted">
             {same > 0 && `Left out: ${counted(same, "change that is", "changes that are")} the same in both. `}
-            {entries.some((entry) => entry.since === "differs") &&
+            {since.differs &&
               "Where a change differs, the first sign says which plan has the line, and the second is that plan's own."}
           </span>
         </p>

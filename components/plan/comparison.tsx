@@ -10,18 +10,21 @@ import { Time } from "@/components/ui/time";
 import { visible } from "@/components/ui/visible-text";
 import { WhenReady } from "@/components/ui/when-ready";
 import type { ListedPlan } from "@/lib/review/plans";
-import { ChangeList, type Listing } from "./change-list";
+import { ChangeList } from "./change-list";
 import { StateBadge } from "./plan-heading";
+import type { Listing } from "./source";
 import { useFragment } from "./url-state";
 import { useReview } from "./use-review";
 import { useToast } from "./use-toast";
 
 export function ComparisonWorkspace(listing: Listing): ReactNode {
-  const review = useReview(listing.source, listing.entries, undefined);
+  const review = useReview(listing, undefined);
   const toast = useToast();
-  useFragment((targets, onLine) => {
-    if (!review.follow(targets, onLine)) toast.say("The link names a change that does not differ between these plans");
-  });
+  useFragment((targets, onLine) =>
+    review.follow(targets, onLine, (isFound) => {
+      if (!isFound) toast.say("The link names a change that does not differ between these plans");
+    }),
+  );
   return (
     <WhenReady>
       <ChangeList {...listing} review={review} toast={toast} />

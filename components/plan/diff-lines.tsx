@@ -21,7 +21,7 @@ interface DiffLinesProps {
 
 export const DiffLines = memo(function DiffLines(props: DiffLinesProps): ReactNode {
   const { anchor, parts, split, targetLine, onUnfold } = props;
-  const place = { anchor, targetLine };
+  const place = { anchor, targetLine, onUnfold };
   // With nothing on one side, two columns would only waste half the room.
   const oneSided = ["add", "remove"].some((op) => parts.every((part) => isGap(part) || part.op === op));
   const lines = (split && !oneSided ? sideBySide(parts) : parts).map((part) => {

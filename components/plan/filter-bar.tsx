@@ -5,9 +5,9 @@ import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { visible } from "@/components/ui/visible-text";
-import { groupBy } from "@/lib/group-by";
 import { type Entry, isDestructive } from "@/lib/plan/review/entry";
-import { filterParams, type Filters, hasTrait, NO_FILTERS, readFilters, type Trait } from "@/lib/plan/review/filters";
+import { filterParams, type Filters, NO_FILTERS, readFilters, type Trait } from "@/lib/plan/review/filters";
+import type { Counts } from "@/lib/plan/review/opening";
 import { ACTION_WORDS, ACTIONS, counted, grouped } from "@/lib/plan/review/wording";
 import { ActionSign } from "./entry-badges";
 import { setParams } from "./url-state";
@@ -34,22 +34,21 @@ function toggled<T>(values: T[], value: T): T[] {
 }
 
 interface FilterBarProps {
-  entries: Entry[];
+  counts: Counts;
   filters: Filters;
   traits: Trait[];
-  viewed: ReadonlySet<string>;
+  unviewed: number;
 }
 
-export function FilterBar({ entries, filters, traits, viewed }: FilterBarProps): ReactNode {
-  const byAction = groupBy(entries, (entry) => entry.section === "changes" && entry.action);
-  const byType = groupBy(entries, (entry) => entry.type);
+export function FilterBar({ counts, filters, traits, unviewed }: FilterBarProps): ReactNode {
+  const byType = new Map(counts.types);
   const types = [...new Set([...byType.keys(), filters.type])].filter((type) => type !== "").sort();
   return (
     <div role="group" aria-label="Filters" className="flex flex-wrap items-center gap-1.5">
       {ACTIONS.map((action) => (
         <Chip
           key={action}
-          count={byAction.get(action)?.length ?? 0}
+          count={counts.actions[action] ?? 0}
           pressed={filters.actions.includes(action)}
           onClick={() => change(({ actions }) => ({ actions: toggled(actions, action) }))}
         >
@@ -60,7 +59,7 @@ export function FilterBar({ entries, filters, traits, viewed }: FilterBarProps):
       {traits.map((trait) => (
         <Chip
           key={trait}
-          count={entries.filter((entry) => hasTrait(entry, trait, viewed)).length}
+          count={trait === "unviewed" ? unviewed : (counts.traits[trait] ?? 0)}
           pressed={filters.only.includes(trait)}
           onClick={() => change(({ only }) => ({ only: toggled(only, trait) }))}
         >
@@ -77,7 +76,7 @@ export function FilterBar({ entries, filters, traits, viewed }: FilterBarProps):
           <option value="">All types</option>
           {types.map((type) => (
             <option key={type} value={type}>
-              {`${visible(type)} (${byType.get(type)?.length ?? 0})`}
+              {`${visible(type)} (${byType.get(type) ?? 0})`}
             </option>
           ))}
         </select>
@@ -112,14 +111,14 @@ function Chip({ count, pressed, onClick, children }: ChipProps): ReactNode {
 }
 
 /** What the filters and the search leave out. */
-export function LeftOut({ entries, shown }: { entries: Entry[]; shown: Entry[] }): ReactNode {
-  const hidden = entries.length - shown.length;
+export function LeftOut({ counts, shown }: { counts: Counts; shown: Entry[] }): ReactNode {
+  const hidden = counts.all - shown.length;
   if (hidden === 0) return null;
-  const destructive = entries.filter(isDestructive).length - shown.filter(isDestructive).length;
+  const destructive = counts.destructive - shown.filter(isDestructive).length;
   return (
     <p data-left-out className="flex items-center justify-between gap-2 pb-1.5 text-xs">
       <span>
-        Showing {grouped(shown.length)} of {grouped(entries.length)}. Filters hide {counted(hidden, "change")}
+        Showing {grouped(shown.length)} of {grouped(counts.all)}. Filters hide {counted(hidden, "change")}
         {destructive > 0 && <strong className="font-semibold text-danger">, {grouped(destructive)} destructive</strong>}
         .
       </span>

@@ -1,8 +1,9 @@
-import type { CSSProperties, ReactNode } from "react";
+import { type CSSProperties, type ReactNode, useContext } from "react";
 import { Badge } from "@/components/ui/badge";
 import { hashOf, type Target } from "@/lib/plan/review/entry";
 import { type NumberedRow, type Row, type RowOp, signOf, type Span, UNKNOWN_TEXT } from "@/lib/plan/review/row";
-import { MarkedText } from "./marked-text";
+import { holds, searchableLine } from "@/lib/plan/review/search";
+import { MarkedText, Query, QueryParts } from "./marked-text";
 
 /** An old and a new value that are longer than this together go on two lines. */
 const INLINE_LENGTH = 64;
@@ -12,6 +13,7 @@ interface LineProps {
   row: NumberedRow;
   /** The line that a link or the search points at. */
   targetLine: number | undefined;
+  onUnfold(anchor: string, spans: Span[]): void;
 }
 
 /** Strings are quoted, so only our own placeholders, such as `(known after apply)`, start with a bracket. */
@@ -33,8 +35,8 @@ export function UnifiedLine(props: LineProps): ReactNode {
       </>
     );
   }
-  const was = <Value row={row} text={row.was} marks={row.wasMarks} />;
-  const now = <Value row={row} text={row.value} marks={row.marks} />;
+  const was = <Value {...props} isOld />;
+  const now = <Value {...props} isOld={false} />;
   return (
     <Frame {...props} op={row.op} sign={signOf(row)}>
       {sure ? <del>{was}</del> : was}
@@ -51,7 +53,7 @@ export function SideLine({ side, ...props }: LineProps & { side: "before" | "aft
   const op = row.op === "change" && row.was !== undefined && !row.bracket ? (isOld ? "remove" : "add") : row.op;
   return (
     <Frame {...props} op={op} sign={signOf({ ...row, op })}>
-      <Value row={row} text={isOld ? (row.was ?? "") : row.value} marks={isOld ? row.wasMarks : row.marks} />
+      <Value {...props} isOld={isOld} />
       {(side === "after" || row.op === "remove") && <Remarks row={row} />}
     </Frame>
   );
@@ -64,6 +66,11 @@ interface FrameProps extends LineProps {
 }
 
 function Frame({ anchor, row, targetLine, op, sign, children }: FrameProps): ReactNode {
+  const [whole, parts] = [useContext(Query), useContext(QueryParts)];
+  const isAcrossParts =
+    whole &&
+    holds(searchableLine(row), whole) &&
+    ![row.label, row.was, row.value].some((text = "") => holds(text, whole));
   return (
     <div
       className="line"
@@ -75,8 +82,10 @@ function Frame({ anchor, row, targetLine, op, sign, children }: FrameProps): Rea
       <LineNumber anchor={anchor} line={row.line} />
       <i>{sign === "-" ? "−" : sign}</i>
       <code style={row.depth > 0 ? ({ "--depth": row.depth } as CSSProperties) : undefined}>
-        {row.label !== "" && <MarkedText text={row.label} />}
-        {children}
+        <Query value={isAcrossParts ? parts : whole}>
+          {row.label !== "" && <MarkedText text={row.label} />}
+          {children}
+        </Query>
       </code>
     </div>
   );
@@ -91,8 +100,11 @@ export function LineNumber(target: Required<Target>): ReactNode {
   );
 }
 
-function Value({ row, text, marks }: { row: Row; text: string; marks: Span[] | undefined }): ReactNode {
-  const content = <MarkedText text={text} marks={marks} />;
+function Value({ anchor, row, isOld, onUnfold }: LineProps & { isOld: boolean }): ReactNode {
+  const { text, ...marking } = isOld
+    ? { text: row.was ?? "", marks: row.wasMarks, pieces: row.wasPieces }
+    : { text: row.value, marks: row.marks, pieces: row.pieces };
+  const content = <MarkedText text={text} {...marking} onWhole={() => onUnfold(anchor, [[row.line, row.line + 1]])} />;
   return isPlaceholder(row, text) ? <span className="aside">{content}</span> : content;
 }
 

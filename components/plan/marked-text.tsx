@@ -1,50 +1,65 @@
 "use client";
 
-import { createContext, Fragment, type ReactNode, useContext, useState } from "react";
+import { createContext, Fragment, type ReactNode, useContext, useMemo, useState } from "react";
 import { VisibleText } from "@/components/ui/visible-text";
-import { piecesOf } from "@/lib/plan/review/pieces";
-import type { Span } from "@/lib/plan/review/row";
+import { endsOf, piecesOf } from "@/lib/plan/review/pieces";
+import type { Piece, Span } from "@/lib/plan/review/row";
 import { matchesIn } from "@/lib/plan/review/search";
+import { patternFor, patternForParts } from "@/lib/plan/review/search-pattern";
 import { counted } from "@/lib/plan/review/wording";
 
 /** The search whose matches are marked. */
-export const Query = createContext("");
+export const Query = createContext<RegExp | null>(null);
+/** What is marked in a line whose key and values match only together. */
+export const QueryParts = createContext<RegExp | null>(null);
 
-const LONG = 1500;
-const ENDS = 300;
+export function MarkMatches({ query, children }: { query: string; children: ReactNode }): ReactNode {
+  const [whole, parts] = useMemo(() => [patternFor(query), patternForParts(query)], [query]);
+  return (
+    <Query value={whole}>
+      <QueryParts value={parts}>{children}</QueryParts>
+    </Query>
+  );
+}
+
+interface MarkedTextProps {
+  text: string;
+  marks?: Span[] | undefined;
+  /** In place of both, for a text that came without the middles of its long stretches. `onWhole` asks for those. */
+  pieces?: Piece[] | undefined;
+  onWhole?(): void;
+}
 
 /** Text from a plan, with the words that differ and the search's matches marked. */
-export function MarkedText({ text, marks = [] }: { text: string; marks?: Span[] }): ReactNode {
+export function MarkedText({ text, marks = [], pieces, onWhole }: MarkedTextProps): ReactNode {
   const found = matchesIn(text, useContext(Query));
-  if (marks.length + found.length === 0) return <Stretch text={text} />;
-  return piecesOf(text, marks, found).map((piece, index) => {
-    const stretch = <Stretch text={piece.text} />;
+  if (!pieces && marks.length + found.length === 0 && !endsOf(text)) return <VisibleText text={text} />;
+  return (pieces ?? piecesOf(text, marks, found)).map((piece, index) => {
+    const stretch = <Stretch piece={piece} onWhole={onWhole} />;
     const content = piece.found ? <mark className="found">{stretch}</mark> : stretch;
     return piece.differs ? <b key={index}>{content}</b> : <Fragment key={index}>{content}</Fragment>;
   });
 }
 
-function Stretch({ text }: { text: string }): ReactNode {
-  return text.length > LONG ? <LongStretch text={text} /> : <VisibleText text={text} />;
-}
-
 /** Only the middle of one stretch is folded, so a mark inside a very long line is never out of sight. */
-function LongStretch({ text }: { text: string }): ReactNode {
+function Stretch({ piece, onWhole }: { piece: Piece; onWhole: (() => void) | undefined }): ReactNode {
   const [open, setOpen] = useState(false);
-  if (open) return <VisibleText text={text} />;
-  const start = text.slice(0, ENDS).replace(/[\uD800-\uDBFF]$/, "");
-  const end = text.slice(-ENDS).replace(/^[\uDC00-\uDFFF]/, "");
+  const ends = piece.ends ?? (open ? null : endsOf(piece.text));
+  if (!ends) return <VisibleText text={piece.text} />;
   return (
     <>
-      <VisibleText text={start} />
+      <VisibleText text={ends.start} />
       <button
         type="button"
         className="mx-1 rounded bg-accent-soft px-1.5 font-sans font-medium text-accent hover:underline"
-        onClick={() => setOpen(true)}
+        onClick={() => {
+          setOpen(true);
+          if (piece.ends) onWhole?.();
+        }}
       >
-        Show {counted(text.length - start.length - end.length, "more character")}
+        {open ? "Loading" : "Show"} {counted(ends.between, "more character")}
       </button>
-      <VisibleText text={end} />
+      <VisibleText text={ends.end} />
     </>
   );
 }

@@ -6,8 +6,9 @@ import { Check, Database, EqualNot, KeyRound, TriangleAlert } from "lucide-react
 import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import { VisibleText, visible } from "@/components/ui/visible-text";
 import { groupBy } from "@/lib/group-by";
-import { addressInGroup, type Card } from "@/lib/plan/review/cards";
+import { addressInGroup, type Card, changesIn } from "@/lib/plan/review/cards";
 import { concernsAccess, hashOf, SINCE_WORDS, verbOf } from "@/lib/plan/review/entry";
+import type { Opening } from "@/lib/plan/review/opening";
 import { grouped } from "@/lib/plan/review/wording";
 import { ActionSign } from "./entry-badges";
 
@@ -15,6 +16,9 @@ const ROW_HEIGHT = 26;
 
 interface OutlineProps {
   cards: Card[];
+  /** What `cards` still lacks, and what asks for it. */
+  rest: Opening["rest"];
+  onNearEnd(): void;
   current: string | undefined;
   isViewed(card: Card): boolean;
   className: string;
@@ -22,14 +26,14 @@ interface OutlineProps {
 
 type Heading = { group: string; count: number };
 
-export function Outline({ cards, current, isViewed, className }: OutlineProps): ReactNode {
+export function Outline({ cards, rest, onNearEnd, current, isViewed, className }: OutlineProps): ReactNode {
   const rows = useMemo(
     () =>
       [...groupBy(cards, (card) => card.group)].flatMap(([group, members]): (Heading | Card)[] => [
-        { group, count: members.reduce((sum, card) => sum + card.members.length, 0) },
+        { group, count: changesIn(members) + (group === cards.at(-1)?.group ? rest.inLastGroup : 0) },
         ...members,
       ]),
-    [cards],
+    [cards, rest.inLastGroup],
   );
   const nav = useRef<HTMLElement>(null);
   // eslint-disable-next-line react-hooks/incompatible-library -- nothing from it is passed to a memoized part
@@ -45,11 +49,16 @@ export function Outline({ cards, current, isViewed, className }: OutlineProps): 
   useEffect(() => {
     if (currentRow >= 0) virtualizer.scrollToIndex(currentRow);
   }, [currentRow, virtualizer]);
+  const items = virtualizer.getVirtualItems();
+  const isNearEnd = rest.cards > 0 && items.at(-1)?.index === rows.length - 1;
+  useEffect(() => {
+    if (isNearEnd) onNearEnd();
+  }, [isNearEnd, onNearEnd]);
 
   return (
     <nav ref={nav} aria-label="Outline" className={clsx("overflow-y-auto text-xs [overflow-anchor:none]", className)}>
-      <div className="relative" style={{ height: virtualizer.getTotalSize() }}>
-        {virtualizer.getVirtualItems().map(({ index, start }) => {
+      <div className="relative" style={{ height: virtualizer.getTotalSize() + rest.cards * ROW_HEIGHT }}>
+        {items.map(({ index, start }) => {
           const row = rows[index];
           return (
             <div key={index} className="absolute inset-x-0" style={{ top: start, height: ROW_HEIGHT }}>
@@ -103,7 +112,7 @@ function Item({ card, current, viewed }: { card: Card; current: boolean; viewed:
       </span>
       <Clipped text={addressInGroup(card)} />
       <span className="ml-auto flex shrink-0 items-center gap-1 font-sans">
-        {members.length > 1 && <span className="text-accent">×{grouped(members.length)}</span>}
+        {members.length > 1 && <span className="text-accent">×{grouped(changesIn([card]))}</span>}
         {card.unlike && <EqualNot role="img" aria-label="unlike the others" className="size-3 text-warn" />}
         {entry.findings && <TriangleAlert role="img" aria-label="has a finding" className="size-3 text-danger" />}
         {entry.losesData && <Database role="img" aria-label="holds data" className="size-3 text-danger" />}

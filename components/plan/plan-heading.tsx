@@ -5,7 +5,7 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { Entry } from "@/lib/plan/review/entry";
+import type { Counts } from "@/lib/plan/review/opening";
 import { grouped, listed } from "@/lib/plan/review/wording";
 import type { ListedPlan } from "@/lib/review/plans";
 import type { PlanView } from "@/lib/review/plan-review";
@@ -92,19 +92,18 @@ export function NewerPlan({ view: { record, standing } }: { view: PlanView }): R
   );
 }
 
-export function sinceTally(entries: Entry[], gone: number): string {
-  const count = (since: Entry["since"]): number => entries.filter((entry) => entry.since === since).length;
+export function sinceTally({ new: added = 0, differs = 0, gone = 0 }: Counts["since"]): string {
   const parts = [
-    [count("new"), "new"],
-    [count("differs"), "different"],
+    [added, "new"],
+    [differs, "different"],
     [gone, "no longer planned"],
   ] as const;
   return listed(parts.filter(([number]) => number > 0).map(([number, word]) => `${grouped(number)} ${word}`));
 }
 
-export function SinceLastLook({ view: { record, lastLook, entries } }: { view: PlanView }): ReactNode {
+export function SinceLastLook({ view: { record, lastLook, opening } }: { view: PlanView }): ReactNode {
   if (!lastLook) return null;
-  const tally = sinceTally(entries, lastLook.gone);
+  const tally = sinceTally({ ...opening.counts.since, gone: lastLook.gone });
   return (
     <Notice tone="accent">
       <p>

@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { PlanHead } from "@/lib/plan/model";
+import type { PlanFront } from "@/lib/plan/indexer";
 import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
 import { unparsedInside } from "@/lib/plan/review/risk";
 import { counted } from "@/lib/plan/review/wording";
+
+type PlanHead = PlanFront["head"];
 
 const FIRST_ITEMS = 20;
 const FIRST_LINES = 10;

@@ -13,9 +13,10 @@ import { Empty } from "@/components/ui/page";
 import { WhenReady } from "@/components/ui/when-ready";
 import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
 import { grouped } from "@/lib/plan/review/wording";
-import { ChangeList, type Listing } from "./change-list";
+import { ChangeList } from "./change-list";
 import { CodePane, toggleCode } from "./code";
 import { RawText } from "./raw-text";
+import type { Listing } from "./source";
 import { setParams, useFragment } from "./url-state";
 import { useKeys } from "./use-keys";
 import type { Jump } from "./use-navigation";
@@ -38,13 +39,14 @@ interface PlanWorkspaceProps extends Listing {
 
 /** Everything below the verdict: the changes, the discussion, the raw text and the history. */
 export function PlanWorkspace({ viewedScope, revision, history, ...listing }: PlanWorkspaceProps): ReactNode {
-  const { source, entries } = listing;
+  const { source } = listing;
+  const total = listing.opening.counts.all;
   const params = useSearchParams();
   const view = (["discussion", "text", "history"] as const).find((name) => name === params.get("view")) ?? "";
-  const review = useReview(source, entries, viewedScope);
+  const review = useReview(listing, viewedScope);
   const toast = useToast();
   const threadCount = useDiscussion(source.planId).data?.threads.length;
-  const counts: Partial<Record<View, number>> = { "": entries.length, discussion: threadCount || undefined };
+  const counts: Partial<Record<View, number>> = { "": total, discussion: threadCount || undefined };
   const [textJump, setTextJump] = useState<Jump>();
 
   useFragment((targets, onLine) => {
@@ -52,10 +54,10 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
     if (first?.anchor === TEXT_ANCHOR) {
       setParams({ view: "text" });
       setTextJump({ ...first, inPlace: onLine });
-    } else if (review.follow(targets, onLine)) {
-      setParams({ view: "" });
     } else {
-      toast.say("The link names a change that is not in this plan");
+      review.follow(targets, onLine, (isFound) =>
+        isFound ? setParams({ view: "" }) : toast.say("The link names a change that is not in this plan"),
+      );
     }
   });
 
@@ -108,8 +110,8 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
           <span className="max-sm:sr-only">Download</span>
         </a>
       </div>
-      {view === "" && entries.length > 0 && <ChangeList {...listing} review={review} toast={toast} beside={code} />}
-      {view === "" && entries.length === 0 && (
+      {view === "" && total > 0 && <ChangeList {...listing} review={review} toast={toast} beside={code} />}
+      {view === "" && total === 0 && (
         <>
           <Empty title="No changes to list">The raw text shows all that the tool printed.</Empty>
           {code}
@@ -118,6 +120,7 @@ export function PlanWorkspace({ viewedScope, revision, history, ...listing }: Pl
       {view === "text" && (
         <RawText
           source={source}
+          query={review.filters.query}
           jump={textJump}
           onJump={(line) => {
             setParams({}, hashOf({ anchor: TEXT_ANCHOR, line }));

@@ -11,9 +11,14 @@ import { grouped } from "@/lib/plan/review/wording";
 import type { TextPage } from "@/lib/review/plan-review";
 import { Chunks } from "./chunks";
 import { LineNumber } from "./line";
-import { MarkedText } from "./marked-text";
+import { MarkedText, MarkMatches } from "./marked-text";
+import { MissingLine } from "./missing-line";
+import { matchStatus, SearchBox } from "./search-box";
 import { type Source, sourcePath } from "./source";
+import { setParams } from "./url-state";
+import { useKeys } from "./use-keys";
 import type { Jump } from "./use-navigation";
+import { useSearch } from "./use-search";
 import "./lines.css";
 
 const PAGE_LINES = 2000;
@@ -22,13 +27,14 @@ const WAIT_FOR_TEXT = { everyMs: 2000, times: 15 };
 
 interface RawTextProps {
   source: Source;
+  query: string;
   /** The line to show. The page is the one that holds it. */
   jump: Jump | undefined;
   onJump(line: number): void;
 }
 
 /** The masked text as it was stored, a page at a time. */
-export function RawText({ source, jump, onJump }: RawTextProps): ReactNode {
+export function RawText({ source, query, jump, onJump }: RawTextProps): ReactNode {
   const from = Math.floor(((jump?.line ?? 1) - 1) / PAGE_LINES) * PAGE_LINES + 1;
   const { data, error, refetch } = useQuery({
     queryKey: ["plan-text", source, from],
@@ -75,11 +81,39 @@ export function RawText({ source, jump, onJump }: RawTextProps): ReactNode {
     <section aria-label="Raw text" className="rounded-lg border bg-surface">
       <h2 className="sr-only">Raw text</h2>
       {data.storedText && <Origin planId={source.planId} {...data.storedText} />}
-      <Pager page={data} onJump={onJump} />
+      <Pager page={data} onJump={onJump}>
+        <TextSearch key={data.total} {...{ source, query, jump, onJump }} />
+        {jump?.line !== undefined && jump.line > data.total && (
+          <div className="order-last -mx-3 -mb-1.5 grow basis-full">
+            <MissingLine line={jump.line} total={data.total} of="text" />
+          </div>
+        )}
+      </Pager>
       <div ref={body} className="lines py-1" style={gutter}>
-        <Chunks lines={lines} />
+        <MarkMatches query={query}>
+          <Chunks lines={lines} />
+        </MarkMatches>
       </div>
     </section>
+  );
+}
+
+function TextSearch({ source, query, jump, onJump }: RawTextProps): ReactNode {
+  const { hits, busy, error } = useSearch(source, query, "text");
+  const { lines = [], count = 0 } = hits?.get(TEXT_ANCHOR) ?? {};
+  const at = jump?.line ?? 0;
+  const step = (by: 1 | -1): void => {
+    const next =
+      by > 0 ? (lines.find((line) => line > at) ?? lines[0]) : (lines.findLast((line) => line < at) ?? lines.at(-1));
+    if (next !== undefined) onJump(next);
+  };
+  useKeys({ n: () => step(1), p: () => step(-1), x: () => setParams({ q: "" }) });
+  const found = hits ? matchStatus(count, lines.length, lines.indexOf(at)) : "";
+  const status = busy ? "Searching…" : error ? "The search failed" : found;
+  return (
+    <div className="flex min-w-64 flex-1">
+      <SearchBox {...{ query, status, busy }} canStep={lines.length > 0} onStep={step} />
+    </div>
   );
 }
 
@@ -104,12 +138,18 @@ function Origin({ planId, isAttached, problem }: NonNullable<TextPage["storedTex
   );
 }
 
-function Pager({ page: { from, lines, total }, onJump }: Pick<RawTextProps, "onJump"> & { page: TextPage }): ReactNode {
+interface PagerProps extends Pick<RawTextProps, "onJump"> {
+  page: TextPage;
+  children: ReactNode;
+}
+
+function Pager({ page: { from, lines, total }, onJump, children }: PagerProps): ReactNode {
   const last = from + lines.length - 1;
   const [first, end, all] = [from, last, total].map(grouped);
   return (
     <div className="sticky top-0 z-10 flex flex-wrap items-center gap-2 rounded-t-lg border-b bg-surface px-3 py-1.5 text-xs">
-      <p className="mr-auto text-muted">
+      {children}
+      <p className="text-muted">
         {lines.length > 0 ? `Lines ${first} to ${end} of ${all}` : `The text has only ${all} lines`}, with secrets
         masked
       </p>

@@ -4,6 +4,7 @@ import { ChevronDown, ChevronUp, Search as Magnifier } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { MAX_QUERY_LENGTH } from "@/lib/plan/review/filters";
+import { counted, grouped } from "@/lib/plan/review/wording";
 import { setParams } from "./url-state";
 import { useKeys } from "./use-keys";
 
@@ -85,4 +86,10 @@ export function SearchBox({ query, status, busy, canStep, onStep }: SearchBoxPro
       )}
     </div>
   );
+}
+
+/** Of `total` matches, `steps` can be stepped through. The reader is at number `at` of those, from 0, or at none. */
+export function matchStatus(total: number, steps: number, at: number): string {
+  if (at < 0) return counted(total, "match", "matches");
+  return `${grouped(at + 1)} of ${grouped(steps)}${total > steps ? ` (${grouped(total)} in all)` : ""}`;
 }

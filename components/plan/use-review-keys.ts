@@ -18,7 +18,7 @@ export interface Matches {
 }
 
 export function matchesOf({ cards, search, navigation }: Review): Matches {
-  const places = cards.flatMap(({ entry: { anchor } }) =>
+  const places = (search.hits ? cards : []).flatMap(({ entry: { anchor } }) =>
     (search.hits?.get(anchor)?.lines ?? []).map((line): Target => (line === 0 ? { anchor } : { anchor, line })),
   );
   const { jump } = navigation;
@@ -30,14 +30,30 @@ export function matchesOf({ cards, search, navigation }: Review): Matches {
   return { places, at, step };
 }
 
-export function useReviewKeys(review: Review, matches: Matches, toast: Toast, source: Source): void {
+/** These act on one card, or on none, so the opening of a long list is enough for them. */
+const WITHOUT_LIST = "koeytx";
+
+export function useReviewKeys(review: Review, toast: Toast, source: Source): void {
+  const { list, cards, rest, navigation, hasWaitingSteps, later } = review;
+  const hasNext = rest.changes === 0 || navigation.current !== cards.at(-1)?.entry.anchor;
+  const canAct = (key: string): boolean =>
+    list.all !== null || (cards.length > 0 && (WITHOUT_LIST.includes(key) || (key === "j" && hasNext)));
+  const keys = Object.entries(keysOf(review, toast, source)).map(([key, act]): [string, () => void] => [
+    key,
+    // Keys that wait keep their order. While the list can't be had, those that can do without it still work.
+    canAct(key) && (!hasWaitingSteps || list.error) ? act : () => later((then) => keysOf(then, toast, source)[key]?.()),
+  ]);
+  useKeys(Object.fromEntries(keys));
+}
+
+function keysOf(review: Review, toast: Toast, source: Source): Record<string, () => void> {
   const { cards, navigation, actions } = review;
   const index = cards.findIndex((card) => card.entry.anchor === navigation.current);
   const goTo = (card: Card | undefined): void => card && navigation.go({ anchor: card.entry.anchor });
   const onCurrent = (act: (card: Card) => void) => (): void => (cards[index] ? act(cards[index]) : goTo(cards[0]));
   const onwards = [...cards.slice(index + 1), ...cards.slice(0, index + 1)];
 
-  useKeys({
+  return {
     j: () => goTo(cards[index + 1]),
     k: () => goTo(cards[Math.max(0, index - 1)]),
     d: () => {
@@ -65,8 +81,8 @@ export function useReviewKeys(review: Review, matches: Matches, toast: Toast, so
       void toast.copy("the link", Promise.resolve(location.origin + path + hashOf({ anchor, line })));
     }),
     t: onCurrent(({ entry }) => cardElement(entry.anchor)?.querySelector<HTMLElement>("[data-comment]")?.click()),
-    n: () => matches.step(1),
-    p: () => matches.step(-1),
+    n: () => matchesOf(review).step(1),
+    p: () => matchesOf(review).step(-1),
     x: clearFilters,
-  });
+  };
 }

@@ -11,15 +11,18 @@ export interface Search {
   error: Error | null;
 }
 
-export function useSearch(source: Source, query: string): Search {
-  const { data, isFetching, error } = useQuery({
-    queryKey: ["plan-search", source, query],
-    queryFn: () => api<{ hits: Hit[] }>(sourcePath(source, "search", { q: query })),
-    enabled: query !== "",
+/** Searches the changes, or with `within` the raw text. */
+export function useSearch(source: Source, query: string, within?: "text"): Search {
+  const { data, isFetching, isPaused, error } = useQuery({
+    queryKey: ["plan-search", source, query, within],
+    queryFn: () => api<{ hits: Hit[] }>(sourcePath(source, "search", { q: query, ...(within && { in: within }) })),
+    enabled: query.trim() !== "",
     placeholderData: keepPreviousData,
-    staleTime: Infinity,
+    // A guarded plan's raw text is its JSON until the controller's text has come.
+    staleTime: within ? 0 : Infinity,
+    structuralSharing: false,
   });
-  const found = query === "" ? undefined : data?.hits;
+  const found = query.trim() === "" ? undefined : data?.hits;
   const hits = useMemo(() => (found ? new Map(found.map((hit) => [hit.anchor, hit])) : null), [found]);
-  return { hits, busy: isFetching, error };
+  return { hits, busy: isFetching || isPaused, error };
 }

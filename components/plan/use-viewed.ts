@@ -2,7 +2,10 @@ import { useCallback, useMemo } from "react";
 import type { Entry } from "@/lib/plan/review/entry";
 import { useStored } from "./use-stored";
 
-const MAX_MARKS = 20_000;
+/** Of all the plans of one scope. That is 2 MB, of the 5 that a browser keeps for a site. */
+const MAX_MARKS = 120_000;
+
+const marksIn = (text: string): Set<string> => new Set(text.split(" ").filter((mark) => mark !== ""));
 
 /** What is stored is each entry's mark, so a change that is planned differently is unviewed again. */
 export function useViewed(scope: string): [ReadonlySet<string>, (entries: Entry[], viewed: boolean) => void] {
@@ -10,11 +13,11 @@ export function useViewed(scope: string): [ReadonlySet<string>, (entries: Entry[
   const setViewed = useCallback(
     (entries: Entry[], viewed: boolean): void =>
       write((text) => {
-        const marks = new Set(text.split(" "));
+        const marks = marksIn(text);
         for (const { mark } of entries) marks[viewed ? "add" : "delete"](mark);
         return [...marks].slice(-MAX_MARKS).join(" ");
       }),
     [write],
   );
-  return [useMemo(() => new Set(stored.split(" ")), [stored]), setViewed];
+  return [useMemo(() => marksIn(stored), [stored]), setViewed];
 }

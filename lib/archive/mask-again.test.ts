@@ -15,7 +15,8 @@ import { GuardStore, type Receipt } from "@/lib/guard/store";
 import { WORKERS } from "@/lib/server/testing/workers";
 import { StoredTexts } from "./text-store";
 import { maskAgain, startMaskingAgain } from "./mask-again";
-import { PlanStore } from "@/lib/archive/store";
+import { type PlanRecord, PlanStore, writeChanges } from "@/lib/archive/store";
+import type { Database } from "@/lib/db/tables";
 import { RunnerLogStore } from "@/lib/troubleshooting/log-store";
 import { KINDS, newLocation, opened, valueOf } from "@/lib/db/testing/databases";
 import { episodeOf, PACKED, planRecord, runOf, WEB } from "@/lib/db/testing/samples";
@@ -38,11 +39,18 @@ const BEFORE = MIGRATIONS.slice(0, listing);
 const packNow = WORKERS.pack;
 const quiet = pino({ enabled: false });
 
+/** With only the columns that an earlier release had. */
+async function saveAsBefore(db: Database, record: PlanRecord, { head, text, attributes }: PackedPlan): Promise<void> {
+  await new PlanStore(db).save(record);
+  await db.insertInto("plan_contents").values({ plan_id: record.id, head, text }).execute();
+  await writeChanges(db, record.id, attributes);
+}
+
 describe.each(KINDS)("%s", (kind) => {
   async function upgraded(plans: Record<string, PackedPlan>) {
     const location = await newLocation(kind);
     const old = await opened(location, BEFORE);
-    for (const [id, plan] of Object.entries(plans)) await new PlanStore(old).save(planRecord(id, plan.facts), plan);
+    for (const [id, plan] of Object.entries(plans)) await saveAsBefore(old, planRecord(id, plan.facts), plan);
     await old.destroy();
     return opened(location);
   }
@@ -88,7 +96,10 @@ describe.each(KINDS)("%s", (kind) => {
     let packs = 0;
     const startWith = async (entries: string[]) => {
       await startMaskingAgain(db, async (bytes) => (packs++, packPlan(bytes, entries)), entries, quiet);
-      return [JSON.stringify(await plans.whole("a")), await plans.text("a"), await texts.text("a")];
+      const index = [await plans.indexes.front("a"), await plans.indexes.texts("a")].map((part) =>
+        JSON.stringify(part),
+      );
+      return [JSON.stringify(await plans.whole("a")), await plans.text("a"), await texts.text("a"), ...index];
     };
     for (const kept of await startWith([])) expect(kept).toContain("CANARY");
     const entries = ["example_thing.note"];
@@ -105,7 +116,7 @@ describe.each(KINDS)("%s", (kind) => {
     const old = await opened(location, BEFORE);
     // As earlier releases had it.
     if (typeof location === "string") await sql`pragma secure_delete = off`.execute(old);
-    for (const id of ["kept", "gone"]) await new PlanStore(old).save(planRecord(id, UNMASKED.facts), UNMASKED);
+    for (const id of ["kept", "gone"]) await saveAsBefore(old, planRecord(id, UNMASKED.facts), UNMASKED);
     const gone = old.updateTable("plan_contents").where("plan_id", "=", "gone");
     for (const text of [Buffer.from("CANARY".repeat(100_000)), UNMASKED.text]) await gone.set({ text }).execute();
     await old.destroy();
@@ -128,7 +139,7 @@ describe.each(KINDS)("%s", (kind) => {
     const location = await newLocation(kind);
     const old = await opened(location, BEFORE);
     const record = planRecord("leaky", UNMASKED.facts);
-    await new PlanStore(old).save(record, UNMASKED);
+    await saveAsBefore(old, record, UNMASKED);
     await new GuardStore(old).saveReceipt(WEB, RECEIPT, { parts: {} as never, plan: UNMASKED });
     await new EpisodeStore(old).save([{ episode: episodeOf("1", AT, null), message: TEXT }]);
     const run = runOf("1", AT);

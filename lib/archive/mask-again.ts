@@ -11,6 +11,7 @@ import type { PlanHead } from "@/lib/plan/model";
 import { compress, type PackedPlan, type PackPlan } from "@/lib/plan/packed";
 import { WorkQueue } from "@/lib/queue/work-queue";
 import { align } from "@/lib/syntax/align";
+import { indexColumns } from "./index-store";
 import { unpack, writeChanges } from "./store";
 
 type Content = Pick<PackedPlan, "head" | "text" | "attributes">;
@@ -78,7 +79,7 @@ async function maskPlan({ db, pack, tryRead }: Work, id: string): Promise<void> 
   await db.transaction().execute(async (transaction) => {
     const { numUpdatedRows } = await transaction
       .updateTable("plan_contents")
-      .set({ head: content.head, text: content.text, stored_text })
+      .set({ head: content.head, text: content.text, stored_text, ...indexColumns(undefined) })
       .where((row) => row.and({ plan_id: id, text: old.text }))
       .executeTakeFirstOrThrow();
     if (numUpdatedRows > 0n) await writeChanges(transaction, id, content.attributes);
@@ -91,7 +92,7 @@ async function maskReceipt({ db, pack, tryRead }: Work, stack: string): Promise<
   const content = await tryRead(async () => {
     const receipt = deserialize(old.content) as { plan: PackedPlan };
     const masked = await maskedPlan(receipt.plan, pack);
-    return masked && serialize({ ...receipt, plan: { ...receipt.plan, ...masked } });
+    return masked && serialize({ ...receipt, plan: { ...receipt.plan, ...masked, index: undefined } });
   });
   if (!content) return;
   const update = db.updateTable("guard_receipts").set({ content });

@@ -17,6 +17,7 @@ import { recordOf } from "@/lib/db/database";
 import { databaseProblem } from "@/lib/outage";
 import type { PackedPlan, PlanFacts, Section } from "@/lib/plan/packed";
 import type { Database, Tables } from "@/lib/db/tables";
+import { indexColumns, PlanIndexes } from "./index-store";
 
 export interface PlanRecord extends PlanFacts {
   id: string;
@@ -84,7 +85,11 @@ export class PlanStore {
   });
   private readonly risks = new LRUCache<string, Risk>({ max: 20_000 });
 
-  constructor(private readonly db: Database) {}
+  readonly indexes: PlanIndexes;
+
+  constructor(private readonly db: Database) {
+    this.indexes = new PlanIndexes(db, (id) => this.whole(id));
+  }
 
   /** With `content`, this also stores the plan itself: in place of what it had, or with `keep` only if it was pruned. */
   async save({ prunedAt, unapproved, ...record }: PlanRecord, content?: PackedPlan, keep = false): Promise<void> {
@@ -103,7 +108,10 @@ export class PlanStore {
       if (pruned_at !== null) await db.updateTable("plans").set({ pruned_at: null }).where("id", "=", id).execute();
       await db.deleteFrom("plan_contents").where("plan_id", "=", id).execute();
       const { head, text, sealParts: seal_parts } = content;
-      await db.insertInto("plan_contents").values({ plan_id: id, head, text, seal_parts }).execute();
+      await db
+        .insertInto("plan_contents")
+        .values({ plan_id: id, head, text, seal_parts, ...indexColumns(content.index) })
+        .execute();
       await writeChanges(db, id, content.attributes);
     });
   }

@@ -18,6 +18,11 @@ export interface Tables {
     stored_text_problem: string | null;
     /** Gzip of JSON. Null unless the guard received the plan. */
     seal_parts: Uint8Array | null;
+    /** A `PlanIndex`. Null until it has been made. */
+    index_version: string | null;
+    index_front: Uint8Array | null;
+    index_entries: Uint8Array | null;
+    index_lines: Uint8Array | null;
   };
   /** `attributes` is gzip of JSON. */
   plan_changes: { plan_id: string; section: string; position: number; attributes: Uint8Array };

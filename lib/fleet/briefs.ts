@@ -8,9 +8,7 @@ import type { ObservedPlans } from "@/lib/archive/observed-plans";
 import type { PlanRecord, PlanStore } from "@/lib/archive/store";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { findCode } from "@/lib/manifest/origin";
-import type { PlanHead } from "@/lib/plan/model";
-import { arrange } from "@/lib/plan/review/cards";
-import { entriesOf } from "@/lib/plan/review/entries";
+import type { PlanFront } from "@/lib/plan/indexer";
 import { verbOf } from "@/lib/plan/review/entry";
 import { counted } from "@/lib/plan/review/wording";
 import { remoteFailure, type Remotes } from "@/lib/proposal/remotes";
@@ -47,10 +45,10 @@ const MAX_READ_AHEAD = 200;
 const ADDRESS_LENGTH = 200;
 const RETRY_MS = 60_000;
 
-function leadOf(head: PlanHead): string | null {
-  const entries = entriesOf(head).filter(({ section }) => section === "changes");
-  const first = arrange(entries)[0]?.entry;
-  const others = entries.length > 1 ? `, and ${counted(entries.length - 1, "other change")}` : "";
+function leadOf({ opening: { cards, counts } }: PlanFront): string | null {
+  const first = cards.find(({ entry }) => entry.section === "changes")?.entry;
+  const changes = Object.values(counts.actions).reduce((sum, count) => sum + count, 0);
+  const others = changes > 1 ? `, and ${counted(changes - 1, "other change")}` : "";
   return first ? `${verbOf(first)} ${shorten(first.address, ADDRESS_LENGTH)}${others}` : null;
 }
 
@@ -109,7 +107,7 @@ export class Briefs {
 
     const selection = await selectionFor(this.deps, plan, stack);
     const brief = {
-      lead: leadOf(selection?.head ?? (await plans.head(plan.id))),
+      lead: leadOf(await plans.indexes.front(plan.id)),
       quorums: selection ? quorumsIn({ rules: selection.rules, changes: selection.head.changes }) : [],
       commits: await this.commits(stack, plan),
     };

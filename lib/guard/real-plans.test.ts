@@ -80,13 +80,13 @@ test("a plan whose world changes after its approval is stopped, and so is one in
   expect(await world.context.plans.text(grown.planId)).toContain("large");
 
   const open = async (id: string) => valueOf(await world.services.review.view(APPROVER, id, NO_FILTERS));
-  const viewed = new Set((await open(grown.planId)).entries.map(({ mark }) => mark));
+  const viewed = new Set((await open(grown.planId)).entries!.map(({ mark }) => mark));
   const rotated = await approveWhile(() => (runner.variables.password = "CANARY-second"));
   expect(rotated).toMatchObject({ looksAlike: true, addresses: ["terraform_data.login"] });
 
   // Only the change with the new secret is to be viewed again, and the page gets no part of the seal.
   const page = await open(rotated.planId);
-  expect(page.entries.map(({ anchor, mark, since }) => [anchor, viewed.has(mark), since])).toEqual([
+  expect(page.entries!.map(({ anchor, mark, since }) => [anchor, viewed.has(mark), since])).toEqual([
     ["terraform_data.login", false, "differs"],
     ["terraform_data.pool", true, undefined],
     ["outputs", true, undefined],

@@ -6,6 +6,7 @@ import type { Coverage } from "./coverage";
 import type { Section } from "./draft";
 import { GzipWriter } from "./gzip-writer";
 import { headOf, isEmpty } from "./head";
+import { Indexer, type PlanIndex } from "./indexer";
 import { holdsPlaceholder } from "@/lib/mask/rules";
 import type { Diff, Plan } from "./model";
 import { streamPlan } from "./read";
@@ -39,6 +40,8 @@ export interface PackedPlan {
   head: Uint8Array;
   text: Uint8Array;
   attributes: Record<Section, Uint8Array[]>;
+  /** A receipt that an earlier release stored has none. */
+  index?: PlanIndex | undefined;
   /** Of a plan that the guard received. They are kept apart from the head, which policies and the API are given. */
   sealParts?: Uint8Array;
 }
@@ -83,7 +86,7 @@ export function packPlan(
   maxBytes?: number,
 ): Outcome<PackedPlan> {
   const [survey, hash, text] = [new Survey(), createHash("sha256"), new GzipWriter(LEVEL)];
-  const shelf = new Shelf();
+  const [shelf, indexer] = [new Shelf(), new Indexer()];
   const placeholders: Pick<PlanFacts, "hasPlaceholders"> = {};
   const read = streamPlan(
     input,
@@ -91,6 +94,7 @@ export function packPlan(
     {
       change(change, section) {
         survey.add(change.attributes);
+        indexer.add(change, section);
         return shelf.put(change, section);
       },
       text(pieces) {
@@ -125,5 +129,6 @@ export function packPlan(
     head: compress(JSON.stringify(head)),
     text: text.done(),
     attributes: shelf.packed,
+    index: indexer.done(plan),
   });
 }

@@ -5,7 +5,6 @@ import { sha256 } from "@/lib/sha256";
 import type { User } from "@/lib/user";
 import { familiesOf, type Likeness } from "@/lib/plan/review/alike";
 import { diffRows, type Printed } from "@/lib/plan/review/compare";
-import { entriesOf } from "@/lib/plan/review/entries";
 import { type Entry, needsCare } from "@/lib/plan/review/entry";
 import { isChanged, type Row } from "@/lib/plan/review/row";
 import { isInProgress } from "@/lib/rules/approval";
@@ -56,7 +55,7 @@ const isInside = ({ section }: Entry): boolean => section !== "outside";
 async function differingRows(before: PlanListing, after: PlanListing, anchor: string): Promise<Row[]> {
   const printed: Printed[] = [];
   for (const listing of [before, after]) {
-    const entry = listing.entries.find((one) => one.anchor === anchor);
+    const entry = await listing.find(anchor);
     if (entry) printed.push({ entry, rows: (await listing.rows(entry)).filter(isChanged) });
   }
   const [first, second] = printed;
@@ -106,7 +105,7 @@ export class AlikePlans {
   private async likenessOf({ id, digest, complete, unparsedLines, stack }: PlanRecord): Promise<Likeness> {
     let keys = this.keys.get(digest);
     if (keys === undefined) {
-      const entries = entriesOf(await this.deps.plans.head(id)).filter(isInside);
+      const entries = (await this.deps.plans.indexes.entries(id)).filter(isInside);
       const hashOf = (parts: string[]): string => sha256(JSON.stringify(parts));
       const addresses = entries.filter(({ section }) => section === "changes").map(({ address }) => address);
       keys = {
@@ -127,8 +126,7 @@ export class AlikePlans {
       const [first] = records;
       if (!first || !base) continue;
       const { summary, unparsedLines } = first;
-      const { entries: all } = await this.listings.plan(first);
-      const entries = all.filter(isInside);
+      const entries = (await this.listings.plan(first)).entries.filter(isInside);
       family.push({
         ...{ summary, unparsedLines, risk: first.risk },
         plans: await Promise.all(records.map((record) => this.candidate(user, record))),
@@ -155,14 +153,14 @@ export class AlikePlans {
   }
 
   private async differences(base: PlanRecord, other: PlanRecord, withRows: boolean): Promise<PlanGroup["differs"]> {
-    const listing = await this.listings.comparison(base, other);
     const inFormat = base.format !== other.format;
-    const [before, after] = [await this.listings.plan(base), await this.listings.plan(other)];
-    const likeness = ({ entries }: PlanListing): Map<string, string> =>
-      new Map(entries.map((one) => [one.anchor, one.likeness]));
-    const [was, is] = [likeness(before), likeness(after)];
-    const differing = listing.entries.filter(isInside).filter(({ anchor }) => was.get(anchor) !== is.get(anchor));
-    const same = after.entries.filter(isInside).filter(({ anchor }) => was.get(anchor) === is.get(anchor));
+    const [before, after] = [await this.listings.open(base), await this.listings.open(other)];
+    const compared = await (await this.listings.comparison(before, after)).entries();
+    const likeness = async (listing: PlanListing): Promise<Map<string, string>> =>
+      new Map((await listing.entries()).map((one) => [one.anchor, one.likeness]));
+    const [was, is] = [await likeness(before), await likeness(after)];
+    const differing = compared.filter(isInside).filter(({ anchor }) => was.get(anchor) !== is.get(anchor));
+    const same = (await after.entries()).filter(isInside).filter(({ anchor }) => was.get(anchor) === is.get(anchor));
     const shown: Difference[] = [];
     for (const entry of inFormat ? [] : differing.slice(0, DIFFERENCES_SHOWN)) {
       const isCompared = withRows && entry.since === "differs" && entry.size <= COMPARED_SIZE;

@@ -79,7 +79,7 @@ export class CauseFinder {
       return done({ causes: { ...traced.causes, causes: await Promise.all(causes) }, destroysAll, ...history });
     } catch (error) {
       // The plan's own references need no Git.
-      const { causes = null } = (await this.deps.listings.plan(plan)).head;
+      const { causes = null } = await this.deps.store.head(plan.id);
       const doubt = `Git could not be read. ${remoteFailure(error).problem.detail}`;
       return done({ causes, destroysAll: null, manifestCommits: [], doubt });
     }
@@ -89,9 +89,10 @@ export class CauseFinder {
     const found = await this.deps.plans.find(user, id);
     if (!found.ok) return found;
     const plan = found.value;
-    const { entries } = await this.deps.listings.plan(plan);
-    const at = entries.find((entry) => entry.anchor === anchor && entry.section === "changes")?.position;
-    if (at === undefined) return fail("not-found", "The plan has no such change. Give its address as `change`.");
+    const entry = await (await this.deps.listings.open(plan)).find(anchor);
+    if (entry?.section !== "changes")
+      return fail("not-found", "The plan has no such change. Give its address as `change`.");
+    const at = entry.position;
     try {
       const traced = await this.traced(plan);
       const { head, tracer } = traced;
@@ -170,7 +171,7 @@ export class CauseFinder {
 
   private traced(plan: PlanRecord): Promise<Traced> {
     return this.traces(`${plan.id} ${plan.contentHash} ${plan.revision}`, async () => {
-      const [{ head }, code] = [await this.deps.listings.plan(plan), await this.code(plan)];
+      const [head, code] = [await this.deps.store.head(plan.id), await this.code(plan)];
       const isSmall = head.changes.length <= MAX_TRACED_CHANGES && linesOf(head) <= MAX_TRACED_LINES;
       if (!code || !isSmall || head.changes.length === 0) return { head, code, causes: head.causes };
       const { changes } = await this.deps.store.whole(plan.id);

@@ -1,24 +1,34 @@
+import type { PlanFront } from "@/lib/plan/indexer";
 import type { Diff, PlanHead } from "@/lib/plan/model";
-import { compareEntries, diffRows } from "@/lib/plan/review/compare";
-import { entriesOf } from "@/lib/plan/review/entries";
+import { type Comparison, compareEntries, diffRows, diffTexts } from "@/lib/plan/review/compare";
 import type { Entry } from "@/lib/plan/review/entry";
 import { printAttributes, printRows } from "@/lib/plan/review/print";
 import type { Printout, Row } from "@/lib/plan/review/row";
-import { searchableText } from "@/lib/plan/review/search";
+import { type Hit, holds, search } from "@/lib/plan/review/search";
 import type { PlanRecord, PlanStore } from "@/lib/archive/store";
 import { memo } from "./memo";
 
-/** A list of entries whose lines can be printed: a plan, or how two plans differ. */
+/** A list of entries whose lines can be printed: a plan, or how two plans differ. It loads only what is asked for. */
 export interface PlanListing {
   /** Changes whenever the content does. */
   key: string;
-  entries: Entry[];
+  /** The anchors of the entries that are too long to print while a page waits. */
+  heavy: string[];
+  entries(): Promise<Entry[]>;
+  find(anchor: string): Promise<Entry | undefined>;
   print(entry: Entry): Promise<Printout>;
   rows(entry: Entry): Promise<Row[]>;
+  search(pattern: RegExp): Promise<Hit[]>;
 }
 
-interface WholeListing extends PlanListing {
-  head: PlanHead;
+export interface WholeListing extends PlanListing {
+  front: PlanFront;
+  /** Gives what finds an entry's `searchableText`. */
+  texts(): Promise<(entry: Entry) => string>;
+}
+
+export interface ComparedListing extends PlanListing {
+  same: number;
 }
 
 const MILLION = 1_000_000;
@@ -28,23 +38,31 @@ function sum(numbers: number[]): number {
   return numbers.reduce((total, number) => total + number, 0);
 }
 
-/** Loads archived plans a change at a time, and keeps what was slow to work out. It checks no access. */
+const withAnchor = (entries: Entry[], anchor: string): Entry | undefined =>
+  entries.find((entry) => entry.anchor === anchor);
+
+/** Reads archived plans through their indexes, and keeps what is being read. It checks no access. */
 export class PlanListings {
-  private readonly plans = memo<WholeListing>({
-    maxSize: 50_000,
-    sizeOf: (listing) => listing.entries.length + 100,
+  private readonly lists = memo<Entry[]>({
+    maxSize: 100_000,
+    sizeOf: (entries) => entries.length + 100,
     idleMs: 2 * MINUTE_MS,
   });
+  private readonly comparisons = memo<Comparison>({
+    maxSize: 50_000,
+    sizeOf: ({ entries }) => entries.length + 100,
+    idleMs: 2 * MINUTE_MS,
+  });
+  private readonly outputs = memo<Pick<PlanHead, "outputs">>({ maxSize: 8, sizeOf: () => 1, idleMs: MINUTE_MS });
   private readonly printouts = memo<Printout>({
     maxSize: 32 * MILLION,
     sizeOf: ({ rows }) => sum(rows.map((row) => 100 + row.value.length + (row.was?.length ?? 0))),
     idleMs: 2 * MINUTE_MS,
   });
-  /** These two take a whole plan to make again. */
-  private readonly searchTexts = memo<Map<string, string>>({
+  private readonly searchTexts = memo<string[]>({
     maxSize: 32 * MILLION,
-    sizeOf: (texts) => sum([...texts.values()].map((text) => text.length)),
-    idleMs: 15 * MINUTE_MS,
+    sizeOf: (texts) => sum(texts.map((text) => text.length)),
+    idleMs: 2 * MINUTE_MS,
   });
   private readonly lines = memo<string[]>({
     maxSize: 500_000,
@@ -54,55 +72,76 @@ export class PlanListings {
 
   constructor(private readonly store: PlanStore) {}
 
-  plan(record: PlanRecord): Promise<WholeListing> {
-    const key = keyOf(record);
-    return this.plans(key, async () => {
-      const head = await this.store.head(record.id);
-      const attributes = async ({ section, position }: Entry): Promise<Diff[]> =>
-        section === "outputs" ? head.outputs : (await this.store.attributes(record.id, section, [position])).flat();
-      return {
-        key,
-        head,
-        entries: entriesOf(head),
-        print: async (entry) => ({ ...printAttributes(await attributes(entry)), isRead: entry.action === "read" }),
-        rows: async (entry) => printRows(await attributes(entry)),
-      };
-    });
+  async open({ id }: Pick<PlanRecord, "id">): Promise<WholeListing> {
+    const { store } = this;
+    const front = await store.indexes.front(id);
+    const key = `${id}@${front.key}`;
+    const entries = (): Promise<Entry[]> => this.lists(key, () => store.indexes.entries(id));
+    const attributes = async ({ section, position }: Entry): Promise<Diff[]> =>
+      section === "outputs"
+        ? (await this.outputs(key, async () => ({ outputs: (await store.head(id)).outputs }))).outputs
+        : (await store.attributes(id, section, [position])).flat();
+    const texts: WholeListing["texts"] = async () => {
+      const [all, lines] = [await entries(), await this.searchTexts(key, () => store.indexes.texts(id))];
+      const startOf = (section: Entry["section"]): number => all.findIndex((entry) => entry.section === section);
+      const starts = { changes: 0, outputs: startOf("outputs"), outside: startOf("outside") };
+      return ({ section, position }) => lines[starts[section] + position] ?? "";
+    };
+    const leads = front.opening.cards.map(({ entry }) => entry);
+    return {
+      ...{ key, front, heavy: front.heavy, entries, texts },
+      find: async (anchor) => withAnchor(leads, anchor) ?? withAnchor(await entries(), anchor),
+      print: async (entry) => ({ ...printAttributes(await attributes(entry)), isRead: entry.action === "read" }),
+      rows: async (entry) => printRows(await attributes(entry)),
+      search: async (pattern) => search(await entries(), await texts(), pattern),
+    };
   }
 
-  async comparison(earlier: PlanRecord, later: PlanRecord): Promise<PlanListing & { same: number }> {
-    const [old, next] = [await this.plan(earlier), await this.plan(later)];
-    const earlierEntries = new Map(old.entries.map((entry) => [entry.anchor, entry]));
-    const laterEntries = new Map(next.entries.map((entry) => [entry.anchor, entry]));
-    const only = ({ since }: Entry): PlanListing => (since === "gone" ? old : next);
+  /** For those who need all of its entries. */
+  async plan(record: PlanRecord): Promise<{ entries: Entry[] }> {
+    return { entries: await (await this.open(record)).entries() };
+  }
+
+  async comparison(old: WholeListing, next: WholeListing): Promise<ComparedListing> {
+    const key = `${old.key} ${next.key}`;
+    const { entries, same, pairs } = await this.comparisons(key, async () =>
+      compareEntries(await old.entries(), await next.entries()),
+    );
+    const only = ({ since }: Entry): WholeListing => (since === "gone" ? old : next);
     const rows = async (entry: Entry): Promise<Row[]> => {
-      const [before, after] = [earlierEntries.get(entry.anchor), laterEntries.get(entry.anchor)];
+      const [before, after] = pairs.get(entry.anchor) ?? [];
       if (!before || !after) return only(entry).rows(entry);
       return diffRows({ entry: before, rows: await old.rows(before) }, { entry: after, rows: await next.rows(after) });
     };
     const print = async (entry: Entry): Promise<Printout> =>
       entry.since === "differs" ? { rows: await rows(entry), gists: [] } : only(entry).print(entry);
-    return { key: `${old.key} ${next.key}`, ...compareEntries(old.entries, next.entries), rows, print };
+    const searchBoth = async (pattern: RegExp): Promise<Hit[]> => {
+      const [oldText, nextText] = [await old.texts(), await next.texts()];
+      const textOf = (entry: Entry): string => {
+        const [before, after] = pairs.get(entry.anchor) ?? [];
+        if (!before || !after) return (entry.since === "gone" ? oldText : nextText)(entry);
+        const sides = [
+          { entry: before, text: oldText(before) },
+          { entry: after, text: nextText(after) },
+        ] as const;
+        return diffTexts(...sides, (text) => holds(text, pattern));
+      };
+      return search(entries, textOf, pattern);
+    };
+    return {
+      ...{ key, same, heavy: [...old.heavy, ...next.heavy], rows, print, search: searchBoth },
+      entries: async () => entries,
+      find: async (anchor) => withAnchor(entries, anchor),
+    };
   }
 
   printout(listing: PlanListing, entry: Entry): Promise<Printout> {
     return this.printouts(`${listing.key}#${entry.anchor}`, () => listing.print(entry));
   }
 
-  /** By anchor. Each change is unpacked off the main thread, so other requests get their turn meanwhile. */
-  searchable(listing: PlanListing): Promise<Map<string, string>> {
-    return this.searchTexts(listing.key, async () => {
-      const texts = new Map<string, string>();
-      for (const entry of listing.entries) texts.set(entry.anchor, searchableText(entry, await listing.rows(entry)));
-      return texts;
-    });
+  async textLines(record: PlanRecord, format: PlanRecord["format"], load: () => Promise<string>): Promise<string[]> {
+    // Masking again keeps the record's hash, and changes the index's.
+    const key = `${(await this.open(record)).key} ${record.contentHash}.${format}`;
+    return this.lines(key, async () => (await load()).replace(/\n$/, "").split("\n"));
   }
-
-  textLines(record: PlanRecord, format: PlanRecord["format"], load: () => Promise<string>): Promise<string[]> {
-    return this.lines(`${keyOf(record)}.${format}`, async () => (await load()).replace(/\n$/, "").split("\n"));
-  }
-}
-
-function keyOf({ id, contentHash }: PlanRecord): string {
-  return `${id}@${contentHash}`;
 }

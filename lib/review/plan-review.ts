@@ -1,21 +1,25 @@
 import type { User } from "@/lib/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
-import type { PlanHead } from "@/lib/plan/model";
+import type { PlanFront } from "@/lib/plan/indexer";
 import { arrange } from "@/lib/plan/review/cards";
-import { compareEntries, markedSince } from "@/lib/plan/review/compare";
-import type { Entry } from "@/lib/plan/review/entry";
+import { clipped } from "@/lib/plan/review/clip";
+import { markedSince } from "@/lib/plan/review/compare";
+import { type Entry, TEXT_ANCHOR } from "@/lib/plan/review/entry";
+import { type EntryList, packEntries } from "@/lib/plan/review/entry-list";
 import { excerptOf } from "@/lib/plan/review/excerpt";
-import { type Filters, passes } from "@/lib/plan/review/filters";
+import { type Filters, isNarrowed, passes } from "@/lib/plan/review/filters";
+import { type Excerpts, firstEntries, type Opening, openingOf, thatFit } from "@/lib/plan/review/opening";
 import { planMarkdown } from "@/lib/plan/review/plan-markdown";
-import { assessRisk, type Risk } from "@/lib/plan/review/risk";
 import type { Excerpt, Span } from "@/lib/plan/review/row";
-import { type Hit, search } from "@/lib/plan/review/search";
+import { type Hit, holds, LINES_IN_ALL } from "@/lib/plan/review/search";
+import { patternFor } from "@/lib/plan/review/search-pattern";
 import type { ListedPlan, Plans } from "./plans";
 import { stackKey } from "@/lib/stack/ref";
 import type { PlanState } from "@/lib/stack/plan-state";
 import type { PlanRecord, PlanStore } from "@/lib/archive/store";
 import type { StoredTexts } from "@/lib/archive/text-store";
-import type { PlanListing, PlanListings } from "./listings";
+import type { PlanListing, PlanListings, WholeListing } from "./listings";
+import { memo } from "./memo";
 import { sealedEntries, withHiddenDifferences, withSealedMarks } from "./sealed-marks";
 
 /** A plan, or with `against`, how it differs from that other plan. */
@@ -25,21 +29,23 @@ export interface Subject {
 }
 
 export interface Listing {
-  entries: Entry[];
-  /** The lines of the first cards, by anchor, so that a page is readable as it arrives. */
-  excerpts: [anchor: string, excerpt: Excerpt][];
+  /** Changes whenever the entries or their lines do. */
+  version: string;
+  opening: Opening;
+  /** Null for a long list, which the browser asks for once the reader needs more than its opening. */
+  entries: Entry[] | null;
+  /** The lines of the first cards, so that a page is readable as it arrives. */
+  excerpts: Excerpts;
 }
 
-export interface PlanView extends Listing, Omit<ComparedPlan, "listed"> {
+export interface PlanView extends Listing, Omit<ComparedPlan, "listed">, Pick<PlanFront, "head" | "risk" | "verdict"> {
   standing: PlanState;
-  risk: Risk;
   /** The earlier plan of this stack that the user opened last, and how many of its entries are gone. */
   lastLook: { record: PlanRecord; gone: number } | null;
 }
 
 export interface ComparedPlan {
   record: PlanRecord;
-  head: PlanHead;
   listed: ListedPlan;
   /** The plans of its stack, newest first. */
   history: ListedPlan[];
@@ -68,12 +74,14 @@ export interface Download {
   text: string;
 }
 
-const FIRST_CARDS = 25;
-/** How many lines may be loaded for a page's first answer. The browser asks for the rest. */
-const FIRST_LINES = 3000;
+/** A list of up to this many entries comes with its page. */
+const SHORT_LIST = 250;
 
 /** What the plan page and the comparison show, each after the access check. */
 export class PlanReview {
+  /** Those that depend on two plans, and so are in no index. */
+  private readonly openings = memo<Opening>({ maxSize: 200, sizeOf: () => 1, idleMs: 15 * 60_000 });
+
   constructor(
     private readonly plans: Plans,
     private readonly store: PlanStore,
@@ -86,24 +94,27 @@ export class PlanReview {
     const found = await this.plans.find(user, id);
     if (!found.ok) return found;
     const record = found.value;
-    const listing = await this.listings.plan(record);
+    const listing = await this.listings.open(record);
     const looked = await this.store.lastLook(user.username, record);
     await this.store.noteLook(user.username, record);
 
     // After an apply everything is new, and between text and JSON everything would seem to differ.
-    const earlier =
-      looked?.format === record.format && !looked.apply?.succeeded ? (await this.listings.plan(looked)).entries : null;
-    const marked = earlier ? markedSince(earlier, listing.entries) : listing.entries;
-    const entries = await this.withSecrets(user, record, marked, earlier && looked);
-    const gone = compareEntries(earlier ?? [], listing.entries).entries.filter(({ since }) => since === "gone").length;
+    const since = looked?.format === record.format && !looked.apply?.succeeded ? looked : null;
+    const { head, risk, verdict, opening: own, excerpts } = listing.front;
+    const earlier = since && (await this.listings.open(since));
+    const opening = earlier
+      ? await this.openings(`${listing.key} since ${earlier.key}`, async () =>
+          openingOf(await this.marked(record, listing, since)),
+        )
+      : own;
+    const kept = opening.counts.all - (opening.counts.since.new ?? 0);
+    const entries = (): Promise<Entry[]> => this.marked(record, listing, since, user);
     return done({
-      record,
-      head: listing.head,
+      ...{ record, head, risk, verdict },
       standing: this.plans.standing(record),
-      risk: assessRisk(listing.head),
       history: await this.history(user, record),
-      lastLook: looked && earlier && { record: looked, gone },
-      ...(await this.firstScreen({ ...listing, entries }, filters)),
+      lastLook: since && earlier && { record: since, gone: earlier.front.opening.counts.all - kept },
+      ...(await this.firstScreen({ ...listing, entries }, opening, filters, excerpts)),
     });
   }
 
@@ -111,26 +122,56 @@ export class PlanReview {
     const [earlier, later] = [await this.plans.find(user, earlierId), await this.plans.find(user, laterId)];
     if (!earlier.ok) return earlier;
     if (!later.ok) return later;
-    const listing = await this.listings.comparison(earlier.value, later.value);
+    const [old, next] = [await this.listings.open(earlier.value), await this.listings.open(later.value)];
+    const listing = await this.listings.comparison(old, next);
+    const opening = await this.openings(listing.key, async () => openingOf(await listing.entries()));
     return done({
       earlier: await this.compared(user, earlier.value),
       later: await this.compared(user, later.value),
       same: listing.same,
-      ...(await this.firstScreen(listing, filters)),
+      ...(await this.firstScreen(listing, opening, filters, [])),
     });
+  }
+
+  /** The whole list. With `sinceId`, a plan's entries say how they stand to that plan. */
+  async entries(user: User, subject: Subject, sinceId?: string): Promise<Outcome<EntryList>> {
+    if (subject.against !== undefined) {
+      const listing = await this.listing(user, subject);
+      return listing.ok ? done(packEntries(await listing.value.entries())) : listing;
+    }
+    const plan = await this.plans.find(user, subject.id);
+    if (!plan.ok) return plan;
+    const since = sinceId === undefined ? done(null) : await this.plans.find(user, sinceId);
+    if (!since.ok) return since;
+    return done(packEntries(await this.marked(plan.value, await this.listings.open(plan.value), since.value, user)));
   }
 
   async lines(user: User, subject: Subject, anchor: string, unfold: Span[]): Promise<Outcome<Excerpt>> {
     const listing = await this.listing(user, subject);
     if (!listing.ok) return listing;
-    const entry = listing.value.entries.find((candidate) => candidate.anchor === anchor);
+    const entry = await listing.value.find(anchor);
     if (!entry) return fail("not-found", "The plan has no such change. Reload the page.");
-    return done(excerptOf(await this.listings.printout(listing.value, entry), unfold));
+    return done(await this.excerpt(listing.value, entry, unfold));
   }
 
   async search(user: User, subject: Subject, query: string): Promise<Outcome<{ hits: Hit[] }>> {
     const listing = await this.listing(user, subject);
-    return listing.ok ? done({ hits: search(await this.listings.searchable(listing.value), query) }) : listing;
+    const pattern = patternFor(query);
+    return listing.ok ? done({ hits: pattern ? await listing.value.search(pattern) : [] }) : listing;
+  }
+
+  /** Searches the masked text, which is one hit at most. */
+  async searchText(user: User, id: string, query: string): Promise<Outcome<{ hits: Hit[] }>> {
+    const found = await this.plans.find(user, id);
+    if (!found.ok) return found;
+    const pattern = patternFor(query);
+    const { format, load } = await this.rawText(found.value);
+    const all: number[] = [];
+    (await this.listings.textLines(found.value, format, load)).forEach((line, index) => {
+      if (pattern && holds(line, pattern)) all.push(index + 1);
+    });
+    const hit = { anchor: TEXT_ANCHOR, count: all.length, lines: all.slice(0, LINES_IN_ALL) };
+    return done({ hits: all.length > 0 ? [hit] : [] });
   }
 
   /** `count` lines of the masked text, from line `from`. */
@@ -155,31 +196,37 @@ export class PlanReview {
   async markdown(user: User, id: string, publicUrl: string): Promise<Outcome<{ markdown: string }>> {
     const found = await this.plans.find(user, id);
     if (!found.ok) return found;
-    const listing = await this.listings.plan(found.value);
+    const listing = await this.listings.open(found.value);
     const markdown = await planMarkdown({
-      head: listing.head,
+      head: listing.front.head,
+      risk: listing.front.risk,
       stack: stackKey(found.value.stack),
       url: new URL(`/plans/${id}`, publicUrl).href,
-      cards: arrange(listing.entries),
+      cards: arrange(await listing.entries()),
       unparsedLines: found.value.unparsedLines,
       excerpt: async ({ entry }) => excerptOf({ rows: await listing.rows(entry), gists: [] }),
     });
     return done({ markdown });
   }
 
-  /** Masking makes two secrets look the same. The guard has seen both, and can tell. */
-  private async withSecrets(
-    user: User,
+  /**
+   * The plan's entries as they stand to `since`, with the marks that `reader` views them by. Masking makes two secrets
+   * look the same. The guard has seen both, and can tell.
+   */
+  private async marked(
     plan: PlanRecord,
-    entries: Entry[],
-    looked: PlanRecord | null,
+    listing: WholeListing,
+    since: PlanRecord | null,
+    reader?: User,
   ): Promise<Entry[]> {
+    const own = await listing.entries();
+    const entries = since ? markedSince(await (await this.listings.open(since)).entries(), own) : own;
     const now = plan.seal && (await this.store.sealParts(plan.id));
     if (!plan.seal || !now) return entries;
     const sealed = sealedEntries(entries, now.parts);
-    const marked = withSealedMarks(entries, sealed, plan.seal, user.username);
+    const marked = reader ? withSealedMarks(entries, sealed, plan.seal, reader.username) : entries;
     // Another key, or another object of the same name, seals everything differently.
-    const earlier = looked?.uid === plan.uid && (await this.store.sealParts(looked.id));
+    const earlier = since?.uid === plan.uid && (await this.store.sealParts(since.id));
     if (!earlier || earlier.keyId !== now.keyId) return marked;
     return withHiddenDifferences(marked, sealedEntries(entries, earlier.parts), sealed);
   }
@@ -196,26 +243,41 @@ export class PlanReview {
   }
 
   private async compared(user: User, record: PlanRecord): Promise<ComparedPlan> {
-    const { head } = await this.listings.plan(record);
-    return { record, head, listed: this.plans.listed(record), history: await this.history(user, record) };
+    return { record, listed: this.plans.listed(record), history: await this.history(user, record) };
   }
 
   private async listing(user: User, { id, against }: Subject): Promise<Outcome<PlanListing>> {
     const plan = await this.plans.find(user, id);
     if (!plan.ok) return plan;
-    if (against === undefined) return done(await this.listings.plan(plan.value));
+    if (against === undefined) return done(await this.listings.open(plan.value));
     const other = await this.plans.find(user, against);
-    return other.ok ? done(await this.listings.comparison(other.value, plan.value)) : other;
+    if (!other.ok) return other;
+    const [old, next] = [await this.listings.open(other.value), await this.listings.open(plan.value)];
+    return done(await this.listings.comparison(old, next));
   }
 
-  private async firstScreen(listing: PlanListing, filters: Filters): Promise<Listing> {
-    const cards = arrange(listing.entries.filter((entry) => passes(entry, filters, new Set())));
-    const excerpts: Listing["excerpts"] = [];
-    let room = FIRST_LINES;
-    for (const { entry } of cards.slice(0, FIRST_CARDS)) {
-      if ((room -= entry.size) < 0) break;
-      excerpts.push([entry.anchor, excerptOf(await this.listings.printout(listing, entry))]);
+  private async excerpt(listing: PlanListing, entry: Entry, unfold: Span[] = []): Promise<Excerpt> {
+    return clipped(excerptOf(await this.listings.printout(listing, entry), unfold), unfold);
+  }
+
+  private async firstScreen(
+    listing: PlanListing,
+    opening: Opening,
+    filters: Filters,
+    printed: Excerpts,
+  ): Promise<Listing> {
+    const entries = opening.counts.all <= SHORT_LIST ? await listing.entries() : null;
+    const cards = isNarrowed(filters)
+      ? arrange(entries?.filter((entry) => passes(entry, filters, new Set())) ?? [])
+      : opening.cards;
+    const known = new Map(printed);
+    const excerpts: Excerpts = [];
+    for (const entry of firstEntries(cards)) {
+      const { anchor } = entry;
+      const excerpt = known.get(anchor) ?? (listing.heavy.includes(anchor) ? null : await this.excerpt(listing, entry));
+      if (excerpt) excerpts.push([anchor, excerpt]);
     }
-    return { entries: listing.entries, excerpts };
+    const version = listing.key;
+    return { version, entries, excerpts: thatFit(excerpts), opening: entries ? { ...opening, cards: [] } : opening };
   }
 }

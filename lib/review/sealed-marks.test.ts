@@ -39,5 +39,5 @@ test("a new key is not taken for a changed secret", async () => {
   expect(refusal).toMatchObject({ cause: "differs", looksAlike: true, addresses: [] });
   expect(refusal.planId).not.toBe(planId);
   const { entries } = await open(refusal.planId);
-  expect(new Set(entries.map(({ since }) => since))).toEqual(new Set([undefined]));
+  expect(new Set(entries!.map(({ since }) => since))).toEqual(new Set([undefined]));
 });

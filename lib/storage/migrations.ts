@@ -15,6 +15,7 @@ import { createResults } from "./migrations/013-results";
 import { createEarlyApprovals } from "./migrations/014-early-approvals";
 import { addSealParts } from "./migrations/015-seal-parts";
 import { addResourceActions } from "./migrations/016-resource-actions";
+import { addPlanIndex } from "./migrations/017-plan-index";
 
 /** In `up`, use the column types `text`, `integer` and `blob`: they are translated for PostgreSQL. */
 export interface Migration extends Pick<Step, "up"> {
@@ -47,4 +48,5 @@ export const MIGRATIONS: Migration[] = [
   { up: createEarlyApprovals },
   { up: addSealParts },
   { up: addResourceActions },
+  { up: addPlanIndex },
 ];

@@ -21,7 +21,8 @@ import { UnapprovedNote } from "./unapproved-note";
 /** All that there is to read and decide about a plan, on its own page and on a change's. */
 export async function PlanBody({ view }: { view: PlanView }): Promise<ReactNode> {
   const user = await pageUser();
-  const { record, head, entries, excerpts } = view;
+  const { record, head, opening, entries, excerpts } = view;
+  const source = { planId: record.id, since: view.lastLook?.record.id, version: view.version + record.contentHash };
   const origin = await server().previews.originOfPlan(user, record.id);
   const { id, summary, unparsedLines, revision } = record;
   return (
@@ -35,6 +36,8 @@ export async function PlanBody({ view }: { view: PlanView }): Promise<ReactNode>
           <Verdict
             risk={view.risk}
             summary={head.summary}
+            groups={view.verdict}
+            source={source}
             entries={entries}
             isUnapproved={record.unapproved !== undefined}
           >
@@ -56,7 +59,8 @@ export async function PlanBody({ view }: { view: PlanView }): Promise<ReactNode>
         )}
       </div>
       <PlanWorkspace
-        source={{ planId: record.id, version: record.contentHash }}
+        source={source}
+        opening={opening}
         entries={entries}
         excerpts={excerpts}
         revision={record.revision}

@@ -65,14 +65,21 @@ export const rows: Row[] = [
     expect: { ...BOTH_TEAMS, stranger: 303 },
     params: ({ outsidersPlanId }: Target) => ({ [side]: outsidersPlanId }),
   })),
-  ...["", "/causes", "/code", "/download", "/markdown", "/text", "/approval"].map((part) => ({
+  ...["", "/causes", "/code", "/download", "/entries", "/markdown", "/text", "/approval"].map((part) => ({
     route: `GET ${PLAN}${part}`,
     expect: SEE,
   })),
   { route: `GET ${PLAN}/causes/change`, expect: SEE, query: () => ({ change }) },
   { route: `GET ${PLAN}/lines`, expect: SEE, query: () => ({ change }) },
   { route: `GET ${PLAN}/search`, expect: SEE, query: () => ({ q: "cpu" }) },
-  ...["lines", "search"].map((part): Row => ({
+  { route: `GET ${PLAN}/search`, expect: SEE, query: () => ({ q: "cpu", in: "text" }) },
+  {
+    route: `GET ${PLAN}/entries`,
+    expect: BOTH_TEAMS,
+    params: ({ outsidersPlanId }) => ({ id: outsidersPlanId }),
+    query: ({ planId }) => ({ since: planId }),
+  },
+  ...["entries", "lines", "search"].map((part): Row => ({
     route: `GET ${PLAN}/${part}`,
     expect: BOTH_TEAMS,
     params: ({ outsidersPlanId }) => ({ id: outsidersPlanId }),

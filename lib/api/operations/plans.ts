@@ -70,12 +70,20 @@ export const getChangeLines = operation({
   query: z.object({ change: z.string(), unfold, against }),
 });
 
+export const listPlanEntries = operation({
+  ...OF_THE_PLAN_PAGE,
+  id: "listPlanEntries",
+  path: "/plans/{id}/entries",
+  summary: "List the headings of all of a plan's changes",
+  query: z.object({ against, since: z.string().optional() }),
+});
+
 export const searchPlan = operation({
   ...OF_THE_PLAN_PAGE,
   id: "searchPlan",
   path: "/plans/{id}/search",
-  summary: "Search a plan's printed lines",
-  query: z.object({ q: z.string().max(MAX_QUERY_LENGTH), against }),
+  summary: "Search a plan's printed lines, or its text",
+  query: z.object({ q: z.string().max(MAX_QUERY_LENGTH), against, in: z.enum(["text"]).optional() }),
 });
 
 export const getPlanText = operation({

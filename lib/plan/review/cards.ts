@@ -6,6 +6,8 @@ import { type Entry, isDestructive, KIND_WORDS } from "./entry";
 export interface Card {
   entry: Entry;
   members: Entry[];
+  /** How many more members it has, in a card that came ahead of its list. */
+  more?: number;
   /** The outline's heading for it. */
   group: string;
   /** How many instances of the same resource are alike, if this change is not like theirs. */
@@ -13,6 +15,8 @@ export interface Card {
 }
 
 const SMALLEST_FOLD = 3;
+/** A folded card names this many of its members, the first among them. */
+export const NAMED_MEMBERS = 5;
 const KINDS = Object.keys(KIND_WORDS);
 const HARMLESS = KINDS.length + 1;
 
@@ -36,21 +40,37 @@ export function foldKey(entry: Entry): string {
   return `${entry.since} ${changeKey(entry)}`;
 }
 
+export function changesIn(cards: Card[]): number {
+  return cards.reduce((sum, { members, more = 0 }) => sum + members.length + more, 0);
+}
+
+export function shortened(card: Card): Card {
+  const more = card.members.length - NAMED_MEMBERS;
+  return more > 0 ? { ...card, members: card.members.slice(0, NAMED_MEMBERS), more } : card;
+}
+
 /** The gravest first, under headings of their own. Then the root, each module, and what changes no resource. */
 export function arrange(entries: Entry[], unfolded: ReadonlySet<string> = new Set()): Card[] {
-  const alike = groupBy(entries, foldKey);
-  const cards = entries.flatMap((entry): Card[] => {
-    const members = alike.get(foldKey(entry)) ?? [];
-    const folds = members.length >= SMALLEST_FOLD && !unfolded.has(foldKey(entry));
-    if (!folds) return [{ entry, members: [entry], group: groupOf(entry, [entry]) }];
-    return members[0] === entry ? [{ entry, members, group: groupOf(entry, members) }] : [];
+  const alike = new Map<string, Entry[]>();
+  const folds = entries.map((entry) => {
+    const key = foldKey(entry);
+    const members = alike.get(key) ?? [];
+    if (!unfolded.has(key) && members.push(entry) === 1) alike.set(key, members);
+    return members;
   });
   const odd = oddOnes(entries);
-  const rank = ({ group }: Card): number => GROUPS.indexOf(GROUPS.includes(group) ? group : MODULES);
-  const ranked = cards
-    .map((card) => (odd.has(card.entry) ? { ...card, unlike: odd.get(card.entry) } : card))
-    .sort((a, b) => rank(a) - rank(b) || gravityOf(a.entry) - gravityOf(b.entry));
-  return [...groupBy(ranked, (card) => card.group).values()].flat();
+  const ranked: { card: Card; rank: number; gravity: number }[] = [];
+  entries.forEach((entry, index) => {
+    const fold = folds[index] ?? [];
+    const members = fold.length >= SMALLEST_FOLD ? fold : [entry];
+    if (members[0] !== entry) return;
+    const card: Card = { entry, members, group: groupOf(entry, members) };
+    if (odd.has(entry)) card.unlike = odd.get(entry);
+    const rank = GROUPS.indexOf(GROUPS.includes(card.group) ? card.group : MODULES);
+    ranked.push({ card, rank, gravity: gravityOf(entry) });
+  });
+  const cards = ranked.sort((a, b) => a.rank - b.rank || a.gravity - b.gravity).map(({ card }) => card);
+  return [...groupBy(cards, (card) => card.group).values()].flat();
 }
 
 /** Lower is graver. What is destroyed comes before any finding. */

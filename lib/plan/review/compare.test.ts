@@ -9,7 +9,7 @@ import { change, head, printEntry, recordedEntries } from "./testing/plans";
 
 test("a plan compared with itself has no differences", () => {
   const entries = recordedEntries("every-action/tofu.txt");
-  expect(compareEntries(entries, entries)).toEqual({ entries: [], same: 21 });
+  expect(compareEntries(entries, entries)).toEqual({ entries: [], same: 21, pairs: new Map() });
 });
 
 test("new, different and dropped changes are told apart", () => {

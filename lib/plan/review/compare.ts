@@ -7,25 +7,28 @@ export interface Comparison {
   entries: Entry[];
   /** How many entries are the same in both. */
   same: number;
+  /** By anchor, each entry that differs, as the two plans have it. */
+  pairs: Map<string, [earlier: Entry, later: Entry]>;
 }
 
 export function compareEntries(earlier: Entry[], later: Entry[]): Comparison {
-  const marked = markedSince(earlier, later);
-  const anchors = new Set(later.map((entry) => entry.anchor));
-  const differing = marked.filter((entry) => entry.since);
-  const gone = earlier
-    .filter((entry) => !anchors.has(entry.anchor))
-    .map((entry): Entry => ({ ...entry, since: "gone" }));
-
-  // Two changes that are alike now may have differed before, so they fold only if they were alike then too.
-  const old = new Map(earlier.map((entry) => [entry.anchor, entry]));
-  const entries = differing.map((entry) => {
-    const was = old.get(entry.anchor);
-    if (!was) return entry;
+  const unmatched = new Map<string, Entry>();
+  for (const entry of earlier) unmatched.set(entry.anchor, entry);
+  const entries: Entry[] = [];
+  const pairs: Comparison["pairs"] = new Map();
+  for (const entry of later) {
+    const was = unmatched.get(entry.anchor);
+    unmatched.delete(entry.anchor);
+    if (!was) entries.push({ ...entry, since: "new" });
+    if (!was || was.mark === entry.mark) continue;
+    pairs.set(entry.anchor, [was, entry]);
     const notes = was.action === entry.action ? entry.notes : [`was: ${verbOf(was).toLowerCase()}`, ...entry.notes];
-    return { ...entry, notes, likeness: entry.likeness + was.likeness };
-  });
-  return { entries: [...entries, ...gone], same: later.length - differing.length };
+    // Two changes that are alike now may have differed before, so they fold only if they were alike then too.
+    entries.push({ ...entry, since: "differs", notes, likeness: entry.likeness + was.likeness });
+  }
+  const same = later.length - entries.length;
+  for (const entry of unmatched.values()) entries.push({ ...entry, since: "gone" });
+  return { entries, same, pairs };
 }
 
 /** The later plan's entries, each saying whether it is new or differs. */
@@ -42,12 +45,25 @@ export interface Printed {
   rows: Row[];
 }
 
+const headingOf = (entry: Entry): string => `# ${[verbOf(entry), ...entry.notes].join("; ")}`;
+
 /** A diff of two plans' lines for one address. Each line keeps its own plan's sign. */
 export function diffRows(earlier: Printed, later: Printed): Row[] {
-  const linesOf = ({ entry, rows }: Printed): string[] => [
-    `# ${[verbOf(entry), ...entry.notes].join("; ")}`,
-    ...rows.map(plainText),
-  ];
+  const linesOf = ({ entry, rows }: Printed): string[] => [headingOf(entry), ...rows.map(plainText)];
   const lines = diffLines(linesOf(earlier), linesOf(later));
   return lines.map(({ op, text }): Row => ({ op, depth: 0, label: "", value: text, verbatim: true }));
+}
+
+interface Searchable {
+  entry: Entry;
+  text: string;
+}
+
+/** The lines of `diffRows` to search, from each side's `searchableText`. Empty if neither side `isWanted`. */
+export function diffTexts(earlier: Searchable, later: Searchable, isWanted: (text: string) => boolean): string {
+  const whole = ({ entry, text }: Searchable): string => headingOf(entry).replaceAll("\n", " ") + (text && `\n${text}`);
+  const [before, after] = [whole(earlier), whole(later)];
+  if (!isWanted(before) && !isWanted(after)) return "";
+  const lines = diffLines(before.split("\n"), after.split("\n"));
+  return lines.map(({ text }) => text).join("\n");
 }

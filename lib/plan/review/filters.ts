@@ -29,6 +29,11 @@ export function readFilters(params: URLSearchParams): Filters {
   };
 }
 
+/** The query aside. */
+export function isNarrowed({ actions, type, only }: Filters): boolean {
+  return actions.length + type.length + only.length > 0;
+}
+
 export function filterParams({ actions, type, only, query }: Filters): Record<string, string> {
   return { action: actions.join(","), type, only: only.join(","), q: query };
 }

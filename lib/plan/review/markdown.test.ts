@@ -8,6 +8,7 @@ import { entriesOf } from "./entries";
 import { excerptOf } from "./excerpt";
 import { fence, inlineCode } from "./markdown";
 import { MARKDOWN_LIMIT, planMarkdown } from "./plan-markdown";
+import { assessRisk } from "./risk";
 import { printEntry } from "./testing/plans";
 
 function markdownOf(plan: Plan, unparsedLines = 0): Promise<string> {
@@ -16,6 +17,7 @@ function markdownOf(plan: Plan, unparsedLines = 0): Promise<string> {
   const url = "https://countersign.example.com/plans/1";
   return planMarkdown({
     head,
+    risk: assessRisk(head),
     stack: "a/b/c",
     url,
     cards,

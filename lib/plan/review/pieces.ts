@@ -1,10 +1,14 @@
-import type { Span } from "./row";
+import type { Ends, Piece, Span } from "./row";
 
-/** A stretch of a line that is drawn in one way. */
-interface Piece {
-  text: string;
-  differs: boolean;
-  found: boolean;
+const LONG = 1500;
+const ENDS = 300;
+
+/** What shows of a long stretch until it is unfolded. Null for a short one. */
+export function endsOf(text: string): Ends | null {
+  if (text.length <= LONG) return null;
+  const start = text.slice(0, ENDS).replace(/[\uD800-\uDBFF]$/, "");
+  const end = text.slice(-ENDS).replace(/^[\uDC00-\uDFFF]/, "");
+  return { start, between: text.length - start.length - end.length, end };
 }
 
 export function piecesOf(text: string, differing: Span[], found: Span[]): Piece[] {

@@ -1,8 +1,8 @@
 import type { PlanHead } from "@/lib/plan/model";
-import type { Card } from "./cards";
+import { type Card, changesIn } from "./cards";
 import { isDestructive, needsCare, verbOf } from "./entry";
 import { fence, inlineCode } from "./markdown";
-import { assessRisk } from "./risk";
+import type { Risk } from "./risk";
 import { isGap, plainText, type Excerpt } from "./row";
 import { counted } from "./wording";
 
@@ -12,7 +12,8 @@ const CLOSING_ROOM = 300;
 const NAMED_MEMBERS = 20;
 
 interface MarkdownSource {
-  head: PlanHead;
+  head: Pick<PlanHead, "summary" | "problems" | "warnings">;
+  risk: Risk;
   stack: string;
   url: string;
   cards: Card[];
@@ -23,10 +24,9 @@ interface MarkdownSource {
 
 /** The plan for a ticket or a chat, the gravest changes first. It says what did not fit. */
 export async function planMarkdown(source: MarkdownSource): Promise<string> {
-  const { head, stack, url, cards, unparsedLines, excerpt } = source;
+  const { head, risk, stack, url, cards, unparsedLines, excerpt } = source;
   const { add, change, destroy, import: imports, forget } = head.summary;
   const extras = [imports > 0 ? `, ${imports} to import` : "", forget > 0 ? `, ${forget} to forget` : ""].join("");
-  const risk = assessRisk(head);
   const opening = [
     `### Plan for ${inlineCode(stack)}`,
     `**${risk.headline}.** ${add} to add, ${change} to change, ${destroy} to destroy${extras}. <${url}>`,
@@ -55,7 +55,6 @@ export async function planMarkdown(source: MarkdownSource): Promise<string> {
     if (body !== "") blocks.push(body);
   }
 
-  const changesIn = (some: Card[]): number => some.reduce((sum, card) => sum + card.members.length, 0);
   const [bare, unnamed] = [changesIn(ordered.slice(printed, named.length)), changesIn(ordered.slice(named.length))];
   const leftOut = [
     ...(bare > 0 ? [`the attributes of ${counted(bare, "change")}`] : []),

@@ -34,7 +34,7 @@ export function assessRisk(head: PlanHead): Risk {
 }
 
 /** How many of a plan's `unparsedLines` stand inside its changes and outputs. */
-export function unparsedInside(head: PlanHead, unparsedLines: number): number {
+export function unparsedInside(head: Pick<PlanHead, "unparsed">, unparsedLines: number): number {
   return head.unparsed.reduce((rest, text) => rest - text.lines.length, unparsedLines);
 }
 

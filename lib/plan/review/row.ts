@@ -4,6 +4,22 @@ export type RowOp = "add" | "remove" | "change" | "same" | "unsure" | "hidden" |
 /** From `start` up to, but without, `end`. */
 export type Span = [start: number, end: number];
 
+export interface Ends {
+  start: string;
+  /** How many characters. */
+  between: number;
+  end: string;
+}
+
+/** A stretch of a line that is drawn in one way. */
+export interface Piece {
+  text: string;
+  differs: boolean;
+  found: boolean;
+  /** In place of a `text` that was not sent. */
+  ends?: Ends;
+}
+
 /** One printed line of a change. */
 export interface Row {
   op: RowOp;
@@ -30,6 +46,9 @@ export interface Row {
 export interface NumberedRow extends Row {
   /** From 1. */
   line: number;
+  /** Set where `value`, or `was`, is too long to be sent whole unless its line is asked for. */
+  pieces?: Piece[];
+  wasPieces?: Piece[];
 }
 
 /** Lines that are folded away. */

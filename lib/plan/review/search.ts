@@ -1,9 +1,10 @@
 import type { Entry } from "./entry";
-import { contentOf, type Row, type Span } from "./row";
+import { MAX_QUERY_LENGTH } from "./filters";
+import { contentOf, plainText, type Row, type Span } from "./row";
 
 /** The most line numbers that a search gives for one entry, and in all. Counts are always whole. */
 const LINES_PER_ENTRY = 200;
-const LINES_IN_ALL = 10_000;
+export const LINES_IN_ALL = 10_000;
 
 export interface Hit {
   anchor: string;
@@ -13,57 +14,62 @@ export interface Hit {
   lines: number[];
 }
 
-/** Lower case, of the same length as the text, so that a position in one is a position in the other. */
-function folded(text: string): string {
-  return text.replaceAll("İ", "i").toLowerCase().replaceAll("ς", "σ");
+/** These three divide the text that is searched, so a line's own are written as the page shows a control. */
+function inOneLine(text: string): string {
+  return text.replace(/[\n\f\r]/g, (control) => `U+000${control.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
-/** The text to search: the entry's heading, then a line for each row. */
-export function searchableText(entry: Entry, rows: Row[]): string {
-  const lines = [[entry.address, ...entry.notes].join(" "), ...rows.map(contentOf)];
-  return folded(lines.map((line) => (line.includes("\n") ? line.replaceAll("\n", " ") : line)).join("\n"));
+/** A changed value also reads as its key and the new value alone, as it does side by side. */
+export function searchableLine(row: Row): string {
+  const line = inOneLine(plainText(row));
+  if (row.was === undefined || row.label === "") return line;
+  return `${line}\r${inOneLine(contentOf({ ...row, was: undefined, value: row.value.slice(0, 2 * MAX_QUERY_LENGTH) }))}`;
 }
 
-/** Plain text, in any case. A quote or a backslash also finds its escaped form, as strings are printed. */
-function needlesOf(query: string): string[] {
-  const needle = folded(query);
-  return needle === "" || needle.includes("\n") ? [] : [...new Set([needle, needle.replace(/["\\]/g, "\\$&")])];
+export function searchableText(rows: Row[]): string {
+  return rows.map(searchableLine).join("\n");
 }
 
-export function search(texts: ReadonlyMap<string, string>, query: string): Hit[] {
-  const needles = needlesOf(query);
+function headingOf({ address, notes, findings = [] }: Entry): string {
+  if (notes.length + findings.length === 0) return address;
+  return [address, ...findings.map(({ text }) => text), notes.join(" · ")].join(" ");
+}
+
+/** `textOf` gives an entry's `searchableText`. */
+export function search(entries: Entry[], textOf: (entry: Entry) => string, pattern: RegExp): Hit[] {
   const hits: Hit[] = [];
   let room = LINES_IN_ALL;
-  for (const [anchor, text] of texts) {
-    const all = [...new Set(needles.flatMap((needle) => linesWith(text, needle)))].sort((a, b) => a - b);
+  for (const entry of entries) {
+    const all = linesWith(textOf(entry), pattern);
+    if (holds(headingOf(entry), pattern)) all.unshift(0);
     if (all.length === 0) continue;
     const lines = all.slice(0, Math.max(1, Math.min(LINES_PER_ENTRY, room)));
     room -= lines.length;
-    hits.push({ anchor, count: all.length, lines });
+    hits.push({ anchor: entry.anchor, count: all.length, lines });
   }
   return hits;
 }
 
-function linesWith(text: string, needle: string): number[] {
+export function holds(text: string, pattern: RegExp): boolean {
+  return text.search(pattern) !== -1;
+}
+
+/** The numbers of the lines that match, from 1. */
+export function linesWith(text: string, pattern: RegExp): number[] {
   const lines: number[] = [];
-  let line = 0;
-  let end = text.indexOf("\n");
-  for (let at = text.indexOf(needle); at !== -1; at = end === -1 ? -1 : text.indexOf(needle, end)) {
-    for (; end !== -1 && end < at; line++) end = text.indexOf("\n", end + 1);
+  let [line, end] = [0, -1];
+  pattern.lastIndex = 0;
+  for (let match; (match = pattern.exec(text)); pattern.lastIndex = end + 1) {
+    for (; end < match.index; line++) end = (text.indexOf("\n", end + 1) + 1 || text.length + 1) - 1;
     lines.push(line);
   }
   return lines;
 }
 
-export function matchesIn(text: string, query: string): Span[] {
-  const needles = needlesOf(query);
-  const haystack = needles.length > 0 ? folded(text) : "";
+export function matchesIn(text: string, pattern: RegExp | null): Span[] {
   const spans: Span[] = [];
-  for (const needle of needles) {
-    for (let at = haystack.indexOf(needle); at !== -1 && spans.length < LINES_PER_ENTRY;) {
-      spans.push([at, at + needle.length]);
-      at = haystack.indexOf(needle, at + needle.length);
-    }
+  for (const match of pattern ? text.matchAll(pattern) : []) {
+    if (spans.push([match.index, match.index + match[0].length]) === LINES_PER_ENTRY) break;
   }
   return spans;
 }

@@ -1,4 +1,5 @@
 import type { Action, Finding } from "../model";
+import { arrange, type Card, changesIn, shortened } from "./cards";
 import { concernsAccess, type Entry, KIND_WORDS } from "./entry";
 
 interface Group {
@@ -39,5 +40,31 @@ export function verdictGroups(entries: Entry[]): { title: string; members: Entry
       return own?.length ? { ...entry, findings: own } : entry;
     });
     return members.length > 0 ? { title, members } : [];
+  });
+}
+
+export interface NamedGroup {
+  title: string;
+  count: number;
+  named: Card[];
+  /** How many changes are not among `named`, and how many of those hold data. */
+  rest: number;
+  restWithData: number;
+}
+
+export const FIRST_NAMED = 4;
+
+function weight({ entry }: Card): number {
+  return 2 * Number(entry.losesData ?? false) + Number(entry.findings !== undefined);
+}
+
+/** Each group with its gravest cards: `limit` of them, or one more if that is all. */
+export function namedGroups(entries: Entry[], limit: number = FIRST_NAMED): NamedGroup[] {
+  return verdictGroups(entries).map(({ title, members }) => {
+    const cards = arrange(members).sort((a, b) => weight(b) - weight(a));
+    const named = cards.length <= limit + 1 ? cards : cards.slice(0, limit);
+    const rest = cards.slice(named.length);
+    const restWithData = rest.flatMap((card) => card.members).filter((entry) => entry.losesData).length;
+    return { title, count: members.length, named: named.map(shortened), rest: changesIn(rest), restWithData };
   });
 }

@@ -25,13 +25,13 @@ export default async function ComparePage(props: Props): Promise<ReactNode> {
     return <PrunedPlan planId={planId} title="One of these plans is no longer kept" detail={compared.problem.detail} />;
   }
   const view = unwrap(compared);
-  const { earlier, later, entries, excerpts } = view;
+  const { earlier, later, version, opening, entries, excerpts } = view;
   const side = ({ record, listed, history }: ComparedPlan): ComparedSide => ({
     plan: listed,
     headline: record.risk.headline,
     choices: history,
   });
-  const source = { planId: other, against: id, version: earlier.record.contentHash + later.record.contentHash };
+  const source = { planId: other, against: id, version };
   return (
     <div className="mx-auto flex max-w-[110rem] flex-col gap-3 px-3 py-4 sm:px-4">
       <h1 className="text-xl font-semibold tracking-tight">
@@ -41,7 +41,7 @@ export default async function ComparePage(props: Props): Promise<ReactNode> {
       <ComparedPlans from={side(earlier)} to={side(later)} />
       <ComparisonGuardNotice earlierId={earlier.record.id} guard={await server().guard.ofPlan(later.record)} />
       <ComparisonNotices view={view} />
-      {entries.length > 0 && <ComparisonWorkspace source={source} entries={entries} excerpts={excerpts} />}
+      {opening.counts.all > 0 && <ComparisonWorkspace {...{ source, opening, entries, excerpts }} />}
     </div>
   );
 }
