@@ -51,6 +51,29 @@ test("no unsigned commit is pushed to a branch whose source verifies signatures"
   expect(warnings).toContainEqual(expect.stringContaining("Flux verifies the signature of the newest commit on main"));
 });
 
+test("a change that someone else pushes while our branch is open is entered as theirs", async () => {
+  const world = await World.start(plainHost, [stack("paused"), stack("app")]);
+  const suspension = valueOf(await world.services.actions.take(APPROVER, world.ref("paused"), "suspend"));
+  const { planId, change } = await world.approve("app");
+  const shas: string[] = [];
+  for (const [name, { branch }] of Object.entries({ paused: suspension, app: change })) {
+    shas.push(await world.host.commit({ [world.manifestPath(name)]: await world.manifest(name, branch) }));
+  }
+  await world.follow();
+  expect(await world.audited("merged")).toEqual([]);
+  const closed = (await world.audited("closed")).toSorted((a, b) => b.stack.localeCompare(a.stack));
+  expect(closed).toMatchObject(
+    shas.map((commit) => ({
+      actor: { source: "git" },
+      facts: { commit },
+      detail: `Not merged: commit ${commit.slice(0, 10)} brought the same change to main.`,
+    })),
+  );
+  // The approval was given, and Git has it.
+  await world.round();
+  expect((await world.approval(planId)).state).toBe("applied");
+});
+
 test("drift is fixed by planning again and approving that plan", async () => {
   const drifted = stack("app", { source: "own", applied: codeOf(1) });
   const world = await World.start(plainHost, [drifted], DIRECT);

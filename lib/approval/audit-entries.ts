@@ -15,7 +15,16 @@ function forgeActor(login: string | null): Actor | null {
   return login === null ? null : { name: login, id: login, source: "forge" };
 }
 
-function actorOfEvent({ kind, by, username }: NewEvent & PlanEvent): Actor | null {
+/** For a change that someone else's commit brought: who really made it. */
+export function overtaken({ overtakenBy, base }: Proposal): Omit<NewEvent, "planId"> | null {
+  if (!overtakenBy) return null;
+  const { sha, author } = overtakenBy;
+  const detail = `Not merged: commit ${sha.slice(0, 10)} brought the same change to ${base}.`;
+  return { kind: "closed", by: author.name, username: author.email || null, detail, facts: { commit: sha } };
+}
+
+function actorOfEvent({ kind, by = null, username, facts }: Omit<NewEvent, "planId">): Actor | null {
+  if (kind === "closed" && facts?.commit && by !== null) return { name: by, id: username ?? null, source: "git" };
   if (kind === "merged" && !username) return forgeActor(by);
   return by === null ? null : { name: by, id: username ?? null, source: "countersign" };
 }
@@ -68,7 +77,10 @@ function stepsOf(before: Proposal | undefined, after: Proposal): Step[] {
     steps.push({ kind: "committed", actor, facts: { commit: commit.sha } });
   }
   if (hasEvents || state === before?.state) return steps;
-  if (state === "merged") steps.push({ kind: "merged", actor: forgeActor(after.mergedBy) });
+  if (state === "merged") {
+    const { kind, detail, facts, ...who } = overtaken(after) ?? { kind: "merged", by: after.mergedBy };
+    steps.push({ kind, detail, facts, actor: actorOfEvent({ kind, facts, ...who }) });
+  }
   // Where several stacks share a change, the reason can name one that the reader may not see.
   if (state === "closed") steps.push({ kind: "closed", detail: requests.length === 1 ? after.note : null });
   return steps;

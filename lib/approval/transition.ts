@@ -7,7 +7,7 @@ import type { Person } from "@/lib/user";
 import { OUTDATED } from "./outdated";
 import type { Recheck } from "./recheck";
 import { type Approval, hasAppliedSince, hasEnded, hasName } from "./records";
-import { doneBy, type NewEvent } from "./audit-entries";
+import { doneBy, type NewEvent, overtaken } from "./audit-entries";
 
 type Name = Approval["formerNames"][number];
 
@@ -142,10 +142,11 @@ function stepOf(approval: Approval, seen: Observation, timing: Timing): Step {
       return supersede(approval, `The edit can no longer be made. ${seen.detail}`);
     case "merged": {
       const withdrawn = approval.leaving?.cause === "withdrawn";
+      const how = overtaken(seen.proposal) ?? { kind: "merged" as const, by: seen.proposal.mergedBy };
       const merged = { state: "merged", leaving: null, withdrawn, release: withdrawn ? DUE : release } as const;
       return {
         approval: { ...approval, ...seen.name, ...merged },
-        events: [{ kind: "merged", by: seen.proposal.mergedBy, url: seen.proposal.pullRequest?.url ?? null }],
+        events: [{ ...how, url: seen.proposal.pullRequest?.url ?? null }],
       };
     }
     case "closed": {

@@ -13,6 +13,7 @@ import { sha256 } from "@/lib/sha256";
 import type { StackRef } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import { editsAt, isWatched } from "./draft";
+import { overtakenBy } from "./overtaken";
 import { type Closing, isOnApprovalsBranch, isUnderWay, type Proposal } from "./records";
 import { type Remote, remoteFailure, type RemoteLock, type Remotes } from "./remotes";
 
@@ -301,8 +302,12 @@ export class Delivery {
     const landedAt = await remote.git.head(proposal.base);
     const { commit } = proposal;
     const isOnBase = commit !== null && landedAt !== null && (await remote.git.isAncestor(commit.sha, landedAt));
+    // With no forge to ask, a branch that is gone counts as squashed.
+    const isUnmerged = found?.state === "open" || (found?.state === "closed" && found.number !== null);
+    const isOvertaken = isUnmerged && !isOnBase && landedAt !== null;
     return this.deps.ledger.update(lock, proposal, {
       state: "merged",
+      overtakenBy: isOvertaken ? await overtakenBy(this.deps, remote, proposal, landedAt) : undefined,
       landedAt,
       commit: commit && { ...commit, pushed: commit.pushed || isOnBase },
       pullRequest:

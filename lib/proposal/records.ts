@@ -45,6 +45,8 @@ export interface Proposal {
   /** The base branch's tip when we saw that it held the change. */
   landedAt: string | null;
   mergedBy: string | null;
+  /** Set if someone else's commit brought the change while ours was open. All goes on as after a merge. */
+  overtakenBy?: { sha: string; author: Identity } | undefined;
   /** Set once we have asked for a review: whom the forge took. */
   reviewers?: string[];
   /** What it waits for, what went wrong last, or why it was closed. */
