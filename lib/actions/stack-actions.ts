@@ -5,6 +5,7 @@ import { type Access, NO_STACK } from "@/lib/auth/access";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { Identity } from "@/lib/git/types";
 import type { Guarding } from "@/lib/guard/guarding";
+import { isProtected } from "@/lib/guard/protection";
 import type { EditRequest } from "@/lib/manifest/edit";
 import { type ProposalView, viewProposal } from "@/lib/proposal/views";
 import type { Replicas } from "@/lib/replicas/replicas";
@@ -20,6 +21,7 @@ import { actionsFor, type ApprovalRoute, type Setting, setUpFor, type StackActio
 import { againToken } from "@/lib/stack/guarding";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
+import { appliedOnResume } from "@/lib/stack/warnings";
 import { lacksAuthority } from "@/lib/approval/authority";
 import { type Draft, type DraftDeps, draft, draftTogether, newProposal } from "@/lib/proposal/draft";
 import { lockStacks } from "@/lib/approval/stack-lock";
@@ -262,6 +264,11 @@ export class StackActions {
     const { draft: result, leftOut, inPlace } = drafted.value;
     if (leftOut) result.warnings.push(leftOut.detail);
     if (inPlace) result.warnings.push(`Its approvals will be edits in place. ${inPlace.detail}`);
+    if (action === "resume") {
+      const isApproved = (await this.deps.ledger.unsettledOf(stack)).some((one) => isInProgress(one) && !one.withdrawn);
+      const applied = appliedOnResume(stack, isApproved, isProtected(this.deps.guarding, stack));
+      if (applied) result.warnings.push(applied);
+    }
     if (notReady) {
       result.warnings.push(
         `This leaves the stack unguarded, so its plans can't be approved yet. ${notReady} See to that in Set up first, and this change guards the stack too.`,
