@@ -16,6 +16,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { visible } from "@/components/ui/visible-text";
+import { isDelivery, linesOf } from "@/lib/workspace/graph/lines";
 import { type GraphEdge, type GraphNode, graphPath } from "@/lib/workspace/graph/model";
 import { BOX, type Layout, layOut, type Shape } from "./layout";
 import { kindOf, NodeState, placeOf, ROLE_ICONS } from "./node-parts";
@@ -71,9 +72,9 @@ function RoutedLine({ data, style, markerEnd, label, labelStyle, labelBgStyle }:
 const NODE_TYPES = { object: ObjectBox };
 const EDGE_TYPES = { routed: RoutedLine };
 
-function lineOf({ from, to, relation, blocks }: GraphEdge, layout: Layout): Line {
-  const isDelivery = relation === "code" || relation === "manifests" || relation === "applies";
-  const color = `var(--color-${blocks ? "danger" : isDelivery ? "line-strong" : "ink"})`;
+function lineOf(edge: GraphEdge, layout: Layout): Line {
+  const { from, to, relation, blocks } = edge;
+  const color = `var(--color-${blocks ? "danger" : isDelivery(edge) ? "line-strong" : "ink"})`;
   return {
     id: `${from} ${relation} ${to}`,
     type: "routed",
@@ -83,7 +84,7 @@ function lineOf({ from, to, relation, blocks }: GraphEdge, layout: Layout): Line
     style: {
       stroke: color,
       strokeWidth: blocks ? 2.5 : 1.25,
-      strokeDasharray: isDelivery && !blocks ? "4 3" : undefined,
+      strokeDasharray: isDelivery(edge) && !blocks ? "4 3" : undefined,
     },
     markerEnd: { type: MarkerType.ArrowClosed, color, markerUnits: "userSpaceOnUse", width: 20, height: 20 },
     label: blocks ? "blocks" : undefined,
@@ -109,7 +110,8 @@ function Zoom({ zoom, fit, onZoom }: { zoom: number; fit: number; onZoom(zoom: n
   );
 }
 
-export function Canvas({ nodes, edges, focus }: CanvasProps): ReactNode {
+export function Canvas({ nodes, edges: all, focus }: CanvasProps): ReactNode {
+  const edges = useMemo(() => linesOf(all), [all]);
   const router = useRouter();
   // A live refresh that changes only states keeps the layout, and the reader's zoom.
   const shape = JSON.stringify([nodes.map(({ id }) => id).sort(), edges.map(({ from, to }) => [from, to]).sort()]);

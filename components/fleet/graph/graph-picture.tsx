@@ -28,8 +28,9 @@ export function GraphPicture(props: CanvasProps): ReactNode {
     <figure aria-label="The graph as a picture" className="max-md:hidden 2xl:-mx-44">
       <div className="min-h-32 overflow-hidden rounded-lg border bg-surface">{isWide && <Canvas {...props} />}</div>
       <figcaption className="mt-2 text-xs text-muted">
-        Changes flow from left to right. Faint lines bring manifests and code, and a thick line marked “blocks” holds up
-        what follows. Click an object to see only what lies around it. The list below says the same.
+        Changes flow from left to right. Faint lines bring manifests and code to the first stack of a chain, and a thick
+        line marked “blocks” holds up what follows. Click an object to see only what lies around it. Scroll for what
+        doesn&apos;t fit. The list below has every link.
       </figcaption>
     </figure>
   );

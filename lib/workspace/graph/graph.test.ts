@@ -16,6 +16,7 @@ import { blockersOf } from "./blockers";
 import { buildGraph } from "./build";
 import { changedOutputs, downstreamOf, namespacesBelow } from "./downstream";
 import { adviceOnWait } from "./waits";
+import { linesOf } from "./lines";
 import { MAX_NODES, onlyClusterOf, viewOf } from "./view";
 
 const DEPLOYMENT = { cluster: "prod", kind: "Deployment" };
@@ -117,6 +118,16 @@ test("whatever the dependencies, every waiting stack has a first cause", () => {
     }),
     { seed: 1, numRuns: 50 },
   );
+});
+
+test("a source's line goes to the first stack of a chain, and to one of a circle", () => {
+  const raws = [rawStack("a"), rawStack("b", after("a")), rawStack("x", after("y")), rawStack("y", after("x"))];
+  const fed = (code) =>
+    linesOf(viewOf(graphOf(raws, { code }), { show: "all" })!.edges).flatMap(({ relation, to }) =>
+      relation === "code" ? to.at(-1) : [],
+    );
+  expect(fed(source())).toEqual(["a", "y"]);
+  expect(fed(source({}, notReady("GitOperationFailed")))).toEqual(["a", "b", "x", "y"]);
 });
 
 const OUTPUTS = [
