@@ -6,7 +6,7 @@ import type { ApprovalReconciler } from "@/lib/approval/reconciler";
 import { lockStacks } from "@/lib/approval/stack-lock";
 import { changeText } from "@/lib/approval/texts";
 import type { Identity } from "@/lib/git/types";
-import { declaredIn } from "@/lib/manifest/declared";
+import { declaredAt } from "@/lib/proposal/declared-at";
 import { findOrigin } from "@/lib/manifest/origin";
 import { draft, type DraftDeps, newProposal } from "@/lib/proposal/draft";
 import type { Remote } from "@/lib/proposal/remotes";
@@ -60,8 +60,8 @@ export class VariableChanges extends WorkQueue<StackRef> {
     if (!(await remote.git.has(syncedCommit))) await remote.fetch();
     const variablesAt = async (commit: string | null): Promise<unknown[] | null> => {
       if (commit === null || !(await remote.git.has(commit))) return null;
-      const declared = declaredIn(await remote.git.tree(commit), { fleet: fleet.objects, urls: remote.urls, branch });
-      return declared.settingsOf(stack)?.variables ?? null;
+      const ask = await declaredAt(remote, commit, { fleet: fleet.objects, branch });
+      return ask(({ settingsOf }) => settingsOf(stack)?.variables ?? null);
     };
     const now = await variablesAt(syncedCommit);
     const applied = now?.length ? await variablesAt(await this.appliedCommit(remote, stack)) : null;

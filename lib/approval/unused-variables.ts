@@ -5,6 +5,7 @@ import { usesIn } from "@/lib/manifest/approvals-branch/variable";
 import { clusterIndex } from "@/lib/manifest/fleet";
 import { originOf } from "@/lib/manifest/origin";
 import { findEntry, worldOfBranch } from "@/lib/proposal/approvals-branch";
+import { inTurns } from "@/lib/proposal/in-turns";
 import type { Remotes } from "@/lib/proposal/remotes";
 import type { Stack } from "@/lib/stack/stack";
 
@@ -29,7 +30,7 @@ export class UnusedVariables {
       const origin = originOf({ applier, home: file.cluster, release: null }, fleet.objects);
       const world = origin.ok ? await worldOfBranch(this.deps, origin.value, pollMs) : origin;
       if (!world.ok) return [];
-      for (const used of usesIn(world.value, file).keys()) variables.delete(used);
+      for (const used of (await inTurns(() => usesIn(world.value, file))).keys()) variables.delete(used);
     }
     if (variables.size === 0) this.inUse.set(keyOfFile(file), state);
     if (variables.size === 0 || readers.length === 0) return [];

@@ -1,14 +1,15 @@
-import { setImmediate as breathe } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { differenceOf } from "@/lib/approval/stack-code";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { reachOf } from "@/lib/code/load";
 import type { CommitDetails, Repository } from "@/lib/git/types";
-import { type Declared, declaredIn, differingParts, mayChangeManifests } from "@/lib/manifest/declared";
+import { type Declared, differingParts, mayChangeManifests, type Settings } from "@/lib/manifest/declared";
 import { findCode, findLocations } from "@/lib/manifest/origin";
+import { type DeclaredAt, declaredAt } from "@/lib/proposal/declared-at";
 import type { Remote, Remotes } from "@/lib/proposal/remotes";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
+import { breathe } from "@/lib/turns";
 import type { ChangedStack } from "./schema";
 import type { Span } from "./span";
 
@@ -80,10 +81,10 @@ export class Branch {
     const key = ["touch", span, stackKey(stack), hasCode && [stack.path, stack.inputs], hasManifest];
     return this.once(this.answers, key, async () => {
       await breathe();
-      const ends = await this.declaredAt(span);
-      const manifests = async (): Promise<Set<string>> => new Set(ends?.flatMap(({ files }) => [...files]));
+      const manifests = async (): Promise<Set<string>> =>
+        new Set((await this.atBothEnds(span, ({ files }) => [...files])).flat());
       const code = hasCode ? await differenceOf(this.git, span, stack, manifests) : null;
-      const [before, after] = hasManifest && ends ? ends.map((end) => end.settingsOf(stack)) : [];
+      const [before, after] = hasManifest ? await this.settingsAt(span, stack) : [];
       const life = !before === !after ? null : after ? "added" : "removed";
       const settings = life ? (["manifest"] as const) : differingParts(before, after);
       const by = [...(code ? (["code"] as const) : []), ...settings];
@@ -97,10 +98,10 @@ export class Branch {
       this.answers,
       ["arrivals", span, [...clusters.values()].map(({ isCurrent }) => isCurrent)],
       async () => {
-        const [before, after] = (await this.declaredAt(span)) ?? [];
-        const only = (here: Declared | undefined, there: Declared | undefined, life: Arrival["life"]): Arrival[] =>
-          [...(here?.stacks ?? [])].flatMap(([key, { stack, dependsOn }]) =>
-            there?.stacks.has(key) ? [] : { stack, dependsOn, life },
+        const [before, after] = await this.atBothEnds(span, ({ stacks }) => stacks);
+        const only = (here: typeof before, there: typeof before, life: Arrival["life"]): Arrival[] =>
+          [...(here ?? [])].flatMap(([key, { stack, dependsOn }]) =>
+            there?.has(key) ? [] : { stack, dependsOn, life },
           );
         return [...only(after, before, "added"), ...only(before, after, "removed")];
       },
@@ -112,7 +113,7 @@ export class Branch {
     if (span.from === span.to || !(await this.git.has(span.from)) || !(await this.touch(span, stack))) return null;
     return this.once(this.answers, ["commits", span, stackKey(stack)], async () => {
       const reach = this.has("code", stack) ? await reachOf(this.git, span.to, stack) : { known: [], possible: [] };
-      const written = (await this.declaredAt(span))?.flatMap((end) => end.settingsOf(stack)?.files ?? []) ?? [];
+      const written = (await this.settingsAt(span, stack)).flatMap((settings) => settings?.files ?? []);
       const all = [...new Set([...reach.known, ...reach.possible, ...written])];
       const paths = all.length > MAX_PATHS ? [] : all;
       const found: CommitDetails[] = [];
@@ -157,13 +158,20 @@ export class Branch {
     return this.deps.remotes.is(url, this.remote) && (branch === null ? this.isDefault : branch === this.name);
   }
 
-  /** At both ends, or null if no manifest can differ. The same live objects go into both. */
-  private declaredAt({ from, to }: Span): Promise<Declared[] | null> {
-    return this.once(this.trees, ["declared", from, to], async () => {
-      if (!mayChangeManifests(await this.git.changedPaths(from, to))) return null;
-      const scope = { fleet: this.deps.fleet.objects, urls: this.remote.urls, branch: this.name };
-      return [declaredIn(await this.git.tree(from), scope), declaredIn(await this.git.tree(to), scope)];
+  private settingsAt(span: Span, stack: Stack): Promise<(Settings | null)[]> {
+    return this.atBothEnds(span, ({ settingsOf }) => settingsOf(stack));
+  }
+
+  /** No answers if no manifest can differ. The same live objects go into both. */
+  private async atBothEnds<T>({ from, to }: Span, question: (declared: Declared) => T): Promise<T[]> {
+    const ends = await this.once(this.trees, ["declared", from, to], async (): Promise<DeclaredAt[]> => {
+      if (!mayChangeManifests(await this.git.changedPaths(from, to))) return [];
+      const where = { fleet: this.deps.fleet.objects, branch: this.name };
+      return [await declaredAt(this.remote, from, where), await declaredAt(this.remote, to, where)];
     });
+    const answers: T[] = [];
+    for (const ask of ends) answers.push(await ask(question));
+    return answers;
   }
 
   private async once<T>(cache: Branch["answers"], parts: unknown[], work: () => Promise<T>): Promise<T> {

@@ -5,6 +5,7 @@ import { KUSTOMIZATION_FILES } from "@/lib/manifest/build/files";
 import { OTHER_SOURCE } from "@/lib/manifest/readers/mentions";
 import type { EntryKind, RepoTree, TreeEntry } from "@/lib/manifest/tree";
 import { nameOf } from "@/lib/manifest/view";
+import { forEachInTurns } from "@/lib/turns";
 import { gitError } from "./error";
 import type { Mirror } from "./mirror";
 import { revision, treePath } from "./names";
@@ -28,23 +29,30 @@ const KINDS: Record<string, EntryKind> = { "120000": "symlink", "160000": "submo
 export async function listEntries(mirror: Mirror, commit: string, paths: string[]): Promise<Entry[]> {
   const listing = await mirror.bytes(["ls-tree", "-r", "-z", "--long", revision(commit), "--", ...paths]);
   const entries: Entry[] = [];
-  // Row by row: a part of a string keeps the whole in memory, and ids and paths live on in caches.
-  for (let start = 0, end; (end = listing.indexOf(0, start)) >= 0; start = end + 1) {
-    const [, mode = "", id = "", size, path = ""] = ROW.exec(listing.toString("utf8", start, end)) ?? [];
+  await forEachInTurns(rowsOf(listing), (row) => {
+    const [, mode = "", id = "", size, path = ""] = ROW.exec(row) ?? [];
     entries.push({ path, mode, id, kind: KINDS[mode] ?? "file", size: Number(size) || 0 });
-  }
+  });
   return entries;
 }
 
+/** One by one: a part of a string keeps the whole in memory, and ids and paths live on in caches. */
+function* rowsOf(listing: Buffer): Generator<string> {
+  for (let start = 0, end; (end = listing.indexOf(0, start)) >= 0; start = end + 1) {
+    yield listing.toString("utf8", start, end);
+  }
+}
+
 /** What may be a file's name in a kustomization, a built-in transformer or a symlink. It errs on the side of more. */
-function namesIn(entries: Entry[], texts: Map<string, string | undefined>): Set<string> {
-  const words = entries.flatMap(({ kind, path }) => {
+async function namesIn(entries: Entry[], texts: Map<string, string | undefined>): Promise<Set<string>> {
+  const names = new Set<string>();
+  await forEachInTurns(entries, ({ kind, path }) => {
     const text = texts.get(path) ?? "";
     const namesFiles =
       kind === "symlink" || KUSTOMIZATION_FILES.includes(nameOf(path)) || /apiVersion\W+builtin/.test(text);
-    return namesFiles ? text.split(/[\n"',[\]{}=#/]|[:-]\s/) : [];
+    if (namesFiles) for (const word of text.split(/[\n"',[\]{}=#/]|[:-]\s/)) names.add(word.trim());
   });
-  return new Set(words.map((word) => word.trim()));
+  return names;
 }
 
 /** Reads files. Commits share most of theirs, so texts are cached by blob id. */
@@ -80,11 +88,11 @@ export class Files {
         bytes += entry.size;
       }
       const byId = await this.textsOf(wanted);
-      for (const { path, id } of wanted) byPath.set(path, byId.get(id));
+      await forEachInTurns(wanted, ({ path, id }) => byPath.set(path, byId.get(id)));
     };
 
     await take(entries.filter(({ kind, path }) => kind === "symlink" || (kind === "file" && MANIFEST_NAME.test(path))));
-    const named = namesIn(entries, byPath);
+    const named = await namesIn(entries, byPath);
     const small = entries.filter(({ kind, size }) => kind === "file" && size <= MAX_NAMED_FILE_BYTES);
     await take(small.filter(({ path }) => !byPath.has(path) && (named.has(nameOf(path)) || OTHER_SOURCE.test(path))));
 
@@ -99,16 +107,16 @@ export class Files {
   async textsOf(entries: TreeEntry[]): Promise<Map<string, string | undefined>> {
     const found = new Map<string, string | undefined>();
     const missing = new Map<string, number>();
-    for (const { id, size } of entries) {
+    await forEachInTurns(entries, ({ id, size }) => {
       const cached = this.texts.get(id);
       if (cached) found.set(id, cached.text);
       else if (size <= MAX_FILE_BYTES) missing.set(id, size);
-    }
+    });
     if (missing.size === 0) return found;
 
     const output = await this.mirror.bytes(["cat-file", "--batch"], { input: `${[...missing.keys()].join("\n")}\n` });
     let offset = 0;
-    for (const [id, size] of missing) {
+    await forEachInTurns(missing, ([id, size]) => {
       const header = `${id} blob ${size}\n`;
       const start = offset + header.length;
       if (output.toString("latin1", offset, start) !== header) throw gitError(`The mirror lacks the file ${id}.`);
@@ -117,7 +125,7 @@ export class Files {
       found.set(id, text);
       this.texts.set(id, { text }, { size: size + BYTES_PER_ENTRY });
       offset = start + size + 1;
-    }
+    });
     return found;
   }
 }

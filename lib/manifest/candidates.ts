@@ -3,7 +3,7 @@ import { isTemplate } from "./build/variables";
 import { escapeRegExp, get, isMapping, listAt, pointerTo, put, startsWith, textAt } from "@/lib/syntax/data";
 import type { Mapping, Path } from "@/lib/syntax/data";
 import type { Rewrite } from "./proof";
-import { buildUnit, inGit, manifestFile, writtenAt, type Built, type FilePlace } from "./unit";
+import { gapsOf, inGit, manifestFile, writtenAt, type Built, type FilePlace } from "./unit";
 import { nameOf, type View } from "./view";
 import { parseValues } from "./yaml/parse";
 import { splice } from "./yaml/splice";
@@ -27,8 +27,8 @@ export function* settings(view: View, built: Built, path: Path, value: unknown):
   const { unit, resource } = built;
   const decider = deciderOf(resource, path);
   // A wide patch may also select objects in a remote base, where the proof can't see them.
-  const seesAll = buildUnit(view, unit).gaps.length === 0;
-  if (decider && (!decider.wide || seesAll)) yield* rewriteAt(view, writtenAt(built, path), value);
+  const seesAll = (): boolean => gapsOf(view, unit, decider?.kinds).length === 0;
+  if (decider && (!decider.wide || seesAll())) yield* rewriteAt(view, writtenAt(built, path), value);
 
   const later = resource.layers.slice(decider ? resource.layers.indexOf(decider) + 1 : 0);
   for (const layer of later.filter(({ at, wide }) => !wide && startsWith(path, at))) {

@@ -1,13 +1,14 @@
 import { findApplier } from "./applier";
-import { identityOf, kindOf } from "./build/resource";
+import { kindOf } from "./build/resource";
 import { isTemplate } from "./build/variables";
-import { get } from "@/lib/syntax/data";
+import { get, textAt } from "@/lib/syntax/data";
 import { clusterIndex, findLiveSource } from "./fleet";
-import { idOf, toLiveObject, type LiveSource, type ObjectRef } from "./live";
+import { idOf, LIVE_KINDS, sourcesIn, toLiveObject, type LiveSource, type ObjectRef } from "./live";
 import type { Site } from "./site";
-import { appliedAs, type Built, builtBy, findInUnit, isExactly, mayBe, mentions, topOf, type Unit } from "./unit";
+import { appliedAs, type Built, candidatesIn, findInUnit, isExactly, mayBe, topOf } from "./unit";
+import type { Unit } from "./unit";
 import { unitKey } from "./units";
-import { parentOf } from "./view";
+import { parentOf, type View } from "./view";
 import { asApplied, findInCluster, unitsIn, type World } from "./world";
 import { nameBuilt } from "./write";
 
@@ -57,16 +58,27 @@ export function findSource(world: World, { stack, unit }: Site, ref: ObjectRef):
 }
 
 /** What else reads the source, in the cluster now or once Git is applied. */
-export function otherUsers(world: World, site: Site, { ref, built }: Code): string[] {
+export function otherUsers(world: World, site: Site, { ref }: Code): string[] {
   const { view, scope } = world;
   const live = clusterIndex(scope.fleet, site.stack.cluster).users.get(idOf(ref)) ?? [];
-  const word = built ? (built.resource.formerly[0] ?? identityOf(built.resource)).name : ref.name;
   const inGit = [...unitsIn(world, site.unit.cluster), ...unitsBeside(world, site, ref)]
-    .filter((unit) => mentions(view, unit, word))
-    .flatMap((unit) => builtBy(view, unit))
+    .flatMap((unit) => [
+      ...candidatesIn(view, unit, { kinds: LIVE_KINDS, words: [ref.name] }),
+      ...withVariableSources(view, unit),
+    ])
     .filter((user) => user.resource !== site.manifest?.resource && mayUseSources(user) && !isExactly(user, site.live))
     .filter((user) => toLiveObject(asApplied(user))?.uses.some((used) => used.kind === ref.kind && isRef(used, ref)));
   return [...new Set([...live, ...inGit.map(nameBuilt)])].filter((user) => user !== idOf(site.live));
+}
+
+/** The objects that name a source by a variable. Only a `postBuild` makes a name of that. */
+function withVariableSources(view: View, unit: Unit): Built[] {
+  if (unit.applier.kind !== "Kustomization" || unit.applier.postBuild === null) return [];
+  const find = (): Built[] =>
+    candidatesIn(view, unit, { kinds: LIVE_KINDS, words: ["$"] }).filter(({ resource }) =>
+      sourcesIn(get(resource.value, "spec")).some((source) => textAt(source, "name").includes("$")),
+    );
+  return view.remember("variable sources", find, unit);
 }
 
 /**

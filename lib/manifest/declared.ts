@@ -4,13 +4,12 @@ import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { get, isMapping, listAt, mapStrings, type Path, put, same, textAt } from "@/lib/syntax/data";
 import { joinPath } from "@/lib/syntax/path";
 import { kindOf } from "./build/resource";
+import { worldAt } from "./edit";
 import { helmInput } from "./helm-input";
-import { discoverWorld } from "./roots";
 import type { Scope } from "./scope";
 import { findSite, type Site } from "./site";
 import type { RepoTree } from "./tree";
-import { appliedAs, type Built, builtBy, reachOfUnit } from "./unit";
-import { View } from "./view";
+import { appliedAs, type Built, candidatesIn, reachOfAll, reachOfUnit } from "./unit";
 import { unitsIn, type World } from "./world";
 
 /** What a tree says of one stack, less what approvals write. The values are only for comparing. */
@@ -27,7 +26,7 @@ export interface Declared {
   /** By key. Those that a chart renders are not among them. */
   stacks: Map<string, { stack: StackRef; dependsOn: StackRef[] }>;
   /** All that go into a build. */
-  files: Set<string>;
+  files: ReadonlySet<string>;
   settingsOf(stack: StackRef): Settings | null;
   /** What the ConfigMaps and Secrets of these names hold, in the stack's namespace. The stack may be declared elsewhere. */
   valuesOf(stack: StackRef, names: string[]): unknown;
@@ -50,7 +49,10 @@ const OURS = /\b(plan|replan|done|v1)-[\w.@+/-]{8,}/g;
 const NAME = /^[a-z0-9.-]{1,253}$/;
 const NAMES_NO_VALUES = ["sourceRef", "dependsOn", "writeOutputsToSecret"];
 /** Also what makes a Secret of its own name, such as a SealedSecret. */
-const HOLDS_VALUES = /^ConfigMap$|Secret$/;
+const HOLDS_VALUES = { kinds: ["ConfigMap", "Secret"], form: /^ConfigMap$|Secret$/ };
+const SOURCES = { kinds: ["Repository", "Bucket"], form: /Repository$|^Bucket$/ };
+const STACKS = { kinds: ["Terraform"], form: /^Terraform$/ };
+type Sort = typeof STACKS;
 
 const without = (value: unknown, ...paths: Path[]): unknown =>
   paths.reduce((rest, path) => put(rest, path, undefined), value);
@@ -77,7 +79,7 @@ function chartInput(world: World, site: Site): unknown {
   const folder = `${joinPath("", site.release?.live.chart ?? "")}/`;
   const files = site.release
     ? [...view.tree.entries.keys()].filter((file) => file.startsWith(folder))
-    : reachOfUnit(view, site.unit);
+    : [...reachOfUnit(view, site.unit)];
   return [helmInput(world, site).values, files.map((file) => [file, view.text(file)])];
 }
 
@@ -85,17 +87,18 @@ const withoutApprovals = (value: unknown): unknown => mapStrings(value, (text) =
 
 /** It builds a cluster once, when first asked, so that one stack costs little, and so does each of a large fleet. */
 export function declaredIn(tree: RepoTree, where: Pick<Scope, "fleet" | "urls" | "branch">): Declared {
-  const scope: Scope = { ...where, isPartial: false, warnings: new Set() };
-  const world = discoverWorld(new View(tree), scope);
+  const world = worldAt({ ...where, tree });
   const units = [...world.units.values()].filter(({ readsCopy }) => !readsCopy);
   const refOf = (one: Built): StackRef => ({ cluster: one.unit.cluster, ...appliedAs(one) });
-  const builtIn = (cluster: string): Built[] =>
-    scope.fleet.has(cluster) ? unitsIn(world, cluster).flatMap((unit) => builtBy(world.view, unit)) : [];
-  const clusters = new Map<string, Map<string, Built[]>>();
-  const byKeyIn = (cluster: string): Map<string, Built[]> =>
-    cached(clusters, cluster, () => groupBy(builtIn(cluster), (one) => stackKey(refOf(one))));
-  const named = (ref: StackRef, kind: RegExp): Built[] =>
-    (byKeyIn(ref.cluster).get(stackKey(ref)) ?? []).filter(({ resource }) => kind.test(kindOf(resource)));
+  const builtIn = (cluster: string, { kinds, form }: Sort): Built[] =>
+    (where.fleet.has(cluster) ? unitsIn(world, cluster) : [])
+      .flatMap((unit) => candidatesIn(world.view, unit, { kinds }))
+      .filter(({ resource }) => form.test(kindOf(resource)));
+  const indexes = new Map<string, Map<string, Built[]>>();
+  const byKeyIn = (cluster: string, sort: Sort): Map<string, Built[]> =>
+    cached(indexes, `${sort.form} ${cluster}`, () => groupBy(builtIn(cluster, sort), (one) => stackKey(refOf(one))));
+  const named = (ref: StackRef, sort: Sort): Built[] =>
+    (ref.name !== "" && byKeyIn(ref.cluster, sort).get(stackKey(ref))) || [];
   const referred = (from: StackRef, reference: unknown): StackRef => ({
     cluster: from.cluster,
     namespace: textAt(reference, "namespace") || from.namespace,
@@ -133,16 +136,16 @@ export function declaredIn(tree: RepoTree, where: Pick<Scope, "fleet" | "urls" |
   }
 
   function settingsOf(stack: StackRef): Settings | null {
-    const [exact] = named(stack, /^Terraform$/);
+    const [exact] = named(stack, STACKS);
     const found = exact ? null : findSite(world, stack);
     const site = found?.ok ? found.value : null;
     const own = exact ?? site?.manifest ?? site?.release?.built;
     const chart = site && !site.manifest ? withoutApprovals(chartInput(world, site)) : null;
     if (!own)
-      return site && { manifest: chart, source: null, variables: [], files: reachOfUnit(world.view, site.unit) };
+      return site && { manifest: chart, source: null, variables: [], files: [...reachOfUnit(world.view, site.unit)] };
 
     const spec = specOf(own);
-    const sources = named(referred(stack, get(spec, "sourceRef")), /Repository$|^Bucket$/);
+    const sources = named(referred(stack, get(spec, "sourceRef")), SOURCES);
     const variables = held(stack, namesIn(without(spec, ...NAMES_NO_VALUES.map((key) => [key]))));
     const { values, from } = substituted(own, spec);
     return {
@@ -155,8 +158,7 @@ export function declaredIn(tree: RepoTree, where: Pick<Scope, "fleet" | "urls" |
 
   function allStacks(): Declared["stacks"] {
     const stacks = [...new Set(units.map(({ cluster }) => cluster))]
-      .flatMap((cluster) => [...byKeyIn(cluster).values()].flat())
-      .filter(({ resource }) => kindOf(resource) === "Terraform")
+      .flatMap((cluster) => builtIn(cluster, STACKS))
       .map((one) => ({ stack: refOf(one), above: listAt(one.resource.value, "spec", "dependsOn") }))
       .filter(({ stack }) => NAME.test(stack.namespace) && NAME.test(stack.name))
       .map(({ stack, above }) => ({ stack, dependsOn: above.map((other) => referred(stack, other)) }));
@@ -170,7 +172,7 @@ export function declaredIn(tree: RepoTree, where: Pick<Scope, "fleet" | "urls" |
       return (stacks ??= allStacks());
     },
     get files() {
-      return (files ??= new Set(units.flatMap((unit) => reachOfUnit(world.view, unit))));
+      return (files ??= reachOfAll(world.view, units));
     },
     settingsOf,
     valuesOf: (stack, names) => held(stack, names).values,

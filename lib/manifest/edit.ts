@@ -23,7 +23,7 @@ export interface EditContext {
   fleet: Fleet;
   tree: RepoTree;
   /** This repository's address and its aliases. */
-  urls: string[];
+  urls: readonly string[];
   /** False: the repository turned holds off. */
   holds: boolean;
   /** The branch that `tree` is of. By default, the one that the first stack's applier follows. */
@@ -63,29 +63,47 @@ export function worldAt(context: Omit<EditContext, "holds" | "branch"> & Pick<Sc
 
 /** Carries out the requests one after another, each proved by building the tree again. One refusal refuses all. */
 export function editTree(requests: EditRequest[], context: EditContext): Outcome<TreeEdit> {
-  const steps = editInSteps(requests, context);
-  let step = steps.next();
-  while (!step.done) step = steps.next();
-  return step.value;
+  const editor = new Editor(requests, context);
+  let result = editor.next();
+  while (result === null) result = editor.next();
+  return result;
 }
 
-/** The same with a pause between two requests, for a caller that has other work. */
 export function* editInSteps(requests: EditRequest[], context: EditContext): Generator<void, Outcome<TreeEdit>> {
-  let world = worldAt({ ...context, branch: context.branch ?? branchOf(requests[0], context) });
-  const { scope } = world;
-  const holds: Record<string, string> = {};
+  const editor = new Editor(requests, context);
+  let result = editor.next();
+  for (; result === null; result = editor.next()) yield;
+  return result;
+}
 
-  for (const [index, { stack, intent }] of requests.entries()) {
-    if (index > 0) yield;
-    const result = carryOut(world, stack, intent, context.holds);
-    if (!result.ok) {
-      const { code, detail, ...more } = result.problem;
-      return requests.length === 1 ? result : fail(code, `${stackKey(stack)}: ${detail}`, more);
+/** The same one request at a time, for a caller that has other work. */
+export class Editor {
+  private world: World | undefined;
+  private count = 0;
+  private readonly holds: Record<string, string> = {};
+
+  constructor(
+    private readonly requests: EditRequest[],
+    private readonly context: EditContext,
+  ) {}
+
+  /** Null while requests are left. A call that is broken off leaves no trace, and can be made again. */
+  next(): Outcome<TreeEdit> | null {
+    const { requests, context, holds } = this;
+    this.world ??= worldAt({ ...context, branch: context.branch ?? branchOf(requests[0], context) });
+    const request = requests[this.count];
+    if (request) {
+      const result = carryOut(this.world, request.stack, request.intent, context.holds);
+      if (!result.ok) {
+        const { code, detail, ...more } = result.problem;
+        return requests.length === 1 ? result : fail(code, `${stackKey(request.stack)}: ${detail}`, more);
+      }
+      this.world = result.value.world;
+      if (result.value.commit) holds[stackKey(request.stack)] = result.value.commit;
     }
-    world = result.value.world;
-    if (result.value.commit) holds[stackKey(stack)] = result.value.commit;
+    if (++this.count < requests.length) return null;
+    return done({ edits: this.world.view.edits(), warnings: [...this.world.scope.warnings], holds });
   }
-  return done({ edits: world.view.edits(), warnings: [...scope.warnings], holds });
 }
 
 function branchOf(request: EditRequest | undefined, context: EditContext): string | null {

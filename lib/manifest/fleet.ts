@@ -7,6 +7,8 @@ interface ClusterIndex {
   users: Map<string, string[]>;
   /** By an object's id, the appliers that list it as theirs. */
   listers: Map<string, LiveApplier[]>;
+  /** By `kind name`, the same in whichever namespace. */
+  namesakes: Map<string, { applier: LiveApplier; namespace: string }[]>;
   appliers: LiveApplier[];
 }
 
@@ -19,14 +21,24 @@ export function clusterIndex(fleet: Fleet, cluster: string): ClusterIndex {
 }
 
 function indexOf(objects: readonly LiveObject[]): ClusterIndex {
-  const index: ClusterIndex = { byId: new Map(), users: new Map(), listers: new Map(), appliers: [] };
+  const index: ClusterIndex = {
+    byId: new Map(),
+    users: new Map(),
+    listers: new Map(),
+    namesakes: new Map(),
+    appliers: [],
+  };
   for (const object of objects) {
     const id = idOf(object);
     index.byId.set(id, object);
     for (const source of object.uses) cached(index.users, idOf(source), () => []).push(id);
     if (object.kind !== "Kustomization" && object.kind !== "Application") continue;
     index.appliers.push(object);
-    for (const listed of object.inventory) cached(index.listers, listed, () => []).push(object);
+    for (const listed of object.inventory) {
+      const [, kind, namespace = "", name] = /^(\S*) ([^/]*)\/(.*)$/s.exec(listed) ?? [];
+      cached(index.listers, listed, () => []).push(object);
+      cached(index.namesakes, `${kind} ${name}`, () => []).push({ applier: object, namespace });
+    }
   }
   return index;
 }

@@ -7,7 +7,7 @@ import { idOf, toLiveObject, type LiveObject } from "./live";
 import { branchOfRef } from "./followed-branch";
 import { isThisTree } from "./scope";
 import type { Site } from "./site";
-import { appliedAs, buildUnit, type Built, builtBy, mentions } from "./unit";
+import { appliedAs, type Built, builtBy, candidatesIn, mentions } from "./unit";
 import { asApplied, findInCluster, type World } from "./world";
 import { nameBuilt } from "./write";
 
@@ -21,9 +21,8 @@ export interface HelmInput {
 
 export function helmInput(world: World, { stack, unit, release }: Site): HelmInput {
   if (release === null) {
-    const charts = buildUnit(world.view, unit).resources.filter((resource) => kindOf(resource) === HELM_VALUES);
-    const carriers = charts.map((resource) => ({ unit, resource }));
-    return { values: charts.map(({ value }) => value), carriers, chartFiles: [] };
+    const carriers = builtBy(world.view, unit, HELM_VALUES);
+    return { values: carriers.map(({ resource }) => resource.value), carriers, chartFiles: [] };
   }
 
   const spec = get(release.built.resource.value, "spec");
@@ -58,10 +57,10 @@ export function findValuesObject(world: World, release: Built, from: unknown): B
   const { unit } = release;
   const ref = { kind: textAt(from, "kind"), name: textAt(from, "name"), namespace: appliedAs(release).namespace };
   // Where kustomize renames the ConfigMap, it renames the reference along with it.
-  const renamed = buildUnit(world.view, unit).resources.find(
-    (resource) => kindOf(resource) === ref.kind && resource.formerly.some(({ name }) => name === ref.name),
+  const renamed = candidatesIn(world.view, unit, { kinds: [ref.kind], words: [ref.name] }).find(
+    ({ resource }) => kindOf(resource) === ref.kind && resource.formerly.some(({ name }) => name === ref.name),
   );
-  return findInCluster(world, unit.cluster, ref) ?? (renamed && { unit, resource: renamed });
+  return findInCluster(world, unit.cluster, ref) ?? renamed;
 }
 
 /** Other HelmReleases, in Git or in a cluster, that take values from the same ConfigMap, Secret or chart file. */
@@ -83,9 +82,9 @@ export function otherReleases(
         );
   const inGit = [...world.units.values()]
     .filter((unit) => !unit.readsCopy && mentions(view, unit, "HelmRelease"))
-    .flatMap((unit) => builtBy(view, unit))
+    .flatMap((unit) => builtBy(view, unit, "HelmRelease"))
     .filter(({ unit, resource }) => unit.key !== release.built.unit.key || resource !== release.built.resource)
-    .filter((other) => kindOf(other.resource) === "HelmRelease" && readsInGit(other));
+    .filter(readsInGit);
 
   const readsLive = (other: LiveObject, cluster: string): boolean => {
     if (other.kind !== "HelmRelease" || other === release.live) return false;

@@ -36,6 +36,9 @@ GROUPS.set("Terraform", "infra.contrib.fluxcd.io");
 // Not watched: its applier lists it, and Git has all of it that we need.
 GROUPS.set("ResourceSet", "fluxcd.controlplane.io");
 
+/** Those that `toLiveObject` knows. */
+export const LIVE_KINDS = [...GROUPS.keys()];
+
 export interface ObjectRef {
   kind: string;
   namespace: string;
@@ -233,24 +236,28 @@ function readCommon(raw: unknown): Common {
     : label("argocd.argoproj.io/instance") || label("app.kubernetes.io/instance");
 
   const spec = get(raw, "spec");
-  const references = [
+  return {
+    ...self,
+    claims: { flux: claim("Kustomization"), helm: claim("HelmRelease"), resourceSet, argo },
+    frozenBy: frozenBy(raw),
+    suspended: get(spec, "suspend") === true,
+    uses: sourcesIn(spec)
+      .filter((reference) => self.kind !== "Application" && textAt(reference, "name") !== "")
+      .map((reference) => sourceRef(reference, self.namespace)),
+    copies: readCopies(spec, self.namespace),
+    reads: textAt(raw, "metadata", "annotations", READS_ANNOTATION) || null,
+  };
+}
+
+/** Wherever a spec of some kind may refer to a source. */
+export function sourcesIn(spec: unknown): unknown[] {
+  return [
     get(spec, "sourceRef"),
     get(spec, "chartRef"),
     get(spec, "chart", "spec", "sourceRef"),
     ...listAt(spec, "include").map((include) => get(include, "repository")),
     ...listAt(spec, "sources"),
   ];
-  return {
-    ...self,
-    claims: { flux: claim("Kustomization"), helm: claim("HelmRelease"), resourceSet, argo },
-    frozenBy: frozenBy(raw),
-    suspended: get(spec, "suspend") === true,
-    uses: references
-      .filter((reference) => self.kind !== "Application" && textAt(reference, "name") !== "")
-      .map((reference) => sourceRef(reference, self.namespace)),
-    copies: readCopies(spec, self.namespace),
-    reads: textAt(raw, "metadata", "annotations", READS_ANNOTATION) || null,
-  };
 }
 
 function sourceRef(reference: unknown, namespace: string): ObjectRef {

@@ -10,7 +10,7 @@ import { appended, newFiles } from "./objects";
 import { tryRewrites } from "./proof";
 import { otherStacks, refused } from "./refusal";
 import { findSite, madeBy, type Site } from "./site";
-import { appliedAs, buildUnit, isExactly, manifestFile, type Built, type Unit } from "./unit";
+import { appliedAs, hasObjectIn, isExactly, manifestFile, type Built, type Unit } from "./unit";
 import { findInCluster, type World } from "./world";
 import { checkEditable, writeField } from "./write";
 import { blockYaml } from "./yaml/text";
@@ -108,8 +108,7 @@ function addCopy(world: World, site: Site, code: Code): Outcome<World> {
 
   const ref = freeRef(world, site, code);
   // An applier that has objects in the namespace already is known to be allowed there.
-  const isAtHome = ({ unit }: Built): boolean =>
-    buildUnit(world.view, unit).resources.some((resource) => appliedAs({ unit, resource }).namespace === ref.namespace);
+  const isAtHome = (host: Built): boolean => hasObjectIn(world.view, host, ref.namespace);
   const hosts = [manifest, site.unit.declaration, code.built]
     .filter((host): host is Built => host?.unit.cluster === site.unit.cluster)
     .sort((a, b) => Number(isAtHome(b)) - Number(isAtHome(a)));

@@ -1,17 +1,17 @@
-import { wholeTree } from "./build/files";
 import { loadFile } from "./build/load";
 import { identityOf, kindOf, type Resource } from "./build/resource";
 import { isTemplate, substitute } from "./build/variables";
 import { mappingAt, put, textAt } from "@/lib/syntax/data";
-import { buildUnit, type Unit } from "./unit";
+import { builtBy, type Unit } from "./unit";
 import { parentOf, type View } from "./view";
 
 /** Where a cluster's folder has no kustomization, each of its files is an entry of its own. */
 function objectsAround(view: View, unit: Unit): readonly Resource[] {
   const entry = unit.applier.kind === "Kustomization" && !unit.isLive ? view.find("", unit.applier.path) : null;
-  if (unit.declaration !== null || entry?.kind !== "file") return buildUnit(view, unit).resources;
+  if (unit.declaration !== null || entry?.kind !== "file")
+    return builtBy(view, unit, "ConfigMap").map(({ resource }) => resource);
   const files = view.children(parentOf(entry.path)).filter((file) => /\.ya?ml$/.test(file));
-  return files.flatMap((file) => loadFile(wholeTree(view), file).resources);
+  return files.flatMap((file) => loadFile(view, file).resources);
 }
 
 /** Fills in a Kustomization's path from the ConfigMaps that its parents name and apply: a cluster's name is often there. */

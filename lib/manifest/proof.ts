@@ -1,4 +1,5 @@
 import { HELM_VALUES } from "./build/generators";
+import { differingObjects } from "./build/query";
 import { keyOf } from "./build/recipe";
 import { identityOf, kindOf, type Resource } from "./build/resource";
 import { differences, same, type Path } from "@/lib/syntax/data";
@@ -6,8 +7,8 @@ import { idOf } from "./live";
 import { possibleReaders } from "./readers/possible";
 import type { Reader } from "./readers/reader";
 import { untracedTwins } from "./readers/twins";
-import { appliedAs, buildUnit, reachOfUnit, type Built, type Unit } from "./unit";
-import { mayDeclareUnits, worldOf, type World } from "./world";
+import { appliedAs, buildUnit, builtBy, type Built, type Unit } from "./unit";
+import { mayDeclareUnits, unitsReading, worldOf, type World } from "./world";
 
 export interface Rewrite {
   file: string;
@@ -32,36 +33,46 @@ export interface Trial {
   unproved: Reader[];
 }
 
-/** Builds again, for every cluster, whatever reads the rewritten files, and says what comes out differently. */
-export function tryRewrites(before: World, rewrites: readonly Rewrite[]): Trial {
+const MAY_BE_TWINS: [string, ...string[]] = ["Terraform", "HelmRelease", "ResourceSet"];
+
+/**
+ * Builds again, for every cluster, whatever reads the rewritten files, and says what comes out differently.
+ * Objects that differ only in the annotation `aside` may be left out of the changes.
+ */
+export function tryRewrites(before: World, rewrites: readonly Rewrite[], aside?: Path): Trial {
   const view = rewrites.reduce((current, { file, text }) => current.with(file, text), before.view);
   const files = new Set(rewrites.map(({ file }) => file));
   const removes = rewrites.some(({ text }) => text === null);
-  const readers = [...before.units.values()].filter(
-    (unit) =>
-      reachOfUnit(view, unit).some((file) => files.has(file)) ||
-      (removes && reachOfUnit(before.view, unit).some((file) => files.has(file))),
-  );
+  const readers = [
+    ...new Set([...unitsReading(view, before, files), ...(removes ? unitsReading(before.view, before, files) : [])]),
+  ];
   const world = readers.some((unit) => mayDeclareUnits(view, unit))
     ? worldOf(view, before.scope, before.roots)
     : { ...before, view };
   const changes: Change[] = [];
+  const annotated: Built[] = [];
   let breaks = world.units.size !== before.units.size;
 
-  for (const [key, unit] of world.units) {
-    const earlier = before.units.get(key);
+  for (const unit of world.units === before.units ? readers : world.units.values()) {
+    const earlier = before.units.get(unit.key);
     if (!earlier) {
       breaks = true;
       continue;
     }
     const isSame = earlier === unit || same(earlier.recipes.map(keyOf), unit.recipes.map(keyOf));
     if (isSame && !readers.includes(earlier)) continue;
-    const [old, fresh] = [buildUnit(before.view, earlier), buildUnit(view, unit)];
+    const { old, fresh, isAsideSet } = differingObjects(
+      [before.view, buildUnit(before.view, earlier)],
+      [view, buildUnit(view, unit)],
+      files,
+      aside,
+    );
+    if (isAsideSet) annotated.push(...builtBy(before.view, earlier, ...MAY_BE_TWINS));
     breaks ||= fresh.gaps.length > old.gaps.length;
     changes.push(...compare(unit, old.resources, fresh.resources));
   }
   const edited = changes.flatMap(({ unit, before: resource }) =>
-    resource && ["Terraform", "HelmRelease", "ResourceSet"].includes(kindOf(resource)) ? [{ unit, resource }] : [],
+    resource && MAY_BE_TWINS.includes(kindOf(resource)) ? [{ unit, resource }] : [],
   );
   return {
     world,
@@ -69,7 +80,7 @@ export function tryRewrites(before: World, rewrites: readonly Rewrite[]): Trial 
     breaks,
     unproved: [
       ...possibleReaders(before, view, [...files], readers),
-      ...edited.flatMap((object) => untracedTwins(before, object)),
+      ...[...edited, ...annotated].flatMap((object) => untracedTwins(before, object)),
     ],
   };
 }

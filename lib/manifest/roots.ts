@@ -1,7 +1,7 @@
 import { joinPath } from "@/lib/syntax/path";
 import { findApplier, type Applied } from "./applier";
 import { SWITCH } from "./approvals-branch/names";
-import { KUSTOMIZATION_FILES, wholeTree } from "./build/files";
+import { filesNamed, KUSTOMIZATION_FILES, wholeTree } from "./build/files";
 import { reachOf } from "./build/kustomize";
 import { firstDocument } from "./build/load";
 import { isTemplate } from "./build/variables";
@@ -12,7 +12,7 @@ import { isGuess, namesCluster } from "./guess";
 import type { LiveApplier } from "./live";
 import type { Overlay } from "./live-specs";
 import type { Scope } from "./scope";
-import { buildUnit, manifestFile, mayBe, reachOfUnit, type Unit } from "./unit";
+import { gapsOf, manifestFile, mayBe, reachOfAll, type Unit } from "./unit";
 import { entryUnit, filesMentioning, toUnit, unitKey } from "./units";
 import { isHidden, nameOf, parentOf, type View } from "./view";
 import { addWithDescendants, declaredIn, mayDeclareUnits, setFile, setOf, worldOf, type World } from "./world";
@@ -24,7 +24,7 @@ interface Family {
   units: Unit[];
   /** The appliers that are written out in it, also those whose path has a variable that we can't fill in. */
   declared: { applier: LiveApplier; readsCopy: boolean; file: string | null }[];
-  files: Set<string>;
+  files: ReadonlySet<string>;
 }
 
 const DEEPEST_CHAIN = 20;
@@ -84,11 +84,9 @@ function liveRoots(view: View, scope: Scope): Unit[] {
 }
 
 function unseenFamilies({ view, scope, units }: World): Family[] {
-  const covered = new Set([...units.values()].flatMap((unit) => reachOfUnit(view, unit)));
+  const covered = new Set(reachOfAll(view, [...units.values()]));
   const isOpen = (file: string): boolean => !covered.has(file) && !isHidden(file);
-  const kustomizations = [...view.tree.entries.keys()].filter(
-    (file) => KUSTOMIZATION_FILES.includes(nameOf(file)) && isOpen(file),
-  );
+  const kustomizations = filesNamed(view, ...KUSTOMIZATION_FILES).filter(isOpen);
   const listed = new Set(
     kustomizations.flatMap((file) => [...reachOf(wholeTree(view), parentOf(file))].filter((inner) => inner !== file)),
   );
@@ -114,7 +112,7 @@ function unseenFamilies({ view, scope, units }: World): Family[] {
           const readsCopy = members.get(unitKey(home, applier))?.readsCopy ?? (hasOpenPath(applier) ? false : null);
           return declaration && readsCopy !== null ? [{ applier, readsCopy, file: manifestFile(declaration) }] : [];
         });
-      return { ...entry, declared, units: family, files: new Set(family.flatMap((unit) => reachOfUnit(view, unit))) };
+      return { ...entry, declared, units: family, files: reachOfAll(view, family) };
     });
   // An entry that a larger family leads to is a part of that family.
   return families
@@ -138,7 +136,7 @@ function mayBeDeclared({ view, scope, units }: World, { isLive, declaration, app
   const parent = parentApplier(scope, applier, home);
   if (parent === null) return true;
   const parentUnit = parent.applier === applier ? undefined : units.get(unitKey(parent.home, parent.applier));
-  return parentUnit !== undefined && buildUnit(view, parentUnit).gaps.length > 0;
+  return parentUnit !== undefined && gapsOf(view, parentUnit, [applier.kind]).length > 0;
 }
 
 /** The one family that declares this live applier. Several clusters often have one of the same name and path. */

@@ -7,7 +7,7 @@ import { clusterIndex } from "./fleet";
 import { idOf, type LiveHelmRelease, type LiveStack, type ObjectRef } from "./live";
 import { findStack, originOf } from "./origin";
 import { refused, some } from "./refusal";
-import { buildUnit, builtBy, findInUnit, isExactly, manifestFile, type Built, type Unit } from "./unit";
+import { builtBy, findInUnit, gapsOf, isExactly, manifestFile, type Built, type Unit } from "./unit";
 import { unitKey } from "./units";
 import type { World } from "./world";
 
@@ -88,7 +88,7 @@ export function findManifest({ view, scope }: World, unit: Unit, cluster: string
   const where = some(unit.recipes.map((recipe) => `./${pathOf(recipe)?.replace(/^\.\/?/, "") ?? ""}`));
 
   if (built === undefined) {
-    const { gaps } = buildUnit(view, unit);
+    const gaps = gapsOf(view, unit, [object.kind]);
     const unread = gaps.length > 0 ? ` It may be in what we can't read: ${some(gaps.map(({ what }) => what))}.` : "";
     return refused(
       gaps.some(({ leavesTree }) => leavesTree) ? "path-outside-repository" : "not-in-tree",

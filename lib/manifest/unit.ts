@@ -1,12 +1,14 @@
 import { APPROVALS_NAME, VARIABLE_NAME } from "./approvals-branch/names";
 import { together } from "./build/load";
+import { objectsIn, type Query } from "./build/query";
 import { buildRecipe, reachOfRecipe, type Recipe } from "./build/recipe";
 import { deciderOf, identityOf, kindOf, placeIn } from "./build/resource";
-import type { Build, Identity, Place, Resource } from "./build/resource";
+import type { Build, Gap, Identity, Place, Resource } from "./build/resource";
 import { isTemplate, mayBecome, substitute } from "./build/variables";
 import { textAt, type Path } from "@/lib/syntax/data";
 import type { LiveApplier, ObjectRef } from "./live";
-import type { View } from "./view";
+import { containing } from "./sieve";
+import { union, type View } from "./view";
 import { splitSteps, type Steps } from "./yaml/steps";
 
 /** One thing that builds part of the repository into one cluster: a live applier, or one that only the tree tells of. */
@@ -49,13 +51,22 @@ export function buildUnit(view: View, unit: Unit): Build {
   return builds.length === 1 && builds[0] ? builds[0] : together(builds);
 }
 
-export function reachOfUnit(view: View, unit: Unit): string[] {
-  return unit.recipes.flatMap((recipe) => [...reachOfRecipe(view, recipe)]);
+export function reachOfUnit(view: View, unit: Unit): ReadonlySet<string> {
+  return view.remember("reach", () => union(unit.recipes.map((recipe) => reachOfRecipe(view, recipe))), unit);
+}
+
+export function reachOfAll(view: View, units: readonly Unit[]): ReadonlySet<string> {
+  return union(units.map((unit) => reachOfUnit(view, unit)));
 }
 
 /** A cheap test that spares most units a build. */
 export function mentions(view: View, unit: Unit, word: string): boolean {
-  return reachOfUnit(view, unit).some((file) => view.text(file)?.includes(word));
+  return view.passesAny(reachOfUnit(view, unit), containing(word));
+}
+
+/** What may hide objects of these kinds (null: of any) from us. */
+export function gapsOf(view: View, unit: Unit, kinds: Query["kinds"]): readonly Gap[] {
+  return objectsIn(view, buildUnit(view, unit), { kinds }).gaps;
 }
 
 /** A text after the unit's `postBuild`, as far as we know its variables. */
@@ -85,17 +96,33 @@ export function mayBe({ name, namespace }: Identity, ref: Identity): boolean {
   return mayBecome(name, ref.name) && (namespace === "" || mayBecome(namespace, ref.namespace));
 }
 
-/** A unit's objects: all, or those of these kinds. */
-export function builtBy(view: View, unit: Unit, ...kinds: string[]): Built[] {
-  const isWanted = (resource: Resource): boolean => kinds.length === 0 || kinds.includes(kindOf(resource));
-  return buildUnit(view, unit)
-    .resources.filter(isWanted)
-    .map((resource) => ({ unit, resource }));
+/** At least those of a unit's objects that are asked for. Every file that may hold one is parsed, so ask for few. */
+export function candidatesIn(view: View, unit: Unit, query: Query): Built[] {
+  return objectsIn(view, buildUnit(view, unit), query).resources.map((resource) => ({ unit, resource }));
+}
+
+/** A unit's objects of these kinds. */
+export function builtBy(view: View, unit: Unit, ...kinds: [string, ...string[]]): Built[] {
+  return candidatesIn(view, unit, { kinds }).filter(({ resource }) => kinds.includes(kindOf(resource)));
+}
+
+/** An object that has a name once it is applied has that name in it before, or a variable. */
+export function wordsFor(name: string): string[] {
+  return [name, "$"];
+}
+
+export function hasObjectIn(view: View, { unit, resource }: Built, namespace: string): boolean {
+  const isThere = (built: Built): boolean => appliedAs(built).namespace === namespace;
+  const isDefault = unit.applier.kind === "Application" && unit.applier.destination.namespace === namespace;
+  const query = isDefault ? {} : { words: wordsFor(namespace) };
+  return isThere({ unit, resource }) || candidatesIn(view, unit, query).some(isThere);
 }
 
 /** The objects of a unit that are `ref`: by their names, or failing that by names with unknown variables. */
 export function findInUnit(view: View, unit: Unit, ref: ObjectRef): Built[] {
-  const ofKind = builtBy(view, unit, ref.kind).filter(({ resource }) => !isLocalOnly(resource));
+  const ofKind = candidatesIn(view, unit, { kinds: [ref.kind], words: wordsFor(ref.name) }).filter(
+    ({ resource }) => kindOf(resource) === ref.kind && !isLocalOnly(resource),
+  );
   const exact = ofKind.filter((built) => isExactly(built, ref));
   // Of several manifests for one object, Argo CD takes the last.
   if (exact.length > 0) return unit.applier.kind === "Application" ? exact.slice(-1) : exact;

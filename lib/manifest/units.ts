@@ -4,7 +4,7 @@ import { copiesOf, generatorsOf } from "./artifact-generator";
 import type { CopyRule } from "./build/assembly";
 import { loadFile } from "./build/load";
 import { pathOf, type Recipe } from "./build/recipe";
-import { filtersIn, wholeTree } from "./build/files";
+import { filtersIn } from "./build/files";
 import { overrideFiles } from "./build/overrides";
 import { identityOf, kindOf } from "./build/resource";
 import { isTemplate } from "./build/variables";
@@ -158,7 +158,7 @@ function followsTree(scope: Scope, { url, spec }: LiveSource): boolean {
 function nearestSource(view: View, scope: Scope, name: string, file: string): LiveSource | undefined {
   const written = view.remember("sources", () =>
     filesMentioning(view, /kind["']?:\s*["']?GitRepository/).flatMap((path) =>
-      loadFile(wholeTree(view), path)
+      loadFile(view, path)
         .resources.filter((resource) => kindOf(resource) === "GitRepository" && get(resource.value, "spec", "url"))
         .map((resource) => ({ path, resource })),
     ),
@@ -176,10 +176,8 @@ function nearestSource(view: View, scope: Scope, name: string, file: string): Li
 
 /** Of the tree as it came: no edit of ours adds an applier, or a source that one reads. */
 export function filesMentioning(view: View, pattern: RegExp): string[] {
-  return view.remember(`files ${pattern.source}`, () =>
-    [...view.tree.entries.keys()].filter(
-      (path) => /\.(ya?ml|json)$/.test(path) && pattern.test(view.tree.read(path) ?? ""),
-    ),
+  return view.fromPaths(`files ${pattern.source}`, (path) =>
+    /\.(ya?ml|json)$/.test(path) && pattern.test(view.tree.read(path) ?? "") ? [path] : [],
   );
 }
 

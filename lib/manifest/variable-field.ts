@@ -7,7 +7,7 @@ import { get, same, textAt, type Path } from "@/lib/syntax/data";
 import { refused, someOthers } from "./refusal";
 import { isMarkedFor, markedName } from "./site";
 import type { Slot, ApprovalField } from "./slot";
-import { builtBy, manifestFile, mentions, writtenAt, type Built, type Unit } from "./unit";
+import { candidatesIn, manifestFile, mentions, writtenAt, type Built, type Unit } from "./unit";
 import { findInCluster, type World } from "./world";
 import { nameBuilt, writeByOneOf } from "./write";
 import { findMarkers, markerFor } from "./yaml/markers";
@@ -100,7 +100,7 @@ function otherUses(world: World, holder: Holder, user: Built, name: string): str
   const expected = [user.resource, user.unit.declaration?.resource];
   return [...world.units.values()]
     .filter((unit) => unit === user.unit || (!unit.readsCopy && isReader(unit)))
-    .flatMap((unit) => builtBy(view, unit))
+    .flatMap((unit) => candidatesIn(view, unit, { words: [name] }))
     .filter(({ resource }) => countUses(resource.value, name) > (expected.includes(resource) ? 1 : 0))
     .map((one) =>
       one.unit === user.unit && one.resource === user.resource ? "another of its fields" : nameBuilt(one),

@@ -8,7 +8,17 @@ import { branchOfTarget } from "./followed-branch";
 import { toLiveObject, type LiveApplication, type LiveApplier, type LiveObject, type ObjectRef } from "./live";
 import { withPathFilled } from "./path-variables";
 import { isThisRepository, type Scope } from "./scope";
-import { afterPostBuild, appliedAs, builtBy, findInUnit, isExactly, manifestFile, mayBe, mentions } from "./unit";
+import {
+  afterPostBuild,
+  appliedAs,
+  builtBy,
+  findInUnit,
+  isExactly,
+  manifestFile,
+  mayBe,
+  mentions,
+  reachOfUnit,
+} from "./unit";
 import type { Built, Unit } from "./unit";
 import { toUnit, type Placed } from "./units";
 import type { View } from "./view";
@@ -23,13 +33,27 @@ export interface World {
 }
 
 export function worldOf(view: View, scope: Scope, roots: readonly Unit[]): World {
-  const units = new Map<string, Unit>();
-  for (const root of roots) addWithDescendants(view, scope, root, units);
-  return { view, scope, roots, units };
+  const find = (): World["units"] => {
+    const units = new Map<string, Unit>();
+    for (const root of roots) addWithDescendants(view, scope, root, units);
+    return units;
+  };
+  return { view, scope, roots, units: view.remember("units", find, roots) };
+}
+
+/** Those of a world's units that take in one of the files, as `view` has them. */
+export function unitsReading(view: View, { units }: World, files: ReadonlySet<string>): Unit[] {
+  const reaches = (): { unit: Unit; reach: ReadonlySet<string> }[] =>
+    [...units.values()].map((unit) => ({ unit, reach: reachOfUnit(view, unit) }));
+  const paths = [...files];
+  return view
+    .remember("reaches", reaches, units)
+    .filter(({ reach }) => paths.some((path) => reach.has(path)))
+    .map(({ unit }) => unit);
 }
 
 export function mayDeclareUnits(view: View, unit: Unit): boolean {
-  return mentions(view, unit, "kustomize.toolkit.fluxcd.io/v") || mentions(view, unit, "argoproj.io/v");
+  return ["kustomize.toolkit.fluxcd.io/v", "argoproj.io/v"].some((word) => mentions(view, unit, word));
 }
 
 export function addWithDescendants(view: View, scope: Scope, unit: Unit, units: Map<string, Unit>): void {

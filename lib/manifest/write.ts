@@ -69,7 +69,7 @@ export function writeByOneOf(
   let doubt: Failure | null = null;
 
   for (const rewrite of rewrites) {
-    const tried = tryRewrites(world, [rewrite]);
+    const tried = tryRewrites(world, [rewrite], aside);
     const changes = tried.changes.filter(
       ({ before, after }) => !aside || !same(apart(before?.value), apart(after?.value)),
     );

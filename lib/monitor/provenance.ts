@@ -4,10 +4,11 @@ import type { Remote, Remotes } from "@/lib/proposal/remotes";
 import type { CommitDetails } from "@/lib/git/types";
 import { approvalField } from "@/lib/manifest/approval-field";
 import { findLocations, type GitLocation } from "@/lib/manifest/origin";
-import { discoverWorld } from "@/lib/manifest/roots";
+import { worldAt } from "@/lib/manifest/edit";
 import { findSite, type Site } from "@/lib/manifest/site";
 import { buildUnit } from "@/lib/manifest/unit";
-import { View } from "@/lib/manifest/view";
+import type { World } from "@/lib/manifest/world";
+import { inTurns } from "@/lib/proposal/in-turns";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
 
@@ -108,13 +109,16 @@ class FieldHistory {
 
   /** The reasons of a refusal are our own: the build's can name other stacks. */
   private async read(commit: string): Promise<Outcome<{ site: Site; field: ApprovalField }>> {
-    const view = new View(await this.remote.git.tree(commit));
-    const scope = { fleet: this.fleet.objects, urls: this.remote.urls, branch: this.branch };
-    const world = discoverWorld(view, { ...scope, isPartial: false, warnings: new Set() });
+    const tree = await this.remote.git.tree(commit);
+    const context = { tree, fleet: this.fleet.objects, urls: this.remote.urls, branch: this.branch };
+    return inTurns(() => this.fieldIn(worldAt(context)));
+  }
+
+  private fieldIn(world: World): Outcome<{ site: Site; field: ApprovalField }> {
     const site = findSite(world, this.stack);
     if (!site.ok)
       return fail("refused", "Its manifest can't be found in the repository.", { reason: site.problem.reason });
-    if (buildUnit(view, site.value.unit).gaps.some(({ hides }) => hides !== "objects")) {
+    if (buildUnit(world.view, site.value.unit).gaps.some(({ hides }) => hides !== "objects")) {
       return fail("refused", "Its build has a step that Countersign can't follow, and that may set approvePlan.");
     }
     const field = approvalField(world, site.value);

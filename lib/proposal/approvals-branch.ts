@@ -9,6 +9,7 @@ import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
 import type { World } from "@/lib/manifest/world";
 import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
+import { inTurns } from "./in-turns";
 import type { Remote, Remotes } from "./remotes";
 
 type Deps = { fleet: Fleet; remotes: Remotes };
@@ -68,7 +69,9 @@ export async function worldOfBranch(
   const tip = await remote.tipOf(location.branch, maxAgeMs);
   if (!tip.ok) return tip;
   const { base: branch, commit } = tip.value;
-  return done(worldAt({ fleet: fleet.objects, tree: await remote.git.tree(commit), urls: remote.urls, branch }));
+  const tree = await remote.git.tree(commit);
+  const context = { fleet: fleet.objects, tree, urls: remote.urls, branch };
+  return done(await inTurns(() => worldAt(context)));
 }
 
 /** From a live stack to its file and its variable. A failure of Git is thrown. */
@@ -77,7 +80,7 @@ export async function findEntry(deps: Deps, stack: StackRef, maxAgeMs: number): 
   if (!file.ok) return file;
   const origin = findOrigin(stack, deps.fleet.objects);
   const world = origin.ok ? await worldOfBranch(deps, origin.value, maxAgeMs) : origin;
-  const variable = world.ok ? findVariable(world.value, stack) : world;
+  const variable = world.ok ? await inTurns(() => findVariable(world.value, stack)) : world;
   if (!variable.ok) return variable;
   const { path, namespace } = file.value;
   return done({ path, namespace, variable: variable.value });

@@ -8,7 +8,7 @@ import type { Rewrite } from "../proof";
 import { refused, someOthers } from "../refusal";
 import type { Site } from "../site";
 import { hasOwnVariables, postBuildOf, rendered } from "../substitution";
-import { builtBy, findInUnit, isExactly, type Built, type Unit } from "../unit";
+import { candidatesIn, findInUnit, isExactly, type Built, type Unit } from "../unit";
 import { findInCluster, type World } from "../world";
 import { nameBuilt, writeByOneOf } from "../write";
 import { isLeaveAlone, isMarked, isReference, LEAVE_ALONE, REFERENCE, SUBSTITUTE } from "./lines";
@@ -95,7 +95,7 @@ function checkOptional(world: World, unit: Unit): Failure | null {
     return ["data", "stringData"].some((field) => Object.keys(mappingAt(holder, field)).length > 0);
   });
   // The guard's own lines are already written for substitution.
-  const atRisk = builtBy(world.view, unit).filter(
+  const atRisk = candidatesIn(world.view, unit, { words: ["${", "$$"] }).filter(
     (built) => !isLeftAlone(built) && /\$[{$]/.test(JSON.stringify(built.resource.value).replaceAll("$${{", "")),
   );
   if (isFilled || atRisk.length === 0) return null;
@@ -129,7 +129,7 @@ export function readApprovals(world: World, site: Site): Outcome<World> {
 
 /** Undoes that, once the applier has no marked stack left. */
 export function stopReading(world: World, { unit }: Site): Outcome<World> {
-  if (builtBy(world.view, unit).some(isMarked)) return done(world);
+  if (candidatesIn(world.view, unit, { kinds: ["Terraform"], words: ["approvals"] }).some(isMarked)) return done(world);
   if (!unit.declaration) {
     world.scope.warnings.add(
       `We can't find the manifest of ${idOf(unit.applier)}. Take the approvals branch's lines out of it, and then remove the objects named ${APPROVALS_NAME} if nothing else reads them.`,
@@ -150,7 +150,7 @@ export function stopReading(world: World, { unit }: Site): Outcome<World> {
  */
 export function checkOthers(before: World, after: World, { unit, live }: Site): Failure | null {
   const withDollar = ({ view, units }: World): Map<string, string> => {
-    const others = builtBy(view, units.get(unit.key) ?? unit).filter(
+    const others = candidatesIn(view, units.get(unit.key) ?? unit, { words: ["$"] }).filter(
       (built) => !isExactly(built, live) && !isMarked(built) && JSON.stringify(built.resource.value).includes("$"),
     );
     return new Map(others.map((built) => [nameBuilt(built), dollarsIn(built)]));

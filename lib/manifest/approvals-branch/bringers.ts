@@ -12,7 +12,8 @@ import { tryRewrites } from "../proof";
 import { refused } from "../refusal";
 import type { Site } from "../site";
 import { postBuildOf } from "../substitution";
-import { appliedAs, builtBy, isExactly, manifestFile, mentions, type Built, type Unit } from "../unit";
+import { appliedAs, candidatesIn, hasObjectIn, isExactly, manifestFile, mentions, wordsFor } from "../unit";
+import type { Built, Unit } from "../unit";
 import { filtersOf, unitKey } from "../units";
 import { unitsIn, type World } from "../world";
 import { writeByOneOf } from "../write";
@@ -30,7 +31,7 @@ const refOf = (object: Mapping): ObjectRef => ({ kind: textAt(object, "kind"), .
 function inGit(world: World, cluster: string, ref: ObjectRef): Built[] {
   return unitsIn(world, cluster)
     .filter((unit) => mentions(world.view, unit, APPROVALS_NAME))
-    .flatMap((unit) => builtBy(world.view, unit, ref.kind))
+    .flatMap((unit) => candidatesIn(world.view, unit, { kinds: [ref.kind], words: wordsFor(ref.name) }))
     .filter((built) => isExactly(built, ref));
 }
 
@@ -76,11 +77,11 @@ function drawbackOf({ applier, label, declaration }: Unit): string | null {
 function hostsFor({ view }: World, { unit, manifest }: Site, namespace: string): Record<"parents" | "own", Built[]> {
   const parents = unit.declaration ? [unit.declaration] : [];
   for (const { unit: parent } of parents) if (parent.declaration) parents.push(parent.declaration);
-  const isAtHome = (host: Built): boolean =>
-    builtBy(view, host.unit).some((one) => appliedAs(one).namespace === namespace);
   const rank = (host: Built): number => Number(drawbackOf(host.unit) !== null);
   const fits = (host: Built): boolean =>
-    host.unit.isLive && host.unit.cluster === unit.home && (namespace === "flux-system" || isAtHome(host));
+    host.unit.isLive &&
+    host.unit.cluster === unit.home &&
+    (namespace === "flux-system" || hasObjectIn(view, host, namespace));
   return {
     parents: parents.filter(fits).sort((a, b) => rank(a) - rank(b)),
     own: manifest && fits(manifest) ? [manifest] : [],

@@ -6,7 +6,7 @@ import { idOf, type LiveSource } from "../live";
 import { withoutObjects } from "../objects";
 import { sameRepository } from "../repo-url";
 import { findSite, runSteps, type Site, type Step } from "../site";
-import { builtBy, mentions } from "../unit";
+import { candidatesIn, mentions } from "../unit";
 import { unitsIn, type World } from "../world";
 import { writeField } from "../write";
 import { MARK } from "./lines";
@@ -90,7 +90,7 @@ export function moveBack(start: World, site: Site): Outcome<World> {
   const { name } = code.ref;
   const [source, ...naming] = unitsIn(world, site.unit.cluster)
     .filter((unit) => mentions(world.view, unit, name))
-    .flatMap((unit) => builtBy(world.view, unit))
+    .flatMap((unit) => candidatesIn(world.view, unit, { words: [name] }))
     .filter(({ resource }) => JSON.stringify(resource.value).includes(`"${name}"`));
   const isPatched = source?.resource.layers.slice(1).some(({ wide }) => !wide);
   const after = source && naming.length === 0 && !isPatched ? withoutObjects(world, [source]) : null;

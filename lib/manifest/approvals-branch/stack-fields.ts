@@ -8,7 +8,7 @@ import { findSite, madeBy, type Site } from "../site";
 import { fillersOf, hasToken, rendered, spelled } from "../substitution";
 import { inGit, manifestFile, reachOfUnit, writtenAt, type Built, type Unit } from "../unit";
 import type { View } from "../view";
-import type { World } from "../world";
+import { unitsReading, type World } from "../world";
 import { nameBuilt, writeByOneOf } from "../write";
 import { SUBSTITUTE } from "./lines";
 
@@ -37,9 +37,9 @@ function leafByLeaf(view: View, built: Built, path: Path, value: unknown): Rewri
   return last ? [last] : [];
 }
 
-function isShared({ view, units }: World, built: Built, file: string): boolean {
-  const reads = (unit: Unit): boolean => reachOfUnit(view, unit).includes(file);
-  return reads(built.unit) && [...units.values()].some((unit) => unit.key !== built.unit.key && reads(unit));
+function isShared(world: World, built: Built, file: string): boolean {
+  const readers = unitsReading(world.view, world, new Set([file]));
+  return reachOfUnit(world.view, built.unit).has(file) && readers.some(({ key }) => key !== built.unit.key);
 }
 
 /** A base that others build too comes last, even where all of them override the field: one of them may stop doing so. */

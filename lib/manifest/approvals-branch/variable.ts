@@ -1,4 +1,3 @@
-import { cached } from "@/lib/cached";
 import { done, type Outcome } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
 import { get } from "@/lib/syntax/data";
@@ -8,7 +7,7 @@ import { idOf } from "../live";
 import { refused } from "../refusal";
 import { findSite } from "../site";
 import { textBeforePostBuild } from "../substitution";
-import { builtBy, manifestFile, type Unit } from "../unit";
+import { candidatesIn, manifestFile, type Unit } from "../unit";
 import type { World } from "../world";
 import { type ApprovalsFile, readsApprovals } from "./location";
 import { VARIABLE_NAME } from "./names";
@@ -27,14 +26,12 @@ export function readersOf({ units }: World, { cluster, namespace }: ConfigMap): 
   );
 }
 
-const counted = new WeakMap<World["units"], Map<string, Map<string, number>>>();
-
 /** How often each of the ConfigMap's variables is put into something that the tree builds. */
 export function usesIn(world: World, configMap: ConfigMap): Map<string, number> {
-  const ofWorld = cached(counted, world.units, () => new Map());
-  return cached(ofWorld, `${configMap.cluster} ${configMap.namespace}`, () => {
+  const { view, units } = world;
+  const count = (): Map<string, number> => {
     const uses = new Map<string, number>();
-    for (const built of readersOf(world, configMap).flatMap((unit) => builtBy(world.view, unit))) {
+    for (const built of readersOf(world, configMap).flatMap((unit) => candidatesIn(view, unit, { words: ["cs_"] }))) {
       // A Kustomization's patch is counted in the object that it changes.
       if (isLeftAlone(built) || kindOf(built.resource) === "Kustomization") continue;
       for (const [, name = ""] of JSON.stringify(built.resource.value).matchAll(USE)) {
@@ -42,7 +39,8 @@ export function usesIn(world: World, configMap: ConfigMap): Map<string, number> 
       }
     }
     return uses;
-  });
+  };
+  return view.remember(`uses ${configMap.cluster} ${configMap.namespace}`, count, units);
 }
 
 /** The variable that a stack's manifest takes `approvePlan` from. Nothing else may use it. */

@@ -3,7 +3,8 @@ import type { Mapping } from "@/lib/syntax/data";
 import { joinPath } from "@/lib/syntax/path";
 import { nameOf, parentOf, View } from "../view";
 import { find, fluxArtifact } from "./files";
-import type { Build, Resource } from "./resource";
+import { together, withStep } from "./load";
+import type { Build, Part, Resource } from "./resource";
 
 /** One `copy` of an ArtifactGenerator, without the `@alias/` and `@artifact/` of its paths. */
 export interface CopyRule {
@@ -126,11 +127,16 @@ export class Artifact {
   /** `build` started at `start`, and read the files `reach`. */
   inRepository(build: Build, start: string, reach: Iterable<string>): Build {
     const back = <T extends { file: string | null }>(at: T): T => ({ ...at, file: at.file && this.originOf(at.file) });
-    const resources = build.resources.map((resource): Resource => ({
+    const apply = (resource: Resource): Resource => ({
       ...resource,
       layers: resource.layers.map((layer) => ({ ...layer, place: layer.place && back(layer.place) })),
       levels: resource.levels.map(back),
-    }));
+    });
+    const partsOf = (part: Part): Part[] => {
+      if (!("files" in part)) return ["parts" in part ? { ...part, parts: part.parts.flatMap(partsOf) } : part];
+      return [...part.files].map((seenAs) => ({ files: new Set([this.originOf(seenAs)]), seenAs }));
+    };
+    const built = withStep(together(partsOf(build)), { key: "", kinds: [], mayWrite: () => false, apply });
     const read = [joined("", start), ...reach];
     const doubts = this.assembly.unknown
       .filter((path) => isWithin(joined("", start), path) || read.some((one) => isWithin(path, one)))
@@ -138,6 +144,6 @@ export class Artifact {
         hides: "fatal" as const,
         what: `./${path} of its artifact is merged, unpacked, or copied from another source`,
       }));
-    return { resources, gaps: [...build.gaps, ...doubts] };
+    return { ...built, gaps: [...built.gaps, ...doubts] };
   }
 }

@@ -20,6 +20,11 @@ const DEFAULT_RULES = [
   ...["codeship-services.yml", "codeship-steps.yml", ".goreleaser.yml", ".sops.yaml", ".flux.yaml"],
 ];
 
+/** In any folder of the tree as it came. */
+export function filesNamed(view: View, ...names: string[]): readonly string[] {
+  return view.fromPaths(`named ${names.join()}`, (path) => (names.includes(nameOf(path)) ? [path] : []));
+}
+
 export function wholeTree(view: View): Files {
   return { view, key: "", isLeftOut: () => false, dropsLinks: false };
 }
@@ -35,9 +40,8 @@ export function fluxArtifact(view: View, spec: Mapping): Files {
   const sparse = textsAt(spec, "sparseCheckout").map((directory) => `${joinPath("", directory)}/`);
   const key = JSON.stringify([textAt(spec, "ignore"), sparse, dropsLinks]);
   const rules = view.remember(`ignore ${key}`, () => {
-    const written = [...view.tree.entries.keys()]
-      .filter((path) => nameOf(path) === ".sourceignore")
-      .sort((a, b) => a.length - b.length)
+    const written = filesNamed(view, ".sourceignore")
+      .toSorted((a, b) => a.length - b.length)
       .flatMap((path) => readRules(view.text(path) ?? "", parentOf(path)))
       .concat(readRules(textAt(spec, "ignore"), ""));
     return written.length > 0 ? written : readRules(DEFAULT_RULES.join("\n"), "");
@@ -57,19 +61,20 @@ interface Rule {
   covers(path: string): boolean;
 }
 
-/** Each rule is tried alone since Flux, unlike Git, lets `!` bring back a file from an excluded directory. */
+/** Rules that exclude are tried apart from the others since Flux, unlike Git, lets `!` bring back a file from an excluded directory. */
 function readRules(text: string, directory: string): Rule[] {
   const prefix = directory === "" ? "" : `${directory}/`;
-  return text
-    .split(/\r?\n/)
-    .filter((line) => line.trim() !== "" && !line.startsWith("#"))
-    .map((line) => {
-      const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(line.replace(/^!/, ""));
-      return {
-        excludes: !line.startsWith("!"),
-        covers: (path) => path.startsWith(prefix) && matcher.ignores(path.slice(prefix.length)),
-      };
-    });
+  const runs: { excludes: boolean; patterns: string[] }[] = [];
+  for (const line of text.split(/\r?\n/)) {
+    if (line.trim() === "" || /^(#|!!)/.test(line)) continue;
+    const excludes = !line.startsWith("!");
+    if (runs.at(-1)?.excludes !== excludes) runs.push({ excludes, patterns: [] });
+    runs.at(-1)?.patterns.push(line.replace(/^!/, ""));
+  }
+  return runs.map(({ excludes, patterns }) => {
+    const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+    return { excludes, covers: (path) => path.startsWith(prefix) && matcher.ignores(path.slice(prefix.length)) };
+  });
 }
 
 export function find(files: Files, directory: string, relative: string): Found {

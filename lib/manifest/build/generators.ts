@@ -1,9 +1,10 @@
-import { get, listAt, mappingAt, merge, put, textAt, textsAt } from "@/lib/syntax/data";
+import { get, listAt, mappingAt, merge, put, same, textAt, textsAt } from "@/lib/syntax/data";
 import { nameOf } from "../view";
 import type { Files } from "./files";
-import { firstDocument, loadText } from "./load";
+import { firstDocument, loadText, together, withStep } from "./load";
+import { objectsIn } from "./query";
 import { changed, identityOf, kindOf, newResource, within } from "./resource";
-import type { Layer, Place, Resource } from "./resource";
+import type { Build, Layer, Place, Resource } from "./resource";
 
 /** Stands for the objects of a Helm chart, which we can't render: all that we know of them is the values. */
 export const HELM_VALUES = "HelmValues";
@@ -30,26 +31,40 @@ export function valuesFile(files: Files, directory: string, reference: string): 
 
 /** Adds what a kustomization generates. The hash that kustomize puts after a name is left off. */
 export function generate(
-  resources: readonly Resource[],
+  loaded: Build,
   files: Files,
   { directory, spec, place }: { directory: string; spec: unknown; place: Place },
-): Resource[] {
-  const result = [...resources];
+): Build {
+  let build = loaded;
+  let made: Resource[] = [];
+  const all = (): Build => (made.length === 0 ? build : together([build, { resources: made }]));
   for (const [key, kind] of Object.entries({ configMapGenerator: "ConfigMap", secretGenerator: "Secret" })) {
     for (const generator of listAt(spec, key)) {
       const name = textAt(generator, "name");
       const isEarlier = (resource: Resource): boolean =>
         kindOf(resource) === kind && [identityOf(resource), ...resource.formerly].some((id) => id.name === name);
       const behavior = textAt(generator, "behavior");
-      const index = behavior === "merge" || behavior === "replace" ? result.findIndex(isEarlier) : -1;
-      const metadata = { name, namespace: textAt(generator, "namespace") };
-      const base = result[index] ?? newResource({ apiVersion: "v1", kind, metadata }, null);
-
       const field = kind === "Secret" ? "stringData" : "data";
       const layers = generatedData(files, directory, generator, field);
-      const start = behavior === "replace" ? put(base.value, [field], {}) : base.value;
-      const value = layers.reduce((object, layer) => put(object, layer.at, layer.value), start);
-      result[index === -1 ? result.length : index] = changed(base, value, ...layers);
+      const fill = (base: Resource): Resource => {
+        const start = behavior === "replace" ? put(base.value, [field], {}) : base.value;
+        const value = layers.reduce((object, layer) => put(object, layer.at, layer.value), start);
+        return changed(base, value, ...layers);
+      };
+      const earlier =
+        (behavior === "merge" || behavior === "replace") &&
+        objectsIn(files.view, all(), { kinds: [kind], words: [name] }).resources.find(isEarlier);
+      if (!earlier) {
+        const metadata = { name, namespace: textAt(generator, "namespace") };
+        made = [...made, fill(newResource({ apiVersion: "v1", kind, metadata }, null))];
+        continue;
+      }
+      const key = JSON.stringify([earlier.value, behavior, layers.map(({ at, value }) => [at, value])]);
+      build = withStep(all(), {
+        ...{ key, kinds: [kind], mayWrite: (word) => key.includes(word) },
+        apply: (resource) => (isEarlier(resource) && same(resource.value, earlier.value) ? fill(resource) : resource),
+      });
+      made = [];
     }
   }
 
@@ -60,7 +75,8 @@ export function generate(
       ...textsAt(chart, "additionalValuesFiles").flatMap((reference) => valuesFile(files, directory, reference)),
     ]),
   );
-  return [...result, ...charts];
+  made = [...made, ...charts];
+  return all();
 }
 
 function generatedData(files: Files, directory: string, generator: unknown, field: string): Layer[] {

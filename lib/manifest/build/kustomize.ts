@@ -3,8 +3,9 @@ import type { Overlay } from "../live-specs";
 import { parseValues } from "../yaml/parse";
 import { find, findFile, kustomizationIn, type Files } from "./files";
 import { generate } from "./generators";
-import { firstDocument, loadFile, NOTHING, together, unreached, withGap } from "./load";
-import { identityOf, readResources, within, type Build, type Gap } from "./resource";
+import { firstDocument, NOTHING, together, unreached, withGap, withStep } from "./load";
+import { objectsIn } from "./query";
+import { identityOf, readResources, within, type Build, type Gap, type Objects } from "./resource";
 import { applyEarlyPatches, applyLateSteps, applyTransformer, type Kustomization } from "./transform";
 
 /** An applier's own settings, and where they stand in its spec. */
@@ -23,13 +24,18 @@ export function kustomize(files: Files, directory: string, paths: readonly strin
   return applyKustomization(listed, files, { directory, spec: {}, place: { file: null, steps: [] } }, [], top);
 }
 
-function loadResource(files: Files, directory: string, reference: string, trail: Trail): Build {
+/** The path of a file, or the build of a directory. */
+function loadResource(files: Files, directory: string, reference: string, trail: Trail): string | Build {
   const found = find(files, directory, reference);
-  if (found.kind === "file") return loadFile(files, found.path);
+  if (found.kind === "file") return found.path;
   if (found.kind !== "directory") return withGap(NOTHING, unreached(reference, found, "objects"));
   return files.view.remember(`directory ${files.key} ${found.path}`, () =>
     applyDirectory(NOTHING, files, found.path, trail),
   );
+}
+
+function loadConfigs(files: Files, directory: string, reference: string, trail: Trail): Objects {
+  return objectsIn(files.view, together([loadResource(files, directory, reference, trail)]));
 }
 
 function applyDirectory(build: Build, files: Files, directory: string, trail: Trail, top?: Top): Build {
@@ -51,7 +57,7 @@ function applyDirectory(build: Build, files: Files, directory: string, trail: Tr
 
 function applyKustomization(loaded: Build, files: Files, own: Kustomization, trail: Trail, top?: Top): Build {
   const { directory, spec, place } = own;
-  let build: Build = { ...loaded, resources: generate(loaded.resources, files, own) };
+  let build = generate(loaded, files, own);
   if (textsAt(spec, "generators").length > 0) {
     build = withGap(build, { hides: "objects", what: `${place.file} has generators that we can't run` });
   }
@@ -79,7 +85,7 @@ function applyKustomization(loaded: Build, files: Files, own: Kustomization, tra
   for (const [index, entry] of textsAt(spec, "transformers").entries()) {
     const configs = isMapping(firstDocument(entry))
       ? { resources: readResources(entry, within(place, "transformers", index)) ?? [], gaps: [] }
-      : loadResource(files, directory, entry, trail);
+      : loadConfigs(files, directory, entry, trail);
     build = configs.gaps.reduce((current, gap) => withGap(current, { ...gap, hides: "changes" }), build);
     build = configs.resources.reduce((current, config) => applyTransformer(current, files, directory, config), build);
   }
@@ -87,11 +93,11 @@ function applyKustomization(loaded: Build, files: Files, own: Kustomization, tra
 }
 
 function passLevel(build: Build, file: string | null): Build {
-  const resources = build.resources.map((resource) => ({
-    ...resource,
-    levels: [...resource.levels, { file, ...identityOf(resource) }],
-  }));
-  return { ...build, resources };
+  return withStep(build, {
+    // It changes no value.
+    ...{ key: "", kinds: [], mayWrite: () => false },
+    apply: (resource) => ({ ...resource, levels: [...resource.levels, { file, ...identityOf(resource) }] }),
+  });
 }
 
 const DIRECTORY_LISTS = ["resources", "bases", "components", "transformers", "generators"];
@@ -123,7 +129,7 @@ export function reachOf(files: Files, path: string, trail: Trail = []): Readonly
     addFiles(spec);
     for (const entry of textsAt(spec, "transformers")) {
       addFiles(parseValues(entry));
-      addFiles(loadResource(files, directory, entry, [...trail, directory]).resources.map(({ value }) => value));
+      addFiles(loadConfigs(files, directory, entry, [...trail, directory]).resources.map(({ value }) => value));
     }
     return reach;
   });

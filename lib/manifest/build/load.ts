@@ -1,12 +1,25 @@
 import { parseValues, whereItFails } from "../yaml/parse";
-import type { Found } from "../view";
+import type { Found, View } from "../view";
 import { find, type Files } from "./files";
-import { readResources, type Build, type Gap, type Place } from "./resource";
+import { readResources, type Build, type Gap, type Objects, type Part, type Place, type Step } from "./resource";
 
-export const NOTHING: Build = { resources: [], gaps: [] };
+export const NOTHING: Build = { parts: [], steps: [], gaps: [] };
 
-export function together(builds: readonly Build[]): Build {
-  return { resources: builds.flatMap(({ resources }) => resources), gaps: builds.flatMap(({ gaps }) => gaps) };
+/** A text is the path of a file of objects. */
+export function together(given: readonly (Part | string)[]): Build {
+  const parts: Part[] = [];
+  let files: Set<string> | null = null;
+  for (const part of given) {
+    if (typeof part !== "string") files = null;
+    if (typeof part !== "string") parts.push(part);
+    else if (files && !files.has(part)) files.add(part);
+    else parts.push({ files: (files = new Set([part])) });
+  }
+  return { parts, steps: [], gaps: parts.flatMap((part) => ("gaps" in part ? part.gaps : [])) };
+}
+
+export function withStep(build: Build, step: Step): Build {
+  return { ...build, steps: [...build.steps, step] };
 }
 
 export function withGap(build: Build, gap: Gap): Build {
@@ -23,14 +36,16 @@ export function unreached(reference: string, found: Found, hides: Gap["hides"]):
   return { hides, what: `${reference} is missing, ignored or in a submodule` };
 }
 
-export function loadFile({ view }: Files, file: string): Build {
-  if (view.find("", file).kind === "outside") return withGap(NOTHING, unreached(file, { kind: "outside" }, "objects"));
-  return view.remember(`file ${file}`, () => {
+/** `seenAs` is its path in an artifact that has a copy of it. */
+export function loadFile(view: View, file: string, seenAs: string = file): Objects {
+  return view.remember(`file ${file}\0${seenAs}`, () => {
     const text = view.text(file);
-    const resources = text === undefined ? null : readResources(text, { file, steps: [] });
+    const resources = text === undefined ? null : readResources(text, { file: seenAs, steps: [] });
     if (resources) return { resources, gaps: [] };
+    const found = view.find("", file);
+    if (found.kind === "outside") return { resources: [], gaps: [unreached(file, found, "objects")] };
     const fault = text === undefined ? "is too large, or not UTF-8" : `is not valid YAML${whereItFails(text)}`;
-    return withGap(NOTHING, { hides: "objects", what: `${file} ${fault}` });
+    return { resources: [], gaps: [{ hides: "objects", what: `${seenAs} ${fault}` }] };
   });
 }
 

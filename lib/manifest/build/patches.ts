@@ -1,7 +1,11 @@
 import { get, isMapping, merge, pointerPath, put, same, textAt, type Mapping, type Path } from "@/lib/syntax/data";
+import type { View } from "../view";
 import { parseValues } from "../yaml/parse";
-import { changed, readResources, within, type Build, type Layer, type Place, type Resource } from "./resource";
-import { isFollowable, isNamedBy, isNarrow, selector } from "./select";
+import { withGap, withStep } from "./load";
+import { objectsIn } from "./query";
+import { changed, kindOf, readResources, within } from "./resource";
+import type { Build, Layer, Place, Resource } from "./resource";
+import { isFollowable, isNamedBy, isNarrow, kindsIn, queryFor, selector } from "./select";
 
 export interface Patch {
   text: string;
@@ -11,7 +15,7 @@ export interface Patch {
 }
 
 /** Applies a strategic merge patch or a JSON patch, told apart as kustomize does: by its shape. */
-export function applyPatch(build: Build, patch: Patch): Build {
+export function applyPatch(view: View, build: Build, patch: Patch): Build {
   const { text, place, target } = patch;
   const documents = parseValues(text);
   const where = place.file ?? "the applier's spec";
@@ -22,27 +26,43 @@ export function applyPatch(build: Build, patch: Patch): Build {
 
   const [operations] = documents;
   if (Array.isArray(operations)) {
-    const isTarget = target ? selector(target) : (): boolean => false;
+    if (target === null) return build;
+    const [isTarget, kinds, key] = [selector(target), kindsIn(target), JSON.stringify([target, operations])];
     const source = within(place, { document: 0 });
-    const resources = build.resources.map((resource) =>
-      isTarget(resource) ? applyOperations(resource, operations, source, wide) : resource,
+    const apply = (resource: Resource): Resource | null =>
+      isTarget(resource) ? applyOperations(resource, operations, source, { wide, kinds }) : resource;
+    const hasTest = operations.some((operation) => get(operation, "op") === "test");
+    if (hasTest && objectsIn(view, build, queryFor(target)).resources.some((resource) => apply(resource) === null))
+      return withFatal(build, `a "test" in a JSON patch in ${where} fails`);
+    const changesKind = operations.some(
+      (operation) => (pointerPath(textAt(operation, "path"))[0] ?? "kind") === "kind",
     );
-    if (resources.includes(null)) return withFatal(build, `a "test" in a JSON patch in ${where} fails`);
-    return { ...build, resources: resources.filter((resource) => resource !== null) };
+    return withStep(build, { key, kinds, changesKind, mayWrite: (word) => key.includes(word), apply });
   }
 
-  return (readResources(text, place) ?? []).reduce((current, { value, layers }) => {
+  return (readResources(text, place) ?? []).reduce((current, own) => {
+    const { value, layers } = own;
     const isTarget = target ? selector(target) : (resource: Resource): boolean => isNamedBy(value, resource);
-    const layer = { at: [], value, place: layers[0]?.place ?? null, wide };
-    const resources = current.resources
-      .map((resource) => (isTarget(resource) ? mergeInto(resource, layer, patch.options) : resource))
-      .filter((resource) => resource !== null);
-    return { ...current, resources };
+    const kinds = target ? kindsIn(target) : [kindOf(own)];
+    const layer = { at: [], value, place: layers[0]?.place ?? null, wide, kinds };
+    const key = JSON.stringify([target, value, patch.options]);
+    return withStep(current, {
+      ...{ key, kinds, changesKind: patch.options.allowKindChange === true, mayWrite: (word) => key.includes(word) },
+      setsOnly: (path) => Object.keys(patch.options).length === 0 && hasOnly(value, path),
+      apply: (resource) => (isTarget(resource) ? mergeInto(resource, layer, patch.options) : resource),
+    });
   }, build);
 }
 
+/** Whether a strategic merge patch has a text at `path`, and nothing else but its head. */
+function hasOnly(patch: unknown, path: Path): boolean {
+  const head = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
+  const body = head.reduce((rest, field) => put(rest, field, undefined), patch);
+  return same(body, put({}, path, textAt(patch, ...path)));
+}
+
 function withFatal(build: Build, what: string): Build {
-  return { ...build, gaps: [...build.gaps, { hides: "fatal", what }] };
+  return withGap(build, { hides: "fatal", what });
 }
 
 /** Lists are replaced whole, which is right for custom resources, the only kinds whose lists matter here. */
@@ -56,7 +76,12 @@ function mergeInto(resource: Resource, layer: Layer, options: Mapping): Resource
   return changed(resource, value, layer);
 }
 
-function applyOperations(resource: Resource, operations: unknown[], place: Place, wide: boolean): Resource | null {
+function applyOperations(
+  resource: Resource,
+  operations: unknown[],
+  place: Place,
+  reach: Pick<Layer, "wide" | "kinds">,
+): Resource | null {
   let { value } = resource;
   const layers: Layer[] = [];
   for (const [index, operation] of operations.entries()) {
@@ -80,7 +105,7 @@ function applyOperations(resource: Resource, operations: unknown[], place: Place
     } else {
       value = put(value, path, next);
     }
-    layers.push({ at, value: next, place: isWritten ? within(place, index, "value") : null, wide });
+    layers.push({ at, value: next, place: isWritten ? within(place, index, "value") : null, ...reach });
   }
   return changed(resource, value, ...layers);
 }

@@ -2,7 +2,8 @@ import picomatch from "picomatch";
 import { get, listAt, put, textAt, type Mapping, type Path } from "@/lib/syntax/data";
 import { joinPath } from "@/lib/syntax/path";
 import { withVariables, type ArgoSource, type Overlay } from "../live-specs";
-import type { View } from "../view";
+import { withoutPause } from "../pause";
+import { union, type View } from "../view";
 import { Artifact, type CopyRule } from "./assembly";
 import { find, findFile, fluxArtifact, kustomizationIn, scan, wholeTree, type Files } from "./files";
 import { helmValues, valuesFile, type Values } from "./generators";
@@ -56,21 +57,23 @@ export function buildRecipe(view: View, recipe: Recipe): Build {
   return view.remember(`build ${keyOf(recipe)}`, () => {
     if (recipe.tool !== "flux" || !recipe.copies) return planOf(view, recipe).build();
     const artifact = new Artifact(view, recipe.copies);
-    return artifact.inRepository(planOf(artifact.view, recipe).build(), recipe.path, reachIn(artifact.view, recipe));
+    return withoutPause(() =>
+      artifact.inRepository(planOf(artifact.view, recipe).build(), recipe.path, reachIn(artifact.view, recipe)),
+    );
   });
 }
 
 export function reachOfRecipe(view: View, recipe: Recipe): ReadonlySet<string> {
   return view.remember(`inputs ${keyOf(recipe)}`, () => {
-    if (recipe.tool !== "flux" || !recipe.copies) return new Set(reachIn(view, recipe));
+    if (recipe.tool !== "flux" || !recipe.copies) return reachIn(view, recipe);
     const artifact = new Artifact(view, recipe.copies);
-    return new Set(reachIn(artifact.view, recipe).map((path) => artifact.originOf(path)));
+    return new Set([...withoutPause(() => reachIn(artifact.view, recipe))].map((path) => artifact.originOf(path)));
   });
 }
 
-function reachIn(view: View, recipe: Recipe): string[] {
+function reachIn(view: View, recipe: Recipe): ReadonlySet<string> {
   const files = filesOf(view, recipe);
-  return planOf(view, recipe).inputs.flatMap((input) => [...reachOf(files, input)]);
+  return union(planOf(view, recipe).inputs.map((input) => reachOf(files, input)));
 }
 
 /** The directory that a recipe starts from, relative to the root. */
@@ -88,7 +91,7 @@ function planOf(view: View, recipe: Recipe): Plan {
   if (path === null)
     return recipe.tool === "argo" ? helmPlan(files, null, recipe) : { inputs: [], build: () => NOTHING };
   const found = find(files, "", path);
-  if (found.kind === "file") return { inputs: [found.path], build: () => loadFile(files, found.path) };
+  if (found.kind === "file") return { inputs: [found.path], build: () => together([found.path]) };
   if (found.kind !== "directory")
     return { inputs: [], build: () => withGap(NOTHING, unreached(path, found, "objects")) };
 
@@ -103,7 +106,7 @@ function planOf(view: View, recipe: Recipe): Plan {
   const source = withVariables(overridden(view, recipe.source, recipe.overrides), recipe.variables);
   const plan = argoPlan(files, directory, { ...recipe, source });
   const gaps = recipe.overrides.flatMap((file) =>
-    loadFile(files, file).gaps.map((gap): Gap => ({ ...gap, hides: "fatal" })),
+    loadFile(view, file).gaps.map((gap): Gap => ({ ...gap, hides: "fatal" })),
   );
   return { inputs: [...plan.inputs, ...recipe.overrides], build: () => gaps.reduce(withGap, plan.build()) };
 }
@@ -136,11 +139,7 @@ function directoryPlan(files: Files, directory: string, { recurse, include, excl
   const takes = (file: string): boolean =>
     /\.(ya?ml|json)$/.test(file) && (include === "" || fits(include, file)) && (exclude === "" || !fits(exclude, file));
   const inputs = scan(files, directory, { takes, directories: recurse ? "enter" : "skip" });
-  const isSkipped = (file: string): boolean => files.view.text(file)?.includes("+argocd:skip-file-rendering") === true;
-  return {
-    inputs,
-    build: () => together(inputs.filter((file) => !isSkipped(file)).map((file) => loadFile(files, file))),
-  };
+  return { inputs, build: () => together([{ files: new Set(inputs), skipsMark: "+argocd:skip-file-rendering" }]) };
 }
 
 function helmPlan(files: Files, chart: string | null, recipe: Recipe & { tool: "argo" }): Plan {
@@ -177,7 +176,7 @@ function helmPlan(files: Files, chart: string | null, recipe: Recipe & { tool: "
   }));
   const build = (): Build => {
     const values = [...inputs.flatMap((file) => valuesFile(files, "", file)), ...unread, ...inline, ...parameters];
-    return { resources: [helmValues(at.join("."), values)], gaps: [] };
+    return together([{ resources: [helmValues(at.join("."), values)] }]);
   };
   return { inputs, build };
 }

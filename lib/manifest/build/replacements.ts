@@ -1,22 +1,35 @@
 import { get, listAt, mappingAt, pick, put, textAt, textsAt, type Mapping, type Path } from "@/lib/syntax/data";
-import { changed, identityOf, type Resource } from "./resource";
-import { selector } from "./select";
+import type { View } from "../view";
+import { withStep } from "./load";
+import { objectsIn } from "./query";
+import { changed, identityOf, type Build, type Resource } from "./resource";
+import { kindsIn, queryFor, selector } from "./select";
 
 /** Copies one field into others. A source that we can't see, in a remote base say, leaves them as they are. */
-export function applyReplacement(resources: readonly Resource[], replacement: unknown): readonly Resource[] {
-  const value = get(replacement, "sourceValue") ?? sourceValue(resources, mappingAt(replacement, "source"));
-  if (value === undefined) return resources;
+export function applyReplacement(view: View, build: Build, replacement: unknown): Build {
+  const source = mappingAt(replacement, "source");
+  const value =
+    get(replacement, "sourceValue") ?? sourceValue(objectsIn(view, build, queryFor(source)).resources, source);
+  if (value === undefined) return build;
 
-  return listAt(replacement, "targets").reduce<readonly Resource[]>((current, target) => {
-    const isSelected = byAnyName(mappingAt(target, "select"));
+  return listAt(replacement, "targets").reduce<Build>((current, target) => {
+    const [select, options] = [mappingAt(target, "select"), mappingAt(target, "options")];
+    const isSelected = byAnyName(select);
     const rejections = listAt(target, "reject").map((reject) => byAnyName(mappingAt(reject)));
     const fieldPaths = get(target, "fieldPaths") ? textsAt(target, "fieldPaths") : ["metadata.name"];
-    return current.map((resource) => {
-      if (!isSelected(resource) || rejections.some((isRejected) => isRejected(resource))) return resource;
-      const paths = fieldPaths.flatMap((fieldPath) => pathsOf(resource.value, fieldPath));
-      return paths.reduce((result, path) => replaceField(result, path, value, mappingAt(target, "options")), resource);
+    const key = JSON.stringify([target, value]);
+    return withStep(current, {
+      key,
+      kinds: kindsIn(select),
+      changesKind: fieldPaths.some((fieldPath) => /^\[?kind\]?$/.test(partsOf(fieldPath)[0] ?? "kind")),
+      mayWrite: (word) => textAt(options, "delimiter") !== "" || key.replaceAll("\\\\.", ".").includes(word),
+      apply(resource) {
+        if (!isSelected(resource) || rejections.some((isRejected) => isRejected(resource))) return resource;
+        const paths = fieldPaths.flatMap((fieldPath) => pathsOf(resource.value, fieldPath));
+        return paths.reduce((result, path) => replaceField(result, path, value, target), resource);
+      },
     });
-  }, resources);
+  }, build);
 }
 
 /** Unlike a patch's target, these also know the names in between the first and the present one. */
@@ -35,7 +48,8 @@ function sourceValue(resources: readonly Resource[], source: Mapping): unknown {
   return String(value).split(delimiter)[Number(get(source, "options", "index") ?? 0)];
 }
 
-function replaceField(resource: Resource, at: Path, source: unknown, options: Mapping): Resource {
+function replaceField(resource: Resource, at: Path, source: unknown, target: unknown): Resource {
+  const options = mappingAt(target, "options");
   const old = get(resource.value, ...at);
   if (old === undefined && options.create !== true) return resource;
   let value = source;
@@ -45,13 +59,22 @@ function replaceField(resource: Resource, at: Path, source: unknown, options: Ma
     const parts = String(old ?? "").split(delimiter);
     value = parts.toSpliced(Math.max(0, index), index < 0 ? 0 : 1, String(source)).join(delimiter);
   }
-  return changed(resource, put(resource.value, at, value), { at, value, place: null, wide: true });
+  return changed(resource, put(resource.value, at, value), {
+    at,
+    value,
+    place: null,
+    wide: true,
+    kinds: kindsIn(mappingAt(target, "select")),
+  });
+}
+
+function partsOf(fieldPath: string): string[] {
+  return fieldPath.match(/\[[^\]]*\]|(?:\\\.|[^.])+/g) ?? [];
 }
 
 /** The fields that a path such as `spec.vars.[name=region].value` or `metadata.labels.[a.b/c]` stands for. */
 function pathsOf(object: unknown, fieldPath: string): Path[] {
-  const parts = fieldPath.match(/\[[^\]]*\]|(?:\\\.|[^.])+/g) ?? [];
-  return parts.reduce<Path[]>(
+  return partsOf(fieldPath).reduce<Path[]>(
     (paths, part) =>
       paths.flatMap((path): Path[] => {
         const key = part.replace(/^\[(.*)\]$/, "$1").replaceAll("\\.", ".");

@@ -17,6 +17,8 @@ export interface Layer {
   place: Place | null;
   /** A patch that selects by pattern, label or kind, and so may be meant for other objects too. */
   wide: boolean;
+  /** The kinds that a patch selects, if it names them. */
+  kinds?: readonly string[] | null;
 }
 
 export interface Identity {
@@ -49,8 +51,44 @@ export interface Gap {
   leavesTree?: boolean;
 }
 
-export interface Build {
+export interface Objects {
   resources: readonly Resource[];
+  gaps: readonly Gap[];
+}
+
+/** What a build does to each of its objects. All but `apply` tell which objects need not be looked at. */
+export interface Step {
+  /** Equal for steps that give the same values. */
+  key: string;
+  /** It leaves objects of other kinds alone. Null: it may change any. */
+  kinds: readonly string[] | null;
+  changesKind?: boolean;
+  /** Whether it may put the word into an object that lacked it. */
+  mayWrite: (word: string) => boolean;
+  /** Whether it sets this field, and no other. */
+  setsOnly?: (path: Path) => boolean;
+  /** It does the same to an object whatever its annotations say. */
+  isBlind?: boolean;
+  /** Null removes the object. */
+  apply(resource: Resource): Resource | null;
+}
+
+/** Files of objects. */
+export interface Manifests {
+  files: ReadonlySet<string>;
+  /** The path by which the build knows the file, where it is a copy. */
+  seenAs?: string;
+  /** A file with this text in it is passed over. */
+  skipsMark?: string;
+}
+
+export type Part = Build | Manifests | Pick<Objects, "resources">;
+
+/** The way to some objects, which `objectsIn` follows: all those of the parts, each taken through the steps. */
+export interface Build {
+  parts: readonly Part[];
+  steps: readonly Step[];
+  /** Also those of its parts, but for manifests that can't be read: it opens none. */
   gaps: readonly Gap[];
 }
 

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { get, groupOf, mappingAt, textAt, type Mapping } from "@/lib/syntax/data";
+import type { Query } from "./query";
 import { identityOf, kindOf, type Resource } from "./resource";
 
 const LITERAL = /^[\w-]*$/;
@@ -26,6 +27,18 @@ export function isFollowable(target: Mapping): boolean {
     const pattern = textAt(target, key);
     return !/\)[*+{]|\(\?[^:]|\[\[:/.test(pattern) && pattern.split(/[*+{]/).length <= 5;
   });
+}
+
+/** The kinds that a target selects, or null if its pattern is more than a list of them. */
+export function kindsIn(target: Mapping): string[] | null {
+  const [, bare, grouped] = /^(\w+(?:\|\w+)*)$|^\((\w+(?:\|\w+)*)\)$/.exec(textAt(target, "kind")) ?? [];
+  return (bare ?? grouped)?.split("|") ?? null;
+}
+
+/** What every object that the target selects has in it, now or under an earlier name. */
+export function queryFor(target: Mapping): Query {
+  const name = textAt(target, "name");
+  return { kinds: kindsIn(target), ...(name !== "" && LITERAL.test(name) && { words: [name] }) };
 }
 
 /** Whether the target names one object, as opposed to whatever fits. */

@@ -2,10 +2,10 @@ import { get, isMapping, listAt, mappingAt, put, textAt, textsAt, type Mapping }
 import { parseValues } from "../yaml/parse";
 import type { Files } from "./files";
 import { HELM_VALUES } from "./generators";
-import { loadText, withGap } from "./load";
+import { loadText, withGap, withStep } from "./load";
 import { applyPatch } from "./patches";
 import { applyReplacement } from "./replacements";
-import { changed, identityOf, kindOf, within, type Build, type Place, type Resource } from "./resource";
+import { changed, identityOf, kindOf, within, type Build, type Place, type Resource, type Step } from "./resource";
 
 /** A kustomization, or something that acts as one. */
 export interface Kustomization {
@@ -24,7 +24,9 @@ export function applyEarlyPatches(build: Build, files: Files, kustomization: Kus
     const loaded = isInline
       ? { text: entry, place: within(place, "patchesStrategicMerge", index) }
       : loadText(files, directory, entry);
-    return "text" in loaded ? applyPatch(current, { ...loaded, target: null, options: {} }) : withGap(current, loaded);
+    return "text" in loaded
+      ? applyPatch(files.view, current, { ...loaded, target: null, options: {} })
+      : withGap(current, loaded);
   }, build);
   return applyPatchList(merged, files, kustomization, "patches");
 }
@@ -44,7 +46,7 @@ function applyPatchEntry(build: Build, files: Files, { directory, spec, place }:
       : loadText(files, directory, textAt(spec, "path"));
   if (!("text" in loaded)) return withGap(build, loaded);
   const target = get(spec, "target");
-  return applyPatch(build, {
+  return applyPatch(files.view, build, {
     ...loaded,
     target: isMapping(target) ? target : null,
     options: mappingAt(spec, "options"),
@@ -54,39 +56,61 @@ function applyPatchEntry(build: Build, files: Files, { directory, spec, place }:
 /** All that follows `patches`, in kustomize's order. */
 export function applyLateSteps(build: Build, files: Files, kustomization: Kustomization): Build {
   const { directory, spec } = kustomization;
-  const renamed = { ...build, resources: build.resources.map((resource) => relabel(rename(resource, spec), spec)) };
+  const renamed = withStep(withStep(build, renaming(spec)), relabelling(spec));
   const patched = applyPatchList(renamed, files, kustomization, "patchesJson6902");
 
   return listAt(spec, "replacements").reduce<Build>((current, entry) => {
     const loaded = textAt(entry, "path") === "" ? null : loadText(files, directory, textAt(entry, "path"));
     if (loaded && !("text" in loaded)) return withGap(current, loaded);
     const replacements = loaded ? (parseValues(loaded.text) ?? []).flat() : [entry];
-    return { ...current, resources: replacements.reduce(applyReplacement, current.resources) };
+    return replacements.reduce<Build>((built, one) => applyReplacement(files.view, built, one), current);
   }, patched);
 }
 
-function rename(resource: Resource, spec: unknown): Resource {
+function renaming(spec: unknown, unsetOnly: boolean = false): Step {
   const namespace = textAt(spec, "namespace");
   const [prefix, suffix] = [textAt(spec, "namePrefix"), textAt(spec, "nameSuffix")];
   const set = (current: Resource, key: string, value: string): Resource =>
     changed(current, put(current.value, ["metadata", key], value));
-
-  let result = resource;
-  if (namespace !== "") result = set(result, kindOf(result) === "Namespace" ? "name" : "namespace", namespace);
-  if (UNPREFIXED.has(kindOf(result))) return result;
-  if (prefix !== "") result = set(result, "name", prefix + identityOf(result).name);
-  return suffix === "" ? result : set(result, "name", identityOf(result).name + suffix);
+  const key = JSON.stringify([namespace, prefix, suffix, unsetOnly]);
+  // A word may begin in the prefix, or end in the suffix.
+  const straddles = (word: string): boolean =>
+    word.split("").some((_, at) => prefix.endsWith(word.slice(0, at + 1)) || suffix.startsWith(word.slice(at)));
+  return {
+    key,
+    isBlind: true,
+    kinds: namespace + prefix + suffix === "" ? [] : null,
+    mayWrite: (word) => key.includes(word) || (prefix + suffix !== "" && straddles(word)),
+    apply(resource) {
+      if (unsetOnly && identityOf(resource).namespace !== "") return resource;
+      let result = resource;
+      if (namespace !== "") result = set(result, kindOf(result) === "Namespace" ? "name" : "namespace", namespace);
+      if (UNPREFIXED.has(kindOf(result))) return result;
+      if (prefix !== "") result = set(result, "name", prefix + identityOf(result).name);
+      return suffix === "" ? result : set(result, "name", identityOf(result).name + suffix);
+    },
+  };
 }
 
-function relabel(resource: Resource, spec: unknown): Resource {
+function relabelling(spec: unknown): Step {
   const add = (value: unknown, key: string, pairs: Mapping): unknown =>
     Object.keys(pairs).length === 0
       ? value
       : put(value, ["metadata", key], { ...mappingAt(value, "metadata", key), ...pairs });
   const labels = [...listAt(spec, "labels").map((entry) => mappingAt(entry, "pairs")), mappingAt(spec, "commonLabels")];
-  const labelled = labels.reduce((value, pairs) => add(value, "labels", pairs), resource.value);
-  const value = add(labelled, "annotations", mappingAt(spec, "commonAnnotations"));
-  return value === resource.value ? resource : { ...resource, value };
+  const annotations = mappingAt(spec, "commonAnnotations");
+  const key = JSON.stringify({ labels, annotations });
+  return {
+    key,
+    isBlind: true,
+    kinds: [...labels, annotations].every((pairs) => Object.keys(pairs).length === 0) ? [] : null,
+    mayWrite: (word) => key.includes(word),
+    apply(resource) {
+      const labelled = labels.reduce((value, pairs) => add(value, "labels", pairs), resource.value);
+      const value = add(labelled, "annotations", annotations);
+      return value === resource.value ? resource : { ...resource, value };
+    },
+  };
 }
 
 /** One of a kustomization's `transformers`. The built-in ones are its own fields under other names. */
@@ -112,12 +136,8 @@ export function applyTransformer(build: Build, files: Files, directory: string, 
     case "LabelTransformer":
     case "AnnotationsTransformer":
       return applyLateSteps(build, files, as(pairs));
-    case "NamespaceTransformer": {
-      const spec = { namespace: identityOf(config).namespace };
-      const isKept = (resource: Resource): boolean =>
-        get(value, "unsetOnly") === true && identityOf(resource).namespace !== "";
-      return { ...build, resources: build.resources.map((item) => (isKept(item) ? item : rename(item, spec))) };
-    }
+    case "NamespaceTransformer":
+      return withStep(build, renaming({ namespace: identityOf(config).namespace }, get(value, "unsetOnly") === true));
     case "PrefixSuffixTransformer":
     case "PrefixTransformer":
     case "SuffixTransformer":

@@ -1,13 +1,13 @@
 import { joinPath } from "@/lib/syntax/path";
 import { pathOf } from "../build/recipe";
 import { firstDocument } from "../build/load";
-import { kindOf } from "../build/resource";
+import { filesNamed } from "../build/files";
 import { chartOf } from "../chart";
 import { escapeRegExp, get, listAt, textAt } from "@/lib/syntax/data";
 import { idOf, toLiveObject, type LiveHelmRelease } from "../live";
 import { builtBy, manifestFile, reachOfUnit } from "../unit";
 import { entryUnit, filesMentioning, type Whereabouts } from "../units";
-import { isHidden, nameOf, parentOf, type View } from "../view";
+import { common, isHidden, nameOf, parentOf, type View } from "../view";
 import { asApplied, type World } from "../world";
 import { mayHoldThisTree } from "./applier-paths";
 import { allBelow, ANYTHING, patternOf, type Reader } from "./reader";
@@ -27,7 +27,7 @@ export interface Install {
 
 export function chartInstalls(world: World): Install[] {
   const { view, scope, units } = world;
-  const charts = [...view.tree.entries.keys()].filter((file) => nameOf(file) === "Chart.yaml").map(parentOf);
+  const charts = filesNamed(view, "Chart.yaml").map(parentOf);
   if (charts.length === 0) return [];
 
   const byArgo = [...units.values()].flatMap(({ applier, recipes, label, key, cluster }) =>
@@ -64,14 +64,13 @@ export function chartInstalls(world: World): Install[] {
   );
   const mayInstall = new Set(unbuilt);
   const builders = [...units.values()].filter((unit) => {
-    const files = reachOfUnit(view, unit).filter((file) => mayInstall.has(file));
+    const files = common(reachOfUnit(view, unit), mayInstall);
     for (const file of files) unbuilt.delete(file);
-    return files.length > 0;
+    return files.size > 0;
   });
   // One that nothing we know of applies is another cluster's.
   const written = [...builders, ...[...unbuilt].map((file) => entryUnit(file, `?${file}`))]
-    .flatMap((unit) => builtBy(view, unit))
-    .filter(({ resource }) => kindOf(resource) === "HelmRelease")
+    .flatMap((unit) => builtBy(view, unit, "HelmRelease"))
     .flatMap((built) => {
       const [release, file] = [toLiveObject(asApplied(built)), manifestFile(built)];
       const isRemote = get(built.resource.value, "spec", "kubeConfig") !== undefined;

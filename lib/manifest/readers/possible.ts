@@ -1,4 +1,4 @@
-import { manifestFile, reachOfUnit, type Unit } from "../unit";
+import { manifestFile, reachOfAll, reachOfUnit, type Unit } from "../unit";
 import { pathOf } from "../build/recipe";
 import type { View } from "../view";
 import { setFile, setOf, type World } from "../world";
@@ -21,7 +21,7 @@ function guessReaders({ view, roots }: World): Reader[] {
         : `put "${home}" in that path as a folder or the file's name`;
     return {
       label: `whatever applies ./${entry}`,
-      paths: [entry, ...guessedFrom.flatMap((unit) => reachOfUnit(view, unit))],
+      paths: [entry, ...reachOfAll(view, guessedFrom)],
       remedy: `That looks like the manifest of this cluster's applier, but may be another's. If it is this one's, let Countersign see what applies it, or ${name}. If not, put this cluster's own manifest into the repository too, under its name.`,
     };
   });
@@ -70,7 +70,7 @@ export function possibleReaders(world: World, view: View, files: string[], build
     const unit = world.units.get(reader.key ?? "");
     // What its build reads, the proof has looked at.
     return (reader.isDirect ? files : carriers).some(
-      (file) => mayRead(view, reader, file) && !(unit && reachOfUnit(view, unit).includes(file)),
+      (file) => mayRead(view, reader, file) && !(unit && reachOfUnit(view, unit).has(file)),
     );
   });
 }

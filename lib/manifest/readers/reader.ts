@@ -48,7 +48,7 @@ export function foldersLike(view: View, pattern: string): string[] {
 }
 
 export function mayRead(view: View, { paths }: Reader, file: string): boolean {
-  const builds = (unit: Unit): boolean => reachOfUnit(view, unit).includes(file);
+  const builds = (unit: Unit): boolean => reachOfUnit(view, unit).has(file);
   const takes = (folder: string): boolean => {
     if (kustomizationIn(wholeTree(view), folder) !== null) return builds(entryUnit(folder, ""));
     if (view.find(folder, "Chart.yaml").kind === "file") return file === joinPath(folder, "values.yaml");

@@ -143,8 +143,12 @@ interface Lead {
 function leadsIn(view: View, scope: Scope): Lead[] {
   const names = scope.urls.map((url) => escapeRegExp(nameOf(repositoryKey(url))));
   const pointsHere = new RegExp(`repoURL|GitRepository|[/:](${names.join("|")})\\b|${MENTIONS_APPLIER.source}`, "i");
-  return [...view.tree.entries].flatMap(([file, kind]): Lead[] => {
-    if (kind !== "file" || ![MANIFEST, PROGRAM, TEMPLATE, OTHER_SOURCE].some((form) => form.test(file))) return [];
+  return view.fromPaths(`leads ${scope.urls.join()}`, (file): Lead[] => {
+    if (
+      view.tree.entries.get(file) !== "file" ||
+      ![MANIFEST, PROGRAM, TEMPLATE, OTHER_SOURCE].some((form) => form.test(file))
+    )
+      return [];
     const text = view.tree.read(file);
     if (text === undefined)
       return /\.ya?ml$/.test(file) ? [{ file, text, named: [], applied: [], mayPointHere: true }] : [];
@@ -189,19 +193,20 @@ function stampingReaders(world: World, { file, text }: Lead, clusters: string[],
 /** What the files of the tree may read, beyond the appliers that are written out in them. */
 export function treeReaders(world: World, installs: Install[]): Reader[] {
   const { view, scope, units } = world;
-  const leads = view.remember(`leads ${scope.urls.join()}`, () => leadsIn(view, scope));
+  const leads = leadsIn(view, scope);
   const clustersOf = new Map(leads.map(({ file }) => [file, new Set<string>()]));
   for (const unit of units.values())
     for (const file of reachOfUnit(view, unit)) clustersOf.get(file)?.add(unit.cluster);
   for (const { valuesFiles, cluster } of installs)
     for (const file of valuesFiles) clustersOf.get(file)?.add(cluster ?? "?");
 
-  return leads.flatMap((lead) => {
+  const readersOf = (lead: Lead): Reader[] => {
     const { file, text = "", named, applied, mayPointHere } = lead;
     const clusters = [...(clustersOf.get(file) ?? [])];
     const byCommand = mentionReaders(world, file, file, statedIn(text), applied);
     if (isHidden(file) && clusters.length === 0) return PIPELINE.test(file) ? byCommand : [];
     const byName = [...byCommand, ...(named.length > 0 ? [readerOf(file, statedIn(text), named)] : [])];
     return mayPointHere ? [...byName, ...stampingReaders(world, lead, clusters, installs)] : byName;
-  });
+  };
+  return view.flatMap("readers", leads, readersOf, world.roots);
 }

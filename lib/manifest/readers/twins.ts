@@ -3,12 +3,19 @@ import { kindOf } from "../build/resource";
 import { clusterIndex, findLiveSource } from "../fleet";
 import { idOf, type LiveApplier } from "../live";
 import { mayBeThisRepository, type Scope } from "../scope";
-import { appliedAs, buildUnit, findInUnit, type Built } from "../unit";
+import { appliedAs, builtBy, findInUnit, type Built, type Unit } from "../unit";
 import { statedReads, unitKey } from "../units";
 import type { World } from "../world";
 import { targetsOtherCluster } from "./appliers";
 import type { Reader } from "./reader";
 import { readerOf } from "./stated";
+
+interface Twin {
+  applier: LiveApplier;
+  namespace: string;
+  home: string;
+  unit: Unit | undefined;
+}
 
 /** An artifact or a bucket may be made from any folder of this repository, unless it says that it is from another. */
 function readsArtifact(scope: Scope, applier: LiveApplier, home: string): boolean {
@@ -24,23 +31,22 @@ function readsArtifact(scope: Scope, applier: LiveApplier, home: string): boolea
 export function untracedTwins({ view, scope, units }: World, object: Built): Reader[] {
   const { name, namespace: ownNamespace } = appliedAs(object);
   const kind = kindOf(object.resource);
-  return [...scope.fleet.keys()].flatMap((home) =>
-    [...clusterIndex(scope.fleet, home).listers]
-      .filter(([id]) => id.startsWith(`${kind} `) && id.endsWith(`/${name}`))
-      .flatMap(([id, listers]) =>
-        listers.map((applier) => ({ applier, namespace: id.slice(kind.length + 1, id.indexOf("/")) })),
-      )
-      .filter(({ applier, namespace }) => {
-        const unit = units.get(unitKey(home, applier));
-        const isSameObject =
-          (unit?.cluster ?? home) === object.unit.cluster &&
-          namespace === ownNamespace &&
-          (unit || !targetsOtherCluster(applier));
-        if (isSameObject || statedReads(view, scope, { applier, home, declaration: null }) !== null) return false;
+  const lacks = (unit: Unit, namespace: string): boolean =>
+    builtBy(view, unit, HELM_VALUES).length === 0 && findInUnit(view, unit, { kind, namespace, name }).length === 0;
+  const untracedIn = (home: string): Twin[] =>
+    (clusterIndex(scope.fleet, home).namesakes.get(`${kind} ${name}`) ?? [])
+      .map((twin) => ({ ...twin, home, unit: units.get(unitKey(home, twin.applier)) }))
+      .filter(({ applier, namespace, unit }) => {
+        if (statedReads(view, scope, { applier, home, declaration: null }) !== null) return false;
         if (!unit) return readsArtifact(scope, applier, home);
-        const hasChart = buildUnit(view, unit).resources.some((resource) => kindOf(resource) === HELM_VALUES);
-        return !hasChart && findInUnit(view, unit, { kind, namespace, name }).length === 0;
-      })
-      .map(({ applier }) => readerOf(idOf(applier) + (home && ` in ${home}`), null, [])),
-  );
+        return view.remember(`lacks ${kind} ${namespace}/${name}`, () => lacks(unit, namespace), unit);
+      });
+  const isSameObject = ({ applier, namespace, home, unit }: Twin): boolean =>
+    (unit?.cluster ?? home) === object.unit.cluster &&
+    namespace === ownNamespace &&
+    (unit !== undefined || !targetsOtherCluster(applier));
+  return view
+    .remember(`twins ${kind} ${name}`, () => [...scope.fleet.keys()].flatMap(untracedIn), units)
+    .filter((twin) => !isSameObject(twin))
+    .map(({ applier, home }) => readerOf(idOf(applier) + (home && ` in ${home}`), null, []));
 }

@@ -1,0 +1,35 @@
+// Reading a large repository takes longer than a server may keep its thread. All of that work is remembered as it is
+// done, so it can be broken off between two pieces, and begun again at little cost.
+
+const PAUSE = new Error("The work was broken off, and nothing was there to begin it again.");
+let isDue: (() => boolean) | null = null;
+
+/** Only just after a piece of work whose result the next attempt will find. */
+export function mayPause(): void {
+  if (isDue?.()) throw PAUSE;
+}
+
+function under<T>(due: typeof isDue, work: () => T): T {
+  const outer = isDue;
+  isDue = due;
+  try {
+    return work();
+  } finally {
+    isDue = outer;
+  }
+}
+
+/** Null if `due` broke it off. `work` must be safe to do twice. */
+export function attempt<T>(work: () => T, due: () => boolean): { value: T } | null {
+  try {
+    return { value: under(due, work) };
+  } catch (error) {
+    if (error === PAUSE) return null;
+    throw error;
+  }
+}
+
+/** For work of which the next attempt would find nothing. */
+export function withoutPause<T>(work: () => T): T {
+  return under(null, work);
+}
