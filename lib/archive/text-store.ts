@@ -20,7 +20,7 @@ export type PackText = (job: TextToCheck) => Promise<Outcome<Uint8Array>>;
 /** The text checked, masked and compressed: all the slow work, so that a worker thread can do it. */
 export function packText({ stored, reviewed }: TextToCheck, maskAttributes: string[]): Outcome<Uint8Array> {
   const head = JSON.parse(gunzipSync(reviewed.head).toString()) as PlanHead;
-  const text = checkStoredText(stored, { head, json: gunzipSync(reviewed.text).toString() }, { maskAttributes });
+  const text = checkStoredText(stored, { head, json: gunzipSync(reviewed.text) }, { maskAttributes });
   return text.ok ? done(compress(text.value)) : text;
 }
 

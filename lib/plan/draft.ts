@@ -1,4 +1,4 @@
-import { sha256 } from "@/lib/sha256";
+import { createHash } from "node:crypto";
 import { hashesOf } from "./digest";
 import type { Change, Diff, Plan, Summary } from "./model";
 import { withItemsPaired } from "./pairing/pair";
@@ -19,6 +19,8 @@ export interface Draft<Of extends DraftChange = DraftChange> extends Omit<
   /** Set where the plan says what refers to what. */
   trace?: (changes: Change[]) => Plan["causes"];
 }
+
+const HASHED_AT_ONCE = 1000;
 
 export function emptyDraft<Of extends DraftChange = DraftChange>(format: Plan["format"]): Draft<Of> {
   const lists = { problems: [], changes: [], outputs: [], outside: [], warnings: [], unparsed: [], evidence: [] };
@@ -70,6 +72,23 @@ export function finishChange(draft: DraftChange): Change {
   };
 }
 
+/** The SHA-256 of its JSON, which for a large plan would be a string as long as the plan. */
+function hashOfList(parts: (string | boolean | string[])[]): string {
+  const hash = createHash("sha256");
+  for (const [index, part] of parts.entries()) {
+    hash.update(index === 0 ? "[" : ",");
+    if (!Array.isArray(part)) hash.update(JSON.stringify(part));
+    else {
+      hash.update("[");
+      for (let at = 0; at < part.length; at += HASHED_AT_ONCE) {
+        hash.update((at > 0 ? "," : "") + JSON.stringify(part.slice(at, at + HASHED_AT_ONCE)).slice(1, -1));
+      }
+      hash.update("]");
+    }
+  }
+  return hash.update("]").digest("hex");
+}
+
 function digestOf(draft: Draft, changes: Change[]): string {
   const resources: string[] = [];
   const invoked: string[] = [];
@@ -81,7 +100,7 @@ function digestOf(draft: Draft, changes: Change[]): string {
   // Actions run in the order given; resources don't.
   const whole = draft.problems.length === 0;
   const outputs = hashesOf(draft.outputs).fingerprint;
-  return sha256(JSON.stringify([draft.format, whole, resources.sort(), invoked, outputs, draft.evidence.toSorted()]));
+  return hashOfList([draft.format, whole, resources.sort(), invoked, outputs, draft.evidence.toSorted()]);
 }
 
 export function planOf(draft: Draft<Change>): Plan {

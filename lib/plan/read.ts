@@ -9,7 +9,7 @@ import { maskRules, type MaskOptions, type MaskRules } from "@/lib/mask/rules";
 import type { Change, Plan } from "./model";
 import { JsonRange } from "@/lib/syntax/json";
 import { cleanLines, hasPaddedHeredoc, holdsPlan, withoutPrefix } from "@/lib/syntax/clean";
-import { readTextPlan } from "./text/document";
+import { streamTextPlan } from "./text/document";
 import { maskPlanLines } from "@/lib/mask/text/plan";
 import { splitLines } from "./text/split";
 import { withMarkersInPlace } from "./text/moved-markers";
@@ -100,12 +100,11 @@ function readAnyForm(utf8: Buffer, rules: MaskRules, keeper: Keeper): Outcome<Dr
   const { lines, guessed } = withMarkersInPlace(cleanLines(given));
   if (holdsPlan(lines)) {
     const masked = maskDiagnostics(maskPlanLines(lines, rules), { sparePlan: true });
-    const draft = readTextPlan(masked);
+    const draft = streamTextPlan(masked, sink.change);
     if (guessed) draft.problems.push(MARKERS_GUESSED);
     if (hasPaddedHeredoc(lines)) draft.warnings.push(PADDED);
     keeper.text(piecesOf(masked));
-    const all = (section: Section): Change[] => draft[section].map((change) => sink.change(change, section));
-    return done({ ...draft, changes: all("changes"), outside: all("outside") });
+    return done(draft);
   }
   if (asJson) return asJson;
   const json = wrappedJson(lines);

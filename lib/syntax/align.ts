@@ -23,10 +23,9 @@ function shared<Item>(list: Item[], other: Item[], from: number, fromEnd: number
  * Matches the items that two lists have in common, in order. The search costs the square of the edits, so they are
  * capped to keep it near linear; past the cap, the middle of the list reads as rewritten.
  */
-export function align<Item>(before: Item[], after: Item[]): Match[] {
+function eachMatch<Item>(before: Item[], after: Item[], match: (...match: Match) => void): void {
   const { head, tail } = commonEnds(before, after);
-  const matches: Match[] = [];
-  for (let at = 0; at < head; at++) matches.push([at, at]);
+  for (let at = 0; at < head; at++) match(at, at);
 
   const [olds, news] = [shared(before, after, head, tail), shared(after, before, head, tail)];
   const maxEditLength = Math.ceil(8 * Math.sqrt(olds.length + news.length));
@@ -34,12 +33,17 @@ export function align<Item>(before: Item[], after: Item[]): Match[] {
   let [oldAt, newAt] = [0, 0];
   for (const { added, removed, count } of (olds.length > 0 && diffArrays(olds, news, { comparator, maxEditLength })) ||
     []) {
-    if (!added && !removed) for (let n = 0; n < count; n++) matches.push([olds[oldAt + n] ?? 0, news[newAt + n] ?? 0]);
+    if (!added && !removed) for (let n = 0; n < count; n++) match(olds[oldAt + n] ?? 0, news[newAt + n] ?? 0);
     if (!added) oldAt += count;
     if (!removed) newAt += count;
   }
 
-  for (let left = tail; left > 0; left--) matches.push([before.length - left, after.length - left]);
+  for (let left = tail; left > 0; left--) match(before.length - left, after.length - left);
+}
+
+export function align<Item>(before: Item[], after: Item[]): Match[] {
+  const matches: Match[] = [];
+  eachMatch(before, after, (...match) => matches.push(match));
   return matches;
 }
 
@@ -52,11 +56,13 @@ export function walkAligned<Item>(
 ): void {
   const range = (from: number, to: number): number[] => Array.from({ length: to - from }, (_, n) => from + n);
   let [oldAt, newAt] = [0, 0];
-  for (const [old, fresh] of [...align(before, after), [before.length, after.length] as Match]) {
+  function reach(old: number, fresh: number): void {
     if (old > oldAt || fresh > newAt) gap(range(oldAt, old), range(newAt, fresh));
     if (fresh < after.length) same(fresh);
     [oldAt, newAt] = [old + 1, fresh + 1];
   }
+  eachMatch(before, after, reach);
+  reach(before.length, after.length);
 }
 
 export function diffLines(before: string[], after: string[]): { op: "add" | "remove" | "same"; text: string }[] {

@@ -2,7 +2,7 @@ import { done, fail, type Failure, type Outcome } from "@/lib/outcome";
 import { toUtf8 } from "../decode";
 import type { Draft, DraftChange } from "../draft";
 import { sidesOf, withUnknowns } from "@/lib/syntax/marks";
-import { entries, field, items, type Json, parseJson, textField } from "@/lib/syntax/json";
+import { built, entries, field, items, type Lazy, openJson, textField } from "@/lib/syntax/json";
 import { MAX_PLAN_PARTS, tooLarge } from "@/lib/syntax/limits";
 import type { MaskOptions } from "@/lib/mask/rules";
 import type { ChangeHead, Diff, PlanHead } from "../model";
@@ -14,12 +14,11 @@ import { RESOURCE_OPENING } from "@/lib/syntax/line";
 import { PROGRESS } from "../text/prose";
 import { splitLines } from "../text/split";
 import { Comparison, type Replacement } from "./compare";
-import type { Side } from "./values";
 
 /** A plan as the guard received it, masked. */
 interface Reviewed {
   head: PlanHead;
-  json: string;
+  json: string | Buffer;
 }
 
 /** Terraform's remark on a forgotten object, which its JSON has no code for. */
@@ -34,8 +33,8 @@ function keyOf({ address, deposed }: { address?: string; deposed?: string }): st
   return `${address} ${deposed ?? ""}`;
 }
 
-function changesByKey(list: Side): Map<string, Side> {
-  const key = (one: Json): string => keyOf({ address: textField(one, "address"), deposed: textField(one, "deposed") });
+function changesByKey(list: Lazy | undefined): Map<string, Lazy | undefined> {
+  const key = (one: Lazy): string => keyOf({ address: textField(one, "address"), deposed: textField(one, "deposed") });
   return new Map(items(list).map((one) => [key(one), field(one, "change")]));
 }
 
@@ -54,13 +53,13 @@ function hasSameHeading(printed: DraftChange, head: ChangeHead): boolean {
   );
 }
 
-function compareResources(draft: Draft, head: PlanHead, plan: Json, comparison: Comparison): Failure | null {
+function compareResources(draft: Draft, head: PlanHead, plan: Lazy, comparison: Comparison): Failure | null {
   const printed = new Map(draft.changes.map((change) => [keyOf(change), change]));
   const changes = changesByKey(field(plan, "resource_changes"));
   for (const wanted of head.changes.filter(({ action }) => action !== "invoke")) {
     const change = printed.get(keyOf(wanted));
     if (!change) return differs(`it lacks ${wanted.address}`);
-    const [before, after] = sidesOf(changes.get(keyOf(wanted)));
+    const [before, after] = sidesOf(built(changes.get(keyOf(wanted))));
     // A forgotten object stays as it is.
     const agrees = comparison.members(change.attributes, before, wanted.action === "forget" ? before : after);
     if (!agrees || !hasSameHeading(change, wanted)) return differs(`${wanted.address} differs`);
@@ -68,14 +67,14 @@ function compareResources(draft: Draft, head: PlanHead, plan: Json, comparison: 
   return draft.changes.length === head.changes.length ? null : differs("it has other changes");
 }
 
-function compareActions(draft: Draft, head: PlanHead, plan: Json, comparison: Comparison): Failure | null {
+function compareActions(draft: Draft, head: PlanHead, plan: Lazy, comparison: Comparison): Failure | null {
   const isAction = ({ action }: DraftChange | ChangeHead): boolean => action === "invoke";
   const invocations = items(field(plan, "action_invocations"));
   const left = new Map(head.changes.filter(isAction).entries());
   for (const printed of draft.changes.filter(isAction)) {
     const [at = -1] =
       [...left].find(([, one]) => one.address === printed.address && hasSameHeading(printed, one)) ?? [];
-    const invocation = invocations[at];
+    const invocation = built(invocations[at]);
     const config = withUnknowns(field(invocation, "config_values") ?? null, field(invocation, "config_unknown"));
     if (!left.delete(at) || !comparison.members(printed.attributes, undefined, config, "add"))
       return differs("its actions differ");
@@ -83,17 +82,20 @@ function compareActions(draft: Draft, head: PlanHead, plan: Json, comparison: Co
   return null;
 }
 
-function compareOutputs(draft: Draft, plan: Json, comparison: Comparison): Failure | null {
-  const outputs = entries(field(plan, "output_changes")).map(([name, change]) => ({ name, sides: sidesOf(change) }));
+function compareOutputs(draft: Draft, plan: Lazy, comparison: Comparison): Failure | null {
+  const outputs = entries(built(field(plan, "output_changes"))).map(([name, change]) => ({
+    name,
+    sides: sidesOf(change),
+  }));
   const [before, after] = ([0, 1] as const).map((at) => new Map(outputs.map(({ name, sides }) => [name, sides[at]])));
   return comparison.members(draft.outputs, before, after) ? null : differs("its outputs differ");
 }
 
-function compareOutside(draft: Draft, plan: Json, comparison: Comparison): Failure | null {
+function compareOutside(draft: Draft, plan: Lazy, comparison: Comparison): Failure | null {
   const drift = changesByKey(field(plan, "resource_drift"));
   comparison.mayOmit = true;
   const agrees = draft.outside.every((printed) => {
-    const change = drift.get(keyOf(printed));
+    const change = built(drift.get(keyOf(printed)));
     const isDeleted = items(field(change, "actions")).includes("delete");
     const isSameAction = change !== undefined && isDeleted === (printed.action === "delete");
     return isSameAction && printed.reasons.length === 0 && comparison.members(printed.attributes, ...sidesOf(change));
@@ -123,6 +125,14 @@ function replaced(lines: string[], replacements: Replacement[]): string {
  */
 export function checkStoredText(bytes: Uint8Array, { head, json }: Reviewed, options: MaskOptions): Outcome<string> {
   if (!head.complete) return fail("refused", "The stored text can't be compared with a plan that is not whole.");
+  const compared = comparedText(bytes, head, json);
+  if (!compared.ok) return compared;
+  const read = readPlan(compared.value, options);
+  return read.ok ? done(read.value.text) : read;
+}
+
+/** Apart, so that what the comparison built can go before the text is read again. */
+function comparedText(bytes: Uint8Array, head: PlanHead, json: Reviewed["json"]): Outcome<Buffer> {
   const decoded = toUtf8(bytes);
   if (!decoded.ok) return decoded;
   const lines = splitLines(decoded.value.utf8, MAX_PLAN_PARTS);
@@ -135,14 +145,12 @@ export function checkStoredText(bytes: Uint8Array, { head, json }: Reviewed, opt
   if (draft.unparsed.length > 0 || draft.warnings.length > 0 || hasStrayLine(lines, draft))
     return differs("it has lines that are no part of the plan");
 
-  const plan = parseJson(json).value;
+  const plan = openJson(json).value;
   const comparison = new Comparison(lines, ranges);
   const difference =
     compareResources(draft, head, plan, comparison) ??
     compareActions(draft, head, plan, comparison) ??
     compareOutputs(draft, plan, comparison) ??
     compareOutside(draft, plan, comparison);
-  if (difference) return difference;
-  const read = readPlan(Buffer.from(replaced(lines, comparison.replacements)), options);
-  return read.ok ? done(read.value.text) : read;
+  return difference ?? done(Buffer.from(replaced(lines, comparison.replacements)));
 }

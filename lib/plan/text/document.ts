@@ -1,5 +1,5 @@
 import { namesChange } from "@/lib/syntax/heading";
-import { emptyDraft, type Draft } from "../draft";
+import { emptyDraft, type Draft, type DraftChange, type Section } from "../draft";
 import { LEFT_OUT } from "@/lib/mask/text/diagnostics";
 import { readEntries, type Cursor } from "./attributes";
 import { readChange, readInvokedAction, readTriggeredActions, remarksAt } from "./change";
@@ -9,6 +9,7 @@ import { proseAt } from "./prose";
 
 interface Reader extends Cursor {
   draft: Draft;
+  add(change: DraftChange, section: Section): void;
   /** `changes` runs from the first planned change to the `Plan:` line. */
   section: "outside" | "changes" | null;
   counts: Counts | null;
@@ -64,11 +65,10 @@ function takeChange(reader: Reader): boolean {
     const detail = reader.lines.slice(start, reader.at).join("\n");
     draft.warnings.push({ title: `${change.address} is deferred to a later plan`, detail });
   } else if (role === "outside" || (change.action === "move" && reader.section === "outside")) {
-    draft.outside.push(change);
+    reader.add(change, "outside");
   } else {
     reader.section = reader.counts ? null : "changes";
-    draft.changes.push(change);
-    for (const action of readTriggeredActions(reader, change)) draft.changes.push(action);
+    for (const one of [change, ...readTriggeredActions(reader, change)]) reader.add(one, "changes");
   }
   if (reader.cut) draft.problems.push(`The text breaks off inside ${change.address}.`);
   return true;
@@ -178,13 +178,23 @@ function endProblems({ lines, draft, counts, verdicts, ended, section, openings 
 }
 
 /** Reads the lines that `show -no-color` prints. They are already clean and masked. */
-export function readTextPlan(lines: string[], ranges?: Cursor["ranges"]): Draft {
-  const draft = emptyDraft("text");
+export function streamTextPlan<Kept extends DraftChange>(
+  lines: string[],
+  keep: (change: DraftChange, section: Section) => Kept,
+  ranges?: Cursor["ranges"],
+): Draft<Kept> {
+  const draft = emptyDraft<Kept>("text");
+  const add: Reader["add"] = (change, section) => draft[section].push(keep(change, section));
   const cursor = { lines, at: 0, cut: false, known: new Map(), ranges };
   const met = { counts: null, verdicts: new Set<string>(), ended: false, begun: false, openings: [] };
-  const reader: Reader = { ...cursor, ...met, draft, section: null };
+  const reader: Reader = { ...cursor, ...met, draft, add, section: null };
   while (reader.at < lines.length) takeNext(reader);
   draft.problems.push(...endProblems(reader));
   if (reader.counts && !reader.begun && draft.problems.length === 0) draft.warnings.push(NO_BEGINNING);
   return draft;
+}
+
+/** Keeps each change as it was read. */
+export function readTextPlan(lines: string[], ranges?: Cursor["ranges"]): Draft {
+  return streamTextPlan(lines, (change) => change, ranges);
 }
