@@ -92,7 +92,7 @@ export const change = named(
     tainted: mark,
     movedFrom: text.optional(),
     // Set on every import. `id` is null where the plan doesn't show it.
-    imported: z.object({ id: maybeText }).optional(),
+    imported: z.object({ id: maybeText, identity: text.optional().describe("As JSON, in place of an id") }).optional(),
     replaceOrder: z.enum(["destroy-first", "create-first"]).optional(),
     keepsOld: mark.describe("The old object is forgotten, not destroyed"),
     forcedBy: texts.optional().describe("The attributes that force the replacement"),

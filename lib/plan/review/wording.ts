@@ -35,6 +35,7 @@ export function capitalised(text: string): string {
 /** All that a change's head says besides its address and action. */
 export function notesOn(change: ChangeHead): string[] {
   const { forcedBy, replaceOrder, movedFrom, imported, deposed } = change;
+  const source = typeof imported?.id === "string" ? JSON.stringify(imported.id) : imported?.identity;
   const saysTainted = change.reasons.some((reason) => reason.includes("tainted"));
   const notes = [
     forcedBy?.length && `forced by ${forcedBy.join(", ")}`,
@@ -44,7 +45,7 @@ export function notesOn(change: ChangeHead): string[] {
     replaceOrder === "destroy-first" && "destroyed first, then created",
     replaceOrder === "create-first" && "created first, then destroyed",
     movedFrom !== undefined && `moved from ${movedFrom}`,
-    imported && (imported.id === null ? "imported" : `imported from ${JSON.stringify(imported.id)}`),
+    imported && (source === undefined ? "imported" : `imported from ${source}`),
     change.action === "forget" && "leaves the state, and is not destroyed",
   ];
   return notes.filter((note) => typeof note === "string");

@@ -38,6 +38,7 @@ const VERBS: [RegExp, Action][] = [
   [/^has moved to /, "move"],
 ];
 const BARE_REMARK = /^ (\(because .*)$/;
+const BY_IDENTITY = "imported using resource identity";
 const KEEPS_OLD_SUFFIX =
   /( - older instance will not be destroyed \(lifecycle\.destroy = false\)|, but the existing object will not be destroyed)$/;
 const OUTSIDE = /^has (changed|been changed|been deleted)$/;
@@ -68,10 +69,17 @@ function applyRemark(change: DraftChange, remark: string): void {
   else if (text.startsWith('imported from "')) change.imported = { id: text.slice('imported from "'.length, -1) };
   else if (text === "will be imported first") change.imported ??= { id: null };
   else if (text.startsWith(DEPOSED)) change.reasons.push(DEPOSED);
-  else if (text !== "Warning: this will destroy the imported resource") {
-    if (text.startsWith("imported using resource identity")) change.imported = { id: null };
-    change.reasons.push(reasonOfText(text) ?? text);
-  }
+  else if (text.startsWith(BY_IDENTITY)) change.imported = { id: null, identity: text.replace(/^[^{"]*/, "") };
+  else if (text !== "Warning: this will destroy the imported resource") change.reasons.push(reasonOfText(text) ?? text);
+}
+
+/** OpenTofu prints an import's identity as JSON, over several lines of remarks. */
+function withIdentityJoined(remarks: string[]): string[] {
+  const start = remarks.findIndex((remark) => remark.startsWith(BY_IDENTITY) && remark.endsWith("{"));
+  const end = remarks.lastIndexOf("}") + 1;
+  return start < 0 || end <= start
+    ? remarks
+    : remarks.toSpliced(start, end - start, remarks.slice(start, end).join(" "));
 }
 
 function describe(heading: string, symbol: string): PrintedChange | null {
@@ -112,7 +120,7 @@ export function readChange(cursor: Cursor): PrintedChange | null {
   const printed = heading === undefined || symbol === undefined ? null : describe(heading, symbol.trim());
   if (!printed || printed.change.type !== type) return null;
 
-  for (const remark of remarks) applyRemark(printed.change, remark);
+  for (const remark of withIdentityJoined(remarks)) applyRemark(printed.change, remark);
   cursor.at = end;
   printed.change.attributes = readBody(cursor, opening);
   return printed;

@@ -74,6 +74,18 @@ test.each([
     plan: { summary: { import: 1, change: 1 }, changes: [{ action: "update", imported: { id: "x" } }] },
   },
   {
+    is: "an import by an identity, which is one fact and no reason",
+    verb: [
+      "will be updated in-place",
+      "imported using resource identity: {",
+      '  "name": "x",',
+      '  "zone": null',
+      "}",
+    ].join("\n  # "),
+    counts: "1 to import, 0 to add, 1 to change, 0 to destroy",
+    plan: { changes: [{ reasons: [], imported: { id: null, identity: '{ "name": "x", "zone": null }' } }] },
+  },
+  {
     is: "a replacement that keeps the old object, and destroys nothing",
     verb: "must be replaced - older instance will not be destroyed (lifecycle.destroy = false)",
     symbol: "  ./+",
