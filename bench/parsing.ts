@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeFolder, removeFolder } from "@/e2e/harness/processes";
-import { requireProgram } from "@/e2e/harness/programs";
+import { PROJECT_ROOT, requireProgram } from "@/e2e/harness/programs";
 import { readPlan } from "@/lib/plan/read";
 import { type Claim, type Figure, medians, ms, timed } from "./measure";
 import { recordedPlan } from "./plan-server";
@@ -44,7 +44,7 @@ resource "terraform_data" "tenant" {
 
 interface Race {
   show: Figure;
-  /** The first parse, and the median of those after it. */
+  /** A new process's first parse, and one of a process that has parsed before. */
   first: number;
   later: number;
 }
@@ -62,9 +62,13 @@ async function race(dashboards: string[]): Promise<Race> {
 
     const show = (): Buffer => tofu("show", "-no-color", "saved");
     const text = show();
-    const first = await parse(text);
-    const time = await medians(7, { show: () => timed(show), parse: () => parse(text) });
-    return { show: ms(`tofu show prints ${megabytes(text)}`, time.show), first, later: time.parse };
+    const file = join(cwd, "plan.txt");
+    writeFileSync(file, text);
+    const args = ["--import", "tsx", join(PROJECT_ROOT, "bench", "parse-once.ts"), file];
+    const first = async (): Promise<number> => Number(execFileSync(process.execPath, args, { cwd: PROJECT_ROOT }));
+    await parse(text);
+    const time = await medians(7, { show: () => timed(show), first, parse: () => parse(text) });
+    return { show: ms(`tofu show prints ${megabytes(text)}`, time.show), first: time.first, later: time.parse };
   } finally {
     await removeFolder(cwd);
   }
@@ -94,5 +98,11 @@ export async function parsingBeatsPrinting(): Promise<Claim[]> {
     },
     { claim: "The same, in a new process", over: usual.show, under: ms("its first parse", usual.first) },
     { claim: "The same, if all values differ", over: unique.show, under: ms("parse that text", unique.later) },
+    {
+      claim: "The same, if all values differ, in a new process",
+      over: unique.show,
+      under: ms("its first parse", unique.first),
+      bound: { atLeast: 6 },
+    },
   ];
 }

@@ -8,6 +8,7 @@ import { isHarmless, isMasked, looksGenerated, textInBase64 } from "./values";
 /** What to mask of a field: all of it, or parts of its text. */
 export type Finding = "whole" | Span[];
 
+const SHORTEST_REMEMBERED = 24;
 const ENCODED_RUN = new RegExp(`[A-Za-z\\d+/]{${SHORTEST_ENCODED},}={0,2}`, "g");
 
 /**
@@ -68,6 +69,8 @@ export class SecretFinder {
   }
 
   private recognize(text: string): Span[] {
+    // Remembering a short text costs more than looking at it again.
+    if (text.length < SHORTEST_REMEMBERED) return secretSpans(text);
     let spans = this.recognized.get(text);
     if (!spans) this.recognized.set(text, (spans = secretSpans(text)));
     return spans;

@@ -41,6 +41,12 @@ function copyIsSuspect(body: string[], source: string, copy: string): boolean {
   return sourceLines.some((text) => SENSITIVE.test(text.slice(labelOf(lineOf(text)).valueAt)));
 }
 
+/** Whether the line prints the attribute `key` with a value. */
+export function showsValueOf(key: string, text: string): boolean {
+  const label = text.includes(key) ? labelOf(lineOf(text)) : null;
+  return label?.key === key && !WITHHELD.test(text.slice(label.valueAt));
+}
+
 /** The one line that takes the place of a value's lines. It keeps what the first and last say about the change. */
 export function maskedLine(first: Line, last: string, mask = MASK): string {
   const { valueAt, isBlock } = labelOf(first);

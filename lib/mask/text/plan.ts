@@ -9,7 +9,7 @@ import { hide, joined, numbering } from "../secrets/spans";
 import { markedCopies, unseenCopies } from "./copied";
 import { Hider, type Edits, type Findings } from "./hide";
 import { isBlank, lineOf, RESOURCE_OPENING } from "@/lib/syntax/line";
-import { endOfResource, isDeep, maskAttributeLines, OUTSIDE_COLUMN } from "./attributes";
+import { endOfResource, isDeep, maskAttributeLines, OUTSIDE_COLUMN, showsValueOf } from "./attributes";
 import { readPrinted, sideOf, type Printed, type PrintedField, type Side } from "./printed";
 
 /** The lines inside a resource or an action, or, with no type, the outputs. */
@@ -24,6 +24,7 @@ const ACTION_OPENING = /^ {4}action "([^"]+)" "[^"]+" \{/;
 const DATA = /\bdata"? += \{|\b(?:secure|masked|sensitive)/i;
 const SHORT_STRING = /(?<=")[^"\s]{1,7}(?=")/g;
 const KEY_LINE = /[A-Za-z\d+/=]{16,}(?=\s*$)/;
+const LINES_AT_ONCE = 1000;
 /** As in the rest of a message. */
 const HIDDEN = "***";
 
@@ -43,18 +44,36 @@ function bodiesOf(lines: string[]): Body[] {
   return bodies;
 }
 
-/** Says whether any line of a body passes `test`. A large plan is mostly the same few lines, each tested once. */
-function anyLine(test: (line: string) => boolean): (lines: string[], body: Body) => boolean {
+/**
+ * Says whether the lines of a body pass `test`, which gets many at a time. A large plan is mostly the same few lines, and
+ * those that have just failed are left out.
+ */
+function anyLines(test: (lines: string[]) => boolean): (lines: string[], body: Body) => boolean {
   const failed = new Set<string>();
   return (lines, { from, to }) => {
-    for (let at = from; at < to; at++) {
-      const line = lines[at] ?? "";
-      if (failed.has(line)) continue;
-      if (test(line)) return true;
-      failed.add(line);
+    for (let at = from; at < to; at += LINES_AT_ONCE) {
+      if (failed.size > LINES_AT_ONCE * 2) failed.clear();
+      const fresh = lines
+        .slice(at, Math.min(to, at + LINES_AT_ONCE))
+        .filter((line) => !failed.has(line) && failed.add(line));
+      if (!test(fresh)) continue;
+      for (const line of fresh) failed.delete(line);
+      return true;
     }
     return false;
   };
+}
+
+function hintsAtSecret(lines: string[]): boolean {
+  // Indentation is most of a plan. One space stays, since a hint may start with one.
+  const text = ["", ...lines.map((line) => line.trimStart())].join("\n ");
+  return mayHoldSecret(text) || HASH_HINT.test(text) || DATA.test(text);
+}
+
+/** A resource that is being created has no copy of its input yet. */
+function showsCopy(lines: string[], { type, from, to }: Body): boolean {
+  const copy = COPIES.get(type ?? "")?.copy;
+  return copy !== undefined && lines.slice(from, to).some((line) => showsValueOf(copy, line));
 }
 
 /** Each output stands alone, as in a JSON plan. */
@@ -99,9 +118,9 @@ function hideLoose(lines: string[], bodies: Body[], finder: SecretFinder, edits:
 /** Masks the attributes that `rules` name, and the secrets that the tool did not know for such. */
 export function maskPlanLines(given: string[], rules: MaskRules): string[] {
   const finder = new SecretFinder();
-  const hasHint = anyLine((line) => mayHoldSecret(line) || HASH_HINT.test(line) || DATA.test(line));
+  const hasHint = anyLines(hintsAtSecret);
   const isSuspect = (text: string[], body: Body): boolean =>
-    COPIES.has(body.type ?? "") || mayHoldSecret(body.type ?? "") || hasHint(text, body);
+    showsCopy(text, body) || mayHoldSecret(body.type ?? "") || hasHint(text, body);
 
   const givenBodies = bodiesOf(given);
   const suspects = new Set(givenBodies.filter((body) => isSuspect(given, body)));
@@ -113,10 +132,12 @@ export function maskPlanLines(given: string[], rules: MaskRules): string[] {
 
   const lines = maskAttributeLines(given, rules);
   const bodies = lines === given ? givenBodies : bodiesOf(lines);
-  const hasCopy = anyLine(
-    (line) =>
-      finder.copiesIn(line).length > 0 ||
-      (line.match(SHORT_STRING) ?? []).some((short) => finder.copiesIn(short).length > 0),
+  const hasCopy = anyLines((some) =>
+    some.some(
+      (line) =>
+        finder.copiesIn(line).length > 0 ||
+        (line.match(SHORT_STRING) ?? []).some((short) => finder.copiesIn(short).length > 0),
+    ),
   );
   const edits: Edits = new Map();
   for (const body of bodies) {

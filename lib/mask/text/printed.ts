@@ -45,9 +45,27 @@ function lengthAt(pattern: RegExp, text: string, at: number): number {
   return pattern.test(text) ? pattern.lastIndex - at : 0;
 }
 
+/** Every field is there from the start, since objects of one shape are much quicker to make and to read. */
 function printedAt(key: string | null, line: number, column: number, side: Side | undefined): Printed {
-  const place = { line, start: column, end: column, column, last: line, isClosed: false, inDocument: false };
-  return { key, form: "group", side, ...place, children: [], lines: [] };
+  return {
+    key,
+    form: "group",
+    side,
+    line,
+    start: column,
+    end: column,
+    column,
+    last: line,
+    text: undefined,
+    isClosed: false,
+    inDocument: false,
+    isDocument: false,
+    isMarked: false,
+    isPartial: false,
+    isOutdated: false,
+    children: [],
+    lines: [],
+  };
 }
 
 /** Reads the value that starts at `value.start`, and says whether it goes on below. */
@@ -57,16 +75,22 @@ function readValue(value: Printed, text: string): boolean {
   const withheld = opening > 0 ? 0 : lengthAt(WITHHELD, text, start);
   const quoted = text[start] === '"' ? endOfQuoted(text, start) : -1;
   if (opening > 0) {
-    Object.assign(value, { form: text[start] === "<" ? "heredoc" : "group", isDocument: text[start] === "j" });
+    value.form = text[start] === "<" ? "heredoc" : "group";
     value.end = start + opening;
+    value.isDocument = text[start] === "j";
   } else if (withheld > 0) {
-    Object.assign(value, { form: "withheld", end: start + withheld, isMarked: text.startsWith("(sensitive", start) });
+    value.form = "withheld";
+    value.end = start + withheld;
+    value.isMarked = text.startsWith("(sensitive", start);
   } else if (quoted > 0) {
-    Object.assign(value, { form: "string", end: quoted, text: unquote(text.slice(start, quoted)) });
+    value.form = "string";
+    value.end = quoted;
+    value.text = unquote(text.slice(start, quoted));
   } else {
     // What can't be read, such as a string that is cut short, is one value up to the end of its line.
-    const end = start + (lengthAt(BARE, text, start) || text.length - start);
-    Object.assign(value, { form: "bare", end, text: text.slice(start, end) });
+    value.form = "bare";
+    value.end = start + (lengthAt(BARE, text, start) || text.length - start);
+    value.text = text.slice(start, value.end);
   }
   return opening > 0;
 }
@@ -96,7 +120,8 @@ export function readPrinted(lines: string[], from: number, to: number, key: stri
         Object.assign(old, { side: "before", isOutdated: line.text.startsWith("(known after apply)", start) });
       }
       const value = printedAt(name, index, line.column, old ? "after" : ONLY_SIDE[line.op]);
-      Object.assign(value, { start, inDocument: parent.inDocument || parent.isDocument === true });
+      value.start = start;
+      value.inDocument = parent.inDocument || parent.isDocument === true;
       parent.children.push(value);
       if (readValue(value, line.text)) {
         open.splice(MAX_DEPTH * 2, 1);
@@ -122,7 +147,8 @@ export function readPrinted(lines: string[], from: number, to: number, key: stri
     while (top().column > column || (top().column === column && !closes)) open.pop();
     if (closes && top().column === column) {
       const closed = open.pop() ?? root;
-      Object.assign(closed, { last: index, isClosed: true });
+      closed.last = index;
+      closed.isClosed = true;
       readSides(index, line, column + (closed.form === "heredoc" ? "EOT".length : 1), closed.key, closed);
     } else if (text[column] === "#") {
       top().isPartial ||= HIDDEN.test(text.slice(column));
@@ -150,9 +176,8 @@ export function isOn(side: Side): (part: { side: Side | undefined }) => boolean 
 
 export function sideOf(printed: Printed, side: Side): PrintedField {
   const { key, form, isMarked, isPartial, isDocument, isOutdated } = printed;
-  const field: PrintedField = { key, printed, text: printed.text, isMarked, isPartial, isDocument, isOutdated };
-  if (form === "group") field.fields = printed.children.filter(isOn(side)).map((child) => sideOf(child, side));
-  if (form !== "heredoc") return field;
-  const lines = printed.lines.filter(isOn(side));
-  return { ...field, text: lines.map(({ text }) => text).join("\n") };
+  const fields = form === "group" ? printed.children.filter(isOn(side)).map((child) => sideOf(child, side)) : undefined;
+  const lines = form === "heredoc" ? printed.lines.filter(isOn(side)) : undefined;
+  const text = lines ? lines.map((line) => line.text).join("\n") : printed.text;
+  return { key, printed, text, fields, isMarked, isPartial, isDocument, isOutdated };
 }
