@@ -7,19 +7,18 @@ import { ListKeys } from "@/components/shell/list-keys";
 import { Live } from "@/components/ui/live";
 import { Page, PageTitle } from "@/components/ui/page";
 import { inboxQuery } from "@/lib/stack/inbox-query";
-import { pageUser } from "./_lib/page";
 import { type QueryProps, readPageQuery } from "./_lib/page-query";
 import { server } from "./_lib/server";
+import { readView } from "./_lib/view";
 
 export const metadata: Metadata = { title: "Inbox · Countersign" };
 
 export default async function InboxPage(props: QueryProps): Promise<ReactNode> {
-  const user = await pageUser();
   const { query } = await readPageQuery("/", inboxQuery, props);
-  const inbox = await server().inbox(user, query);
+  const { data: inbox, view } = await readView("/", props, (user) => server().inbox(user, query));
   return (
     <Page>
-      <Live />
+      <Live view={view} />
       <ListKeys />
       <div className="flex flex-wrap items-baseline justify-between gap-x-4">
         <PageTitle title="Inbox" />

@@ -1,7 +1,8 @@
 export interface Figure {
   what: string;
   value: number;
-  unit: "ms" | "MB" | "calls" | "pages" | "errors" | "approvals" | "pull requests" | "faults" | "entries" | "plans";
+  unit:
+    "ms" | "MB" | "kB" | "calls" | "pages" | "errors" | "approvals" | "pull requests" | "faults" | "entries" | "plans";
 }
 
 /** A claim about the ratio of two figures from one run. */

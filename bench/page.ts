@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { type Browser, chromium, type Page } from "@playwright/test";
 import { launchOptions } from "@/e2e/harness/browser";
 import { type Claim, medians, ms, quantile, timed } from "./measure";
+import { startClaims } from "./page-start";
 import { recordedPlan, servePlans, stackThatPlans } from "./plan-server";
 
 const PATIENCE_MS = 120_000;
@@ -71,14 +72,14 @@ async function show(page: Page, url: string, firstLines = "article .line"): Prom
   return page.evaluate<Opening>("opening");
 }
 
-/** Usable: the page also answers a key. */
+/** Usable: the page has started, and its own handlers answer a key. */
 function openPlan(page: Page, url: string): Promise<number> {
   return timed(async () => {
     await page.goto(url, { waitUntil: "commit" });
     // `k` makes the first change the current one, once the page listens.
     await page.waitForFunction(() => {
       document.dispatchEvent(new KeyboardEvent("keydown", { key: "k", cancelable: true }));
-      return document.querySelector("article[aria-current] .line") !== null;
+      return document.querySelector("article[aria-current]:not([data-early]) .line") !== null;
     });
     await page.evaluate(PAINTED);
   });
@@ -170,6 +171,8 @@ export async function pageIsQuick(): Promise<Claim[]> {
     const served = await visit((page) => showBare(page, servedPre(text), text))();
     const filled = await visit((page) => showBare(page, FILLED_PRE, text))();
 
+    const starting = await startClaims(visit, small);
+
     const [ours, idle] = [ms("the 10 MB plan's page", open.largeShown), ms("slow frame at rest", frames.idle)];
     return [
       {
@@ -196,6 +199,7 @@ export async function pageIsQuick(): Promise<Claim[]> {
         under: ms("a 20 kB plan's page", open.small),
         bound: { atMost: 2 },
       },
+      ...starting,
       {
         claim: "Scrolling 10 MB is smooth",
         over: ms("slow frame", frames.scrolling),

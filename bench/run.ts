@@ -6,6 +6,7 @@ import { MAX_LIMIT } from "@/lib/stack/filter";
 import { doctorScales } from "./fleet/doctor";
 import { fleetIsQuick } from "./fleet/fleet";
 import { soak } from "./fleet/soak";
+import { manyTabsAreCheap } from "./fleet/tabs";
 import { limitHolds } from "./limit";
 import { type Claim, holds, tableRow } from "./measure";
 import { pageIsQuick } from "./page";
@@ -32,6 +33,7 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["page", pageIsQuick],
   ["limit", limitHolds],
   ["fleet", fleetIsQuick],
+  ["tabs", manyTabsAreCheap],
   ["doctor", doctorScales],
   ["soak", () => soak(Number(values.minutes))],
   ["kills", () => replicasSurviveKills(Number(values.approvals))],

@@ -14,6 +14,7 @@ import { setUpNetwork } from "@/lib/net/network";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { drain } from "@/lib/http/drain";
 import { ENDPOINTS, requestListener } from "@/lib/http/handler";
+import { withPackedFiles } from "@/lib/http/packed-files";
 import { createHttpServer } from "@/lib/http/http-server";
 import { type LocalOptions, localSettings } from "@/lib/settings/local";
 import { builtRoutes, observeRequests } from "@/lib/http/log-requests";
@@ -58,7 +59,7 @@ const loadBuiltWebApp: LoadWebApp = async (port) => {
   const { default: next } = await import("next");
   const server = next({ dev: false, dir: packageRoot, hostname: "localhost", port });
   await server.prepare();
-  return { app: server.getRequestHandler(), routes: builtRoutes(packageRoot) };
+  return { app: withPackedFiles(packageRoot, server.getRequestHandler()), routes: builtRoutes(packageRoot) };
 };
 
 function accept<T>(outcome: Outcome<T>): T {

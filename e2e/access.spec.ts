@@ -258,7 +258,7 @@ test.describe("against real RBAC", () => {
     page,
   }) => {
     // The page opens its stream once its scripts run, and only then do its buttons work.
-    await Promise.all([page.waitForRequest("**/api/v1/events", { timeout: 90_000 }), signInByOidc(page)]);
+    await Promise.all([page.waitForRequest("**/api/v1/events*", { timeout: 90_000 }), signInByOidc(page)]);
     const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
     const copy = (path: string) => fetch(world.server.url + path, { headers: { cookie } });
     const status = async () => (await copy(stackPath(OWNERS, READ_TARGET))).status;

@@ -32,7 +32,7 @@ const call = async (role: string, path: string, method = "GET") =>
 
 /** A shortcut works only once the page's script runs, and that opens the event stream. */
 async function whenReady(path: string): Promise<void> {
-  await Promise.all([page.waitForRequest("**/api/v1/events"), page.goto(path)]);
+  await Promise.all([page.waitForRequest("**/api/v1/events*"), page.goto(path)]);
 }
 
 test("each cluster shows its health, and its counts lead to the stacks", async () => {
@@ -180,7 +180,7 @@ test("a list says that it may be out of date while the server is slow or not con
   delayMs = 0;
   await expect(notice).toBeHidden({ timeout: 2 * LONGEST_REST_MS });
 
-  await page.route("**/api/v1/events", (route) => route.abort());
+  await page.route("**/api/v1/events*", (route) => route.abort());
   await comeBackToTab();
   await expect(notice).toContainText("Not connected");
   await page.unrouteAll({ behavior: "wait" });

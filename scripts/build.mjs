@@ -1,7 +1,9 @@
 // Builds the command into dist/ and the web app into .next/. `--cli` builds the command alone.
 import { spawnSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
+import { brotliCompress } from "node:zlib";
 import { build } from "esbuild";
 import { licencesOf } from "./licences.mjs";
 
@@ -36,5 +38,10 @@ if (!process.argv.includes("--cli")) {
     stdio: "inherit",
     env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" },
   });
-  process.exit(status ?? 1);
+  if (status !== 0) process.exit(status ?? 1);
+
+  // For lib/http/packed-files.ts.
+  const files = readdirSync(".next/static", { recursive: true }).filter((name) => /\.(js|css)$/.test(name));
+  const pack = async (path) => writeFileSync(`${path}.br`, await promisify(brotliCompress)(readFileSync(path)));
+  await Promise.all(files.map((name) => pack(join(".next/static", name))));
 }

@@ -1,9 +1,9 @@
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { pageUser } from "@/app/_lib/page";
 import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { ClusterNotices } from "@/components/fleet/cluster-notices";
 import { ApproveMany } from "@/components/many/approve-many";
 import { PlanFamily } from "@/components/many/plan-family";
@@ -21,17 +21,20 @@ const pageQuery = stackQuery.extend({ page: pageNumber });
 
 export default async function ApproveManyPage(props: QueryProps): Promise<ReactNode> {
   const { query, isFiltered, hrefWith } = await readPageQuery("/approve", pageQuery, props);
-  const { alike, stacks } = server();
-  const page = await alike.page(await pageUser(), query, query.page);
+  const { data, view } = await readView("/approve", props, async (user) => ({
+    page: await server().alike.page(user, query, query.page),
+    clusters: server().stacks.clusters(),
+  }));
+  const { page, clusters } = data;
   const { items: families, total } = page;
 
   return (
     <Page>
-      <Live />
+      <Live view={view} />
       <PageTitle title="Approve many">
         Plans with the same changes are grouped, and those that differ show how.
       </PageTitle>
-      <ClusterNotices clusters={stacks.clusters()} />
+      <ClusterNotices clusters={clusters} />
       <form role="search" className="flex items-center gap-2">
         <FilterField type="search" name="q" value={query.q} label="Cluster, namespace, name or path" />
         <span className="ml-auto shrink-0 text-muted">{counted(total, "plan waits", "plans wait")}</span>

@@ -1,9 +1,9 @@
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { pageUser } from "@/app/_lib/page";
 import type { QueryProps } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { AuditFilters } from "@/components/audit/audit-filters";
 import { ExportLinks, FoundEntries, RecentFlags } from "@/components/audit/trail-parts";
 import { Live } from "@/components/ui/live";
@@ -20,22 +20,26 @@ function weekAgo(): string {
   return new Date(Date.now() - WEEK_MS).toISOString();
 }
 
-export default async function AuditPage({ searchParams }: QueryProps): Promise<ReactNode> {
-  const user = await pageUser();
+export default async function AuditPage(props: QueryProps): Promise<ReactNode> {
   const { audit } = server();
-  const params = Object.entries(await searchParams).filter(([name, value]) => value && name in searchAudit.query.shape);
+  const params = Object.entries(await props.searchParams).filter(
+    ([name, value]) => value && name in searchAudit.query.shape,
+  );
   const { cursor, ...given } = Object.fromEntries(params.map(([name, value]) => [name, String(value)]));
   const query = searchAudit.query.safeParse({ limit: 50, ...given, cursor });
-  const found = query.success
-    ? await audit.search(user, query.data)
-    : fail("invalid", query.error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join(" "));
   const isFiltered = params.length > 0;
-  const flagged = isFiltered ? null : await audit.search(user, { flagged: "1", from: weekAgo(), limit: 50 });
+  const { data, view } = await readView("/audit", props, async (user) => ({
+    found: query.success
+      ? await audit.search(user, query.data)
+      : fail("invalid", query.error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join(" ")),
+    flagged: isFiltered ? null : await audit.search(user, { flagged: "1", from: weekAgo(), limit: 50 }),
+  }));
+  const { found, flagged } = data;
 
   return (
     <Page>
       {/* A search can read the whole trail, which is too much to do again at every change in the fleet. */}
-      {!isFiltered && <Live />}
+      {!isFiltered && <Live view={view} />}
       <div className="flex flex-wrap items-end justify-between gap-3">
         <PageTitle title="Audit trail">Who changed what, and when, in the stacks that you may see.</PageTitle>
         {found.ok && <ExportLinks given={given} />}

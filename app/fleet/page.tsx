@@ -1,18 +1,19 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { pageUser } from "@/app/_lib/page";
+import type { QueryProps } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { ClusterCard } from "@/components/fleet/cluster-card";
 import { FleetPage } from "@/components/fleet/fleet-page";
 import { counted } from "@/lib/plan/review/wording";
 
 export const metadata: Metadata = { title: "Clusters" };
 
-export default async function ClustersPage(): Promise<ReactNode> {
-  const clusters = await server().fleet.overview.clusters(await pageUser());
+export default async function ClustersPage(props: QueryProps): Promise<ReactNode> {
+  const { data: clusters, view } = await readView("/fleet", props, (user) => server().fleet.overview.clusters(user));
   const live = clusters.filter(({ state }) => state === "live").length;
   return (
-    <FleetPage path="/fleet" clusters={clusters}>
+    <FleetPage path="/fleet" clusters={clusters} view={view}>
       <p role="status" className="text-muted">
         {live} of {counted(clusters.length, "cluster is", "clusters are")} live. The counts are of the stacks that you
         may see.

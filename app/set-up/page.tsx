@@ -1,9 +1,9 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { z } from "zod";
-import { pageUser } from "@/app/_lib/page";
 import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { SetUpControllers } from "@/components/fleet/set-up-controllers";
 import { SetUpDialog } from "@/components/fleet/set-up-dialog";
 import { SetUpForm } from "@/components/fleet/set-up-form";
@@ -20,18 +20,20 @@ const pageQuery = z.object({ page: pageNumber });
 
 export default async function SetUpPage(props: QueryProps): Promise<ReactNode> {
   const { query, hrefWith } = await readPageQuery("/set-up", pageQuery, props);
-  const user = await pageUser();
   const { stacks, actions } = server();
-  const [controllers, lacking, onBranch] = await Promise.all([
-    stacks.controllersToSetUp(user),
-    stacks.toSetUp(user),
-    stacks.mayLeaveBranch(user),
-  ]);
-  // A page's stacks go into one pull request for each repository.
-  const page = numberedPage(lacking, query.page, MAX_SET_UP);
+  const { data, view } = await readView("/set-up", props, async (user) => {
+    const [controllers, lacking, onBranch] = await Promise.all([
+      stacks.controllersToSetUp(user),
+      stacks.toSetUp(user),
+      stacks.mayLeaveBranch(user),
+    ]);
+    // A page's stacks go into one pull request for each repository.
+    return { controllers, page: numberedPage(lacking, query.page, MAX_SET_UP), onBranch };
+  });
+  const { controllers, page, onBranch } = data;
   return (
     <Page>
-      <Live />
+      <Live view={view} />
       <PageTitle title="Set up">
         <p className="max-w-prose">
           {actions.setsUpGuard ? (

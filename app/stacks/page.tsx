@@ -1,9 +1,9 @@
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { pageUser } from "@/app/_lib/page";
 import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { clusterChoice, namespaceChoice, OPERATOR_CHOICE, STACK_CHOICES } from "@/components/fleet/choices";
 import { ClusterNotices } from "@/components/fleet/cluster-notices";
 import { Filters } from "@/components/fleet/filters";
@@ -15,7 +15,7 @@ import { Live } from "@/components/ui/live";
 import { Page, PageTitle, Section } from "@/components/ui/page";
 import { CursorPager } from "@/components/ui/pager";
 import { inventoryQuery } from "@/lib/stack/filter";
-import { stackKey } from "@/lib/stack/ref";
+import { withoutMessage } from "@/lib/stack/message";
 
 export const metadata: Metadata = { title: "Stacks" };
 
@@ -25,17 +25,20 @@ const WORKSPACES_BESIDE = 20;
 export default async function StacksPage(props: QueryProps): Promise<ReactNode> {
   const { query: given, isFiltered, hrefWith } = await readPageQuery("/stacks", inventoryQuery, props);
   const query = { ...given, phase: undefined, state: given.phase };
-  const user = await pageUser();
   const isWorkspaces = query.kind === "workspace";
-  const stacks = await server().stacks.list(user, {
-    previews: "hide",
-    ...query,
-    limit: isWorkspaces ? 1 : query.limit,
+  const { data, view } = await readView("/stacks", props, async (user) => {
+    const page = await server().stacks.list(user, {
+      previews: "hide",
+      ...query,
+      limit: isWorkspaces ? 1 : query.limit,
+    });
+    const workspaces = await server().fleet.overview.workspaces(user, {
+      ...query,
+      limit: isWorkspaces ? query.limit : WORKSPACES_BESIDE,
+    });
+    return { stacks: { ...page, items: page.items.map(withoutMessage) }, workspaces };
   });
-  const workspaces = await server().fleet.overview.workspaces(user, {
-    ...query,
-    limit: isWorkspaces ? query.limit : WORKSPACES_BESIDE,
-  });
+  const { stacks, workspaces } = data;
   // No workspace has a guard.
   const list = !isWorkspaces ? stacks : query.guard === undefined ? workspaces : { items: [], next: null, total: 0 };
   const { items } = list;
@@ -44,7 +47,7 @@ export default async function StacksPage(props: QueryProps): Promise<ReactNode> 
 
   return (
     <Page>
-      <Live shown={items.map(stackKey)} />
+      <Live view={view} />
       <ListKeys />
       <PageTitle title="Stacks" />
       <ClusterNotices clusters={stacks.clusters} />

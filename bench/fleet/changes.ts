@@ -31,8 +31,7 @@ async function openList({ server }: Site, browser: Awaited<ReturnType<typeof chr
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
   await context.addCookies((await server.signIn(EVERYWHERE)).cookies);
   const page = await context.newPage();
-  // A page refreshes once its event stream is open.
-  await Promise.all([page.waitForResponse(/\/stacks\?_rsc/), page.goto(`${server.url}/stacks`)]);
+  await Promise.all([page.waitForResponse(/\/api\/v1\/events/), page.goto(`${server.url}/stacks`)]);
   return page;
 }
 

@@ -1,4 +1,4 @@
-// Loaded into the server before its own code. At a signal it prints the process's memory, in MB.
+// Loaded into the server before its own code. At a signal it prints the process's memory, in MB, or its CPU time.
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { isMainThread } from "node:worker_threads";
@@ -8,6 +8,10 @@ const print = (line) => process.stdout.write(`${line}\n`);
 
 if (isMainThread) {
   print(`probe ${process.pid}`);
+  process.on("SIGURG", () => {
+    const { user, system } = process.cpuUsage();
+    print(`cpu ${(user + system) / 1000}`);
+  });
   process.on("SIGUSR2", () => {
     const peak = (process.resourceUsage().maxRSS * 1024) / 1e6;
     setFlagsFromString("--expose-gc");

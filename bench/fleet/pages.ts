@@ -53,8 +53,8 @@ export function openPagesClaim(site: Site): Promise<Claim> {
 
     const answers = traffic.times.length;
     await cluster.pass(CHANGED, "failed");
-    // Pages about another stack, and other teams' pages, have no cause to.
-    await until("half of the pages to refresh", async () => traffic.times.length >= answers + PAGES / 2);
+    // Other teams' pages, and those that show nothing of this stack, have no cause to.
+    await until("a fifth of the pages to refresh", async () => traffic.times.length >= answers + PAGES / 5);
     if (traffic.errors.length > 0) throw new Error(traffic.errors.slice(0, 5).join("\n"));
 
     const added = addedCalls(before, (await cluster.kube.audit()).slice(before.length));

@@ -25,6 +25,8 @@ export interface Site {
   notified(): number;
   /** It collects garbage, after reading the peak. */
   memory(): Promise<Memory>;
+  /** The CPU time that the server has used, in milliseconds. */
+  cpu(): Promise<number>;
   /** A figure of `/metrics` that has no labels. */
   metric(name: string): Promise<number>;
   /** The lines that the server has logged as warnings or worse, or outside its log. */
@@ -84,15 +86,17 @@ export async function serveSite(cluster: FleetCluster, repositories: Repositorie
 
   const printed = (word: string): string[] =>
     [...server.log().matchAll(new RegExp(`^${word} (.*)\n`, "gm"))].map(([, rest = ""]) => rest);
+  async function probe<T>(signal: NodeJS.Signals, word: string): Promise<T> {
+    const before = printed(word).length;
+    process.kill(Number(printed("probe")[0]), signal);
+    return JSON.parse(await until(`the server's ${word}`, async () => printed(word)[before])) as T;
+  }
   return {
     cluster,
     server,
     notified: () => notified,
-    async memory(): Promise<Memory> {
-      const before = printed("memory").length;
-      process.kill(Number(printed("probe")[0]), "SIGUSR2");
-      return JSON.parse(await until("the server's memory", async () => printed("memory")[before])) as Memory;
-    },
+    memory: () => probe("SIGUSR2", "memory"),
+    cpu: () => probe("SIGURG", "cpu"),
     async metric(name): Promise<number> {
       const text = await (await fetch(`${server.url}/metrics`)).text();
       return Number(new RegExp(`^${name} (.*)$`, "m").exec(text)?.[1]);
@@ -101,7 +105,7 @@ export async function serveSite(cluster: FleetCluster, repositories: Repositorie
       server
         .log()
         .split("\n")
-        .filter((line) => !/^($|probe |memory |\{"level":"(debug|info)",)/.test(line)),
+        .filter((line) => !/^($|probe |memory |cpu |\{"level":"(debug|info)",)/.test(line)),
   };
 }
 

@@ -1,19 +1,21 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EVERYWHERE } from "@/e2e/harness/fleet/cluster";
+import { teamName } from "@/e2e/harness/fleet/stacks";
 import { until } from "@/e2e/harness/processes";
 import { messageOf } from "@/lib/outcome";
 import type { StackPage } from "@/lib/fleet/stacks";
 import { MAX_LIMIT } from "@/lib/stack/filter";
-import { type Claim, type Figure, ms, quantile } from "../measure";
+import { type Claim, type Figure, ms, quantile, timed } from "../measure";
 import { keepPlanning, type Planning, ROUND_MS } from "./plans";
 import { openTabs } from "./readers";
 import { FLEET_SIZE, memoryClaim, type Site, startSite, withCleanUp } from "./site";
-import { noTraffic, read, type Tab, type Traffic } from "./tab";
+import { noTraffic, read, Tab, type Traffic } from "./tab";
 import { tourFor, visit } from "./tour";
 
 const READERS = 50;
 const IN_TEAMS = 20;
+const IDLE_READERS = 5;
 /** How long a reader stays on a page. */
 const STAY_MS = 15_000;
 const SAMPLE_MS = 2000;
@@ -38,6 +40,20 @@ async function keepReading(tab: Tab, reader: number, signal: AbortSignal): Promi
     await visit(tab, tour[turn % tour.length] ?? { page: "/" });
     await stay(STAY_MS);
   }
+}
+
+/** The 95th percentile of opened pages with no load: each screen, for as many of each kind of reader as the soak has. */
+async function slowWhenIdle({ server }: Site): Promise<number> {
+  const times: number[] = [];
+  for (let reader = 0; reader < READERS; reader += READERS / IDLE_READERS) {
+    const session = await server.signIn(reader < IN_TEAMS ? teamName(reader) : EVERYWHERE);
+    const pages = (await tourFor(new Tab(server.url, session, noTraffic()), reader)).map(({ page }) => page);
+    const open = (page: string): Promise<number> => timed(() => read(server.url + page, session.headers));
+    // The first time, a page's code is loaded, RBAC is asked and plans are read.
+    if (reader === 0 || reader === IN_TEAMS) for (const page of pages) await open(page);
+    for (const page of pages) times.push(await open(page));
+  }
+  return quantile(times, 0.95);
 }
 
 /** A page that is being rendered is live too, and how many are is chance. The plans go on, so it is the least of three. */
@@ -78,6 +94,7 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
   const traffic = noTraffic();
   const note = (error: unknown): null => (traffic.errors.push(messageOf(error)), null);
   const thirdMs = (minutes * 60_000) / 3;
+  const idle = ms("an idle page's", await slowWhenIdle(site));
   const { first, middle, last, planning } = await withCleanUp(async (defer) => {
     const tabs = await openTabs(site, { count: READERS, inTeams: IN_TEAMS }, traffic, defer);
     const ending = new AbortController();
@@ -127,11 +144,17 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
       bound: { atMost: FLAT.resident },
     },
     await memoryClaim(site),
-    { claim: "Soak: slow answers", over: ms("last third", last.slow), under: ms("middle third", middle.slow) },
     {
-      claim: "Soak: slow pages when opened",
-      over: ms("last third", last.slowVisit),
-      under: ms("middle third", middle.slowVisit),
+      claim: "Soak: answers stay quick",
+      over: ms("95th percentile, the worse of the last two thirds", Math.max(middle.slow, last.slow)),
+      under: idle,
+      bound: { atMost: 3 },
+    },
+    {
+      claim: "Soak: pages open quickly",
+      over: ms("the same, of opened pages", Math.max(middle.slowVisit, last.slowVisit)),
+      under: idle,
+      bound: { atMost: 3 },
     },
   ];
 }

@@ -1,11 +1,15 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { ReadableStream } from "node:stream/web";
-import { RefreshPace, type Watched } from "@/components/ui/refresh-pace";
+import { streamPath } from "@/components/ui/follow-events";
+import { noLoad, RefreshPace, type Watched } from "@/components/ui/refresh-pace";
 import type { Session } from "@/e2e/harness/fleet/server";
+import { type News, sharedRefresh } from "@/lib/live";
 import { messageOf } from "@/lib/outcome";
 
 const ANSWER_MS = 30_000;
+/** What a plan's page asks for again with each refresh. */
+const LIVE_OF_PLAN = ["approval", "approval/rules", "threads"];
 
 /** What all the tabs of a run have met. */
 export interface Traffic {
@@ -34,37 +38,64 @@ export async function read(url: string, headers: Record<string, string>): Promis
   return text;
 }
 
+/** The server components that a page's HTML carries. */
+function componentsIn(html: string): string {
+  const pieces = html.matchAll(/self\.__next_f\.push\(\[1,(".*?")\]\)<\/script>/g);
+  return [...pieces].map(([, piece = '""']) => JSON.parse(piece) as string).join("");
+}
+
+/** What the page has told `<Live>`. */
+function watchedIn(components: string): Watched {
+  const props = /\{"view":\{"page":"[^"]*","version":"\w+"\}\}|\{"shown":\[[^\]]*\]\}|\{"stack":"[^"$]+"\}/;
+  return JSON.parse(props.exec(components)?.[0] ?? "{}") as Watched;
+}
+
 /**
- * Stands in for an open tab, since two cores can't run a hundred. It loads a page, holds the event stream, and fetches
- * the page's server components again when the real page would, by the same pace. It draws nothing.
+ * Stands in for an open tab, since two cores can't run a hundred. It loads a page, holds the event stream, and makes the
+ * calls that the real page makes for a change, by the same pace. It draws nothing. e2e/tabs.spec.ts holds it against one.
  */
 export class Tab {
-  private readonly closing = new AbortController();
-  private readonly pace = new RefreshPace(() => void this.refresh());
+  private readonly load = noLoad();
+  private isClosed = false;
+  private leave: (() => void) | undefined;
   private url = "";
-  private watched: Watched = {};
+  private username = "";
 
   constructor(
     private readonly origin: string,
-    private readonly session: Session,
+    private readonly session: Pick<Session, "headers">,
     private readonly traffic: Traffic,
   ) {}
 
+  /** Goes to a page, and follows it. */
   async open(path: string): Promise<void> {
-    await this.go(path);
-    const { headers } = this.session;
-    const { body, status } = await fetch(`${this.origin}/api/v1/events`, { headers, signal: this.closing.signal });
-    if (status !== 200) throw new Error(`The event stream answered ${status}.`);
-    this.pace.heard(null, this.watched);
-    this.follow(Readable.fromWeb(body as ReadableStream)).catch((error: unknown) => this.failed(error));
-  }
+    this.leave?.();
+    const url = (this.url = this.origin + path);
+    const components = componentsIn(await this.call(path, {}, this.traffic.visits));
+    if (this.isClosed) return;
+    this.username = JSON.parse(/"reader":\{.*?"username":(".*?")/.exec(components)?.[1] ?? '""') as string;
+    const watched = watchedIn(components);
+    const leaving = new AbortController();
+    const { signal } = leaving;
+    const pace = new RefreshPace(async (version) => {
+      const refreshed = await this.refresh(url, version);
+      if (signal.aborted) return;
+      if (refreshed) pace.shows(watchedIn(refreshed));
+      pace.ended();
+    }, this.load);
+    pace.shows(watched);
+    this.leave = () => {
+      leaving.abort();
+      pace.stop();
+    };
 
-  /** Goes to another page. Gives its HTML. */
-  async go(path: string): Promise<string> {
-    this.url = this.origin + path;
-    const html = await this.call(path, {}, this.traffic.visits);
-    this.learn(html.replaceAll('\\"', '"'));
-    return html;
+    const stream = this.origin + streamPath({ page: watched.view?.page, stack: watched.stack });
+    const { body, status } = await fetch(stream, { headers: this.session.headers, signal });
+    if (status !== 200) throw new Error(`The event stream answered ${status}.`);
+    if (!watched.view) pace.heard({ stacks: null });
+    this.follow(Readable.fromWeb(body as ReadableStream), pace).catch((error: unknown) => {
+      if (!signal.aborted) this.failed(error);
+    });
   }
 
   /** Any other call that the page makes. A failure is noted, and gives nothing. */
@@ -85,33 +116,25 @@ export class Tab {
   }
 
   close(): void {
-    this.closing.abort();
-    this.pace.stop();
+    this.isClosed = true;
+    this.leave?.();
   }
 
-  private async follow(stream: Readable): Promise<void> {
+  private async follow(stream: Readable, pace: RefreshPace): Promise<void> {
     for await (const line of createInterface(stream)) {
-      if (!line.startsWith("data:")) continue;
-      const { stacks } = JSON.parse(line.slice("data:".length)) as { stacks: string[] | null };
-      this.pace.heard(stacks, this.watched);
+      if (line.startsWith("data:")) pace.heard(JSON.parse(line.slice("data:".length)) as News);
     }
     throw new Error("The event stream ended.");
   }
 
-  private async refresh(): Promise<void> {
-    const { url } = this;
-    const components = await this.call(`${url}${url.includes("?") ? "&" : "?"}_rsc`, { rsc: "1", referer: url });
-    if (url === this.url) this.learn(components);
-    this.pace.ended();
-  }
-
-  /** Finds what the page has told `<Live>`. */
-  private learn(components: string): void {
-    const props = /\{"shown":\[[^\]]*\]\}|\{"stack":"[^"$]+"\}/.exec(components)?.[0];
-    this.watched = JSON.parse(props ?? "{}") as Watched;
+  private refresh(url: string, version: string | undefined): Promise<string> {
+    const plan = /^\/plans\/\w+$/.exec(new URL(url).pathname)?.[0];
+    if (plan) for (const part of LIVE_OF_PLAN) void this.call(`/api/v1${plan}/${part}`);
+    const shared = version === undefined ? {} : sharedRefresh(version, this.username);
+    return this.call(`${url}${url.includes("?") ? "&" : "?"}_rsc`, { ...shared, rsc: "1", referer: url });
   }
 
   private failed(error: unknown): void {
-    if (!this.closing.signal.aborted) this.traffic.errors.push(`${this.url}: ${messageOf(error)}`);
+    if (!this.isClosed) this.traffic.errors.push(`${this.url}: ${messageOf(error)}`);
   }
 }

@@ -35,6 +35,6 @@ export async function tourFor(tab: Tab, turn: number): Promise<Stop[]> {
 }
 
 export async function visit(tab: Tab, { page, calls = [] }: Stop): Promise<void> {
-  await tab.go(page);
+  await tab.open(page);
   for (const call of calls) await tab.call(call);
 }

@@ -5,21 +5,21 @@ import { ListKeys } from "@/components/shell/list-keys";
 import { Live } from "@/components/ui/live";
 import { Page, PageTitle } from "@/components/ui/page";
 import type { ClusterView } from "@/lib/fleet/stacks";
+import type { View } from "@/lib/live";
 import { ClusterNotices } from "./cluster-notices";
 import { FLEET_PLACES } from "./places";
 
 interface FleetPageProps {
   path: (typeof FLEET_PLACES)[number]["href"];
   clusters: ClusterView[];
-  /** The keys of the stacks that the page names, whose changes should show at once. */
-  shown?: string[];
+  view: View;
   children: ReactNode;
 }
 
-export function FleetPage({ path, clusters, shown, children }: FleetPageProps): ReactNode {
+export function FleetPage({ path, clusters, view, children }: FleetPageProps): ReactNode {
   return (
     <Page>
-      <Live shown={shown} />
+      <Live view={view} />
       <ListKeys />
       <div className="flex flex-col gap-3">
         <PageTitle title="Fleet" />

@@ -10,10 +10,11 @@ import { Badge } from "@/components/ui/badge";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
 import type { StackItem } from "@/lib/fleet/stack-items";
+import type { WithoutMessage } from "@/lib/stack/message";
 import { stackKey, stackPath } from "@/lib/stack/ref";
 import { InventoryList, InventoryRow } from "./inventory-list";
 
-function PlanCell({ stack: { pendingPlan } }: { stack: StackItem }): ReactNode {
+function PlanCell({ stack: { pendingPlan } }: { stack: WithoutMessage<StackItem> }): ReactNode {
   if (!pendingPlan) return null;
   if (!pendingPlan.id || !pendingPlan.summary) return <span className="text-xs text-muted">No readable plan</span>;
   return (
@@ -23,7 +24,7 @@ function PlanCell({ stack: { pendingPlan } }: { stack: StackItem }): ReactNode {
   );
 }
 
-export function StackList({ stacks }: { stacks: StackItem[] }): ReactNode {
+export function StackList({ stacks }: { stacks: WithoutMessage<StackItem>[] }): ReactNode {
   return (
     <InventoryList label="Stacks" titles={["Stack", "State", "Pending plan", "Mode", "Last applied"]}>
       {stacks.map((stack) => (

@@ -18,6 +18,7 @@ function following() {
     },
   );
   const stop = follow(
+    {},
     () => undefined,
     (connected) => said.push(connected),
   );

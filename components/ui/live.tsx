@@ -1,12 +1,13 @@
 "use client";
 
 import { type DefaultOptions, QueryClient, QueryClientProvider, useQueryClient } from "@tanstack/react-query";
-import { createContext, type ReactNode, useContext, useEffect, useEffectEvent, useState } from "react";
-import { follow, type Listener } from "./follow-events";
+import { createContext, type ReactNode, useContext, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { sharedRefresh } from "@/lib/live";
+import { follow } from "./follow-events";
 import { noLoad, RefreshPace, type Watched } from "./refresh-pace";
 import { useRefresh, useRefreshFault } from "./use-refresh";
 
-/** Queries whose key starts with this are fetched again whenever the page is refreshed. */
+/** Queries whose key starts with this are fetched again whenever the page is refreshed. A page with a `view` is only when its data changes. */
 export const LIVE = "live";
 
 const DEFAULTS: DefaultOptions = {
@@ -23,16 +24,24 @@ const NOTICES = {
   slow: "The server is slow to answer, so this page may be out of date. It will catch up by itself.",
 };
 
-const load = noLoad();
-const Listeners = createContext(new Set<Listener>());
-const SetBehind = createContext<(isBehind: boolean) => void>(() => undefined);
+interface Connection {
+  username: string;
+  setConnected(isConnected: boolean): void;
+  setBehind(isBehind: boolean): void;
+}
 
-export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
+const load = noLoad();
+const ConnectionContext = createContext<Connection>({
+  username: "",
+  setConnected: () => undefined,
+  setBehind: () => undefined,
+});
+
+export function LiveProvider({ username, children }: { username: string; children: ReactNode }): ReactNode {
   const [queries] = useState(() => new QueryClient({ defaultOptions: DEFAULTS }));
-  const [listeners] = useState(() => new Set<Listener>());
   const [connected, setConnected] = useState(true);
   const [isBehind, setBehind] = useState(false);
-  useEffect(() => follow((stacks) => listeners.forEach((listener) => listener(stacks)), setConnected), [listeners]);
+  const connection = useMemo(() => ({ username, setConnected, setBehind }), [username]);
 
   const fault = useRefreshFault();
   const { refresh, isRefreshing } = useRefresh();
@@ -48,9 +57,7 @@ export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
 
   return (
     <QueryClientProvider client={queries}>
-      <Listeners value={listeners}>
-        <SetBehind value={setBehind}>{children}</SetBehind>
-      </Listeners>
+      <ConnectionContext value={connection}>{children}</ConnectionContext>
       {notice && (
         <p
           role="status"
@@ -63,31 +70,31 @@ export function LiveProvider({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-/** Refreshes the page when `stack` changes, or when any stack does if none is named. */
+/** Refreshes the page when its `view` or its `stack` changes, or with neither when any stack does. */
 export function Live(watched: Watched): ReactNode {
-  const listeners = useContext(Listeners);
-  const setBehind = useContext(SetBehind);
+  const { username, setConnected, setBehind } = useContext(ConnectionContext);
   const queries = useQueryClient();
-  const { refresh, isRefreshing } = useRefresh();
-  function start(): void {
-    refresh();
+  const { refreshWith, isRefreshing } = useRefresh();
+  const pace = useRef<RefreshPace>(null);
+  const start = useEffectEvent((version: string | undefined): void => {
+    refreshWith(version === undefined ? {} : sharedRefresh(version, username));
     void queries.invalidateQueries({ queryKey: [LIVE] });
-  }
-  const [pace] = useState(() => new RefreshPace(start, load, setBehind));
-  const hear = useEffectEvent<Listener>((stacks) => pace.heard(stacks, watched));
+  });
 
+  const [page, stack] = [watched.view?.page, watched.stack];
   useEffect(() => {
-    const listener: Listener = (stacks) => hear(stacks);
-    listeners.add(listener);
+    const own = (pace.current = new RefreshPace((version) => start(version), load, setBehind));
+    const stop = follow({ page, stack }, (news) => own.heard(news), setConnected);
     return () => {
-      listeners.delete(listener);
-      pace.stop();
+      stop();
+      own.stop();
+      setConnected(true);
     };
-  }, [listeners, pace]);
-
+  }, [page, stack, setConnected, setBehind]);
+  useEffect(() => pace.current?.shows(watched), [watched]);
   useEffect(() => {
-    if (!isRefreshing) pace.ended();
-  }, [isRefreshing, pace]);
+    if (!isRefreshing) pace.current?.ended();
+  }, [isRefreshing]);
 
   return null;
 }

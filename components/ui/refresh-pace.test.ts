@@ -8,12 +8,17 @@ import {
   LONGEST_REST_MS,
   noLoad,
   RefreshPace,
+  type Watched,
 } from "./refresh-pace";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-const change = (pace: RefreshPace, isShown: boolean) => pace.heard([isShown ? "a" : "z"], { shown: ["a", "b"] });
+function hear(pace: RefreshPace, stacks: string[] | null, watched: Watched) {
+  pace.shows(watched);
+  pace.heard({ stacks });
+}
+const change = (pace: RefreshPace, isShown: boolean) => hear(pace, [isShown ? "a" : "z"], { shown: ["a", "b"] });
 
 /** A page whose refreshes take `tookMs`, or never end. `starts` is in milliseconds from now. */
 function openPage(tookMs: number | null = 10, load = noLoad()) {
@@ -96,7 +101,7 @@ test("the next page goes on with the rest, and a quick answer starts no new one"
 
 test("a page about one stack takes no such rest", () => {
   const { pace, starts, isBehind } = openPage(10, overload());
-  pace.heard(["a"], { stack: "a" });
+  hear(pace, ["a"], { stack: "a" });
   expect(isBehind()).toBe(false);
   vi.runAllTimers();
   expect(starts).toEqual([0]);
@@ -141,8 +146,49 @@ test("a page that has closed is refreshed no more", () => {
 test("a page about one stack ignores the others, but not news that names none", () => {
   const { pace, starts } = openPage();
   for (const stacks of [["z"], ["z", "a"], ["z"], null]) {
-    pace.heard(stacks, { stack: "a" });
+    hear(pace, stacks, { stack: "a" });
     vi.advanceTimersByTime(1000);
   }
   expect(starts).toEqual([1000, 3000]);
+});
+
+/** A list at version `a`. A refresh takes 100 ms, and shows the version that it asked for. */
+function openList() {
+  const asked: (string | undefined)[] = [];
+  const setBehind = vi.fn();
+  const show = (version: string) => pace.shows({ view: { page: "/", version } });
+  const pace = new RefreshPace(
+    (version) => {
+      asked.push(version);
+      setTimeout(() => (show(version ?? "a"), pace.ended()), 100);
+    },
+    noLoad(),
+    setBehind,
+  );
+  show("a");
+  return { pace, asked, isBehind: () => setBehind.mock.lastCall?.[0] };
+}
+
+test.each([
+  { when: "the version that it shows", told: ["a", "a"], asked: [] },
+  { when: "a new version, and again", told: ["b", "b"], asked: ["b"] },
+  { when: "a change that is undone during its refresh", told: ["b", "a"], asked: ["b", "a"] },
+  { when: "several versions during a refresh", told: ["b", "c", "d"], asked: ["b", "d"] },
+  { when: "a version, and that anything may have changed", told: ["b", null, "c"], asked: ["b", undefined] },
+])("a list that is told $when asks for $asked", ({ told, asked }) => {
+  const list = openList();
+  for (const version of told) {
+    list.pace.heard(version === null ? { stacks: null } : { stacks: [], version });
+    vi.advanceTimersByTime(10);
+  }
+  vi.runAllTimers();
+  expect(list.asked).toEqual(asked);
+});
+
+test("a list is behind for as long as the server says so", () => {
+  const { pace, isBehind } = openList();
+  pace.heard({ stacks: [], isBehind: true });
+  expect(isBehind()).toBe(true);
+  pace.heard({ stacks: [], version: "a" });
+  expect(isBehind()).toBe(false);
 });

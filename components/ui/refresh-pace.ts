@@ -1,3 +1,5 @@
+import type { News, View } from "@/lib/live";
+
 export const GAP_MS = 400;
 /** A page may refresh this often in a row. In a large fleet something always changes, and it then slows to `BUSY_GAP_MS`. */
 export const BURST = 12;
@@ -23,8 +25,10 @@ export const noLoad = (): Load => ({ lastTookMs: 0, lastEndedAt: 0, restsUntil: 
 export interface Watched {
   /** The one stack that the page is about. Changes to others are ignored. */
   stack?: string;
-  /** The stacks that a list shows. A change to one of them never waits its turn. */
+  /** The stacks that the page shows. A change to one of them never waits its turn. */
   shown?: string[];
+  /** From `readView`. The server then says when the page has changed. */
+  view?: View;
 }
 
 /** Decides when an open page is rendered again, so that many tabs on a busy fleet can't swamp the server. */
@@ -34,26 +38,42 @@ export class RefreshPace {
   private nextAt = 0;
   /** Each refresh that waited its turn puts this off by one busy gap. */
   private restedAt = 0;
-  private isAboutOneStack = false;
+  private watched: Watched = {};
+  /** The version that the server last named. */
+  private version: string | undefined;
+  /** Something has changed that no version stands for. */
+  private isUnsure = false;
+  private isServerBehind = false;
+  /** A change waits out a long rest. */
+  private waitsLong = false;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   /**
-   * The caller says `ended` when what `start` began is on the screen. `setBehind` learns when a change has to wait for
-   * longer than a busy fleet makes it.
+   * The caller says `ended` when what `start` began is on the screen. `start` gets the version to ask for, if one is
+   * known. `setBehind` learns when a change has to wait for longer than a busy fleet makes it.
    */
   constructor(
-    private readonly start: () => void,
+    private readonly start: (version: string | undefined) => void,
     private readonly load: Load = noLoad(),
     private readonly setBehind: (isBehind: boolean) => void = () => undefined,
   ) {}
 
-  /** `stacks` is null when anything may have changed. */
-  heard(stacks: string[] | null, { stack, shown = [] }: Watched): void {
+  /** What is on the screen now. */
+  shows(watched: Watched): void {
+    this.watched = watched;
+  }
+
+  heard({ stacks, version, isBehind = false }: News): void {
+    const { stack, shown = [] } = this.watched;
     const isShown = stacks?.some((key) => key === stack || shown.includes(key)) ?? false;
-    if (stack !== undefined && stacks !== null && !isShown) return;
-    this.wanted = isShown ? "soon" : (this.wanted ?? "in-turn");
-    this.isAboutOneStack = stack !== undefined;
-    if (this.restMs() > BUSY_GAP_MS) this.setBehind(true);
+    if (stacks === null || isShown || (stack === undefined && stacks.length > 0)) {
+      this.isUnsure = true;
+      this.wanted = isShown ? "soon" : (this.wanted ?? "in-turn");
+    }
+    // The server sets the pace of versions. One that is on the screen counts too: a refresh may be about to replace it.
+    if (version !== undefined) [this.version, this.wanted] = [version, "soon"];
+    this.isServerBehind = isBehind;
+    if (this.startedAt === null || this.isBehind()) this.setBehind(this.isBehind());
     this.schedule();
   }
 
@@ -68,19 +88,30 @@ export class RefreshPace {
     this.load.lastEndedAt = performance.now();
     if (slowMs > SLOW_MS) this.load.restsUntil = performance.now() + Math.min(slowMs ** 2 / SLOW_MS, LONGEST_REST_MS);
     this.startedAt = null;
-    this.setBehind(this.wanted !== null && this.restMs() > BUSY_GAP_MS);
+    this.setBehind(this.isBehind());
     this.schedule();
   }
 
   stop(): void {
     clearTimeout(this.timer);
     this.wanted = this.startedAt = null;
+    this.isUnsure = this.isServerBehind = false;
     this.setBehind(false);
+  }
+
+  private isOutdated(): boolean {
+    return this.isUnsure || (this.version !== undefined && this.version !== this.watched.view?.version);
+  }
+
+  private isBehind(): boolean {
+    const isWaiting = this.wanted !== null && this.isOutdated();
+    this.waitsLong = isWaiting && (this.waitsLong || this.restMs() > BUSY_GAP_MS);
+    return this.isServerBehind || this.waitsLong;
   }
 
   /** People decide on the page of a plan or a stack, and it seldom changes, so it takes no such rest. */
   private restMs(): number {
-    return this.isAboutOneStack ? 0 : this.load.restsUntil - performance.now();
+    return this.watched.stack !== undefined ? 0 : this.load.restsUntil - performance.now();
   }
 
   private schedule(): void {
@@ -93,10 +124,13 @@ export class RefreshPace {
   }
 
   private begin(): void {
+    if (!this.isOutdated()) return void (this.wanted = null);
+    const version = this.isUnsure ? undefined : this.version;
+    this.isUnsure = this.waitsLong = false;
     this.startedAt = performance.now();
     if (this.wanted === "in-turn") this.restedAt = Math.max(this.restedAt, this.startedAt) + BUSY_GAP_MS;
     this.wanted = null;
     this.timer = setTimeout(() => this.ended(), GIVE_UP_MS);
-    this.start();
+    this.start(version);
   }
 }

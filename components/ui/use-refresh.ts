@@ -9,6 +9,8 @@ import { readFlight } from "./flight";
 /** `held`: the answer would replace the page, as the session has ended or the server is of another release. */
 export type RefreshFault = "failed" | "held" | null;
 
+type ExtraHeaders = Record<string, string>;
+
 const ANSWER_MS = 60_000;
 /** The router asks at once, or has dropped the refresh for a navigation. */
 const HAND_OVER_MS = 5000;
@@ -26,9 +28,9 @@ function pageOf(address: string): string {
   return `${url.pathname}?${url.searchParams}`;
 }
 
-async function fetchPage(): Promise<Response | NonNullable<RefreshFault>> {
+async function fetchPage(headers: ExtraHeaders): Promise<Response | NonNullable<RefreshFault>> {
   const url = `${location.origin}${location.pathname}${location.search}${location.search ? "&" : "?"}_rsc`;
-  const response = await fetch(url, { headers: { rsc: "1" }, signal: AbortSignal.timeout(ANSWER_MS) });
+  const response = await fetch(url, { headers: { ...headers, rsc: "1" }, signal: AbortSignal.timeout(ANSWER_MS) });
   if (!response.ok || !response.headers.get("content-type")?.startsWith("text/x-component")) return "failed";
   const flight = readFlight(new Uint8Array(await response.clone().arrayBuffer()));
   if (flight.digests.some((digest) => !digest.startsWith("NEXT_"))) return "failed";
@@ -56,9 +58,9 @@ function handOver(page: string, response: Response): void {
 }
 
 /** Gives whether the router has something new to show. */
-async function prepare(): Promise<boolean> {
+async function prepare(headers: ExtraHeaders = {}): Promise<boolean> {
   const [number, page] = [++begun, pageOf(location.href)];
-  const answer = await fetchPage().catch(() => "failed" as const);
+  const answer = await fetchPage(headers).catch(() => "failed" as const);
   // An answer that was overtaken must not take the page back in time.
   if (number < ended) return false;
   if (page !== pageOf(location.href)) return prepare();
@@ -70,18 +72,22 @@ async function prepare(): Promise<boolean> {
 }
 
 /** Renders the page again on the server. If that fails, the page stays as it is. */
-export function useRefresh(): { refresh(): void; isRefreshing: boolean } {
+export function useRefresh(): { refresh(): void; refreshWith(headers: ExtraHeaders): void; isRefreshing: boolean } {
   const router = useRouter();
   const [fetching, setFetching] = useState(0);
   const [isShowing, startShowing] = useTransition();
-  const refresh = useCallback(() => {
-    setFetching((count) => count + 1);
-    void prepare().then((isReady) => {
-      if (isReady) startShowing(() => router.refresh());
-      setFetching((count) => count - 1);
-    });
-  }, [router]);
-  return { refresh, isRefreshing: fetching > 0 || isShowing };
+  const refreshWith = useCallback(
+    (headers: ExtraHeaders) => {
+      setFetching((count) => count + 1);
+      void prepare(headers).then((isReady) => {
+        if (isReady) startShowing(() => router.refresh());
+        setFetching((count) => count - 1);
+      });
+    },
+    [router],
+  );
+  const refresh = useCallback(() => refreshWith({}), [refreshWith]);
+  return { refresh, refreshWith, isRefreshing: fetching > 0 || isShowing };
 }
 
 function watch(watcher: () => void): () => void {

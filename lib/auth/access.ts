@@ -5,6 +5,7 @@ import type { Question, Resource } from "@/lib/cluster/reviews";
 import { fail } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
 import { runnerName } from "@/lib/stack/trouble/lock";
+import { AccessRecord } from "./access-record";
 import { type Asker, Reviewer } from "./reviewer";
 import type { User } from "@/lib/user";
 
@@ -13,12 +14,26 @@ type Verb = "get" | "approve";
 const LOGS: Resource = { group: "", resource: "pods", subresource: "log" };
 const READ_METRICS = { verb: "get", about: { path: "/metrics" } };
 
+/** One cluster's RBAC, for one user. */
+interface Rights {
+  has(question: Question): Promise<boolean>;
+  namesAllowed(scope: Question, names: string[]): Promise<Set<string>>;
+}
+
+/** What is read of a user directly is not in the record, and would reach other readers. */
+const UNREADABLE: ProxyHandler<User> = {
+  get(_, field) {
+    throw new Error(`A shared computation read the user's ${String(field)}. Ask through Access.personal.`);
+  },
+};
+
 export const NO_STACK = fail("not-found", "There is no such stack, or it is not yours to see.");
 
 /** Kubernetes RBAC, asked for the user. We keep no rules of our own about who may see or approve. */
 export class Access {
   private readonly reviewers = new Map<string, Reviewer>();
   private readonly askers = new WeakMap<User, Asker>();
+  private readonly standIns = new WeakMap<User, { user: User; record: AccessRecord }>();
 
   constructor(fleet: Fleet, log: Logger) {
     for (const [name, cluster] of fleet.clusters) this.reviewers.set(name, new Reviewer(cluster, log));
@@ -68,21 +83,20 @@ export class Access {
     stackOf: (item: T) => StackRef,
     about?: Resource,
   ): Promise<T[]> {
-    const asker = this.askerOf(user);
     const shown = new Uint8Array(items.length);
     const refs = items.map(stackOf);
     const show = (runs: Run[]): void => runs.forEach(({ start, end }) => shown.fill(1, start, end));
 
     // Most people have their rights for a cluster or a namespace, and then one answer covers all that is in it.
     await eachGroup(runsOf(refs), "cluster", async (cluster, inCluster) => {
-      const reviewer = this.reviewers.get(cluster);
-      if (!reviewer) return;
-      if (await reviewer.ask(asker, { verb, about })) return show(inCluster);
+      const rights = this.rightsOf(user, cluster);
+      if (!rights) return;
+      if (await rights.has({ verb, about })) return show(inCluster);
       await eachGroup(inCluster, "namespace", async (namespace, runs) => {
-        if (await reviewer.ask(asker, { verb, about, namespace })) return show(runs);
+        if (await rights.has({ verb, about, namespace })) return show(runs);
         const names: string[] = [];
         for (const { start, end } of runs) for (const { name } of refs.slice(start, end)) names.push(name);
-        const allowed = await reviewer.namesAllowed(asker, { verb, about, namespace }, names);
+        const allowed = await rights.namesAllowed({ verb, about, namespace }, names);
         if (allowed.size === 0) return;
         for (const { start, end } of runs) {
           refs.slice(start, end).forEach(({ name }, at) => (shown[start + at] = Number(allowed.has(name))));
@@ -90,6 +104,21 @@ export class Access {
       });
     });
     return items.filter((_, index) => shown[index]);
+  }
+
+  /** Runs `work` for a stand-in that tells it nothing about the user but what it asks here, and keeps the answers. */
+  async recorded<T>(user: User, work: (user: User) => Promise<T>): Promise<{ value: T; record: AccessRecord }> {
+    const [standIn, record] = [new Proxy({} as User, UNREADABLE), new AccessRecord()];
+    this.standIns.set(standIn, { user, record });
+    return { value: await work(standIn), record };
+  }
+
+  /** What depends on who the user is, as plain data. The less it tells, the more readers share a `recorded` result. */
+  personal<T>(user: User, ask: (user: User) => T): T {
+    const standIn = this.standIns.get(user);
+    const answer = ask(standIn?.user ?? user);
+    standIn?.record.note("personal", answer, ask);
+    return answer;
   }
 
   /** Why the cluster's last access review got no answer, if it got none. */
@@ -108,7 +137,28 @@ export class Access {
   }
 
   private async ask(user: User, cluster: string, question: Question): Promise<boolean> {
-    return this.reviewers.get(cluster)?.ask(this.askerOf(user), question) ?? false;
+    return this.rightsOf(user, cluster)?.has(question) ?? false;
+  }
+
+  private rightsOf(given: User, cluster: string): Rights | undefined {
+    const reviewer = this.reviewers.get(cluster);
+    if (!reviewer) return undefined;
+    const { user = given, record } = this.standIns.get(given) ?? {};
+    return {
+      has: async (question) => {
+        const ask = (anyone: User): boolean | Promise<boolean> => reviewer.ask(this.askerOf(anyone), question);
+        const isAllowed = await ask(user);
+        record?.note(isAllowed ? "granted" : "refused", isAllowed, ask, JSON.stringify([cluster, question]));
+        return isAllowed;
+      },
+      namesAllowed: async (scope, names) => {
+        const ask = async (anyone: User): Promise<string[]> =>
+          [...(await reviewer.namesAllowed(this.askerOf(anyone), scope, names))].sort();
+        const allowed = await ask(user);
+        record?.note(allowed.length > 0 ? "granted" : "refused", allowed, ask);
+        return new Set(allowed);
+      },
+    };
   }
 }
 

@@ -10,6 +10,7 @@ import { groupBy } from "@/lib/group-by";
 import { isInProgress } from "@/lib/rules/approval";
 import { identify, isSamePerson } from "@/lib/rules/identity";
 import type { InboxQuery } from "@/lib/stack/inbox-query";
+import { withoutMessage } from "@/lib/stack/message";
 import { namespacesOf, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
 import { isTrouble } from "@/lib/stack/state";
@@ -18,7 +19,7 @@ import type { PlanRecord } from "@/lib/archive/store";
 import { type StackItem, toItems, type StackItemsDeps } from "./stack-items";
 import type { ClusterView, Stacks } from "./stacks";
 import { awaitsSync } from "@/lib/approval/awaits-sync";
-import type { Briefs } from "./briefs";
+import type { Brief, Briefs } from "./briefs";
 import { byChange, byUrgency, inboxMatcher, type WaitingItem, wouldCount } from "./triage";
 
 /** A stack's applies that nobody approved, and nobody has acknowledged. */
@@ -95,6 +96,22 @@ function filtered(all: Sections, query: InboxQuery): Sections {
   };
 }
 
+type Voter = Parameters<typeof identify>[0];
+
+/** By stack: the plans that the reader has voted for, and those for which no rule would count their vote. */
+function standingOf(
+  reader: User,
+  plans: { key: string; voters: Voter[]; brief: Brief | null }[],
+  config: Rulebook["config"],
+): { voted: string[]; uncounted: string[] } {
+  const me = identify(reader, config);
+  const isMe = (voter: Voter): boolean => isSamePerson(me, identify(voter, config));
+  return {
+    voted: plans.filter(({ voters }) => voters.some(isMe)).map(({ key }) => key),
+    uncounted: plans.filter(({ brief }) => !wouldCount(me, brief)).map(({ key }) => key),
+  };
+}
+
 /** What needs this user, most pressing first. */
 export async function inboxOf(
   deps: InboxDeps,
@@ -117,12 +134,19 @@ export async function inboxOf(
     ...{ waiting: [], underWay: [], attention: [], rejected: [] },
     unapproved: await unapprovedOf(deps, user),
   };
-  const me = identify(user, deps.rules.config);
   const awaiting = concerning.filter(({ phase }) => phase === "awaiting-approval");
   const approvable = new Set((await deps.access.allowed(user, "approve", awaiting, (stack) => stack)).map(stackKey));
   const unguarded = new Set(concerning.filter((stack) => awaitsGuard(deps, stack)).map(stackKey));
   const items = await toItems(deps, concerning);
   const votes = await deps.rules.store.openVotes(items.flatMap(({ pendingPlan }) => pendingPlan?.id ?? []));
+  const briefOf = (item: StackItem): Brief | null =>
+    item.pendingPlan?.id ? deps.briefs.of(item, item.pendingPlan.id) : null;
+  const votersOf = (item: StackItem): Voter[] => (votes.get(item.pendingPlan?.id ?? "") ?? []).map((vote) => vote.user);
+  const plans = items.flatMap((item) =>
+    item.pendingPlan?.id ? { key: stackKey(item), voters: votersOf(item), brief: briefOf(item) } : [],
+  );
+  const mine = deps.access.personal(user, (reader) => standingOf(reader, plans, deps.rules.config));
+  const [voted, uncounted] = [new Set(mine.voted), new Set(mine.uncounted)];
   for (const item of items) {
     const { approval, pendingPlan, state } = item;
     const isArmedNow = armed.has(stackKey(item));
@@ -130,13 +154,13 @@ export async function inboxOf(
     const isWaiting = state === "awaiting-approval" || state === "rejected";
     const isReleasing = approval?.hasEnded === true && approval.release.state !== "declined" && !approval.release.note;
     if (isWaiting) {
-      const voters = (votes.get(pendingPlan?.id ?? "") ?? []).map((vote) => vote.user);
-      const hasMyVote = voters.some((voter) => isSamePerson(me, identify(voter, deps.rules.config)));
+      const voters = votersOf(item).map(({ name }) => name);
+      const hasMyVote = voted.has(stackKey(item));
       const needsGuard = unguarded.has(stackKey(item));
-      const brief = pendingPlan?.id ? deps.briefs.of(item, pendingPlan.id) : null;
       const isOpen = Boolean(pendingPlan?.id) && !pendingPlan?.stale && !pendingPlan?.rejection && !needsGuard;
-      const isForMe = isOpen && item.live && !hasMyVote && approvable.has(stackKey(item)) && wouldCount(me, brief);
-      const waiting = { ...item, voters: voters.map(({ name }) => name), hasMyVote, isForMe, needsGuard, brief };
+      const isForMe =
+        isOpen && item.live && !hasMyVote && approvable.has(stackKey(item)) && !uncounted.has(stackKey(item));
+      const waiting = { ...withoutMessage(item), voters, hasMyVote, isForMe, needsGuard, brief: briefOf(item) };
       (state === "rejected" ? inbox.rejected : inbox.waiting).push(waiting);
     }
     if (isUnderWay || isReleasing) inbox.underWay.push(item);

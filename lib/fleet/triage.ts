@@ -4,11 +4,12 @@ import { type Identity, isAuthor } from "@/lib/rules/identity";
 import { isInAny } from "@/lib/rules/quorum";
 import { placeMatcher } from "@/lib/stack/filter";
 import type { InboxQuery } from "@/lib/stack/inbox-query";
+import type { WithoutMessage } from "@/lib/stack/message";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Brief } from "./briefs";
 import type { StackItem } from "./stack-items";
 
-export interface WaitingItem extends StackItem {
+export interface WaitingItem extends WithoutMessage<StackItem> {
   /** Who has voted for its plan. Only the plan's page checks whether each vote still counts. */
   voters: string[];
   hasMyVote: boolean;

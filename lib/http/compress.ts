@@ -6,6 +6,12 @@ const BATCH_BYTES = 256 * 1024;
 
 const middleware = compression({ flush: constants.Z_SYNC_FLUSH, chunkSize: 32 * 1024 });
 
+/** `compress` takes all but gzip out of the joined header, so this reads the lines as they came. */
+export function accepts({ headersDistinct }: IncomingMessage, encoding: "gzip" | "br"): boolean {
+  const entries = headersDistinct["accept-encoding"]?.join().toLowerCase().replaceAll(" ", "").split(",") ?? [];
+  return entries.some((entry) => entry.split(";")[0] === encoding && !/;q=0(\.0*)?$/.test(entry));
+}
+
 /** Joins what is written in one turn of the event loop into one write. */
 function batchWrites(response: ServerResponse): void {
   const [write, end] = [response.write.bind(response), response.end.bind(response)];
@@ -36,8 +42,7 @@ function batchWrites(response: ServerResponse): void {
  */
 export function compress(request: IncomingMessage, response: ServerResponse): void {
   // The library prefers Brotli, which takes more memory and gets none of the options above.
-  const accepted = request.headers["accept-encoding"]?.split(",") ?? [];
-  request.headers["accept-encoding"] = accepted.filter((one) => /^\s*gzip\b/i.test(one)).join();
+  request.headers["accept-encoding"] = accepts(request, "gzip") ? "gzip" : "";
   middleware(request, response, () => undefined);
   // Every write is flushed. Next.js would ask for it again after each piece.
   Reflect.deleteProperty(response, "flush");

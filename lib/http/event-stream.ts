@@ -1,81 +1,139 @@
 import type { ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import type { Access } from "@/lib/auth/access";
+import type { AccessRecord } from "@/lib/auth/access-record";
+import type { News } from "@/lib/live";
 import type { User } from "@/lib/user";
 import type { Outcome } from "@/lib/outcome";
 import { WorkQueue } from "@/lib/queue/work-queue";
-import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { refOfKey, type StackRef, stackKey } from "@/lib/stack/ref";
+import { SharedRenders } from "./shared-renders";
+import { type Following, Views } from "./views";
 import { WatchedStream } from "./watched-stream";
 
 interface Reader {
   user: User;
   stream: WatchedStream;
+  tell(news: News): void;
+  /** The list that its tab shows. */
+  page: string | null;
+  following?: Following;
+  /** The stack that its tab is about, and the rights that the reader had to it. */
+  stack: StackRef | null;
+  rights?: AccessRecord;
 }
 
 const BATCH_MS = 10;
 
-/** Tells open pages which stacks changed. It sends only names, and only those that the reader may see. */
+/** Tells open pages which stacks changed, of those that the reader may see. A list is told its version instead. */
 export class EventStream {
+  readonly views: Views;
+  readonly renders: SharedRenders;
   private readonly readers = new Set<Reader>();
   /** By cluster, so that one that is slow to answer holds up no other's news. */
   private readonly changed = new Map<string, Map<string, StackRef>>();
+  private readonly report = (err: unknown): void => this.log.error({ err }, "an event was not sent");
   private readonly batches = new WorkQueue<string>({
     run: (cluster) => this.flush(cluster),
-    onError: (err) => this.log.error({ err }, "an event was not sent"),
+    onError: this.report,
   }).start();
 
   constructor(
-    private readonly access: Pick<Access, "visible">,
+    private readonly access: Pick<Access, "visible" | "allows" | "recorded">,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.views = new Views(access, log);
+    this.renders = new SharedRenders(this.views);
+  }
 
   get size(): number {
     return this.readers.size;
   }
 
   /** `admitAgain` is asked every few seconds, so that the stream ends with the session and follows its groups. */
-  open(user: User, response: ServerResponse, admitAgain: () => Promise<Outcome<User>>): void {
+  open(
+    user: User,
+    response: ServerResponse,
+    admitAgain: () => Promise<Outcome<User>>,
+    query = new URLSearchParams(),
+  ): void {
     if (response.destroyed) return;
+    const stack = query.get("stack");
     const reader: Reader = {
-      user,
+      ...{ user, page: query.get("page"), stack: stack ? refOfKey(stack) : null },
+      tell: (news) => reader.stream.send(news),
       stream: new WatchedStream(response, async () => this.renew(reader, await admitAgain())),
     };
     this.readers.add(reader);
-    response.on("close", () => this.readers.delete(reader));
+    response.on("close", () => {
+      this.readers.delete(reader);
+      reader.following?.stop();
+    });
+    if (reader.page !== null) this.announce(reader, null);
+    this.noteRights(reader).catch(this.report);
   }
 
   /** `null` is any stack. */
   stackChanged(ref: StackRef | null): void {
     if (ref === null) return this.anythingChanged();
+    this.views.noteChange();
     if (this.readers.size === 0) return;
     this.changed.set(ref.cluster, (this.changed.get(ref.cluster) ?? new Map()).set(stackKey(ref), ref));
     this.batches.addAfter(BATCH_MS, ref.cluster);
   }
 
   anythingChanged(): void {
-    for (const { stream } of this.readers) stream.send({ stacks: null });
+    this.views.noteChange();
+    for (const reader of this.readers) this.announce(reader, null);
   }
 
   close(): void {
     void this.batches.stop();
+    void this.views.stop();
     for (const { stream } of this.readers) stream.end();
   }
 
   private renew(reader: Reader, admitted: Outcome<User>): boolean {
     if (!admitted.ok) return false;
-    if (admitted.value.groups.join("\n") !== reader.user.groups.join("\n")) reader.stream.send({ stacks: null });
+    const hasOtherGroups = admitted.value.groups.join("\n") !== reader.user.groups.join("\n");
     reader.user = admitted.value;
+    this.checkRights(reader, hasOtherGroups).catch(this.report);
     return true;
+  }
+
+  /** Losing a right makes no event, and must not wait for its turn among the lists. */
+  private async checkRights(reader: Reader, hasOtherGroups: boolean): Promise<void> {
+    const record = reader.following?.record() ?? reader.rights;
+    if (!hasOtherGroups && (!record || (await record.grantsHoldFor(reader.user)))) return reader.following?.remind();
+    reader.tell({ stacks: null });
+    reader.following?.changed();
+    await this.noteRights(reader);
+  }
+
+  private async noteRights(reader: Reader): Promise<void> {
+    const { user, stack } = reader;
+    if (!stack) return;
+    const ask = async (asker: User): Promise<boolean> =>
+      (await this.access.allows(asker, "get", stack)) && this.access.allows(asker, "approve", stack);
+    reader.rights = (await this.access.recorded(user, ask)).record;
+  }
+
+  private announce(reader: Reader, stacks: string[] | null): void {
+    if (!this.readers.has(reader)) return;
+    if (reader.page !== null) reader.following ??= this.views.follow(reader.page, reader);
+    if (reader.following) reader.following.changed();
+    else reader.tell({ stacks });
   }
 
   private flush(cluster: string): void {
     const refs = [...(this.changed.get(cluster)?.values() ?? [])];
     this.changed.delete(cluster);
-    for (const { user, stream } of this.readers) {
+    for (const reader of this.readers) {
+      const only = reader.stack && stackKey(reader.stack);
       this.access
-        .visible(user, refs, (ref) => ref)
-        .then((visible) => visible.length > 0 && stream.send({ stacks: visible.map(stackKey) }))
-        .catch((error: unknown) => this.log.error({ err: error }, "an event was not sent"));
+        .visible(reader.user, only === null ? refs : refs.filter((ref) => stackKey(ref) === only), (ref) => ref)
+        .then((visible) => visible.length > 0 && this.announce(reader, visible.map(stackKey)))
+        .catch(this.report);
     }
   }
 }

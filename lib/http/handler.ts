@@ -18,9 +18,8 @@ import { openMetrics } from "./open-metrics";
 import { RenderQueue } from "./render-queue";
 import { setSecurityHeaders } from "./security-headers";
 import { redirect, sendProblem, sendText } from "./send";
+import type { WebApp } from "./shared-renders";
 import { isRead, Throttle } from "./throttle";
-
-type WebApp = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 interface HandlerDeps {
   url: string;
@@ -39,6 +38,8 @@ interface Call {
   url: URL;
   request: IncomingMessage;
   response: ServerResponse;
+  /** Set once the caller is known. */
+  user?: User;
 }
 
 const API = "/api/v1/";
@@ -67,12 +68,12 @@ export const ENDPOINTS: Record<string, (call: Call) => void | Promise<void>> = {
     sendText(response, 200, await (isTrusted ? metrics.metrics() : openMetrics(metrics)), metrics.contentType);
   },
 
-  [EVENTS]: async ({ services, throttle, request, response }) => {
+  [EVENTS]: async ({ services, throttle, url, request, response }) => {
     const user = await throttle.identify(request);
     if (!user.ok) return sendProblem(response, user.problem);
     const refused = throttle.hold("streamsPerUser", user.value, response);
     if (refused) return sendProblem(response, refused.problem);
-    services.events.open(user.value, response, () => throttle.identify(request));
+    services.events.open(user.value, response, () => throttle.identify(request), url.searchParams);
   },
 
   [LOCAL_SIGN_IN_PATH]: ({ services: { gate }, url, response }) => {
@@ -116,6 +117,7 @@ async function letIn(call: Call): Promise<boolean> {
   const user = await throttle.identify(request);
   if (user.ok) {
     noteCaller(user.value.username);
+    call.user = user.value;
     const refused = !isOpen && overTheLimit(call, user.value);
     return refused ? refuse(refused.problem) : true;
   }
@@ -139,12 +141,14 @@ async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue):
   }
   pinOrigin(request, services.url);
 
-  if (!PROBES.includes(url.pathname) && !(await letIn({ ...call, url }))) return;
+  const whole: Call = { ...call, url };
+  if (!PROBES.includes(url.pathname) && !(await letIn(whole))) return;
   const endpoint = ENDPOINTS[url.pathname];
-  if (endpoint) return endpoint({ ...call, url });
+  if (endpoint) return endpoint(whole);
   if (!isRead(request)) response.once("finish", () => pages.expectRefresh(request));
-  compress(request, response);
   const isPage = !url.pathname.startsWith(API) && !OPEN_PATHS.test(url.pathname);
+  if (isPage && whole.user && (await services.events.renders.answer(app, whole.user, url, response))) return;
+  compress(request, response);
   return isPage ? pages.render(response, () => app(request, response)) : app(request, response);
 }
 

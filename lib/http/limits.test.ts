@@ -26,7 +26,7 @@ async function start(given: Partial<Limits> = {}) {
   const services = {
     ...{ limits, url: "https://countersign.example.com", log: pino({ enabled: false }), whyNotReady: () => null },
     gate: { admit, signIn: { kind: "sso" } },
-    events: { open: (_user, response) => response.writeHead(200).flushHeaders() },
+    events: { open: (_user, response) => response.writeHead(200).flushHeaders(), renders: { answer: () => false } },
   } as unknown as Services;
   const server = createHttpServer(
     limits,

@@ -1,9 +1,9 @@
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { pageUser } from "@/app/_lib/page";
 import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { clusterChoice, namespaceChoice } from "@/components/fleet/choices";
 import { Filters } from "@/components/fleet/filters";
 import { FleetPage } from "@/components/fleet/fleet-page";
@@ -14,7 +14,6 @@ import { FocusBar } from "@/components/fleet/graph/node-parts";
 import { Notice } from "@/components/ui/notice";
 import { Empty } from "@/components/ui/page";
 import { graphQuery } from "@/lib/workspace/graph/view";
-import { stackKey } from "@/lib/stack/ref";
 
 export const metadata: Metadata = { title: "Graph" };
 
@@ -26,15 +25,18 @@ const SHOW: [string, string][] = [
 
 export default async function GraphPage(props: QueryProps): Promise<ReactNode> {
   const { query } = await readPageQuery(PATH, graphQuery, props);
-  const { view, namespaces } = await server().fleet.overview.graph(await pageUser(), query);
-  const clusters = server().stacks.clusters();
+  const read = await readView(PATH, props, async (user) => ({
+    ...(await server().fleet.overview.graph(user, query)),
+    clusters: server().stacks.clusters(),
+  }));
+  const { view, namespaces, clusters } = read.data;
   const everything = (
     <Link href={`${PATH}?show=all`} className="link">
       Show all stacks
     </Link>
   );
   return (
-    <FleetPage path={PATH} clusters={clusters} shown={view?.nodes.filter(({ role }) => role === "stack").map(stackKey)}>
+    <FleetPage path={PATH} clusters={clusters} view={read.view}>
       {view?.focus ? (
         <FocusBar node={view.focus} />
       ) : (

@@ -1,8 +1,8 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { pageUser } from "@/app/_lib/page";
 import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { namespaceChoice } from "@/components/fleet/choices";
 import { Filters } from "@/components/fleet/filters";
 import { FleetPage } from "@/components/fleet/fleet-page";
@@ -10,7 +10,6 @@ import { NoStacks } from "@/components/fleet/no-stacks";
 import { RevisionMatrix } from "@/components/fleet/revision-matrix";
 import { Pager } from "@/components/ui/pager";
 import { matrixQuery } from "@/lib/stack/matrix";
-import { stackKey } from "@/lib/stack/ref";
 
 export const metadata: Metadata = { title: "Revisions" };
 
@@ -22,14 +21,13 @@ const SHOW: [string, string][] = [
 
 export default async function RevisionsPage(props: QueryProps): Promise<ReactNode> {
   const { query, isFiltered, hrefWith } = await readPageQuery(PATH, matrixQuery, props);
-  const matrix = await server().fleet.overview.matrix(await pageUser(), query);
-  const clusters = server().stacks.clusters();
+  const { data, view } = await readView(PATH, props, async (user) => ({
+    matrix: await server().fleet.overview.matrix(user, query),
+    clusters: server().stacks.clusters(),
+  }));
+  const { matrix, clusters } = data;
   return (
-    <FleetPage
-      path={PATH}
-      clusters={clusters}
-      shown={matrix.items.flatMap((row) => row.cells.map(({ cluster }) => stackKey({ ...row, cluster })))}
-    >
+    <FleetPage path={PATH} clusters={clusters} view={view}>
       <Filters
         choices={[
           namespaceChoice(matrix.namespaces),

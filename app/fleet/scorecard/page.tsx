@@ -1,8 +1,8 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { pageUser } from "@/app/_lib/page";
 import { type QueryProps, readPageQuery } from "@/app/_lib/page-query";
 import { server } from "@/app/_lib/server";
+import { readView } from "@/app/_lib/view";
 import { type Choice, clusterChoice, namespaceChoice } from "@/components/fleet/choices";
 import { Filters } from "@/components/fleet/filters";
 import { FleetPage } from "@/components/fleet/fleet-page";
@@ -41,14 +41,17 @@ const CHOICES: Choice[] = [
 
 export default async function ScorecardPage(props: QueryProps): Promise<ReactNode> {
   const { query, isFiltered, hrefWith } = await readPageQuery(PATH, scoreQuery, props);
-  const card = await server().fleet.scorecards.ofFleet(await pageUser(), query);
-  const clusters = server().stacks.clusters();
+  const { data, view } = await readView(PATH, props, async (user) => ({
+    card: await server().fleet.scorecards.ofFleet(user, query),
+    clusters: server().stacks.clusters(),
+  }));
+  const { card, clusters } = data;
   const nothing = <NoStacks unfiltered={isFiltered ? PATH : null} />;
   const workspaces = card.listedWorkspaces;
   const totalText =
     counted(card.page.total - workspaces, "stack") + (workspaces > 0 ? ` and ${counted(workspaces, "workspace")}` : "");
   return (
-    <FleetPage path={PATH} clusters={clusters}>
+    <FleetPage path={PATH} clusters={clusters} view={view}>
       <Filters choices={[clusterChoice(clusters), namespaceChoice(card.namespaces), ...CHOICES]} />
       {card.count === 0 ? (
         nothing

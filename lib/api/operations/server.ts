@@ -8,7 +8,8 @@ export const followEvents = operation({
   method: "GET",
   path: "/events",
   summary: "Follow which stacks change, as server-sent events",
-  description: 'An event is `{"stacks": ["cluster/namespace/name"]}`. With `"stacks": null`, any may have changed.',
+  description:
+    'An event is `{"stacks": ["cluster/namespace/name"]}`. With `"stacks": null`, any may have changed. `?stack=cluster/namespace/name` leaves out the other stacks.',
   response: ["text/event-stream"],
 });
 

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { EVERYWHERE } from "@/e2e/harness/fleet/cluster";
+import { firstState } from "@/e2e/harness/fleet/stacks";
+import { until } from "@/e2e/harness/processes";
+import { type Claim, ms, quantile } from "../measure";
+import { FLEET_SIZE, type Site, startSite, withCleanUp } from "./site";
+import { noTraffic, read, Tab, type Traffic } from "./tab";
+import { tourFor } from "./tour";
+
+const TABS = 50;
+const LISTS = ["/", "/stacks", "/approve"];
+const RENDER_ROUNDS = 5;
+const CHANGES = 5;
+const WATCH_MS = 500;
+/** A server that uses less than this in `WATCH_MS` has nothing to do. */
+const IDLE_CPU_MS = 15;
+
+/** The server's CPU time for `work` and all that follows from it. */
+async function costOf(site: Site, traffic: Traffic, work: () => Promise<unknown>): Promise<number> {
+  const before = await site.cpu();
+  await work();
+  let now = before;
+  await until("the server to rest", async () => {
+    const last = now;
+    await sleep(WATCH_MS);
+    now = await site.cpu();
+    return now - last < IDLE_CPU_MS && traffic.underWay === 0;
+  });
+  return now - before;
+}
+
+/** One status change while 50 people have a tab open, ten on each of three lists, on plans and on stacks. */
+export function manyTabsClaims(site: Site): Promise<Claim[]> {
+  return withCleanUp(async (defer) => {
+    const { server, cluster } = site;
+    const traffic = noTraffic();
+    const session = await server.signIn(EVERYWHERE);
+    for (let reader = 0; reader < TABS; reader++) {
+      const tab = new Tab(server.url, await server.signIn(EVERYWHERE), traffic);
+      defer(() => tab.close());
+      const tour = reader % 5 < LISTS.length ? [] : await tourFor(tab, reader);
+      const own = tour.find(({ page }) => page.startsWith(reader % 5 === 3 ? "/plans/" : "/stacks/"));
+      await tab.open(LISTS[reader % 5] ?? own?.page ?? "/");
+    }
+    await costOf(site, traffic, async () => undefined);
+
+    const renders = Array.from({ length: RENDER_ROUNDS }, () => LISTS).flat();
+    const allRenders = await costOf(site, traffic, async () => {
+      for (const page of renders) await read(`${server.url}${page}?_rsc`, { ...session.headers, rsc: "1" });
+    });
+    const render = ms("one list's render", allRenders / renders.length);
+
+    const quiet = [...cluster.stacks.keys()].filter((index) => firstState(index) === "unchanged");
+    async function claim(what: string, change: () => Promise<void>, refreshes: number): Promise<Claim> {
+      const costs: number[] = [];
+      for (let round = 0; round < CHANGES; round++) {
+        const before = traffic.times.length;
+        const isShown = async (): Promise<boolean> => traffic.times.length - before >= refreshes;
+        costs.push(await costOf(site, traffic, () => change().then(() => until("the tabs to refresh", isShown))));
+      }
+      if (traffic.errors.length > 0) throw new Error(traffic.errors.slice(0, 5).join("\n"));
+      const over = ms(`${TABS} tabs, ${what}`, quantile(costs, 0.5));
+      return { claim: "A change costs a few renders", over, under: render, bound: { atMost: 3 } };
+    }
+    return [
+      await claim("a stack plans and finds nothing", () => cluster.pass(quiet.pop() ?? NaN, "unchanged"), 0),
+      await claim("a stack that 20 show fails", () => cluster.pass(quiet.shift() ?? NaN, "failed"), 20),
+    ];
+  });
+}
+
+export function manyTabsAreCheap(): Promise<Claim[]> {
+  return withCleanUp(async (defer) => manyTabsClaims(await startSite(FLEET_SIZE, defer)));
+}
