@@ -5,6 +5,7 @@ import { messageOf } from "@/lib/outcome";
 import { MAX_LIMIT } from "@/lib/stack/filter";
 import { doctorScales } from "./fleet/doctor";
 import { fleetIsQuick } from "./fleet/fleet";
+import { FLEET_SIZE } from "./fleet/site";
 import { soak } from "./fleet/soak";
 import { manyTabsAreCheap } from "./fleet/tabs";
 import { limitHolds } from "./limit";
@@ -14,6 +15,7 @@ import { replicasSurviveKills } from "./replicas";
 import { parsingBeatsPrinting, parsingScales } from "./parsing";
 
 const SOAK_MINUTES = 10;
+const TABS_STACKS = 1000;
 const APPROVALS = 200;
 /** They take long, so they run only when named. */
 const LONG = ["doctor", "soak", "kills"];
@@ -22,6 +24,7 @@ const { values, positionals: asked } = parseArgs({
   allowPositionals: true,
   options: {
     minutes: { type: "string", default: String(SOAK_MINUTES) },
+    stacks: { type: "string" },
     approvals: { type: "string", default: String(APPROVALS) },
   },
 });
@@ -33,9 +36,9 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["page", pageIsQuick],
   ["limit", limitHolds],
   ["fleet", fleetIsQuick],
-  ["tabs", manyTabsAreCheap],
+  ["tabs", () => manyTabsAreCheap(Number(values.stacks ?? TABS_STACKS))],
   ["doctor", doctorScales],
-  ["soak", () => soak(Number(values.minutes))],
+  ["soak", () => soak(Number(values.minutes), Number(values.stacks ?? FLEET_SIZE))],
   ["kills", () => replicasSurviveKills(Number(values.approvals))],
 ]);
 
@@ -45,6 +48,10 @@ if (!(Number(values.minutes) > 0)) {
 }
 if (!/^[1-9]\d*$/.test(values.approvals) || Number(values.approvals) > MAX_LIMIT) {
   console.error(`--approvals takes a number up to ${MAX_LIMIT}, such as ${APPROVALS}.`);
+  process.exit(2);
+}
+if (values.stacks !== undefined && !/^[1-9]\d{2,}$/.test(values.stacks)) {
+  console.error(`--stacks takes the fleet's size for tabs and soak, from 100 on, such as ${TABS_STACKS}.`);
   process.exit(2);
 }
 const unknown = asked.find((name) => !PARTS.has(name));

@@ -9,7 +9,7 @@ import { MAX_LIMIT } from "@/lib/stack/filter";
 import { type Claim, type Figure, ms, quantile, timed } from "../measure";
 import { keepPlanning, type Planning, ROUND_MS } from "./plans";
 import { openTabs } from "./readers";
-import { FLEET_SIZE, memoryClaim, type Site, startSite, withCleanUp } from "./site";
+import { memoryClaim, type Site, startSite, withCleanUp } from "./site";
 import { noTraffic, read, Tab, type Traffic } from "./tab";
 import { tourFor, visit } from "./tour";
 
@@ -159,6 +159,6 @@ export async function soakSite(site: Site, minutes: number): Promise<Claim[]> {
   ];
 }
 
-export function soak(minutes: number): Promise<Claim[]> {
-  return withCleanUp(async (defer) => soakSite(await startSite(FLEET_SIZE, defer), minutes));
+export function soak(minutes: number, size: number): Promise<Claim[]> {
+  return withCleanUp(async (defer) => soakSite(await startSite(size, defer), minutes));
 }

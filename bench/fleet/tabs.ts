@@ -3,7 +3,7 @@ import { EVERYWHERE } from "@/e2e/harness/fleet/cluster";
 import { firstState } from "@/e2e/harness/fleet/stacks";
 import { until } from "@/e2e/harness/processes";
 import { type Claim, ms, quantile } from "../measure";
-import { FLEET_SIZE, type Site, startSite, withCleanUp } from "./site";
+import { type Site, startSite, withCleanUp } from "./site";
 import { noTraffic, read, Tab, type Traffic } from "./tab";
 import { tourFor } from "./tour";
 
@@ -69,6 +69,6 @@ export function manyTabsClaims(site: Site): Promise<Claim[]> {
   });
 }
 
-export function manyTabsAreCheap(): Promise<Claim[]> {
-  return withCleanUp(async (defer) => manyTabsClaims(await startSite(FLEET_SIZE, defer)));
+export function manyTabsAreCheap(size: number): Promise<Claim[]> {
+  return withCleanUp(async (defer) => manyTabsClaims(await startSite(size, defer)));
 }
