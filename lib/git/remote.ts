@@ -6,6 +6,7 @@ import { gitError, HOST_FAULT } from "./error";
 import { failure, type Mirror } from "./mirror";
 import { branchRef } from "./names";
 import type { Finished } from "./process";
+import { isRefusal } from "./rejection";
 import type { PushResult } from "./types";
 
 const TIMEOUT_MS = 120_000;
@@ -76,7 +77,9 @@ export class Remote {
         return { ok: false, cause: "moved", message: `Someone else is pushing to ${branch}.` };
       }
       const said = [...pushed.stderr.matchAll(/^remote: *(\S.*?) *$/gm)].map((line) => line[1]);
-      return { ok: false, cause: "declined", message: [...said, rejection].join("\n") };
+      const message = [...said, rejection].join("\n");
+      if (isRefusal(rejection, said.join(" "))) return { ok: false, cause: "declined", message };
+      throw gitError(`${remoteUrl(this.access.config)} rejected the push to ${branch}: ${message}\n${HOST_FAULT}`);
     });
   }
 
