@@ -5,6 +5,7 @@ import type { PlanStore } from "@/lib/archive/store";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { done, messageOf, type Outcome } from "@/lib/outcome";
 import { groupBy } from "@/lib/group-by";
+import { branchFor } from "@/lib/proposal/branch-names";
 import type { Delivery } from "@/lib/proposal/delivery";
 import { editsAt, heldFor, isWatched } from "@/lib/proposal/draft";
 import { isOnApprovalsBranch, isUnderWay, type Proposal } from "@/lib/proposal/records";
@@ -233,7 +234,6 @@ export class ApprovalReconciler {
 
   /** A proposal goes as far as the most hesitant of its approvals. */
   private async advance(lock: RemoteLock, start: Proposal): Promise<Proposal> {
-    const { ledger } = this.deps;
     const steps: Step[] = [];
     let proposal = start;
     const observe = async (one: Approval): Promise<Step> =>
@@ -249,7 +249,7 @@ export class ApprovalReconciler {
     if (leaving || isSplit)
       return this.delivery.close(lock, proposal, leaving && !isShared(proposal) ? leaving : REGROUPED);
     const [pause] = steps.flatMap(({ effect }) => (effect?.do === "pause" ? effect : []));
-    if (pause) return ledger.update(lock, proposal, { note: isShared(proposal) ? RULES_UNDECIDED : pause.note });
+    if (pause) return this.delivery.pause(lock, proposal, isShared(proposal) ? RULES_UNDECIDED : pause.note);
     if (steps.length === 0 || performance.now() < (this.notBefore.get(proposal.id) ?? 0)) return proposal;
     const goals = steps.map(({ effect }) => (effect?.do === "deliver" ? effect.goal : null));
     // Anyone can merge a pull request, so none is opened for an approval that has had no verdict.
@@ -297,7 +297,12 @@ export class ApprovalReconciler {
       const successor: Proposal = {
         ...proposal,
         ...(await describeApprovals(this.deps, remote, group, proposal.holds)),
-        ...{ id, branch: `countersign/approve-${id}`, requests: requestsOf(proposal, group), state: "pending" },
+        ...{
+          id,
+          branch: branchFor(remote.config, "approve", id),
+          requests: requestsOf(proposal, group),
+          state: "pending",
+        },
         ...{ commit: null, pullRequest: null, closing: null, createdAt: new Date().toISOString() },
         note: "It was approved together with plans that it can no longer go on with, and gets a new change in a moment.",
       };

@@ -3,13 +3,14 @@ import { upTo } from "@/lib/cached";
 import { ANCHOR_TRAILER, anchorsIn } from "@/lib/audit/anchor";
 import { APPROVALS_NAME } from "@/lib/manifest/approvals-branch/names";
 import { approvalsFiles } from "@/lib/manifest/approvals-branch/location";
+import { branchFolders, kindOfBranch } from "@/lib/proposal/branch-names";
 import { closingComment } from "@/lib/proposal/delivery";
 import { type Remote, remoteFailure, type RemoteLock } from "@/lib/proposal/remotes";
 import { refOfKey, type StackRef } from "@/lib/stack/ref";
 import type { ObserverDeps } from "./observer";
 import { branchesOf } from "./release-request";
 
-const OUR_BRANCH = /^countersign\/(approve|release|rename|replan|tidy)-([0-9a-f]{12}|[0-9a-f]{16}-\d+)(-[0-9a-f]{6})*$/;
+const KINDS = ["approve", "release", "rename", "replan", "tidy"];
 const STRAY = "Countersign has no such change under way. If it is still needed, ask for it again.";
 const DAY_MS = 24 * 3_600_000;
 
@@ -22,12 +23,14 @@ export class StrayBranches {
 
   async close({ remote }: RemoteLock): Promise<void> {
     const { ledger, remotes } = this.deps;
-    const { git, forge } = remote;
+    const { git, forge, config } = remote;
     // All who run Countersign on their own machine have the same address.
     if (remotes.isLocal) return;
     const underWay = new Set((await ledger.read.unsettledProposals()).map(({ branch }) => branch));
-    for (const branch of await git.branches("countersign")) {
-      const head = OUR_BRANCH.test(branch) && !underWay.has(branch) ? await git.head(branch) : null;
+    const branches = await Promise.all(branchFolders(config).map((folder) => git.branches(folder)));
+    for (const branch of branches.flat()) {
+      const head =
+        KINDS.includes(kindOfBranch(config, branch) ?? "") && !underWay.has(branch) ? await git.head(branch) : null;
       const key = `${branch} ${head}`;
       if (head === null || this.dismissed.has(key)) continue;
       const bases = await this.basesIfOurs(remote, head);

@@ -128,11 +128,6 @@ export class Changes {
     }
   }
 
-  /** Whether any stack has its code or its manifest there. */
-  uses(remote: Remote): boolean {
-    return this.deps.fleet.stacks.some((stack) => this.branchesOf(stack, remote).length > 0);
-  }
-
   /** Null if Git no longer has its commits. `ageMs` is how long ago the forge told of it. */
   async ofPull(remote: Remote, pull: PullDetails, reader: Reader, ageMs: number = 0): Promise<Change | null> {
     const { number, state, head, title, author, mergedAt } = pull;

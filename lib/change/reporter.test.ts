@@ -165,7 +165,23 @@ test("a required check is met on our own pull requests, but not on another's ont
   world.push("countersign/approvals", "origin/main", { "approvals.yaml": "" });
   world.push("by-hand", "origin/countersign/approvals", { "approvals.yaml": "data: {}" });
   const { number } = github.add({ title: "Approve", body: "", branch: "by-hand", base: "countersign/approvals" });
-  expect(await world.told(number)).toEqual({ comments: [], status: undefined });
+  expect(await world.told(number)).toEqual({ comments: [], status: "failure" });
+});
+
+test("a required check is met in the merge queue, on a branch that is named like ours, and while a cluster is away", async () => {
+  const world = await monorepo([settled("net")]);
+  const { github } = world.host;
+  world.push("countersign/docs", "origin/main", { "README.md": "More" });
+  const pull = github.add({ title: "Docs", body: "", branch: "countersign/docs", base: "main" });
+  github.enqueue(pull);
+  expect(await world.told(pull.number)).toEqual({ comments: [], status: "success" });
+  expect(github.groups().map((commit) => github.statuses.get(commit)?.get("countersign"))).toEqual(["success"]);
+
+  await world.restartWith("prod", { isReadable: false });
+  const later = world.open(world.size("net", 2));
+  expect((await world.told(later)).status).toBeUndefined();
+  world.passTime(120_000);
+  expect(await world.told(later)).toEqual({ comments: [], status: "success" });
 });
 
 test("the first start takes old pull requests in turns, and one that is touched goes first", async () => {

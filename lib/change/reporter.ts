@@ -1,7 +1,10 @@
 import type { Logger } from "pino";
 import { type ForgeError, refusal } from "@/lib/forge/error";
-import type { PullDetails } from "@/lib/forge/types";
+import { groupStatus } from "@/lib/forge/hosted";
+import type { CommitStatus, PullDetails } from "@/lib/forge/types";
+import { APPROVALS_BRANCH } from "@/lib/manifest/approvals-branch/names";
 import { messageOf } from "@/lib/outcome";
+import { kindOfBranch } from "@/lib/proposal/branch-names";
 import type { Remote, Remotes } from "@/lib/proposal/remotes";
 import { doubling, type Next, WorkQueue } from "@/lib/queue/work-queue";
 import type { Locks } from "@/lib/replicas/locks";
@@ -37,6 +40,8 @@ interface Followed {
   stacks: Set<string>;
   /** What we last said, so that saying it again costs no call. */
   said?: string;
+  /** The head that got a status in place of a report. */
+  filled?: string;
   isOver: boolean;
   isComplete?: boolean;
   /** When it may get its first word, if it is an old one. On the monotonic clock. */
@@ -56,13 +61,21 @@ const BACKLOG_PAUSE_MS = 30_000;
 const GATHER_MS = 1000;
 /** For what makes no event, such as a stack that is new. */
 const LOOK_AGAIN_MS = 600_000;
+/** After a start, or a short outage, clusters come into view. */
+const CLUSTERS_WITHIN_MS = 120_000;
 const SHORTEST_POLL_MS = 5000;
 
 const backOff = (failures: number, error: unknown): number =>
   (error as Partial<ForgeError> | undefined)?.retryAfterMs ?? doubling(5000, LOOK_AGAIN_MS)(failures);
 
-const isOurs = ({ branch, base, fromFork }: PullDetails): boolean =>
-  [base, fromFork ? "" : branch].some((name) => name.startsWith("countersign/"));
+/** Those get their status as they are delivered. */
+const isOurs = ({ config }: Remote, { branch, fromFork }: PullDetails): boolean =>
+  !fromFork && kindOfBranch(config, branch) !== null;
+
+/** Where the check is required there, this keeps others out. */
+const NOT_OURS = { state: "failure", description: "Only Countersign changes this branch" } as const;
+/** An outage must not hold up every merge, least of all the one that ends it. */
+const UNKNOWN = { state: "success", description: "Its stacks could not be told when this was checked" } as const;
 
 const isIdle = ({ updatedAt }: PullDetails): boolean => Date.now() - Date.parse(updatedAt) > NEWS_MS;
 
@@ -74,6 +87,8 @@ export class Reporter {
   private readonly reported: Remote[];
   private readonly polls: WorkQueue<Remote>;
   private readonly reports: WorkQueue<Followed>;
+  /** The commits of merge queues that have our status. */
+  private readonly groups = new Map<Remote, string[]>();
   private lastTurnAt = -Infinity;
 
   constructor(
@@ -140,14 +155,13 @@ export class Reporter {
     return [...this.followed.values()].flatMap(({ pulls }) => [...pulls.values()].filter(({ isOver }) => !isOver));
   }
 
-  /** One request while nothing happens, which GitHub doesn't count. */
+  /** While nothing happens this is one request, or on GitHub two that it doesn't count. */
   private async poll(remote: Remote): Promise<void> {
-    if (!this.changes.uses(remote)) return;
     const oldest = new Date(Date.now() - FOLLOW_MS).toISOString();
     const { since, pulls } = this.followed.get(remote) ?? { since: oldest, pulls: new Map<number, Followed>() };
     const listed = await remote.forge.pullsSince(since);
     this.followed.set(remote, { since: listed[0]?.updatedAt ?? since, pulls });
-    for (const pull of listed.filter((one) => one.updatedAt > oldest && !isOurs(one))) {
+    for (const pull of listed.filter((one) => one.updatedAt > oldest && !isOurs(remote, one))) {
       const one = pulls.get(pull.number) ?? { remote, pull, readAt: 0, stacks: new Set<string>(), isOver: false };
       const was = one.pull;
       const isNews =
@@ -156,11 +170,19 @@ export class Reporter {
       if (isNews || (one.turnAt !== undefined && was.updatedAt !== pull.updatedAt)) this.reports.add(one);
     }
     for (const [number, { pull }] of pulls) if (pull.updatedAt <= oldest) pulls.delete(number);
+
+    const groups = await remote.forge.mergeGroups();
+    for (const commit of groups.filter((one) => !this.groups.get(remote)?.includes(one))) {
+      // The group may have gone meanwhile.
+      await remote.forge.fillStatus(commit, groupStatus(this.deps.url)).catch((error) => refusal(error, 403, 404, 422));
+    }
+    this.groups.set(remote, groups);
   }
 
   private async report(one: Followed): Promise<Next> {
     const { remote, pull } = one;
     if (waitOf(one) > 0) return { afterMs: waitOf(one) };
+    if (pull.base.startsWith(APPROVALS_BRANCH)) return this.onlyFill(one, NOT_OURS);
     if (one.said === undefined && (await this.isHistory(one))) return void (one.isOver = one.pull.state === pull.state);
     const whole = await this.changes.ofPull(remote, pull, "all", performance.now() - one.readAt);
     one.isComplete = whole?.isComplete ?? true;
@@ -174,9 +196,33 @@ export class Reporter {
       const next = isNews && news !== one.said && (await this.deps.locks.take(`reports ${remote.config.url}`, tell));
       if (next) return next;
       if (isNews) one.said = news;
+    } else if (pull.state === "open") {
+      const afterMs = one.readAt + CLUSTERS_WITHIN_MS - performance.now();
+      const next = afterMs > 0 ? { afterMs } : await this.onlyFill(one, UNKNOWN);
+      if (next) return next;
     }
     if (one.pull.state === pull.state)
       one.isOver = pull.state === "closed" || (whole ? hasEnded(whole) : pull.state === "merged");
+  }
+
+  /** For an open one on which we have no comment to make. */
+  private async onlyFill(one: Followed, status: Omit<CommitStatus, "url">): Promise<Next> {
+    const { pull } = one;
+    if (pull.state !== "open" || one.filled === pull.head) return;
+    if (this.mustWaitTurn(one)) return { afterMs: waitOf(one) };
+    await this.fill(one, pull, { ...status, url: this.deps.url });
+    one.filled = pull.head;
+  }
+
+  private fill(one: Followed, { head, number, state }: PullDetails, status: CommitStatus): Promise<void> {
+    const filled = one.remote.forge.fillStatus(head, { ...status, headOf: state === "open" ? number : undefined });
+    return filled.catch((error: unknown) => this.refused(one, "status", error));
+  }
+
+  private mustWaitTurn(one: Followed): boolean {
+    if (isIdle(one.pull))
+      one.turnAt ??= this.lastTurnAt = Math.max(performance.now(), this.lastTurnAt + BACKLOG_PAUSE_MS);
+    return waitOf(one) > 0;
   }
 
   /** Spares a restart the work of following each old change through Git. */
@@ -199,17 +245,11 @@ export class Reporter {
     const isOld = hasEnded(change) && Date.now() - Date.parse(change.mergedAt ?? "") > NEWS_MS;
     const isSilent = !existing && (change.state === "closed" || isOld || !isWorthTelling(change));
     if (isSilent && change.state !== "open") return;
-    if (!existing && isIdle(pull)) {
-      one.turnAt ??= this.lastTurnAt = Math.max(performance.now(), this.lastTurnAt + BACKLOG_PAUSE_MS);
-      if (waitOf(one) > 0) return { afterMs: waitOf(one) };
-    }
+    if (!existing && this.mustWaitTurn(one)) return { afterMs: waitOf(one) };
 
     const body = commentOf(change, audience);
     const isSaid = existing?.body.replaceAll("\r\n", "\n").trim() === body.trim();
-    if (isSilent || (isSaid && change.stacks.length === 0)) {
-      const filled = remote.forge.fillStatus(pull.head, silentStatus(audience));
-      return filled.catch((error: unknown) => this.refused(one, "status", error));
-    }
+    if (isSilent || (isSaid && change.stacks.length === 0)) return this.fill(one, pull, silentStatus(audience));
     if (isSaid) return;
     // The status goes first: a comment that is up to date then says that both are. A missing right stops only its own.
     const status = { ...statusOf(change, audience), headOf: pull.state === "open" ? pull.number : undefined };

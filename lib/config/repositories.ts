@@ -66,6 +66,23 @@ export function repositoriesSchema(secret: SecretSchema, path: PathSchema) {
         .describe("Credentials for an SSH `url`."),
       signingKey: secret.optional().describe("A secret: an SSH private key that signs Countersign's commits."),
       ...repositoryPolicy.shape,
+      bypassProtection: z
+        .boolean()
+        .optional()
+        .describe("On GitHub, try a merge that a rule blocks, for an account that may bypass it. Never past a queue."),
+      branchPrefix: z
+        .string()
+        .regex(
+          /^(\w[\w-]*\/)+$/,
+          "give folders of letters, digits, `-` and `_`, each with a `/` after it, as in `chore/`",
+        )
+        .optional()
+        .describe("What the branches of Countersign's pull requests begin with. By default `countersign/`."),
+      commitPrefix: z
+        .string()
+        .regex(/^\S.{0,59}$/, "give one line of up to 60 characters that begins with no space, as in `chore: `")
+        .optional()
+        .describe("What the messages of Countersign's commits, and its pull requests' titles, begin with."),
       reviewUrl: text
         .optional()
         .describe("With `forge: git`, the page on which a branch is merged. `{branch}` and `{base}` are filled in."),
@@ -77,6 +94,10 @@ export function repositoriesSchema(secret: SecretSchema, path: PathSchema) {
     .refine((entry) => entry.app === undefined || entry.forge === "github", {
       path: ["app"],
       message: "only GitHub has Apps; use a token",
+    })
+    .refine((entry) => !entry.bypassProtection || entry.forge === "github", {
+      path: ["bypassProtection"],
+      message: "only GitHub needs this; elsewhere, exempt the account in the branch's protection",
     })
     .refine((entry) => !/^https?:\/\/[^/]*@/i.test(entry.url) && !holdsCredential(entry.url), {
       path: ["url"],

@@ -10,8 +10,9 @@ import { findOrigin } from "@/lib/manifest/origin";
 import { redact } from "@/lib/mask/redact";
 import { type Check, hasFault, named, ok, runChecks, unchecked, warning } from "./findings";
 import { checkForge } from "./forges";
-import { type Installation, isLocal } from "./installation";
+import type { Installation } from "./installation";
 import { checkProtection } from "./protection/check";
+import type { Use } from "./protection/costs";
 import type { Finding, Section } from "./report";
 
 const REPOSITORIES_AT_ONCE = 4;
@@ -67,17 +68,49 @@ function signingCheck(remote: Remote): Check {
   };
 }
 
-/** `inUse` are the branches that clusters read approvals from. The usual one is there before set-up is merged. */
-function protectionChecks({ config }: Remote, inUse: string[], timeoutMs: number): Check[] {
-  const branches = config.forge === "git" ? inUse : [APPROVALS_BRANCH, ...inUse];
-  return [...new Set(branches)].map((branch) => ({
-    id: "repository.approvals-branch",
-    failure: [`The protection of ${branch} can't be read.`, "Check that the host runs, and check again."],
-    run: () => checkProtection(config, branch, timeoutMs),
+/** The branches that our changes go to, and what for. Null is the default branch. */
+type Uses = Map<string | null, Use>;
+
+function protectionChecks({ config, git }: Remote, uses: Uses, { settings, timeoutMs }: Installation): Check[] {
+  // The usual approvals branch is there before set-up is merged.
+  const usual: [string, Use][] = config.forge === "git" ? [] : [[APPROVALS_BRANCH, "approvals-branch"]];
+  return [...new Map([...usual, ...uses])].map(([name, use]) => ({
+    id: use === "approvals-branch" ? "repository.approvals-branch" : "repository.protection",
+    failure: [
+      `The protection of ${name ?? "the default branch"} can't be read.`,
+      "Check that the host runs, and check again.",
+    ],
+    async run() {
+      const branch = name ?? (config.forge === "git" ? null : await git.defaultBranch());
+      const { committer } = settings.git;
+      return branch === null ? [] : checkProtection({ config, committer, branch }, use, timeoutMs);
+    },
   }));
 }
 
-async function checkRepository(remote: Remote, approvalsBranches: string[], timeoutMs: number): Promise<Finding[]> {
+/** A rule for our own branches or commits is found once for each base. */
+const distinct = (findings: Finding[]): Finding[] => [...new Map(findings.map((one) => [one.title, one])).values()];
+
+function usesByRemote({ fleet, remotes }: Installation): Map<Remote, Uses> {
+  const all = new Map<Remote, Uses>();
+  const add = (url: string, branch: string | null, use: Use): void => {
+    // Local mode has no list: this opens the repositories that the stacks come from.
+    const found = remotes.find(url);
+    if (!found.ok) return;
+    const uses = all.get(found.value) ?? new Map<string | null, Use>();
+    if (use !== "set-up" || !uses.has(branch)) all.set(found.value, uses.set(branch, use));
+  };
+  for (const stack of fleet.stacks) {
+    const origin = findOrigin(stack, fleet.objects);
+    const isInPlace = stack.mode === "manual" && !stack.usesApprovalsBranch;
+    if (origin.ok) add(origin.value.url, origin.value.branch, isInPlace ? "in-place" : "set-up");
+  }
+  for (const { url, branch } of approvalsFiles(fleet.objects)) add(url, branch, "approvals-branch");
+  return all;
+}
+
+async function checkRepository(remote: Remote, uses: Uses, installation: Installation): Promise<Finding[]> {
+  const { timeoutMs } = installation;
   const forge: Check = {
     id: "repository.pull-requests",
     failure: [
@@ -89,7 +122,7 @@ async function checkRepository(remote: Remote, approvalsBranches: string[], time
   const pulls = runChecks([forge], timeoutMs).then(async (found) =>
     hasFault(found)
       ? found
-      : [...found, ...(await runChecks(protectionChecks(remote, approvalsBranches, timeoutMs), timeoutMs))],
+      : [...found, ...distinct(await runChecks(protectionChecks(remote, uses, installation), timeoutMs))],
   );
   const reached = await runChecks([reachCheck(remote)], timeoutMs);
   const writing = hasFault(reached)
@@ -98,20 +131,14 @@ async function checkRepository(remote: Remote, approvalsBranches: string[], time
   return [...reached, ...writing, ...(await pulls)];
 }
 
-export function checkRepositories({ settings, fleet, remotes, timeoutMs }: Installation): Promise<Section[]> {
-  // Local mode has no list: its repositories are those that the stacks come from.
-  for (const stack of isLocal(settings) ? fleet.stacks : []) {
-    const origin = findOrigin(stack, fleet.objects);
-    if (origin.ok) remotes.find(origin.value.url);
-  }
-  const files = approvalsFiles(fleet.objects);
-  const branchesIn = (remote: Remote): string[] =>
-    files.filter(({ url }) => remotes.is(url, remote)).map(({ branch }) => branch);
+export function checkRepositories(installation: Installation): Promise<Section[]> {
+  const { remotes } = installation;
+  const uses = usesByRemote(installation);
   const limit = pLimit(REPOSITORIES_AT_ONCE);
   return Promise.all(
     remotes.all.map(async (remote) => ({
       title: `Repository ${redact(remote.config.url)}`,
-      findings: await limit(checkRepository, remote, branchesIn(remote), timeoutMs),
+      findings: await limit(checkRepository, remote, uses.get(remote) ?? new Map(), installation),
     })),
   );
 }

@@ -24,3 +24,11 @@ export function refusal(error: unknown, ...statuses: number[]): string {
   if (status === undefined || !statuses.includes(status) || retryAfterMs !== undefined) throw error;
   return said ?? "";
 }
+
+/** Null if there is no such thing, or it is not for this credential to see. `more` are other statuses that say so. */
+export function ifShown<T>(answer: Promise<T>, ...more: number[]): Promise<T | null> {
+  return answer.catch((error: unknown) => {
+    refusal(error, 403, 404, ...more);
+    return null;
+  });
+}

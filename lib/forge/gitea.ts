@@ -26,7 +26,7 @@ const pull = pullFields
   }));
 
 const allowed = z.boolean().default(false);
-const repository = z.object({
+export const giteaSettings = z.object({
   private: z.boolean(),
   owner: z.object({ visibility: z.string().default("public") }),
   default_merge_style: z.string().default("merge"),
@@ -41,7 +41,7 @@ const statuses = z
   .object({ statuses: z.array(z.object({ context: z.string(), status: z.string() })).nullable() })
   .transform((reply) => (reply.statuses ?? []).map(({ context, status }) => checkOf(context, status)));
 
-function mergeStyle(settings: z.output<typeof repository>): string | undefined {
+export function mergeStyle(settings: z.output<typeof giteaSettings>): string | undefined {
   const styles = Object.entries({
     merge: settings.allow_merge_commits,
     squash: settings.allow_squash_merge,
@@ -66,18 +66,18 @@ export function gitea(name: string, location: Location, tokens: TokenSource): Ho
     } catch (error) {
       refusal(error, 404);
       // A repository that the token can't see gives 404 too.
-      await api.get(repository, "");
+      await api.get(giteaSettings, "");
       return [];
     }
   }
 
-  async function merge({ number, head, mergeable, behind }: GiteaPull): Promise<MergeResult> {
+  async function merge({ number, head, mergeable, behind }: GiteaPull, title?: string): Promise<MergeResult> {
     if (!mergeable) return waiting(`${name} is looking for conflicts, has found one, or sees a draft.`);
-    const style = mergeStyle(await api.get(repository, ""));
+    const style = mergeStyle(await api.get(giteaSettings, ""));
     if (style === undefined) return waiting("The repository allows no merge method.");
     if (style === "fast-forward-only" && behind) return waiting("The branch must be up to date with its base.", true);
     try {
-      await api.write("POST", `/pulls/${number}/merge`, { Do: style, head_commit_id: head });
+      await api.write("POST", `/pulls/${number}/merge`, { Do: style, head_commit_id: head, MergeTitleField: title });
       return { state: "merged" };
     } catch (error) {
       const said = refusal(error, 405, 409);
@@ -101,7 +101,7 @@ export function gitea(name: string, location: Location, tokens: TokenSource): Ho
   return {
     name,
     async isPublic() {
-      const settings = await api.get(repository, "");
+      const settings = await api.get(giteaSettings, "");
       return !settings.private && settings.owner.visibility === "public";
     },
     candidates,

@@ -1,19 +1,19 @@
-import { generateKeyPairSync, verify } from "node:crypto";
+import { verify } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { listen } from "@/lib/git/testing/listen";
 import { appTokens } from "./github-app";
 import { gitToken, openForge } from "./open";
+import { APP as app, publicKey } from "./testing/app";
 import { GitHubStandIn } from "./testing/github";
 import { approvalOn, stopTheClock } from "./testing/scene";
 import { NOT_FOUND } from "./testing/stand-in";
 
-const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-const app = { id: 12, installationId: 34, privateKey: privateKey.export({ type: "pkcs1", format: "pem" }).toString() };
 const setUp = () => approvalOn(new GitHubStandIn());
 
 test.each([
   ["countersign/approvals", ["update", "deletion"], false, "merged"],
   ["countersign/approvals", ["update", "required_status_checks"], false, "waiting"],
+  ["countersign/approvals", ["update", "required_signatures"], false, "waiting"],
   ["countersign/approvals", ["update"], true, "waiting"],
   ["main", ["update"], false, "waiting"],
 ])("one that is blocked on %s by %j, with a classic protection %s, is %s", async (base, types, enabled, state) => {
@@ -22,8 +22,10 @@ test.each([
   host.pulls.forEach((pull) => Object.assign(pull, { base }));
   await forge.read({ ...request, base, number, head });
   host.mergeableState = "blocked";
+  const parameters = { required_status_checks: [{ context: "ci" }] };
   host.intercept = ({ path }) => {
-    if (path.includes("/rules/")) return { status: 200, body: types.map((type) => ({ type, ruleset_id: 1 })) };
+    if (path.includes("/rules/"))
+      return { status: 200, body: types.map((type) => ({ type, ruleset_id: 1, parameters })) };
     return path.includes("/branches/") ? { status: 200, body: { protection: { enabled } } } : undefined;
   };
   expect(await forge.mergeIfGreen(number, head)).toMatchObject({ state });
@@ -41,6 +43,125 @@ test("check runs and workflows count, but not the suite of an app that never run
   expect(await merge()).toMatchObject({ why: "Checks pending: GitHub Actions." });
   host.checkSuites = [{ app: { slug: "idle" }, conclusion: null }];
   expect(await merge()).toEqual({ state: "merged" });
+});
+
+type Run = [suite: number, name: string, conclusion: "success" | "failure" | "cancelled" | null];
+const FAILED = { state: "waiting", why: "Checks failed: test." };
+const MERGED = { state: "merged" };
+
+// `workflows` has each suite's, where the token may read them.
+test.each<[string, Run[], number[] | null, object]>([
+  [
+    "a failure, then a pass",
+    [
+      [1, "test", "failure"],
+      [2, "test", "success"],
+    ],
+    null,
+    MERGED,
+  ],
+  [
+    "a pass, then a failure",
+    [
+      [1, "test", "success"],
+      [2, "test", "failure"],
+    ],
+    null,
+    FAILED,
+  ],
+  [
+    "a failure, then a run under way",
+    [
+      [1, "test", "failure"],
+      [2, "test", null],
+    ],
+    null,
+    { why: expect.stringMatching(/^Checks pending/) },
+  ],
+  [
+    "a cancelled matrix, then a pass",
+    [
+      [1, "test ${{ os }}", "cancelled"],
+      [2, "test linux", "success"],
+    ],
+    null,
+    MERGED,
+  ],
+  ["a cancelled run alone", [[1, "test", "cancelled"]], null, FAILED],
+  [
+    "a failure beside another job",
+    [
+      [1, "test", "failure"],
+      [2, "lint", "success"],
+    ],
+    null,
+    FAILED,
+  ],
+  [
+    "one workflow twice",
+    [
+      [1, "old name", "failure"],
+      [2, "test", "success"],
+    ],
+    [7, 7],
+    MERGED,
+  ],
+  [
+    "two workflows with a job of one name",
+    [
+      [1, "test", "failure"],
+      [2, "test", "success"],
+    ],
+    [7, 8],
+    FAILED,
+  ],
+])("only the newest run counts: %s", async (_, runs, workflows, expected) => {
+  const { host, merge } = await setUp();
+  const app = { slug: "github-actions" };
+  host.checkRuns = runs.map(([id, name, conclusion]) => ({ id, name, conclusion, app, check_suite: { id } })).reverse();
+  host.checkSuites = runs.map(([id, , conclusion]) => ({ id, conclusion, app }));
+  host.workflowRuns =
+    workflows &&
+    runs.map(([id, , conclusion]) => ({
+      id,
+      conclusion,
+      check_suite_id: id,
+      workflow_id: workflows[id - 1]!,
+      event: "push",
+    }));
+  expect(await merge()).toMatchObject(expected);
+});
+
+test.each([
+  [false, true, "wants a review"],
+  [true, false, "approving review is required"],
+  [true, true, "merged"],
+])(
+  "a blocked one, with bypassProtection %s and the right to bypass %s: %s",
+  async (bypassProtection, mayBypass, words) => {
+    const { host, project, number, head } = await setUp();
+    Object.assign(host, { needsReview: true, mayBypass });
+    const forge = openForge({ ...project.config, bypassProtection }, project.repository);
+    await project.report(head, "tests", "failure");
+    expect(await forge.mergeIfGreen(number, head)).toMatchObject({ why: "Checks failed: tests." });
+    await project.report(head, "tests", "success");
+    expect(JSON.stringify(await forge.mergeIfGreen(number, head))).toContain(words);
+    expect(host.pulls[0]?.state).toBe(words === "merged" ? "merged" : "open");
+  },
+);
+
+test.each<[GitHubStandIn["rules"], string | null]>([
+  [[{ type: "required_linear_history" }], "squash"],
+  [[{ type: "pull_request", parameters: { allowed_merge_methods: ["rebase"] } }], "rebase"],
+  [
+    [{ type: "required_signatures" }, { type: "pull_request", parameters: { allowed_merge_methods: ["rebase"] } }],
+    null,
+  ],
+])("an account that could bypass %j merges by %s", async (rules, style) => {
+  const { host, merge } = await setUp();
+  host.rules = rules.map((rule) => ({ ...rule, ruleset_id: 1 }));
+  await merge();
+  expect(host.pulls).toMatchObject([{ style }]);
 });
 
 test("a token that may not read checks goes by GitHub's verdict", async () => {

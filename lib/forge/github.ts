@@ -1,10 +1,14 @@
 import { z } from "zod";
+import type { RepositoryConfig } from "@/lib/config/schema";
 import { APPROVALS_BRANCH } from "@/lib/manifest/approvals-branch/names";
 import { Api, type TokenSource } from "./api";
 import { refusal } from "./error";
-import { isOnlyRestricted } from "./github-rules";
+import { newestRuns } from "./github-checks";
+import { gitHubGraphQl } from "./github-graphql";
+import { mergeGroups, mergeQueueOf } from "./github-queue";
+import { isOnlyRestricted, mergeMethods } from "./github-rules";
 import { comments, detailsOf, gitHubStyle, pullFields } from "./github-style";
-import { checkOf, waiting, type Check, type Host } from "./host";
+import { checkOf, waiting, type Check, type Host, type Queue } from "./host";
 import type { Location } from "./location";
 import type { MergeResult } from "./types";
 import { askByLogin } from "./reviewers";
@@ -28,56 +32,48 @@ const pull = pullFields
     mergeableState: reply.mergeable_state,
   }));
 
-const allowed = z.boolean().default(true);
-const repository = z.object({
-  private: z.boolean(),
-  allow_merge_commit: allowed,
-  allow_squash_merge: allowed,
-  allow_rebase_merge: allowed,
-});
-
+const repository = z.object({ private: z.boolean() });
 const merged = z.object({ merged: z.literal(true) });
 
 const statuses = z
   .object({ statuses: z.array(z.object({ context: z.string(), state: z.string() })) })
   .transform((reply) => reply.statuses.map(({ context, state }) => checkOf(context, state)));
 
-const checkRuns = z
-  .object({ check_runs: z.array(z.object({ name: z.string(), conclusion: z.string().nullable() })) })
-  .transform((reply) => reply.check_runs.map(({ name, conclusion }) => checkOf(name, conclusion)));
-
-/** A workflow's suite is there before its jobs are. Other apps get a suite for every push, and may never start it. */
-const suite = z.object({
-  app: z.object({ slug: z.string().optional() }).nullable(),
-  conclusion: z.string().nullable(),
-});
-const workflows = z
-  .object({ check_suites: z.array(suite) })
-  .transform((reply) => reply.check_suites.filter(({ app }) => app?.slug === "github-actions"))
-  .transform((suites) => suites.map(({ conclusion }) => checkOf("GitHub Actions", conclusion)));
-
-/** We stop here ourselves, since an administrator's token would be let past a branch protection. */
 const OBSTACLES: Record<string, MergeResult> = {
-  blocked: waiting("A branch protection wants a review or a check."),
   draft: waiting("The pull request is a draft."),
-  behind: waiting("The branch must be up to date with its base.", true),
   dirty: waiting("The branch conflicts with its base.", true),
 };
+const MERGEABLE = ["clean", "unstable", "has_hooks", "blocked"];
+/** A queue brings it up to date by itself. */
+const BEHIND = waiting("The branch must be up to date with its base.", true);
+const UNKNOWN = waiting("GitHub is checking whether the branch can be merged.");
+const BLOCKED = waiting("A branch protection wants a review or a check.");
+/** How long we take it that a base has no queue, for a pull request that we would not merge anyway. */
+const NO_QUEUE_MS = 60_000;
+
+export function repositoryApi({ apiUrl, project }: Location, tokens: TokenSource): Api {
+  return new Api({ name: "GitHub", root: `${apiUrl}/repos/${project}`, tokens, headers: GITHUB_HEADERS });
+}
 
 export function gitHub(
-  { apiUrl, project, webUrl }: Location,
+  location: Location,
   tokens: TokenSource,
-  appId?: number | string,
+  config: Pick<RepositoryConfig, "app" | "signingKey" | "bypassProtection">,
 ): Host<GitHubPull> {
-  const api = new Api({ name: "GitHub", root: `${apiUrl}/repos/${project}`, tokens, headers: GITHUB_HEADERS });
+  const { apiUrl, project, webUrl } = location;
+  const api = repositoryApi(location, tokens);
+  const graphQl = gitHubGraphQl(apiUrl, tokens);
+  const appId = config.app?.id;
+  const signs = appId !== undefined || config.signingKey !== undefined;
+  /** By base, on the monotonic clock. */
+  const noQueueAt = new Map<string, number>();
 
   const statusesOf = (commit: string): Promise<Check[]> => api.list(statuses, `/commits/${commit}/status`);
 
   async function checks({ head, mergeableState }: GitHubPull): Promise<Check[]> {
     const reported = await statusesOf(head);
     try {
-      const runs = await api.list(checkRuns, `/commits/${head}/check-runs`);
-      return [...reported, ...runs, ...(await api.list(workflows, `/commits/${head}/check-suites`))];
+      return [...reported, ...(await newestRuns(api, head))];
     } catch (error) {
       // A fine-grained token may be unable to read checks. `unstable` is GitHub's word for "some have not passed".
       refusal(error, 403);
@@ -86,26 +82,35 @@ export function gitHub(
     }
   }
 
-  async function merge({ number, head, base, mergeableState }: GitHubPull): Promise<MergeResult> {
-    const mayTry =
-      mergeableState === "blocked" && base.startsWith(APPROVALS_BRANCH) && (await isOnlyRestricted(api, base));
-    if (!mayTry && !["clean", "unstable", "has_hooks"].includes(mergeableState)) {
-      return OBSTACLES[mergeableState] ?? waiting("GitHub is checking whether the branch can be merged.");
-    }
-    const settings = await api.get(repository, "");
-    const methods = {
-      merge: settings.allow_merge_commit,
-      squash: settings.allow_squash_merge,
-      rebase: settings.allow_rebase_merge,
-    };
-    let why = "The repository allows no merge method.";
-    for (const [method] of Object.entries(methods).filter(([, isAllowed]) => isAllowed)) {
+  /** GitHub says `blocked` also to an account that it would let past, such as an administrator's. So we stop ourselves. */
+  async function isHeldBack({ base, mergeableState }: GitHubPull): Promise<boolean> {
+    if (mergeableState !== "blocked" || config.bypassProtection) return false;
+    return !base.startsWith(APPROVALS_BRANCH) || !(await isOnlyRestricted(api, base, signs));
+  }
+
+  async function queueOf(one: GitHubPull): Promise<Queue | null> {
+    // Reviews take hours, and GraphQL counts each poll against its limit.
+    const isRecent = performance.now() - (noQueueAt.get(one.base) ?? -Infinity) < NO_QUEUE_MS;
+    if (isRecent && (await isHeldBack(one))) return null;
+    const queue = await mergeQueueOf({ api, graphQl, project }, one);
+    if (queue) noQueueAt.delete(one.base);
+    else noQueueAt.set(one.base, performance.now());
+    return queue;
+  }
+
+  async function merge(one: GitHubPull, title: string | undefined): Promise<MergeResult> {
+    if (await isHeldBack(one)) return BLOCKED;
+    const { number, head, base, mergeableState } = one;
+    if (!MERGEABLE.includes(mergeableState)) return mergeableState === "behind" ? BEHIND : UNKNOWN;
+    let why = `The repository and the rules of ${base} leave no merge method.`;
+    for (const method of await mergeMethods(api, "", base)) {
+      const request = { sha: head, merge_method: method, commit_title: title && `${title} (#${number})` };
       try {
-        await api.send(merged, "PUT", `/pulls/${number}/merge`, { sha: head, merge_method: method });
+        await api.send(merged, "PUT", `/pulls/${number}/merge`, request);
         return { state: "merged" };
       } catch (error) {
-        why = `GitHub won't merge yet: ${refusal(error, 405, 409)}`;
-        // A branch's rules can forbid a method that the repository allows.
+        why = `GitHub won't merge yet: ${refusal(error, 403, 405, 409)}`;
+        // A classic protection that we aren't shown can forbid a method too.
         if (!/not allowed|merge commits|merge method/i.test(why)) break;
       }
     }
@@ -126,6 +131,9 @@ export function gitHub(
     statuses: statusesOf,
     checks,
     askReviewersOf: (number, earlier) => askByLogin(api, number, earlier),
+    obstacle: ({ mergeableState }) => OBSTACLES[mergeableState],
+    queueOf,
+    mergeGroups: () => mergeGroups(api),
     merge,
     commitUrl: (commit) => `${webUrl}/commit/${encodeURIComponent(commit)}`,
   };

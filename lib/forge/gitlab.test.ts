@@ -27,6 +27,64 @@ test("each ref's newest pipeline counts, and jobs that may fail don't", async ()
   expect(await merge()).toEqual({ state: "merged" });
 });
 
+test("the jobs of a replaced pipeline, and the pipelines of an earlier head, don't count", async () => {
+  const { host, head, merge } = await setUp();
+  const [onBranch, onRequest] = [
+    { sha: head, ref: "countersign/a" },
+    { sha: head, ref: "refs/merge-requests/1/head" },
+  ];
+  host.pipelines = [
+    { id: 4, ...onRequest, status: "failed" },
+    { id: 3, ...onRequest, status: "failed" },
+    { id: 2, ...onBranch, status: "canceled" },
+    { id: 1, ref: "countersign/before", sha: "0".repeat(40), status: "failed" },
+  ];
+  host.jobs = [
+    { id: 2, pipeline_id: 2, name: "build", status: "canceled" },
+    { id: 3, pipeline_id: 3, name: "lint", status: "failed" },
+    { id: 4, pipeline_id: 4, name: "test", status: "failed" },
+  ];
+  expect(await merge()).toMatchObject({ why: "Checks failed: test, pipeline 4." });
+  host.pipelines.unshift({ id: 5, ...onRequest, status: "success" });
+  host.jobs.unshift({ id: 5, pipeline_id: 5, name: "test", status: "success" });
+  expect(await merge()).toEqual({ state: "merged" });
+});
+
+const FILLER = {
+  state: "success",
+  description: "No stack",
+  url: "https://countersign.example.com",
+  headOf: 1,
+} as const;
+
+test("an external status check of our name is answered, also beside a merged result's pipeline", async () => {
+  const { host, forge, head } = await setUp();
+  host.pipelines = [{ id: 1, ref: "refs/merge-requests/1/merge", status: "running" }];
+  host.statusChecks = ["Compliance", "Countersign"].map((name, id) => ({ id, name, status: "pending" }));
+  await forge.fillStatus(head, FILLER);
+  expect(host.statusChecks.map(({ status }) => status)).toEqual(["pending", "passed"]);
+  await forge.setStatus(head, { ...FILLER, state: "failure" });
+  expect(host.statusChecks.map(({ status }) => status)).toEqual(["pending", "failed"]);
+});
+
+test.each([
+  { source: "external", pipeline: null, isProposal: false, status: "success" },
+  { source: "push", pipeline: "running", isProposal: false, status: "success" },
+  { source: "push", pipeline: null, isProposal: true, status: "success" },
+  { source: "push", pipeline: null, isProposal: false, status: undefined },
+  { source: "push", pipeline: "skipped", isProposal: false, status: undefined },
+])(
+  "where pipelines must succeed, a status doesn't pass for others' CI: %j",
+  async ({ source, pipeline, isProposal, status }) => {
+    const { host, project, forge, head } = await setUp();
+    host.settings = { only_allow_merge_if_pipeline_succeeds: true };
+    host.latestPipelines = [{ id: 1, sha: host.origin.first, ref: "main", status: "success", source }];
+    host.pipelines = pipeline ? [{ id: 2, sha: head, ref: "topic", status: pipeline }] : [];
+    await forge.fillStatus(head, { ...FILLER, isProposal });
+    expect(await project.statusOf(head, "countersign")).toBe(status);
+  },
+);
+
 test("a pipeline that our own status keeps running is judged by its other jobs", async () => {
   const { host, forge, head, merge } = await setUp();
   await forge.setStatus(head, { state: "pending", description: "Waiting", url: "https://countersign.example.com" });

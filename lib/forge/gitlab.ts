@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { Api, type TokenSource } from "./api";
 import { refusal } from "./error";
-import { checkOf, instant, pageUrl, STATUS_CONTEXT, waiting, type Check, type Host } from "./host";
+import { checksOf, setStatus, statusesOf } from "./gitlab-checks";
+import { mergeTrainOf } from "./gitlab-train";
+import { instant, pageUrl, waiting, type Host } from "./host";
 import type { Location } from "./location";
 import { withoutQuickActions } from "./text";
-import type { CommitStatus, MergeResult } from "./types";
+import type { MergeResult } from "./types";
 import { askById } from "./reviewers";
 
 type MergeRequest = z.output<typeof mergeRequest>;
@@ -50,7 +52,10 @@ const mergeRequest = z
     updatedAt: reply.updated_at,
     mergedAt: reply.merged_at ?? null,
     fromFork: reply.source_project_id !== reply.target_project_id,
-    mergeStatus: reply.detailed_merge_status,
+    isLocked: reply.state === "locked",
+    isOutdated: ["need_rebase", "conflict"].includes(reply.detailed_merge_status),
+    obstacle:
+      reply.detailed_merge_status === "mergeable" ? null : `${reply.detailed_merge_status.replaceAll("_", " ")}.`,
     squash: reply.squash_on_merge,
   }));
 
@@ -58,72 +63,21 @@ const note = z
   .object({ id: z.number(), body: z.string().nullish(), author: account })
   .transform(({ id, body, author }) => ({ id, body: body ?? "", author: author?.username }));
 
-const job = z.object({
-  name: z.string(),
-  status: z.string(),
-  allow_failure: z.boolean().default(false),
-  pipeline_id: z.number().nullish(),
-});
-const pipeline = z.object({ id: z.number(), ref: z.string(), status: z.string() });
-
-function jobCheck({ name, status, allow_failure }: z.output<typeof job>): Check {
-  return checkOf(name, allow_failure && ["failed", "canceled", "manual"].includes(status) ? "skipped" : status);
-}
-
 export function gitLab({ apiUrl, project, webUrl }: Location, tokens: TokenSource): Host<MergeRequest> {
   const api = new Api({ name: "GitLab", root: `${apiUrl}/projects/${encodeURIComponent(project)}`, tokens });
 
-  /** A commit's statuses leave out downstream pipelines and those of the merged result, so pipelines count too. */
-  async function checks({ number, head }: MergeRequest): Promise<Check[]> {
-    const jobs = await api.list(z.array(job), `/repository/commits/${head}/statuses`);
-    const found = jobs.map(jobCheck);
-
-    const pipelines = await api.list(z.array(pipeline), `/merge_requests/${number}/pipelines`);
-    const newestByRef = new Map(pipelines.sort((a, b) => a.id - b.id).map((entry) => [entry.ref, entry]));
-    for (const { id, status } of newestByRef.values()) {
-      // Our own status joins a pipeline, and colours it.
-      const heldByUs = jobs.some(
-        (own) => own.name === STATUS_CONTEXT && own.pipeline_id === id && own.status !== "success",
-      );
-      if (heldByUs) found.push(...(await api.list(z.array(job), `/pipelines/${id}/bridges`)).map(jobCheck));
-      else found.push(checkOf(`pipeline ${id}`, status));
-    }
-    return found;
-  }
-
-  async function merge({ number, head, mergeStatus, squash }: MergeRequest): Promise<MergeResult> {
-    if (mergeStatus !== "mergeable") {
-      const outdated = mergeStatus === "need_rebase" || mergeStatus === "conflict";
-      return waiting(`GitLab won't merge yet: ${mergeStatus.replaceAll("_", " ")}.`, outdated);
-    }
+  async function merge({ number, head, obstacle, squash }: MergeRequest, title?: string): Promise<MergeResult> {
+    if (obstacle !== null) return waiting(`GitLab won't merge yet: ${obstacle}`);
+    const request = { sha: head, squash, merge_commit_message: title };
     try {
-      const after = await api.send(mergeRequest, "PUT", `/merge_requests/${number}/merge`, { sha: head, squash });
+      const after = await api.send(mergeRequest, "PUT", `/merge_requests/${number}/merge`, request);
       return after.state === "merged" ? { state: "merged" } : waiting("GitLab is merging.");
     } catch (error) {
       // The token has just worked, so this 401 is about the protected branch.
-      const said = refusal(error, 401, 405, 406, 409, 422);
+      const said = refusal(error, 401, 403, 405, 406, 409, 422);
       return waiting(
         said.startsWith("401") ? "The token's role may not merge into this branch." : `GitLab won't merge yet: ${said}`,
       );
-    }
-  }
-
-  async function setStatus(commit: string, { state, description, url, headOf }: CommitStatus): Promise<void> {
-    // A status makes its commit's pipeline the merge request's, and would hide a failing one of the merged result.
-    const pipelines =
-      headOf === undefined ? [] : await api.list(z.array(pipeline), `/merge_requests/${headOf}/pipelines`);
-    if (pipelines.some(({ ref }) => /^refs\/merge-requests\/\d+\/(merge|train)$/.test(ref))) return;
-    const status = {
-      state: state === "failure" ? "failed" : state,
-      name: STATUS_CONTEXT,
-      description,
-      target_url: url,
-    };
-    try {
-      await api.write("POST", `/statuses/${encodeURIComponent(commit)}`, status);
-    } catch (error) {
-      // GitLab refuses to go from pending to pending.
-      if (!/Cannot transition status/.test(refusal(error, 400))) throw error;
     }
   }
 
@@ -151,10 +105,14 @@ export function gitLab({ apiUrl, project, webUrl }: Location, tokens: TokenSourc
     editComment: (number, id, body) => api.write("PUT", `/merge_requests/${number}/notes/${id}`, { body }),
     pullsSince: (time) => api.latest(mergeRequest, "/merge_requests", { state: "all", order_by: "updated_at" }, time),
     comment: (number, body) => api.write("POST", `/merge_requests/${number}/notes`, { body }),
-    checks,
+    statuses: (commit) => statusesOf(api, commit),
+    checks: ({ number, head }) => checksOf(api, number, head),
     askReviewersOf: (number, earlier) => askById(api, number, earlier),
+    obstacle: ({ isOutdated, obstacle }) =>
+      isOutdated ? waiting(`GitLab won't merge yet: ${obstacle}`, true) : undefined,
+    queueOf: (request, mayLackCi) => mergeTrainOf(api, request, mayLackCi),
     merge,
-    setStatus,
+    setStatus: (commit, status) => setStatus(api, commit, status),
     commitUrl: (commit) => `${webUrl}/-/commit/${encodeURIComponent(commit)}`,
   };
 }

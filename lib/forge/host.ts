@@ -20,6 +20,16 @@ export interface Check {
   state: "passed" | "pending" | "failed";
 }
 
+/** A base branch's merge queue or merge train, as one pull request meets it. */
+export interface Queue {
+  name: string;
+  /** Null unless it is in there. `commit` is what the queue tests, where that needs our status. */
+  place: { position: number; commit?: string | undefined } | null;
+  /** These give the host's reason if it refuses, and else null. */
+  join: () => Promise<string | null>;
+  leave: () => Promise<string | null>;
+}
+
 type PassedOn = "name" | "noun" | "maxBodyLength" | "isPublic" | "commitUrl";
 
 /** What differs between hosts. `Pull` carries whatever else the host needs to know for a merge. */
@@ -36,11 +46,22 @@ export interface Host<Pull extends PullDetails> extends Pick<Forge, PassedOn | "
   isOurs(comment: HostedComment): Promise<boolean>;
   comment(number: number, body: string): Promise<void>;
   editComment(number: number, id: number, body: string): Promise<void>;
-  /** A commit's statuses, where a branch's protection can require one by its name. */
-  statuses?: (commit: string) => Promise<Check[]>;
+  statuses(commit: string): Promise<Check[]>;
   checks(pull: Pull): Promise<Check[]>;
   askReviewersOf(number: number, earlier: number): Promise<string[]>;
-  merge(pull: Pull): Promise<MergeResult>;
+  /** What rules out both a merge and a place in a queue, as far as the pull request itself tells. */
+  obstacle?(pull: Pull): MergeResult | undefined;
+  /** Null if the base has none. */
+  queueOf?(pull: Pull, mayLackCi: boolean): Promise<Queue | null>;
+  mergeGroups?(): Promise<string[]>;
+  /** `title` is for the commit that the merge makes, in place of the host's own words. */
+  merge(pull: Pull, title: string | undefined): Promise<MergeResult>;
+}
+
+/** Of the runs that have the same key, the one with the highest id. */
+export function newestBy<Run extends { id: number }>(runs: Run[], keyOf: (run: Run) => unknown[]): Run[] {
+  const oldestFirst = runs.toSorted((a, b) => a.id - b.id);
+  return [...new Map(oldestFirst.map((run) => [JSON.stringify(keyOf(run)), run])).values()];
 }
 
 /** A state that we don't know counts as pending, so that it never lets a merge through. */

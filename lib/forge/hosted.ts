@@ -1,9 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { upTo } from "@/lib/cached";
 import pLimit from "p-limit";
+import type { RepositoryConfig } from "@/lib/config/schema";
 import { shorten } from "@/lib/shorten";
 import { forgeError, refusal } from "./error";
 import { STATUS_CONTEXT, waiting, type Check, type Host } from "./host";
+import { isQueued, Queueing } from "./queueing";
 import { oneLine } from "./text";
 import type {
   Branches,
@@ -20,10 +22,21 @@ const MAX_TITLE_LENGTH = 250;
 const MAX_STATUS_LENGTH = 140;
 
 /** Whether the reason why a merge waits is one that passes with no person's help. */
-export const isChecking = (why: string): boolean => /^(Checks pending|Giving checks time)/.test(why);
+export const isChecking = (why: string): boolean => /^(Checks pending|Giving checks time)/.test(why) || isQueued(why);
 
-/** The rules that hold on every host. `settleMs` is how long checks must stay green, and the same, before a merge. */
-export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs: number): Forge {
+/** A pull request enters a queue only once its own status has passed. */
+export const groupStatus = (url: string): CommitStatus => ({
+  state: "success",
+  description: "Reported on each of its pull requests",
+  url,
+});
+
+/** The rules that hold on every host. */
+export function hostedForge<Pull extends PullDetails>(
+  host: Host<Pull>,
+  { checksSettleSeconds, commitPrefix = "" }: Pick<RepositoryConfig, "checksSettleSeconds" | "commitPrefix">,
+): Forge {
+  const queueing = new Queueing();
   // Gitea lets two requests at once open two pull requests, and GitHub asks for writes one at a time.
   const turns = pLimit(1);
   const greenSince = new LRUCache<number, { checks: string; time: number }>(upTo(10_000));
@@ -32,7 +45,7 @@ export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs
 
   const fitBody = (body: string): string => shorten(host.disarm?.(body) ?? body, host.maxBodyLength);
   const fit = ({ title, body }: PullRequestText): PullRequestText => ({
-    title: oneLine(title, MAX_TITLE_LENGTH),
+    title: oneLine(commitPrefix + title, MAX_TITLE_LENGTH),
     body: fitBody(body),
   });
 
@@ -67,8 +80,19 @@ export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs
     }
   }
 
+  async function leaveQueue(pull: Pull): Promise<void> {
+    const queue = pull.state === "open" ? await host.queueOf?.(pull, false) : null;
+    if (!queue?.place) return;
+    const why = await queue.leave();
+    if (why !== null) throw forgeError(`${host.name} keeps the ${host.noun} in the ${queue.name}: ${why}`);
+    queueing.forget(pull.number);
+  }
+
   async function close(number: number, comment: string): Promise<void> {
-    if ((await host.get(number)).state !== "open") return;
+    const pull = await host.get(number);
+    if (pull.state !== "open") return;
+    // First, as a queue may merge it at any moment. Closing takes it out too, so a failure here must not stop that.
+    await leaveQueue(pull).catch(() => undefined);
     const body = fitBody(comment).trim();
     const alreadySaid = body === "" || (await host.comments(number)).some((said) => said.body.trim() === body);
     if (!alreadySaid) await host.comment(number, body);
@@ -87,8 +111,7 @@ export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs
     host.setStatus(commit, { ...status, description: oneLine(status.description, MAX_STATUS_LENGTH) });
 
   async function fillStatus(commit: string, status: CommitStatus): Promise<void> {
-    const present = await host.statuses?.(commit);
-    if (present?.every(({ name }) => name !== STATUS_CONTEXT)) await setStatus(commit, status);
+    if ((await host.statuses(commit)).every(({ name }) => name !== STATUS_CONTEXT)) await setStatus(commit, status);
   }
 
   /** Nothing tells a repository without checks from one whose checks have yet to register, but time. */
@@ -97,7 +120,7 @@ export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs
     const earlier = greenSince.get(number);
     const time = earlier?.checks === current ? earlier.time : performance.now();
     greenSince.set(number, { checks: current, time });
-    return performance.now() - time >= settleMs;
+    return performance.now() - time >= checksSettleSeconds * 1000;
   }
 
   async function mergeIfGreen(number: number, head: string, atOnce: boolean): Promise<MergeResult> {
@@ -116,7 +139,15 @@ export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs
       return waiting(`Checks ${state}: ${oneLine([...names].join(", "), 300)}.`);
     }
     if (!atOnce && !settled(pull, checks)) return waiting("Giving checks time to start.");
-    return turns(() => host.merge(pull));
+    return host.obstacle?.(pull) ?? queueing.recent(pull) ?? turns(() => mergeOrQueue(pull, atOnce));
+  }
+
+  async function mergeOrQueue(pull: Pull, mayLackCi: boolean): Promise<MergeResult> {
+    const queue = await host.queueOf?.(pull, mayLackCi);
+    // A rule for messages holds for the commit of a merge too.
+    if (!queue) return host.merge(pull, commitPrefix ? pull.title : undefined);
+    if (queue.place?.commit && pull.url) await fillStatus(queue.place.commit, groupStatus(pull.url));
+    return queueing.advance(pull, queue);
   }
 
   return {
@@ -144,6 +175,10 @@ export function hostedForge<Pull extends PullDetails>(host: Host<Pull>, settleMs
     close: (number, comment) => turns(async () => (number === null ? undefined : close(number, comment))),
     askReviewersOf: (number, earlier) => turns(() => host.askReviewersOf(number, earlier)),
     mergeIfGreen: async (number, head, options) => mergeIfGreen(numbered(number), head, options?.atOnce ?? false),
+    async leaveQueue(number) {
+      if (number !== null && host.queueOf) await turns(async () => leaveQueue(await host.get(number)));
+    },
+    mergeGroups: async () => (await host.mergeGroups?.()) ?? [],
     setStatus: (commit, status) => turns(() => setStatus(commit, status)),
     fillStatus: (commit, status) => turns(() => fillStatus(commit, status)),
   };

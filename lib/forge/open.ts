@@ -1,10 +1,12 @@
 import type { RepositoryConfig } from "@/lib/config/schema";
+import type { HostCommitter } from "@/lib/git/host-commit";
 import type { Repository } from "@/lib/git/types";
 import type { TokenSource } from "./api";
 import { forgeError } from "./error";
 import { gitea } from "./gitea";
-import { gitHub } from "./github";
+import { gitHub, repositoryApi } from "./github";
 import { appTokens } from "./github-app";
+import { appCommitter } from "./github-commits";
 import { gitLab } from "./gitlab";
 import { hostedForge } from "./hosted";
 import { locate } from "./location";
@@ -17,10 +19,16 @@ import type { Forge } from "./types";
  */
 export function openForge(config: RepositoryConfig, repository: Repository): Forge {
   if (config.forge === "git") return plainGit(repository, config.reviewUrl);
-  const [location, tokens, settleMs] = [locate(config), tokensOf(config), config.checksSettleSeconds * 1000];
-  if (config.forge === "github") return hostedForge(gitHub(location, tokens, config.app?.id), settleMs);
-  if (config.forge === "gitlab") return hostedForge(gitLab(location, tokens), settleMs);
-  return hostedForge(gitea(config.forge === "gitea" ? "Gitea" : "Forgejo", location, tokens), settleMs);
+  const [location, tokens] = [locate(config), tokensOf(config)];
+  if (config.forge === "github") return hostedForge(gitHub(location, tokens, config), config);
+  if (config.forge === "gitlab") return hostedForge(gitLab(location, tokens), config);
+  return hostedForge(gitea(config.forge === "gitea" ? "Gitea" : "Forgejo", location, tokens), config);
+}
+
+/** Set where the host makes our commits: for a GitHub App, unless it was given a key to sign with. */
+export function hostCommitter(config: RepositoryConfig): HostCommitter | undefined {
+  if (!config.app || config.signingKey !== undefined) return undefined;
+  return appCommitter(repositoryApi(locate(config), tokensOf(config)));
 }
 
 /** The password for Git over HTTPS, if the repository has one. */

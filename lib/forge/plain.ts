@@ -29,6 +29,8 @@ export function plainGit(repository: Repository, reviewUrl: string | undefined):
     },
     update: nothing,
     close: nothing,
+    leaveQueue: nothing,
+    mergeGroups: () => Promise.resolve([]),
     setStatus: nothing,
     fillStatus: nothing,
     saveComment: nothing,

@@ -40,8 +40,10 @@ export interface CommitStatus {
   state: "pending" | "success" | "failure";
   description: string;
   url: string;
-  /** Set where the commit is the head of somebody else's open pull request. */
+  /** Set where the commit is the head of an open pull request. */
   headOf?: number | undefined;
+  /** That pull request is our own. */
+  isProposal?: boolean;
 }
 
 /** `waiting`: checks or reviews are still missing, so ask again later. */
@@ -69,12 +71,19 @@ export interface Forge {
   /** The branch's pull request in any state, if it has one. */
   find(request: Branches): Promise<PullRequest | null>;
   update(number: number | null, text: PullRequestText): Promise<void>;
-  /** Closes it if it is open, with the reason as a comment. The caller removes the branch. */
+  /** Closes it if it is open, with the reason as a comment, and takes it out of any queue. The caller removes the branch. */
   close(number: number | null, comment: string): Promise<void>;
   /** Requests a review from those who approved or merged the `earlier` one, and gives their names. */
   askReviewersOf(number: number, earlier: number): Promise<string[]>;
-  /** Merges `head`, and no other commit, if its checks have passed. `atOnce` gives no check time to start. */
+  /**
+   * Merges `head`, and no other commit, if its checks have passed. Where the base has a merge queue or a merge train, it
+   * joins that instead. `atOnce` is for a base with no CI, and gives no check time to start.
+   */
   mergeIfGreen(number: number | null, head: string, options?: { atOnce: boolean }): Promise<MergeResult>;
+  /** Takes it out of the merge queue or the merge train, if it is in one. */
+  leaveQueue(number: number | null): Promise<void>;
+  /** The commits that merge queues are testing, on which a required check must report too. */
+  mergeGroups(): Promise<string[]>;
   /** Null if there is none of that number, and on plain Git. */
   pull(number: number): Promise<PullDetails | null>;
   /** At least those that have changed since then, in any state, the latest first. It ends after a few hundred. */
@@ -84,7 +93,7 @@ export interface Forge {
   /** Edits the comment, or with no `id` adds one, which alone can't be repeated without harm. */
   saveComment(number: number, id: number | undefined, body: string): Promise<void>;
   setStatus(commit: string, status: CommitStatus): Promise<void>;
-  /** Sets it only if the commit has none of ours, and only on a host that can require a check by its name. */
+  /** Sets it only if the commit has none of ours. */
   fillStatus(commit: string, status: CommitStatus): Promise<void>;
   commitUrl(commit: string): string | null;
 }

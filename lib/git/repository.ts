@@ -2,6 +2,7 @@ import { type Committer, makeCommit } from "./commit";
 import { gitError } from "./error";
 import { Files, listEntries } from "./files";
 import * as history from "./history";
+import { type HostCommitter, remakeOnHost } from "./host-commit";
 import { Mirror } from "./mirror";
 import { branchRef, isBranchName, OBJECT_ID, revision } from "./names";
 import { Remote } from "./remote";
@@ -10,6 +11,8 @@ import type { Repository } from "./types";
 export interface RepositoryOptions extends Committer {
   /** Holds the mirror. It is this repository's alone, and may be deleted at any time. */
   directory: string;
+  /** Set where the host must make our commits. */
+  onHost?: HostCommitter | undefined;
 }
 
 export function openRepository(options: RepositoryOptions): Repository {
@@ -61,7 +64,12 @@ export function openRepository(options: RepositoryOptions): Repository {
     entries: onceFilled((commit) => listEntries(mirror, commit, [])),
     texts: onceFilled((entries) => files.textsOf(entries)),
     readFile: onceFilled((commit, path) => files.read(commit, path)),
-    commit: onceFilled((commit) => makeCommit(mirror, options, commit)),
+    commit: onceFilled(async (commit) => {
+      const { onHost, committer, config } = options;
+      const message = (config.commitPrefix ?? "") + commit.message;
+      const proved = await makeCommit(mirror, options, { ...commit, message });
+      return onHost ? remakeOnHost({ mirror, committer, onHost, has }, proved, commit) : proved;
+    }),
     push: onceFilled(async (commit, branch, expected) =>
       remote.push(await commitId(commit), branch, expected === null ? null : await commitId(expected)),
     ),

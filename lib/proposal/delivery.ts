@@ -1,10 +1,11 @@
-import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import { upTo } from "@/lib/cached";
 import { withAnchor } from "@/lib/audit/anchor";
 import type { Fleet } from "@/lib/cluster/fleet";
+import { isChecking } from "@/lib/forge/hosted";
+import { plainGit } from "@/lib/forge/plain";
 import type { Forge, MergeResult, PullRequest } from "@/lib/forge/types";
 import type { TreeEdit } from "@/lib/manifest/edit";
 import { done, type Outcome } from "@/lib/outcome";
@@ -12,6 +13,7 @@ import { fence } from "@/lib/plan/review/markdown";
 import { sha256 } from "@/lib/sha256";
 import type { StackRef } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
+import { anotherName } from "./branch-names";
 import { editsAt, isWatched } from "./draft";
 import { overtakenBy } from "./overtaken";
 import { type Closing, isOnApprovalsBranch, isUnderWay, type Proposal } from "./records";
@@ -41,8 +43,14 @@ const MERGE_RETRIES_MS = [100, 200, 400, 800, 1500, 2000];
 const POLLS_PER_READ = 4;
 /** How long checks may take before a change that doesn't get merged lets others edit its files. */
 const PATIENCE_MS = 600_000;
+const UNQUEUE_EVERY_MS = 60_000;
+const MOVED = "Its branch may not be rewritten, so the change goes on in a new one.";
 
 const hashOf = (value: unknown): string => sha256(JSON.stringify(value));
+
+/** It was offered as a branch alone, under `forge: git`, and the repository has a forge by now. */
+const isBareBranch = ({ forge }: Remote["config"], { pullRequest }: Proposal): boolean =>
+  forge !== "git" && pullRequest?.number === null;
 
 export function closingComment(reason: string): string {
   return `Countersign has closed this. Don't merge it.\n\n${fence(reason, "text")}\n`;
@@ -64,6 +72,8 @@ export class Delivery {
   private readonly edits = new LRUCache<string, { key: string; edits: TreeEdit }>({ max: 500 });
   /** By file: the proposal that was last rebuilt with an edit of it. */
   private readonly editors = new LRUCache<string, string>({ ...upTo(10_000), ttl: PATIENCE_MS });
+  /** By proposal: when we last made sure that no queue has it. */
+  private readonly unqueuedAt = new LRUCache<string, number>(upTo(10_000));
 
   constructor(private readonly deps: DeliveryDeps) {}
 
@@ -113,14 +123,18 @@ export class Delivery {
       if (!(await this.mayBuild(remote, proposal, paths))) {
         return ledger.update(lock, proposal, { note: "It waits for another change to the same file to be merged." });
       }
+      // GitHub takes no push to a branch that is queued, and a queue would merge what was there before.
+      if (remoteTip !== null) await remote.forge.leaveQueue(proposal.pullRequest?.number ?? null);
       const anchor = await ledger.anchor(url);
       const sha = await remote.git.commit({ parent: tip, edits, message: withAnchor(text.message, anchor), author });
       const commit = { sha, parent: tip, paths, editsHash, pushed: false, anchor };
       proposal = await ledger.update(lock, proposal, { commit, holds });
       const pushed = await remote.git.push(sha, target, remoteTip);
       if (pushed.ok) return isDirect ? this.merged(lock, proposal, null) : this.offer(lock, proposal, commit, goal);
-      if (pushed.cause === "declined") {
-        const wayOut = `Let Countersign push there${isDirect ? ", or deliver by pull request" : ""}.`;
+      if (pushed.cause === "declined" && !isDirect && remoteTip !== null) {
+        proposal = await this.moveToNewBranch(lock, proposal);
+      } else if (pushed.cause === "declined") {
+        const wayOut = `Let Countersign push there, or ${isDirect ? "deliver by pull request" : "see what doctor says"}.`;
         const reason = `The push to ${target} was declined. ${wayOut}\n${pushed.message}`;
         return this.close(lock, proposal, { cause: "declined", reason });
       }
@@ -141,6 +155,28 @@ export class Delivery {
     if (after?.state === "merged" || (await this.hasLanded(remote, proposal)))
       return this.merged(lock, proposal, after);
     return this.deps.ledger.update(lock, proposal, { state: "closed", note: closing.reason });
+  }
+
+  /** Holds back its merge for now. A queue would go on to merge it, whoever put it there. */
+  async pause(lock: RemoteLock, proposal: Proposal, note: string): Promise<Proposal> {
+    if (performance.now() - (this.unqueuedAt.get(proposal.id) ?? -Infinity) >= UNQUEUE_EVERY_MS) {
+      await lock.remote.forge.leaveQueue(proposal.pullRequest?.number ?? null);
+      this.unqueuedAt.set(proposal.id, performance.now());
+    }
+    return this.deps.ledger.update(lock, proposal, { note });
+  }
+
+  /** A rule against force pushes often covers all branches, and still lets us make another. */
+  private async moveToNewBranch(lock: RemoteLock, proposal: Proposal): Promise<Proposal> {
+    const { remote } = lock;
+    const { ledger } = this.deps;
+    const found = await this.readPullRequest(remote, proposal);
+    const moved = { branch: anotherName(proposal.branch), state: "pending", commit: null, pullRequest: null } as const;
+    // Saved first: after a crash, a closed pull request would end the approval, while a stray one is only closed.
+    const next = await ledger.update(lock, proposal, moved);
+    if (found?.state === "open") await remote.forge.close(found.number, closingComment(MOVED));
+    await remote.git.deleteBranch(proposal.branch).catch(remoteFailure);
+    return next;
   }
 
   private knowsClusters({ requests }: Proposal): boolean {
@@ -165,12 +201,12 @@ export class Delivery {
     return edits.ok && edits.value.edits.length === 0;
   }
 
-  private async readPullRequest({ forge }: Remote, proposal: Proposal): Promise<PullRequest | null> {
+  private async readPullRequest({ forge, git, config }: Remote, proposal: Proposal): Promise<PullRequest | null> {
     const { branch, base, commit, pullRequest } = proposal;
     if (proposal.delivery === "direct" || commit === null) return null;
-    const found = await (pullRequest
-      ? forge.read({ branch, base, number: pullRequest.number, head: commit.sha })
-      : forge.find({ branch, base }));
+    const request = pullRequest && { branch, base, number: pullRequest.number, head: commit.sha };
+    let found = await (request && !isBareBranch(config, proposal) ? forge.read(request) : forge.find({ branch, base }));
+    if (request) found ??= await plainGit(git, undefined).read(request);
     this.readAt.set(proposal.id, performance.now());
     return found;
   }
@@ -223,17 +259,17 @@ export class Delivery {
   /** With the branch in place: opens the pull request, keeps its text and status right, and merges it if we may. */
   private async offer(lock: RemoteLock, start: Proposal, commit: Commit, goal: Goal): Promise<Proposal> {
     const { ledger } = this.deps;
-    const { forge, git } = lock.remote;
+    const { forge, git, config } = lock.remote;
     const { branch, base } = start;
     // A squash can take the body for its message.
     const text = { title: start.text.title, body: withAnchor(start.text.body, commit.anchor) };
     const textHash = hashOf([text.title, text.body]);
-    let pullRequest = start.pullRequest;
+    let pullRequest = isBareBranch(config, start) ? null : start.pullRequest;
     if (pullRequest === null) {
       const { number, url, state } = await forge.open({ branch, base, ...text });
       if (number !== null && state !== "open") {
         // A lost database gives out an id again, and the forge remembers the pull request of that branch.
-        const renamed = { branch: `${branch}-${randomBytes(3).toString("hex")}`, commit: null };
+        const renamed = { branch: anotherName(branch), commit: null, pullRequest: null };
         return this.advance(lock, await ledger.update(lock, start, renamed), goal);
       }
       pullRequest = { number, url, textHash, statusOn: null };
@@ -245,15 +281,21 @@ export class Delivery {
     const proposal = await ledger.update(lock, start, opened);
 
     let note: string | null = null;
-    if (proposal.status && pullRequest.statusOn !== commit.sha) {
-      const failure = await forge.setStatus(commit.sha, { state: "success", ...proposal.status }).catch(remoteFailure);
-      if (failure) note = `The commit status is not set: ${failure.problem.detail}`;
-      else pullRequest = { ...pullRequest, statusOn: commit.sha };
-    } else if (pullRequest.url && pullRequest.statusOn !== commit.sha) {
-      // The status may be a required check. Where it is, the forge itself says that it is missing.
-      const status = { state: "success", description: "Proposed by Countersign", url: pullRequest.url } as const;
-      const failure = await forge.fillStatus(commit.sha, status).catch(remoteFailure);
-      if (!failure) pullRequest = { ...pullRequest, statusOn: commit.sha };
+    // The status may be a required check, and "Update branch" gives the pull request a head that lacks it.
+    const head = (await git.head(branch)) ?? commit.sha;
+    if (pullRequest.url && pullRequest.statusOn !== head) {
+      const passed = { state: "success", headOf: pullRequest.number ?? undefined, isProposal: true } as const;
+      const isOurs = head === commit.sha;
+      const description = isOurs ? "Proposed by Countersign" : "Proposed by Countersign, and changed by others since";
+      const own = isOurs ? proposal.status : null;
+      const failure = await (
+        own
+          ? forge.setStatus(head, { ...passed, ...own })
+          : forge.fillStatus(head, { ...passed, description, url: pullRequest.url })
+      ).catch(remoteFailure);
+      if (!failure) pullRequest = { ...pullRequest, statusOn: head };
+      // Where a filler is required, the forge itself says that it is missing.
+      else if (own) note = `The commit status is not set: ${failure.problem.detail}`;
     }
     if (proposal.delivery === "auto-merge" && goal === "base") {
       const merge = await this.merge(forge, proposal, commit);
@@ -270,11 +312,13 @@ export class Delivery {
   /** A forge takes a moment to find a new commit mergeable. On the approvals branch that must not cost a poll. */
   private async merge(forge: Forge, proposal: Proposal, { sha, pushed }: Commit): Promise<MergeResult> {
     const atOnce = isOnApprovalsBranch(proposal);
+    this.unqueuedAt.delete(proposal.id);
     const attempt = (): Promise<MergeResult> =>
       forge.mergeIfGreen(proposal.pullRequest?.number ?? null, sha, { atOnce });
     let result = await attempt();
     for (const pauseMs of atOnce && !pushed ? MERGE_RETRIES_MS : []) {
-      if (result.state === "merged" || result.outdated || /approv|review|^Checks/i.test(result.why)) break;
+      if (result.state === "merged" || result.outdated) break;
+      if (isChecking(result.why) || /approv|review|^Checks/i.test(result.why)) break;
       result = await sleep(pauseMs).then(attempt);
     }
     return result;

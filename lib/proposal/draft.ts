@@ -11,6 +11,7 @@ import { done, type Outcome } from "@/lib/outcome";
 import { groupBy } from "@/lib/group-by";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { editsOnBranch, findEntry, lacksPolicy } from "./approvals-branch";
+import { branchFor } from "./branch-names";
 import { isOnApprovalsBranch, type Proposal } from "./records";
 import { type Remote, remoteFailure, type Remotes } from "./remotes";
 import { checkSignatures } from "./signatures";
@@ -201,7 +202,7 @@ export function newProposal(
     status,
     repository: remote.config.url,
     base,
-    branch: `countersign/${kind}-${id}`,
+    branch: branchFor(remote.config, kind, id),
     delivery: deliveryOf({ requests, remote }, isUpkeep),
     state: "pending",
     createdAt: new Date().toISOString(),

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { RepositoryConfig } from "@/lib/config/schema";
-import { gitToken, openForge } from "@/lib/forge/open";
+import { gitToken, hostCommitter, openForge } from "@/lib/forge/open";
 import type { Forge } from "@/lib/forge/types";
 import { openRepository } from "@/lib/git/repository";
 import type { Identity, Repository } from "@/lib/git/types";
@@ -130,6 +130,7 @@ export class Remotes {
       committer,
       directory: join(directory, folder),
       token: gitToken(config),
+      onHost: hostCommitter(config),
       ambient: own !== null,
     });
     const git = remembering(countingErrors("git", config.url, mirror));

@@ -1,10 +1,10 @@
-import type { RepositoryConfig } from "@/lib/config/schema";
-import { fault, note, ok, type Result, unchecked, warning } from "../findings";
+import { fault, ok, type Result, unchecked, warning } from "../findings";
 import { openApi } from "../forges";
+import { costOfCommit, costOnApprovalsBranch, costOnManifests, coveredBy, listed, type Use } from "./costs";
 import { giteaProtection } from "./gitea";
 import { gitHubProtection } from "./github";
 import { gitLabProtection } from "./gitlab";
-import type { Protection } from "./protection";
+import type { Protection, Subject } from "./protection";
 
 const ON_GITEA =
   "In Settings > Branches, put a rule for exactly that branch first: pushing disabled, a merge allowlist of " +
@@ -26,9 +26,8 @@ const HOSTS = {
   forgejo: [giteaProtection, ON_GITEA],
 } as const;
 
-const listed = (items: string[]): string => [...new Set(items)].join("; ");
-
-function whoCanPush({ others, othersUnseen }: Protection, branch: string, fix: string, covered: string): Result {
+function whoCanPush(protection: Protection, branch: string, fix: string): Result {
+  const { others, othersUnseen } = protection;
   if (othersUnseen) {
     return {
       ...unchecked(`Whether only Countersign can push to ${branch}.`, othersUnseen),
@@ -36,25 +35,16 @@ function whoCanPush({ others, othersUnseen }: Protection, branch: string, fix: s
     };
   }
   if (others.length === 0) return ok(`Only Countersign, and administrators, can push or merge to ${branch}.`);
-  const detail = `It is open to: ${listed(others)}. They can withdraw approvals and make stacks plan again.${covered}`;
+  const detail = `It is open to: ${listed(others)}. They can withdraw approvals and make stacks plan again.${coveredBy(protection)}`;
   return warning(`Others than Countersign can push or merge to ${branch}.`, fix, { detail });
 }
 
-function howItMerges({ obstacles, obstaclesUnseen }: Protection, branch: string, fix: string, covered: string): Result {
-  if (obstacles.length > 0) {
-    const detail = `On ${branch}, ${listed(obstacles)}.${covered}`;
-    return warning("After a click, the approval's pull request waits for a person.", `Unless you want that: ${fix}`, {
-      detail,
-    });
-  }
-  return obstaclesUnseen
-    ? unchecked(`Whether a click merges into ${branch} at once.`, obstaclesUnseen)
-    : ok(`A click merges into ${branch} at once.`);
-}
-
-/** Who can change the approvals branch, and what a click meets there. Nothing if the repository has no such branch. */
-export async function checkProtection(config: RepositoryConfig, branch: string, timeoutMs: number): Promise<Result[]> {
+/** What a change to the branch costs, and what would block it. Nothing if the repository has no such branch. */
+export async function checkProtection(subject: Subject, use: Use, timeoutMs: number): Promise<Result[]> {
+  const { config, branch } = subject;
+  const isOurs = use === "approvals-branch";
   if (config.forge === "git") {
+    if (!isOurs) return [];
     const unseen = unchecked(
       `Whether only Countersign can push to ${branch}.`,
       "With `forge: git` there is no API to ask.",
@@ -63,20 +53,11 @@ export async function checkProtection(config: RepositoryConfig, branch: string, 
   }
   const [read, fix] = HOSTS[config.forge];
   const { api, project } = openApi(config, timeoutMs);
-  const protection = await read(api, project, branch, config);
+  const protection = await read(api, project, subject, use);
   if (!protection) return [];
-  const { rules, barsProposals } = protection;
-  const covered = rules.length > 0 ? ` It falls under: ${listed(rules)}.` : "";
-  const pushing = whoCanPush(protection, branch, fix, covered);
-  if (config.delivery === "direct") {
-    const why = "With `delivery: direct`, its rule must let Countersign push, which only a real push would show.";
-    return [pushing, unchecked(`Whether a click commits to ${branch} at once.`, why)];
-  }
-  if (barsProposals === undefined && config.delivery === "pull-request") {
-    const waits = "After a click, the approval's pull request waits for a person, as the repository's `delivery` asks.";
-    return [pushing, note(waits, "For one click, take `delivery` out of the repository's settings.")];
-  }
-  if (barsProposals === undefined) return [pushing, howItMerges(protection, branch, fix, covered)];
-  const title = `The rule ${barsProposals} also covers the branches of Countersign's pull requests, so it can't push them.`;
-  return [pushing, fault(title, `Take them out of that rule. ${fix}`)];
+  const pushing = isOurs ? [whoCanPush(protection, branch, fix)] : [];
+  const bars = protection.bars.map(({ what, fix }) => fault(what, fix));
+  if (config.delivery === "direct") return [...pushing, ...bars, costOfCommit(protection, branch)];
+  if (!isOurs) return [...bars, ...costOnManifests(protection, config, branch, use)];
+  return [...pushing, ...(bars.length > 0 ? bars : [costOnApprovalsBranch(protection, config, branch, fix)])];
 }

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { components } from "@octokit/openapi-types";
 import type { RepositoryConfig } from "@/lib/config/schema";
-import { repositoryConfig } from "@/lib/git/testing/origin";
+import { git, repositoryConfig } from "@/lib/git/testing/origin";
+import { type NewHostCommit, type NewTree, writeCommit, writeTree } from "./git-data";
 import type { MergeStyle } from "./plain-project";
 import { NOT_FOUND, ok, StandIn, type Answer, type Call, type StoredPull } from "./stand-in";
 
@@ -9,11 +10,29 @@ import { NOT_FOUND, ok, StandIn, type Answer, type Call, type StoredPull } from 
 type Reply<Name extends keyof components["schemas"]> = Part<components["schemas"][Name]>;
 type Part<T> = T extends object ? { [Key in keyof T]?: Part<T[Key]> } : T;
 
+const NOT_ACCESSIBLE: Answer = { status: 403, body: { message: "Resource not accessible by integration" } };
 const ROOT = "/api/v3/repos/platform/infra";
 
-/** The parts of GitHub Enterprise's REST API that Countersign uses. Like an administrator's token, it lets any merge in. */
+const GROUPS = "refs/heads/gh-readonly-queue";
+const QUEUED = `while read old new ref; do
+  if git for-each-ref refs/queued | grep -q "refs/queued/\${ref#refs/heads/}$"; then
+    echo "error: GH006: Protected branch update failed for $ref. Branches that" >&2
+    echo "are queued for merging cannot be updated." >&2
+    exit 1
+  fi
+done`;
+
+/** The parts of GitHub Enterprise Server's API that Countersign uses. */
 export class GitHubStandIn extends StandIn {
   protected nameField = "login";
+  protected authorField = "user";
+  /** As with an administrator's token, any merge goes in: past a review, a rule and the queue. */
+  mayBypass = true;
+  /** Those of `main`. */
+  rules: Reply<"repository-rule-detailed">[] = [];
+  classic: Reply<"branch-protection"> | null = null;
+  /** Null if the token may not read Actions. */
+  workflowRuns: Reply<"workflow-run">[] | null = null;
   checkRuns: Reply<"check-run">[] = [];
   checkSuites: Reply<"check-suite">[] = [];
   mergeableState = "clean";
@@ -27,12 +46,13 @@ export class GitHubStandIn extends StandIn {
   }
 
   protected answer(call: Call): Answer {
+    if (call.path === "/api/graphql") return this.route(call, "/api", { "POST /graphql": () => this.graphQl(call) });
     const answer = this.route(call, ROOT, {
       "GET /": () => ok(this.repository()),
       "GET /pulls": () => this.list(call),
       "POST /pulls": () => this.create(call),
       "GET /pulls/:id": (id) => (this.pulls[Number(id) - 1] ? ok(this.whole(this.pull(id), call)) : NOT_FOUND),
-      "PATCH /pulls/:id": (id) => ok(this.whole(Object.assign(this.pull(id), call.body), call)),
+      "PATCH /pulls/:id": (id) => this.edit(this.pull(id), call),
       "PUT /pulls/:id/merge": (id) => this.accept(this.pull(id), call),
       "GET /issues/:id/comments": (id) => this.comments(call, id),
       "POST /issues/:id/comments": (id) => this.comment(call, id),
@@ -41,11 +61,83 @@ export class GitHubStandIn extends StandIn {
       "GET /commits/:id/status": (commit) => this.combinedStatus(commit, call),
       "GET /commits/:id/check-runs": () => this.page(call, this.checkRuns, (check_runs) => ({ check_runs })),
       "GET /commits/:id/check-suites": () => this.page(call, this.checkSuites, (check_suites) => ({ check_suites })),
+      "GET /actions/runs": () =>
+        this.workflowRuns ? this.page(call, this.workflowRuns, (workflow_runs) => ({ workflow_runs })) : NOT_ACCESSIBLE,
+      "GET /branches/:id": () => ok({ protection: { enabled: this.classic !== null } }),
+      "GET /branches/:id/protection": () => (this.classic ? ok(this.classic) : NOT_FOUND),
+      "GET /rulesets/:id": (id) =>
+        ok({ id: Number(id), name: "main", current_user_can_bypass: this.mayBypass ? "always" : "never" }),
+      "GET /rules/branches/:id": (branch) => this.page(call, branch === "main" ? this.rules : []),
+      "GET /git/matching-refs/heads/gh-readonly-queue/(?:)": () =>
+        ok(this.groups().map((sha) => ({ object: { sha } }))),
+      "GET /git/commits/:id": (commit) => ok({ tree: { sha: git(this.origin.bare, "rev-parse", `${commit}^{tree}`) } }),
+      "POST /git/trees": () => ok({ sha: writeTree(this.origin, call.body as object as NewTree) }, 201),
+      "POST /git/commits": () => ok({ sha: writeCommit(this.origin, call.body as object as NewHostCommit) }, 201),
     });
     const etag = `W/"${createHash("sha256").update(JSON.stringify(answer)).digest("hex")}"`;
     if (call.headers["if-none-match"] === etag) return { status: 304 };
     this.charged++;
     return { ...answer, headers: { ...answer.headers, etag } };
+  }
+
+  /** The commits that the queue is testing. */
+  groups(): string[] {
+    if (this.queue.length === 0) return [];
+    return git(this.origin.bare, "for-each-ref", "--format=%(objectname)", GROUPS).split("\n");
+  }
+
+  enqueue({ number, head, branch }: StoredPull): void {
+    const { bare } = this.origin;
+    const group = git(bare, "commit-tree", "-p", "main", "-p", head, "-m", `Merge #${number}`, `${head}^{tree}`);
+    git(bare, "update-ref", `${GROUPS}/main/pr-${number}`, group);
+    git(bare, "update-ref", `refs/queued/${branch}`, head);
+    this.origin.hook("pre-receive", QUEUED);
+    this.queue.push(number);
+  }
+
+  override dequeue(number: number): void {
+    if (!this.queue.includes(number)) return;
+    git(this.origin.bare, "update-ref", "-d", `${GROUPS}/main/pr-${number}`);
+    git(this.origin.bare, "update-ref", "-d", `refs/queued/${this.pull(String(number)).branch}`);
+    super.dequeue(number);
+  }
+
+  /** It knows our operations by their names. A pull request's node id is its number. */
+  private graphQl({ body }: Call): Answer {
+    type Input = { id?: string; pullRequestId?: string; expectedHeadOid?: string };
+    const { number, input } = body.variables as object as { number?: number; input?: Input };
+    const name = /^\w+ (\w+)/.exec(body.query ?? "")?.[1];
+    if (name === "BranchQueue") return ok({ data: { repository: { mergeQueue: this.hasQueue ? { id: "q" } : null } } });
+    const pull = this.pull(String(number ?? input?.id ?? input?.pullRequestId));
+    const position = this.queue.indexOf(pull.number) + 1;
+    const refuse = (message: string): Answer => ok({ data: null, errors: [{ type: "UNPROCESSABLE", message }] });
+    if (name === "Queue") {
+      const entry = position > 0 && {
+        position,
+        headCommit: { oid: this.tip(`gh-readonly-queue/main/pr-${pull.number}`) },
+      };
+      const pullRequest = {
+        id: String(pull.number),
+        isMergeQueueEnabled: this.hasQueue && pull.base === "main",
+        reviewDecision: this.needsReview ? "REVIEW_REQUIRED" : null,
+        mergeQueueEntry: entry || null,
+      };
+      return ok({ data: { repository: { pullRequest } } });
+    }
+    if (name === "Leave") {
+      this.dequeue(pull.number);
+      return ok({ data: { dequeuePullRequest: { clientMutationId: null } } });
+    }
+    if (input?.expectedHeadOid !== pull.head) return refuse("Head branch was modified.");
+    if (position > 0) return refuse("Pull request is already in the queue");
+    if (this.mergeableState === "blocked") return refuse('Pull request Required status check "ci" is expected.');
+    this.enqueue(pull);
+    return ok({ data: { enqueuePullRequest: { clientMutationId: null } } });
+  }
+
+  private edit(pull: StoredPull, call: Call): Answer {
+    if (call.body.state === "closed") this.dequeue(pull.number);
+    return ok(this.whole(Object.assign(pull, call.body), call));
   }
 
   private repository(): Reply<"full-repository"> {
@@ -102,6 +194,12 @@ export class GitHubStandIn extends StandIn {
   private accept(pull: StoredPull, { body }: Call): Answer {
     const style = (body.merge_method ?? "merge") as MergeStyle;
     if (body.sha !== pull.head) return { status: 409, body: { message: "Head branch was modified." } };
+    if (!this.mayBypass && (this.hasQueue || this.needsReview)) {
+      const rule = this.hasQueue
+        ? "Changes must be made through the merge queue"
+        : "At least 1 approving review is required";
+      return { status: 405, body: { message: `Repository rule violations found\n\n${rule}` } };
+    }
     if (!this.styles.includes(style) || this.ruledOut.includes(style)) {
       return { status: 405, body: { message: `${style} merges are not allowed on this repository.` } };
     }

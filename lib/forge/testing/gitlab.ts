@@ -7,9 +7,16 @@ const ROOT = "/gitlab/api/v4/projects/platform%2Fteams%2Finfra";
 /** The parts of a self-hosted GitLab's REST API that Countersign uses: served below a path, the project in a subgroup. */
 export class GitLabStandIn extends StandIn {
   protected nameField = "username";
-  jobs: { name: string; status: string; allow_failure: boolean }[] = [];
+  protected authorField = "author";
+  jobs: { id?: number; name: string; status: string; allow_failure?: boolean; pipeline_id?: number }[] = [];
+  /** More of the project's settings. */
+  settings: { only_allow_merge_if_pipeline_succeeds?: boolean } = {};
+  /** External status checks. Null without Ultimate. */
+  statusChecks: { id: number; name: string; status: string }[] | null = null;
+  /** Those of the whole project. */
+  latestPipelines: { id: number; sha: string; ref: string; status: string; source: string }[] = [];
   bridges: { name: string; status: string }[] = [];
-  pipelines: { id: number; ref: string; status: string }[] = [];
+  pipelines: { id: number; sha?: string; ref: string; status: string; source?: string }[] = [];
   mergeStatus = "mergeable";
   /** Every line that any version could have run. */
   readonly quickActions: string[] = [];
@@ -26,7 +33,25 @@ export class GitLabStandIn extends StandIn {
       return { status: 400, body: { message: { description: ["is too long"] } } };
 
     return this.route(call, ROOT, {
-      "GET /": () => ok({ visibility: this.isPublic ? "public" : "internal" }),
+      "GET /": () =>
+        ok({
+          visibility: this.isPublic ? "public" : "internal",
+          ...{ merge_pipelines_enabled: this.hasQueue, merge_trains_enabled: this.hasQueue, ...this.settings },
+        }),
+      "GET /merge_trains": () =>
+        this.page(
+          call,
+          this.queue.map((iid) => this.car(iid)),
+        ),
+      "POST /merge_trains/merge_requests/:id": (id) => this.board(this.pull(id), call),
+      "POST /merge_requests/:id/cancel_merge_when_pipeline_succeeds": (id) => {
+        this.dequeue(Number(id));
+        return ok(this.describe(this.pull(id)), 201);
+      },
+      "GET /merge_requests/:id/status_checks": () =>
+        this.statusChecks ? this.page(call, this.statusChecks) : { status: 401, body: { message: "401 Unauthorized" } },
+      "POST /merge_requests/:id/status_check_responses": (id) => this.answerCheck(this.pull(id), call),
+      "GET /pipelines": () => ok(this.latestPipelines),
       "GET /merge_requests": () => this.list(call),
       "POST /merge_requests": () => this.create(call),
       "GET /merge_requests/:id": (id) => (this.pulls[Number(id) - 1] ? ok(this.whole(this.pull(id))) : NOT_FOUND),
@@ -40,6 +65,35 @@ export class GitLabStandIn extends StandIn {
       "POST /statuses/:id": (commit) => this.setStatus(commit, call),
       "GET /repository/commits/:id/statuses": (commit) => this.page(call, this.jobsOf(commit)),
     });
+  }
+
+  /** A train's pipeline stays in the merge request's list. */
+  override dequeue(number: number): void {
+    const pipeline = { id: 100 + this.pipelines.length, ref: `refs/merge-requests/${number}/train`, status: "failed" };
+    if (this.queue.includes(number)) this.pipelines.unshift(pipeline);
+    super.dequeue(number);
+  }
+
+  private car(iid: number): object {
+    return { target_branch: this.pull(String(iid)).base, status: "fresh", merge_request: { iid } };
+  }
+
+  private board(pull: StoredPull, { body }: Call): Answer {
+    if (body.sha !== pull.head) return { status: 409, body: { message: "SHA does not match HEAD of source branch" } };
+    if (this.queue.includes(pull.number)) return { status: 409, body: { message: "Already set to auto-merge" } };
+    this.queue.push(pull.number);
+    return ok(
+      this.queue.map((iid) => this.car(iid)),
+      201,
+    );
+  }
+
+  private answerCheck(pull: StoredPull, { body }: Call): Answer {
+    const check = this.statusChecks?.find(({ id }) => id === Number(body.external_status_check_id));
+    if (!check) return NOT_FOUND;
+    if (body.sha !== pull.head) return { status: 409, body: { message: "SHA does not match HEAD of source branch" } };
+    check.status = body.status ?? "passed";
+    return ok({ id: 1 }, 201);
   }
 
   private describe(pull: StoredPull): object {
@@ -86,10 +140,14 @@ export class GitLabStandIn extends StandIn {
   private edit(pull: StoredPull, { body }: Call): Answer {
     pull.title = body.title ?? pull.title;
     pull.body = body.description ?? pull.body;
-    if (body.state_event === "close") pull.state = "closed";
+    if (body.state_event === "close") {
+      pull.state = "closed";
+      this.dequeue(pull.number);
+    }
     return { status: 200, body: this.describe(pull) };
   }
 
+  /** It goes past the train, as "Merge immediately" does. */
   private accept(pull: StoredPull, { body }: Call): Answer {
     if (body.sha !== pull.head) return { status: 409, body: { message: "SHA does not match HEAD of source branch" } };
     const style = body.squash ? "squash" : "merge";

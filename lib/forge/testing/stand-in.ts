@@ -19,6 +19,8 @@ export interface Call {
 
 export type Answer = { status: number; body?: unknown; headers?: Record<string, string> };
 
+export type Exchange = { call: Call; answer: Answer };
+
 export interface StoredPull extends Omit<PullDetails, "url" | "mergedBy" | "author">, PullRequestText {
   style: MergeStyle | null;
   comments: string[];
@@ -40,6 +42,11 @@ export abstract class StandIn {
   readonly origin = new Origin();
   readonly pulls: StoredPull[] = [];
   readonly calls: Call[] = [];
+  /** The calls that were not intercepted, with their answers as they were sent. */
+  readonly exchanges: Exchange[] = [];
+  /** Whether `main` has a merge queue or a merge train, and the numbers of the pull requests in it. */
+  hasQueue = false;
+  queue: number[] = [];
   readonly statuses = new Map<string, Map<string, string>>();
   url = "";
   token = "stand-in-token-4f1c";
@@ -50,6 +57,7 @@ export abstract class StandIn {
   intercept: (call: Call) => Answer | Promise<Answer> | undefined = () => undefined;
 
   protected abstract nameField: string;
+  protected abstract authorField: string;
   protected abstract answer(call: Call): Answer;
   protected abstract config(): RepositoryConfig;
 
@@ -59,7 +67,9 @@ export abstract class StandIn {
       const body = JSON.parse((await text(request)) || "{}") as Call["body"];
       const call = { method: request.method ?? "", path, query, headers: request.headers, body };
       this.calls.push(call);
-      const answer = await (this.intercept(call) ?? this.answer(call));
+      const intercepted = this.intercept(call);
+      const answer = await (intercepted ?? this.answer(call));
+      if (!intercepted) this.exchanges.push({ call, answer: JSON.parse(JSON.stringify(answer)) as Answer });
       response.writeHead(answer.status, { "content-type": "application/json", ...answer.headers });
       response.end(typeof answer.body === "string" ? answer.body : JSON.stringify(answer.body));
     });
@@ -91,7 +101,7 @@ export abstract class StandIn {
     const { comments, authors } = this.pull(number);
     const all = comments.map((body, at) => {
       const by = { [this.nameField]: authors[at] ?? "countersign" };
-      return { id: Number(number) * 1000 + at, body, user: by, author: by };
+      return { id: Number(number) * 1000 + at, body, [this.authorField]: by };
     });
     return this.page(call, all);
   }
@@ -102,7 +112,7 @@ export abstract class StandIn {
 
   protected editComment(call: Call, id: string): Answer {
     this.pull(id.slice(0, -3)).comments[Number(id) % 1000] = call.body.body ?? "";
-    return ok({ id });
+    return ok({ id: Number(id) });
   }
 
   /** What was changed last comes first. */
@@ -114,11 +124,12 @@ export abstract class StandIn {
   protected route(call: Call, root: string, routes: Routes): Answer {
     if (call.headers.authorization !== `Bearer ${this.token}`)
       return { status: 401, body: { message: "Bad credentials" } };
-    if (call.method === "GET" && /\/api\/v\d\/user$/.test(call.path)) return ok({ [this.nameField]: "countersign" });
+    if (call.method === "GET" && /\/api\/v\d\/user$/.test(call.path))
+      return ok({ id: 7, [this.nameField]: "countersign" });
     for (const [route, answer] of Object.entries(routes)) {
-      const pattern = route.replace(" /", ` ${root}/`).replace(/\/$/, "").replace(":id", "(\\w+)");
+      const pattern = route.replace(" /", ` ${root}/`).replace(/\/$/, "").replace(":id", "([^/]+)");
       const match = new RegExp(`^${pattern}$`).exec(`${call.method} ${call.path}`);
-      if (match) return answer(match[1] ?? "");
+      if (match) return answer(decodeURIComponent(match[1] ?? ""));
     }
     return NOT_FOUND;
   }
@@ -168,7 +179,19 @@ export abstract class StandIn {
     Object.assign(pull, { state: "merged", style, mergeCommit, mergedAt: now, updatedAt: now });
   }
 
-  private tip(branch: string): string {
+  /** The checks of the first in the queue have passed. */
+  advanceQueue(): void {
+    const pull = this.pull(String(this.queue[0]));
+    this.dequeue(pull.number);
+    this.merge(pull, "merge");
+  }
+
+  /** As when its checks fail there. */
+  dequeue(number: number): void {
+    this.queue = this.queue.filter((one) => one !== number);
+  }
+
+  protected tip(branch: string): string {
     return git(this.origin.bare, "for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`);
   }
 }
