@@ -26,6 +26,8 @@ const PACKAGES = {
   initdb: "postgresql=17",
 };
 
+const GITHUB_API = { package: "@octokit/openapi@24.0.0", files: ["api.github.com.json", "ghes-3.17.json"] };
+
 /** @param {string} name @returns {string | undefined} */
 function onPath(name) {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -58,6 +60,13 @@ function condaInstall(client, packages) {
   return succeeds(client, [verb, ...options, ...packages]);
 }
 
+/** @param {string} name @returns {void} */
+function makeFolder(name) {
+  for (const one of [name, "conda-meta"]) mkdirSync(join(TOOLS, one), { recursive: true });
+  // Without this file, conda would later refuse the folder.
+  appendFileSync(join(TOOLS, "conda-meta", "history"), "");
+}
+
 /** conda-forge lacks it. Debian's package is unpacked, since installing it would start Prometheus. @returns {void} */
 function unpackPromtool() {
   console.log("Unpacking Debian's promtool into .tools/.");
@@ -67,10 +76,21 @@ function unpackPromtool() {
     ["promtool", "prometheus"].some((name) => spawnSync("apt-get", ["download", name], { cwd: folder }).status === 0);
   const isHere = download() || (process.getuid?.() === 0 && succeeds("apt-get", ["update", "-qq"]) && download());
   if (isHere && succeeds("dpkg-deb", ["--extract", ...readdirSync(folder), "."], folder)) {
-    for (const name of ["bin", "conda-meta"]) mkdirSync(join(TOOLS, name), { recursive: true });
-    // Without this file, conda would later refuse the folder.
-    appendFileSync(join(TOOLS, "conda-meta", "history"), "");
+    makeFolder("bin");
     copyFileSync(join(folder, "usr", "bin", "promtool"), join(TOOLS, "bin", "promtool"));
+  }
+  rmSync(folder, { recursive: true });
+}
+
+/** The package unpacks to over 400 MB, of which we need two files. So it is no dependency. @returns {void} */
+function unpackGitHubApi() {
+  console.log("Unpacking GitHub's API descriptions into .tools/.");
+  const folder = mkdtempSync(join(tmpdir(), "countersign-openapi-"));
+  const files = GITHUB_API.files.map((name) => `package/generated/${name}`);
+  const isHere = spawnSync("npm", ["pack", GITHUB_API.package], { cwd: folder }).status === 0;
+  if (isHere && succeeds("tar", ["-xzf", ...readdirSync(folder), "--strip-components=2", ...files], folder)) {
+    makeFolder("github-api");
+    for (const name of GITHUB_API.files) copyFileSync(join(folder, name), join(TOOLS, "github-api", name));
   }
   rmSync(folder, { recursive: true });
 }
@@ -90,6 +110,7 @@ export function ensurePrograms() {
     if (!condaInstall(client, wanted) && wanted.length > 1) wanted.forEach((name) => condaInstall(client, [name]));
   }
 
+  if (!GITHUB_API.files.every((name) => existsSync(join(TOOLS, "github-api", name)))) unpackGitHubApi();
   if (!onPath("promtool") && onPath("apt-get")) unpackPromtool();
   const advice = onPath("promtool") ? [] : ["Left out: the tests that need promtool. Put it on PATH."];
 

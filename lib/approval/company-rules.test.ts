@@ -60,7 +60,8 @@ test("an App's approval leaves the queue for a rebuild and a withdrawal, and the
 });
 
 test("an approval whose rules can't be checked leaves the queue", async () => {
-  const world = await World.start(gitHubStandIn, [stack("app")], AUTO_MERGE);
+  const config = { rules: [{ name: "any" }] };
+  const world = await World.start(gitHubStandIn, [stack("app")], { ...AUTO_MERGE, config });
   const github = Object.assign(world.host.github, { hasQueue: true });
   await world.approve("app");
   expect(github.queue).toEqual([1]);
