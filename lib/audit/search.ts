@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Expression, type SelectQueryBuilder, sql, type SqlBool } from "kysely";
 import type { Database, Tables } from "@/lib/db/tables";
 import { contains } from "@/lib/db/text";
+import { readHead } from "./append";
 import { entryOf, searchable } from "./chain";
 import type { Entry } from "./entry";
 import { type AuditFilter, momentOf, wholeNameIn } from "./query";
@@ -84,7 +85,9 @@ export async function searchFor(db: Database, filter: AuditFilter, stacks: strin
     const within = query.where("seq", ">", span.after).where("seq", "<", span.before);
     return (await within.orderBy("seq", span.order).limit(span.limit).execute()).map(entryOf);
   };
-  return plan || !(address || person) ? read : (span) => inWindows(read, span);
+  if (plan || !(address || person)) return read;
+  const end = (await readHead(db)).seq + 1;
+  return (span) => inWindows(read, { ...span, before: Math.min(span.before, end) });
 }
 
 async function inWindows(read: Search, { after, before, order, limit }: Span): Promise<Entry[]> {
