@@ -1,7 +1,7 @@
 import type { Failure } from "@/lib/outcome";
 import { kindOf, newResource } from "./build/resource";
 import { selector } from "./build/select";
-import { pointerPath, startsWith, textAt, type Path } from "@/lib/syntax/data";
+import { get, listAt, pointerPath, startsWith, textAt, type Path } from "@/lib/syntax/data";
 import { findLive, findLiveSource } from "./fleet";
 import { frozenBy, idOf } from "./live";
 import { refused } from "./refusal";
@@ -49,6 +49,7 @@ export function checkDelivery({ view, scope }: World, built: Built, paths: reado
     for (const link of [applier, source]) {
       if (link?.suspended) scope.warnings.add(`${idOf(link)} is suspended: the change arrives once it is resumed.`);
     }
+    if (ref.kind === "Terraform") warnIfWaiting(scope.warnings, unit);
   } else if (!applier.automated) {
     scope.warnings.add(`${idOf(applier)} doesn't sync by itself: the change arrives once someone syncs it.`);
   } else if (ignored) {
@@ -67,6 +68,17 @@ export function checkDelivery({ view, scope }: World, built: Built, paths: reado
     );
   }
   return null;
+}
+
+/** A plan that waits for its approval is not ready, and Flux applies nothing new while it waits for that. */
+function warnIfWaiting(warnings: Set<string>, { applier, declaration }: Unit): void {
+  const spec = get(declaration?.resource.value, "spec");
+  const isOfStack = (check: unknown): boolean => textAt(check, "kind") === "Terraform";
+  if (get(spec, "wait") !== true && !listAt(spec, "healthChecks").some(isOfStack)) return;
+  const timeout = textAt(spec, "timeout") || textAt(spec, "interval");
+  warnings.add(
+    `${idOf(applier)} waits for its stacks to be ready, so an approval can take ${timeout} to arrive. Start kustomize-controller with --feature-gates=CancelHealthCheckOnNewRevision=true, or shorten the timeout.`,
+  );
 }
 
 /** Of an Application's sources the last one wins, and we see only those in this tree. */

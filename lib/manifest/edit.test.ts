@@ -4,6 +4,7 @@ import { COMMIT, OTHER_URL, PLAN, SOURCES, appliedByFlux, extend, fluxKustomizat
 import {
   application,
   appliedByArgo,
+  under,
   URL,
   gitRepository,
   object,
@@ -237,6 +238,14 @@ test("a suspended Kustomization is a warning", () => {
   expect(edited(scene(plain, [vault], { suspend: true })).warnings).toEqual([
     "Kustomization flux-system/apps is suspended: the change arrives once it is resumed.",
   ]);
+});
+
+test("so is one that waits for the stack to be ready, which a waiting plan never is", () => {
+  const apps = fluxKustomization("apps", "./prod", { wait: true, timeout: "5m" });
+  const root = fluxKustomization("flux-system", "./cluster");
+  const files = { ...plain, "cluster/apps.yaml": yaml(apps) };
+  const live = [...SOURCES, ...under(root, appliedByFlux(apps, [vault]))];
+  expect(edited({ files, live }).warnings).toEqual([expect.stringContaining("an approval can take 5m to arrive")]);
 });
 
 test.each(["its own files", "a shared base"])(

@@ -105,23 +105,11 @@ function checkOptional(world: World, unit: Unit): Failure | null {
   );
 }
 
-/** A plan that waits for its approval is not ready, and Flux applies nothing new while it waits for that. */
-function warnIfWaiting({ scope }: World, { unit, live }: Site): void {
-  const spec = get(unit.declaration?.resource.value, "spec");
-  const isChecked = (check: unknown): boolean => textAt(check, "kind") === live.kind;
-  if (get(spec, "wait") !== true && !listAt(spec, "healthChecks").some(isChecked)) return;
-  const timeout = textAt(spec, "timeout") || textAt(spec, "interval");
-  scope.warnings.add(
-    `${idOf(unit.applier)} waits for its stacks to be ready, so an approval can take ${timeout} to arrive. Start kustomize-controller with --feature-gates=CancelHealthCheckOnNewRevision=true, or shorten the timeout.`,
-  );
-}
-
 export function readApprovals(world: World, site: Site): Outcome<World> {
   const { unit } = site;
   const lacks = lacksOf(unit);
   const doubt = lacks.switch && !lacks.patch && !hasLeaveAlone(unit) && checkOptional(world, unit);
   if (doubt) return doubt;
-  warnIfWaiting(world, site);
   let result = lacks.patch ? appendToApplier(world, unit, PATCHES, LEAVE_ALONE) : done(world);
   if (result.ok && lacks.switch) result = setOnApplier(result.value, unit, ON, "on");
   return result.ok && lacks.reference ? appendToApplier(result.value, unit, FROM, REFERENCE) : result;
