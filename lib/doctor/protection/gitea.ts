@@ -38,7 +38,7 @@ const giteaRule = z.object({
   merge_whitelist_teams: names,
   unprotected_file_patterns: z.string(),
   require_signed_commits: z.boolean(),
-  block_on_outdated_branch: z.boolean(),
+  block_on_outdated_branch: z.boolean().catch(false),
 });
 
 /** The token may not ask whose it is. But if it is let through by a list of one user, it is that user's. */
