@@ -268,7 +268,9 @@ test("no secret of any recorded plan reaches an answer, the log or the database"
   const file = join(kube.folder, "data", "countersign.db");
   const database = new Sqlite(file);
   const blobs = database.prepare(
-    "select head from plan_contents union all select text from plan_contents union all select attributes from plan_changes",
+    ["head", "text", "index_front", "index_entries", "index_lines"]
+      .map((column) => `select ${column} from plan_contents union all `)
+      .join("") + "select attributes from plan_changes",
   );
   const unpacked = blobs
     .pluck()

@@ -6,9 +6,11 @@ import { describe, expect, test } from "vitest";
 import { missingPostgres } from "@/e2e/harness/postgres";
 import { PROJECT_ROOT } from "@/e2e/harness/programs";
 import { maskAgain } from "@/lib/archive/mask-again";
+import { PlanStore } from "@/lib/archive/store";
 import { readDatabase } from "@/lib/audit/readings";
 import { verify } from "@/lib/audit/verify";
 import { packPlan } from "@/lib/plan/packed";
+import { entriesOf } from "@/lib/plan/review/entries";
 import manifest from "@/package.json";
 import { move, restore } from "./backup/copies";
 import { withDump } from "./backup/dump";
@@ -55,6 +57,11 @@ async function expectWhole(version: string, location: DatabaseLocation) {
     for (const change of plan.whole.changes) if (LEAKED.test(JSON.stringify(change))) delete change.attributes;
   }
   expect(read).toMatchObject(records);
+  const { indexes } = new PlanStore(db);
+  for (const [id, { whole }] of Object.entries(read.plans)) {
+    expect(await indexes.entries(id)).toEqual(entriesOf(whole));
+    expect(JSON.stringify([await indexes.front(id), await indexes.texts(id)])).not.toMatch(LEAKED);
+  }
   const archived = db
     .selectFrom("audit_resources")
     .where("plan_id", "in", db.selectFrom("plan_contents").select("plan_id"));
