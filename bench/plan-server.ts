@@ -38,7 +38,7 @@ export function stackThatPlans(name: string, ...plans: string[]): StackDefinitio
 }
 
 /** The built product, in front of the demo's stand-in cluster. */
-export async function servePlans(stacks: StackDefinition[]): Promise<PlanServer> {
+export async function servePlans(stacks: StackDefinition[], env: Record<string, string> = {}): Promise<PlanServer> {
   const dir = await makeFolder("plans");
   const standIn = await startStandIn({ dir, stacks, port: await freePort() });
   const stopStandIn = async (): Promise<void> => {
@@ -47,7 +47,7 @@ export async function servePlans(stacks: StackDefinition[]): Promise<PlanServer>
   };
   // Only an unguarded stack's page is made from its plan's text.
   const config = { ...(JSON.parse(readFileSync(standIn.config, "utf8")) as object), approvals: { unguarded: "allow" } };
-  const server = await startCountersign({ port: standIn.port, config }).catch(async (error: unknown) => {
+  const server = await startCountersign({ port: standIn.port, config, env }).catch(async (error: unknown) => {
     await stopStandIn();
     throw error;
   });

@@ -5,6 +5,7 @@ import type { AnswerOf, Attachment, InputOf, Operation } from "@/lib/api/operati
 import { whyNotNow } from "@/lib/api/timeliness";
 import { problemOfFault } from "@/lib/http/fault";
 import { problemDocument } from "@/lib/http/problem";
+import type { JsonStream } from "@/lib/streams";
 import { server } from "./server";
 
 type Call<Op extends Operation> = InputOf<Op> & { user: Op["audience"] extends "anyone" ? null : User };
@@ -21,6 +22,8 @@ export function problem(cause: Problem): Response {
 
 function respond({ response }: Operation, value: unknown): Response {
   const headers = { "cache-control": "no-store" };
+  if (value instanceof ReadableStream)
+    return new Response(value, { headers: { ...headers, "content-type": "application/json" } });
   if (!Array.isArray(response)) return Response.json(value, { headers });
   const { name, mediaType, content } = value as Attachment;
   return new Response(content, {
@@ -34,7 +37,7 @@ function respond({ response }: Operation, value: unknown): Response {
  */
 export function route<Op extends Operation>(
   operation: Op,
-  handler: (call: Call<Op>) => Promise<Outcome<AnswerOf<Op>>>,
+  handler: (call: Call<Op>) => Promise<Outcome<AnswerOf<Op> | JsonStream<AnswerOf<Op>>>>,
 ): Route {
   const readInput = inputReader(operation);
 

@@ -3,11 +3,11 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { sql } from "kysely";
 import { pino } from "pino";
 import { describe, expect, test } from "vitest";
-import { finish } from "@/lib/plan/draft";
+import { finishChange, planOf } from "@/lib/plan/draft";
 import { headOf } from "@/lib/plan/head";
 import { type PackedPlan, packPlan } from "@/lib/plan/packed";
 import { jsonUpdate, read, recorded, textUpdate } from "@/lib/plan/testing/plans";
-import { readTextPlan } from "@/lib/plan/text/document";
+import { streamTextPlan } from "@/lib/plan/text/document";
 import { MIGRATIONS } from "@/lib/storage/migrations";
 import { listRowsToMask } from "@/lib/storage/migrations/011-mask-again";
 import { EpisodeStore } from "@/lib/troubleshooting/episode-store";
@@ -23,7 +23,7 @@ import { episodeOf, PACKED, planRecord, runOf, WEB } from "@/lib/db/testing/samp
 
 const AT = "2026-03-01T10:00:00.000Z";
 const TEXT = recorded("unmarked/tofu.txt");
-const PLAN = finish(readTextPlan(TEXT.split("\n")));
+const PLAN = planOf(streamTextPlan(TEXT.split("\n"), finishChange));
 const pack = (value: unknown) => gzipSync(JSON.stringify(value));
 const UNMASKED: PackedPlan = {
   ...PACKED,
@@ -99,14 +99,14 @@ describe.each(KINDS)("%s", (kind) => {
       const index = [await plans.indexes.front("a"), await plans.indexes.texts("a")].map((part) =>
         JSON.stringify(part),
       );
-      return [JSON.stringify(await plans.whole("a")), await plans.text("a"), await texts.text("a"), ...index];
+      return [JSON.stringify(await plans.whole("a")), await plans.text("a"), await unpack(await texts.packed("a")), ...index];
     };
     for (const kept of await startWith([])) expect(kept).toContain("CANARY");
     const entries = ["example_thing.note"];
     for (const kept of await startWith(entries)) expect(kept).not.toContain("CANARY");
     const changed = ["note", "password", "size"].map((key) => ({ key, op: "change" }));
     expect(await plans.whole("a")).toMatchObject({ digest: plan.facts.digest, changes: [{ attributes: changed }] });
-    expect(await texts.text("a")).toMatch(/~ note += \(sensitive value\)[^]*~ size += 1 -> 2/);
+    expect(await unpack(await texts.packed("a"))).toMatch(/~ note += \(sensitive value\)[^]*~ size += 1 -> 2/);
     await startWith(entries);
     expect(packs).toBe(2);
   });

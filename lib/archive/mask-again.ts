@@ -11,7 +11,9 @@ import type { PlanHead } from "@/lib/plan/model";
 import { compress, type PackedPlan, type PackPlan } from "@/lib/plan/packed";
 import { WorkQueue } from "@/lib/queue/work-queue";
 import { align } from "@/lib/syntax/align";
+import { MAX_PLAN_BYTES } from "@/lib/syntax/limits";
 import { indexColumns } from "./index-store";
+import { hashOfText } from "./packed-text";
 import { unpack, writeChanges } from "./store";
 
 type Content = Pick<PackedPlan, "head" | "text" | "attributes">;
@@ -23,6 +25,8 @@ interface Work {
   tryRead<T>(read: () => T | Promise<T>): Promise<T | null>;
 }
 
+/** It is indented, so it can be several times as large as the plan that was inside the limit. */
+const MASKED_TEXT = { maxBytes: 4 * MAX_PLAN_BYTES };
 const ROWS_AT_ONCE = 50;
 const RETRY_MS = 10_000;
 /** Most archives are done by then, so that no page shows what is still to be masked. */
@@ -34,10 +38,9 @@ function actionsOf({ changes, outside }: PlanHead): string {
 
 /** Null if there is nothing more to mask. Each change keeps its heading, and the fingerprint that comments know it by. */
 async function maskedPlan(old: Omit<Content, "attributes">, pack: PackPlan): Promise<Content | null> {
-  const text = await unpack(old.text);
-  const packed = await pack(Buffer.from(text));
+  const packed = await pack(old.text, MASKED_TEXT);
   if (!packed.ok) throw new Error(`Its text can't be read (${packed.problem.code}).`);
-  if ((await unpack(packed.value.text)) === text) return null;
+  if (packed.value.facts.contentHash === (await hashOfText(old.text))) return null;
 
   const was = JSON.parse(await unpack(old.head)) as PlanHead;
   const now = JSON.parse(await unpack(packed.value.head)) as PlanHead;
@@ -74,7 +77,7 @@ async function maskPlan({ db, pack, tryRead }: Work, id: string): Promise<void> 
   if (!content) return;
   // The controller's text holds what the JSON held, so it goes if it can't be masked too.
   const { stored_text: stored } = old;
-  const storedNow = stored && (await pack(stored));
+  const storedNow = stored && (await pack(stored, MASKED_TEXT));
   const stored_text = storedNow?.ok ? storedNow.value.text : null;
   await db.transaction().execute(async (transaction) => {
     const { numUpdatedRows } = await transaction

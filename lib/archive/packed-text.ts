@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { createGunzip } from "node:zlib";
+import { StringDecoder } from "node:string_decoder";
+import { createGunzip, gunzipSync } from "node:zlib";
+import { compress } from "@/lib/plan/packed";
 
 // A JSON plan's masked text is indented, and about three times the plan's size. Nothing here holds all of it.
-
-const NEWLINE = 0x0a;
 
 export function unpacking(packed: Uint8Array): AsyncIterable<Buffer> {
   return createGunzip({ chunkSize: 256 * 1024 }).end(packed);
@@ -16,27 +16,45 @@ export async function hashOfText(packed: Uint8Array): Promise<string> {
   return hash.digest("hex");
 }
 
-/** `count` lines from line number `from`, and how many there are. A newline at the end starts no line. */
-export async function linesOfText(
-  packed: Uint8Array,
-  from: number,
-  count: number,
-): Promise<{ lines: string[]; total: number }> {
-  const wanted: Buffer[] = [];
-  let line = 1;
-  let endsInNewline = false;
-  for await (const piece of unpacking(packed)) {
-    for (let start = 0; start < piece.length;) {
-      const end = piece.indexOf(NEWLINE, start) + 1;
-      if (line >= from && line < from + count) wanted.push(piece.subarray(start, end || undefined));
-      endsInNewline = end > 0;
-      if (endsInNewline) line++;
-      start = end || piece.length;
+/** A text's lines, packed in blocks. A newline at the end starts no line. */
+export class PackedLines {
+  length = 0;
+  /** The bytes that it holds. */
+  size = 0;
+  private readonly blocks: { first: number; end: number; packed: Uint8Array }[] = [];
+
+  static async of(packed: Uint8Array): Promise<PackedLines> {
+    const [lines, decoder] = [new PackedLines(), new StringDecoder()];
+    let rest = "";
+    for await (const piece of unpacking(packed)) {
+      const text = decoder.write(piece);
+      const end = text.lastIndexOf("\n");
+      if (end >= 0) lines.add(rest + text.slice(0, end));
+      rest = end >= 0 ? text.slice(end + 1) : rest + text;
+    }
+    if (rest || lines.length === 0) lines.add(rest);
+    return lines;
+  }
+
+  /** Visits the lines from index `from` up to `to`. */
+  forEach(visit: (line: string, index: number) => void, from = 0, to = this.length): void {
+    for (const { first, packed } of this.blocks.filter(({ first, end }) => end > from && first < to)) {
+      for (const [at, line] of gunzipSync(packed).toString().split("\n").entries()) {
+        if (first + at >= from && first + at < to) visit(line, first + at);
+      }
     }
   }
-  const total = endsInNewline ? line - 1 : line;
-  const lines = Buffer.concat(wanted)
-    .toString()
-    .split("\n", Math.max(0, Math.min(count, total - from + 1)));
-  return { lines, total };
+
+  slice(from: number, to: number): string[] {
+    const lines: string[] = [];
+    this.forEach((line) => lines.push(line), from, to);
+    return lines;
+  }
+
+  private add(text: string): void {
+    const [first, packed] = [this.length, compress(text)];
+    this.length += text.split("\n").length;
+    this.size += packed.length;
+    this.blocks.push({ first, end: this.length, packed });
+  }
 }

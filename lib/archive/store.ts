@@ -4,6 +4,7 @@ import { sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import { recordPlanSeen } from "@/lib/audit/plan-seen";
 import type { SealParts } from "@/lib/guard/call";
+import { upTo } from "@/lib/cached";
 import { judged, RULES_VERSION } from "@/lib/plan/findings/judge";
 import { headOf } from "@/lib/plan/head";
 import { assessRisk, type Risk } from "@/lib/plan/review/risk";
@@ -83,7 +84,7 @@ export class PlanStore {
     maxSize: 100_000,
     sizeCalculation: ({ changes }) => changes.length + 10,
   });
-  private readonly risks = new LRUCache<string, Risk>({ max: 20_000 });
+  private readonly risks = new LRUCache<string, Risk>(upTo(20_000));
 
   readonly indexes: PlanIndexes;
 
@@ -137,7 +138,7 @@ export class PlanStore {
   }
 
   async head(id: string): Promise<PlanHead> {
-    const stored = await this.content(id, "head");
+    const stored = await unpack(await this.content(id, "head"));
     const head = JSON.parse(stored) as PlanHead;
     if (head.judgedBy === RULES_VERSION) return head;
     const key = `${id} ${sha256(stored)}`;
@@ -147,8 +148,24 @@ export class PlanStore {
   }
 
   /** The masked text, or the masked JSON. */
-  text(id: string): Promise<string> {
+  async text(id: string): Promise<string> {
+    return unpack(await this.packedText(id));
+  }
+
+  packedText(id: string): Promise<Uint8Array> {
     return this.content(id, "text");
+  }
+
+  /** The attributes of `count` changes from position `from`, each as gzipped JSON. */
+  async packedAttributes(id: string, section: Section, from: number, count: number): Promise<Uint8Array[]> {
+    const rows = await this.db
+      .selectFrom("plan_changes")
+      .select("attributes")
+      .where((where) => where.and({ plan_id: id, section }))
+      .where((where) => where.between("position", from, from + count - 1))
+      .orderBy("position")
+      .execute();
+    return rows.map(({ attributes }) => attributes);
   }
 
   /** The attributes of the changes at `positions`, in that order. A position that the plan lacks gives none. */
@@ -249,12 +266,12 @@ export class PlanStore {
     return row ? recordOf(row) : null;
   }
 
-  private async content(id: string, column: "head" | "text"): Promise<string> {
+  private async content(id: string, column: "head" | "text"): Promise<Uint8Array> {
     const row = await this.db
       .selectFrom("plan_contents")
       .select(column)
       .where("plan_id", "=", id)
       .executeTakeFirstOrThrow();
-    return unpack(row[column]);
+    return row[column];
   }
 }

@@ -17,8 +17,10 @@ test("a guarded plan's raw text and download are the stored text if it agrees, a
     storing("none", planText(1), { storeReadablePlan: undefined }),
   ]);
   const page = async (name: string) => valueOf(await world.services.review.text(APPROVER, world.plan(name), 1, 100));
-  const download = async (name: string, reviewed = false) =>
-    valueOf(await world.services.review.download(APPROVER, world.plan(name), reviewed));
+  const download = async (name: string, reviewed = false) => {
+    const file = valueOf(await world.services.review.download(APPROVER, world.plan(name), reviewed));
+    return { ...file, text: await new Response(file.text).text() };
+  };
   const settles = (name: string, problem: string | null) =>
     expect
       .poll(async () => (await page(name)).storedText, { timeout: 60_000 })

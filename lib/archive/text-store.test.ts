@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { done, fail } from "@/lib/outcome";
-import { PlanStore } from "./store";
+import { PlanStore, unpack } from "./store";
 import { StoredTexts } from "./text-store";
 import { KINDS, newDatabase } from "@/lib/db/testing/databases";
 import { addPlan, PACKED } from "@/lib/db/testing/samples";
@@ -18,7 +18,7 @@ test.each(KINDS)("%s: a text stays with the content that it was compared with, a
   await texts.save("1", reviewed, text);
   await texts.save("1", reviewed, missing);
   expect(await texts.state("1")).toEqual({ isAttached: true, problem: null });
-  expect([await texts.text("1"), await texts.lacking("1")]).toEqual(["text", undefined]);
+  expect([await unpack(await texts.packed("1")), await texts.lacking("1")]).toEqual(["text", undefined]);
 
   await new PlanStore(db).save(record, { ...PACKED, text: gzipSync("other") });
   await texts.save("1", reviewed, text);

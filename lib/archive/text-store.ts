@@ -5,7 +5,6 @@ import type { PlanHead } from "@/lib/plan/model";
 import { checkStoredText } from "@/lib/plan/stored-text/check";
 import { compress, type PackedPlan } from "@/lib/plan/packed";
 import type { Database } from "@/lib/db/tables";
-import { unpack } from "./store";
 
 type Content = Pick<PackedPlan, "head" | "text">;
 
@@ -38,7 +37,7 @@ export class StoredTexts {
     return { isAttached: Boolean(row?.is_attached), problem: row?.stored_text_problem ?? null };
   }
 
-  async text(id: string): Promise<string> {
+  async packed(id: string): Promise<Uint8Array> {
     const { stored_text } = await this.db
       .selectFrom("plan_contents")
       .select("stored_text")
@@ -46,7 +45,7 @@ export class StoredTexts {
       .where("stored_text", "is not", null)
       .$narrowType<{ stored_text: Uint8Array }>()
       .executeTakeFirstOrThrow();
-    return unpack(stored_text);
+    return stored_text;
   }
 
   /** The plan's content, unless it has its text already. */

@@ -1,3 +1,4 @@
+import { streamOf } from "@/lib/streams";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Access } from "@/lib/auth/access";
 import type { User } from "@/lib/user";
@@ -68,15 +69,7 @@ export class AuditTrail {
 
   /** Oldest first, up to the entry that was the last when it began. It reads only as fast as the caller does. */
   export(user: User, filter: AuditFilter, format: keyof typeof FORMATS): ReadableStream<Uint8Array> {
-    const chunks = this.chunks(user, filter, format);
-    const encoder = new TextEncoder();
-    return new ReadableStream({
-      async pull(controller) {
-        const chunk = await chunks.next();
-        if (chunk.done) controller.close();
-        else controller.enqueue(encoder.encode(chunk.value));
-      },
-    });
+    return streamOf(this.chunks(user, filter, format));
   }
 
   private async *chunks(user: User, filter: AuditFilter, format: keyof typeof FORMATS): AsyncGenerator<string> {

@@ -73,7 +73,8 @@ test("a plan whose world changes after its approval is stopped, and so is one in
 
   // The controller stores text, and the page shows the JSON that the guard got.
   expect((await world.live("app")).spec.storeReadablePlan).toBe("human");
-  expect(valueOf(await world.services.plans.document(APPROVER, world.plan("app")))).toMatchObject({ format: "json" });
+  const document = valueOf(await world.services.plans.document(APPROVER, world.plan("app")));
+  expect(await new Response(document).json()).toMatchObject({ format: "json" });
 
   const grown = await approveWhile(() => writeFileSync(file("size"), "large"));
   expect(grown).toMatchObject({ looksAlike: false, addresses: ["terraform_data.pool"] });

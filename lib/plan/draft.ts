@@ -121,7 +121,3 @@ export function planOf(draft: Draft<Change>): Plan {
     unparsed: draft.unparsed,
   };
 }
-
-export function finish(draft: Draft): Plan {
-  return planOf({ ...draft, changes: draft.changes.map(finishChange), outside: draft.outside.map(finishChange) });
-}

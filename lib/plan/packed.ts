@@ -5,7 +5,7 @@ import type { JsonRange } from "@/lib/syntax/json";
 import type { Coverage } from "./coverage";
 import type { Section } from "./draft";
 import { GzipWriter } from "./gzip-writer";
-import { headOf, isEmpty } from "./head";
+import { isEmpty } from "./head";
 import { Indexer, type PlanIndex } from "./indexer";
 import { holdsPlaceholder } from "@/lib/mask/rules";
 import type { Diff, Plan } from "./model";
@@ -110,7 +110,6 @@ export function packPlan(
   if (!read.ok) return read;
   const plan = read.value;
   const { digest, format, complete, summary, judgedBy } = plan;
-  const head = headOf(plan);
   survey.add(plan.outputs);
   return done({
     facts: {
@@ -118,15 +117,16 @@ export function packPlan(
       format,
       complete,
       summary,
-      risk: assessRisk(head),
+      risk: assessRisk(plan),
       judgedBy,
       contentHash: hash.digest("hex"),
       unparsedLines: plan.unparsed.reduce((sum, { lines }) => sum + lines.length, survey.unparsedLines),
       sensitiveNames: [...survey.names],
       ...placeholders,
     },
-    isEmpty: isEmpty(head),
-    head: compress(JSON.stringify(head)),
+    isEmpty: isEmpty(plan),
+    // The JSON of a shelved change is its head.
+    head: compress(JSON.stringify(plan)),
     text: text.done(),
     attributes: shelf.packed,
     index: indexer.done(plan),

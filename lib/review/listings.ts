@@ -1,3 +1,4 @@
+import { PackedLines } from "@/lib/archive/packed-text";
 import type { PlanFront } from "@/lib/plan/indexer";
 import type { Diff, PlanHead } from "@/lib/plan/model";
 import { type Comparison, compareEntries, diffRows, diffTexts } from "@/lib/plan/review/compare";
@@ -64,9 +65,9 @@ export class PlanListings {
     sizeOf: (texts) => sum(texts.map((text) => text.length)),
     idleMs: 2 * MINUTE_MS,
   });
-  private readonly lines = memo<string[]>({
-    maxSize: 500_000,
-    sizeOf: (lines) => lines.length + sum(lines.map((line) => line.length >> 6)),
+  private readonly lines = memo<PackedLines>({
+    maxSize: 32 * 2 ** 20,
+    sizeOf: ({ size }) => size,
     idleMs: 15 * MINUTE_MS,
   });
 
@@ -139,9 +140,9 @@ export class PlanListings {
     return this.printouts(`${listing.key}#${entry.anchor}`, () => listing.print(entry));
   }
 
-  async textLines(record: PlanRecord, format: PlanRecord["format"], load: () => Promise<string>): Promise<string[]> {
+  async textLines(record: PlanRecord, format: PlanRecord["format"], load: () => Promise<Uint8Array>): Promise<PackedLines> {
     // Masking again keeps the record's hash, and changes the index's.
     const key = `${(await this.open(record)).key} ${record.contentHash}.${format}`;
-    return this.lines(key, async () => (await load()).replace(/\n$/, "").split("\n"));
+    return this.lines(key, async () => PackedLines.of(await load()));
   }
 }

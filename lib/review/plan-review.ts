@@ -1,3 +1,5 @@
+import { unpacking } from "@/lib/archive/packed-text";
+import { streamOf } from "@/lib/streams";
 import type { User } from "@/lib/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import type { PlanFront } from "@/lib/plan/indexer";
@@ -66,12 +68,13 @@ export interface TextPage {
 }
 
 interface RawText extends Pick<TextPage, "storedText">, Pick<PlanRecord, "format"> {
-  load(): Promise<string>;
+  /** Gives it packed. */
+  load(): Promise<Uint8Array>;
 }
 
 export interface Download {
   name: string;
-  text: string;
+  text: ReadableStream<Uint8Array>;
 }
 
 /** A list of up to this many entries comes with its page. */
@@ -190,7 +193,7 @@ export class PlanReview {
     const { stack, name } = found.value;
     const { format, load } = await this.rawText(found.value, reviewed);
     const base = `${stack.name}-${name}`.replace(/[^\w.-]+/g, "-");
-    return done({ name: `${base}.${format === "json" ? "json" : "txt"}`, text: await load() });
+    return done({ name: `${base}.${format === "json" ? "json" : "txt"}`, text: streamOf(unpacking(await load())) });
   }
 
   async markdown(user: User, id: string, publicUrl: string): Promise<Outcome<{ markdown: string }>> {
@@ -234,8 +237,8 @@ export class PlanReview {
   private async rawText({ id, seal, format }: PlanRecord, reviewed: boolean = false): Promise<RawText> {
     const storedText = seal === undefined || reviewed ? null : await this.texts.state(id);
     return storedText?.isAttached
-      ? { storedText, format: "text", load: () => this.texts.text(id) }
-      : { storedText, format, load: () => this.store.text(id) };
+      ? { storedText, format: "text", load: () => this.texts.packed(id) }
+      : { storedText, format, load: () => this.store.packedText(id) };
   }
 
   private async history(user: User, { stack }: PlanRecord): Promise<ListedPlan[]> {

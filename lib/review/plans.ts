@@ -4,13 +4,15 @@ import type { Access } from "@/lib/auth/access";
 import type { User } from "@/lib/user";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { done, type Outcome } from "@/lib/outcome";
-import { publicPlan } from "@/lib/plan/public";
+import type { PublicPlan } from "@/lib/plan/public";
 import type { StackRef } from "@/lib/stack/ref";
 import { type PlanState, planStateOf } from "@/lib/stack/plan-state";
 import { explain } from "@/lib/stack/unapproved";
 import type { PlanRecord, PlanStore } from "@/lib/archive/store";
+import { type JsonStream, streamOf } from "@/lib/streams";
+import { planDocument } from "./plan-document";
 
-type PlanDocument = ReturnType<typeof publicPlan> &
+type PlanDocument = PublicPlan &
   Pick<PlanRecord, "id" | "name" | "stack" | "revision"> & { state: PlanState["state"] };
 
 /** A plan in a list of its stack's plans. */
@@ -35,12 +37,12 @@ export class Plans {
     return visiblePlan({ plans: this.store, access: this.access }, user, id);
   }
 
-  async document(user: User, id: string): Promise<Outcome<PlanDocument>> {
+  async document(user: User, id: string): Promise<Outcome<JsonStream<PlanDocument>>> {
     const found = await this.find(user, id);
     if (!found.ok) return found;
     const { name, stack, revision } = found.value;
     const { state } = this.standing(found.value);
-    return done({ id, name, stack, revision, state, ...publicPlan(await this.store.whole(id)) });
+    return done(streamOf(await planDocument(this.store, found.value, { id, name, stack, revision, state })));
   }
 
   standing(record: PlanRecord): PlanState {

@@ -82,6 +82,32 @@ test("a body is taken up to the limit, and past it the status line says why not"
   }
 });
 
+test("a body of a stated length is refused past the limit too", async () => {
+  const { call, prod } = await start();
+  const stated = (size: number) => call({ ...prod, headers: { "content-length": size } }, "x".repeat(size));
+  expect([(await stated(2 ** 20)).message, (await stated(2 ** 20 + 1)).status]).toEqual([`prod sent ${2 ** 20}`, 413]);
+});
+
+test("two large bodies are held at a time, from whichever clusters, and a small one passes them", async () => {
+  const held: (() => void)[] = [];
+  let letGo = false;
+  const { call, client, prod } = await start({
+    maxBodyMiB: 8,
+    async answer(_, body) {
+      if (body.length > 2 && !letGo) await new Promise<void>((resolve) => held.push(resolve));
+      return done({ passed: true, message: String(held.length) });
+    },
+  });
+  const staging = await client({ commonName: "staging" });
+  // With no stated length, a body counts as the largest.
+  const large = [prod, prod, staging].map((tls) => call(tls, "xxx"));
+  await expect.poll(() => held.length, { timeout: 20_000 }).toBe(2);
+  expect((await call({ ...staging, headers: { "content-length": 2 } })).message).toBe("2");
+  letGo = true;
+  for (const resolve of held) resolve();
+  expect((await Promise.all(large)).map(({ message }) => message)).toEqual(["2", "2", "2"]);
+});
+
 test("a fault of ours passes no plan", async () => {
   const { call, prod } = await start({ answer: () => Promise.reject(new Error("The disk is full")) });
   expect(await call(prod)).toMatchObject({ status: 500, passed: false });

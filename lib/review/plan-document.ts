@@ -1,0 +1,45 @@
+import { gunzipSync } from "node:zlib";
+import pLimit from "p-limit";
+import type { PlanRecord, PlanStore } from "@/lib/archive/store";
+import { batches } from "@/lib/db/batches";
+import type { Section } from "@/lib/plan/draft";
+import { compress } from "@/lib/plan/packed";
+import { printPublic, publicFrame, publicHead } from "@/lib/plan/public";
+
+const PIECE_LENGTH = 128 * 1024;
+const headTurn = pLimit(1);
+
+/** A large plan's head is large too. It is put away packed, so that slow readers don't each hold one. */
+async function headsOf(store: PlanStore, id: string) {
+  const head = await store.head(id);
+  const packed = (section: Section): Uint8Array[] =>
+    batches(head[section]).map((some) => compress(some.map((one) => JSON.stringify(publicHead(one))).join("\n")));
+  return { frame: publicFrame(head), changes: packed("changes"), outside: packed("outside") };
+}
+
+/** The JSON of a plan, after `fields`. The attributes are stored as the API gives them, and are never parsed. */
+export async function planDocument(store: PlanStore, record: PlanRecord, fields: object): Promise<AsyncIterable<string>> {
+  const { id, contentHash } = record;
+  const heads = await headTurn(headsOf, store, id);
+
+  async function* changesIn(section: Section): AsyncGenerator<string[]> {
+    let from = 0;
+    for (const packed of heads[section]) {
+      const printed = gunzipSync(packed).toString().split("\n");
+      const rows = await store.packedAttributes(id, section, from, printed.length);
+      // An answer that breaks off can't be taken for the plan.
+      if (rows.length < printed.length || (await store.record(id))?.contentHash !== contentHash)
+        throw new Error("The plan was replaced or pruned while it was being sent.");
+      let [some, length]: [string[], number] = [[], 0];
+      for (const [at, row] of rows.entries()) {
+        const change = `${printed[at]?.slice(0, -1)},"attributes":${gunzipSync(row).toString()}}`;
+        some.push(change);
+        if ((length += change.length) < PIECE_LENGTH && at < rows.length - 1) continue;
+        yield some;
+        [some, length] = [[], 0];
+      }
+      from += rows.length;
+    }
+  }
+  return printPublic({ ...fields, ...heads.frame }, changesIn);
+}
