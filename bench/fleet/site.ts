@@ -4,29 +4,19 @@ import { type FleetCluster, startFleetCluster } from "@/e2e/harness/fleet/cluste
 import { commitFleet, type Repositories } from "@/e2e/harness/fleet/flux";
 import { type FleetServer, startFleetServer } from "@/e2e/harness/fleet/server";
 import { stackManifest } from "@/e2e/harness/fleet/stacks";
-import { makeFolder, removeFolder, until } from "@/e2e/harness/processes";
+import { makeFolder, removeFolder } from "@/e2e/harness/processes";
 import type { Claim } from "../measure";
+import { type Probe, probeEnv, probeOf } from "../probe";
 
 export const FLEET_SIZE = 5000;
 export const CLUSTER = "production";
 const MEMORY_LIMIT_MB = 500;
 
-export interface Memory {
-  /** The most that has been resident since the start. */
-  peak: number;
-  /** Objects and buffers that outlive a full collection. */
-  live: number;
-}
-
-export interface Site {
+export interface Site extends Probe {
   cluster: FleetCluster;
   server: FleetServer;
   /** How many messages the notification channels have had. */
   notified(): number;
-  /** It collects garbage, after reading the peak. */
-  memory(): Promise<Memory>;
-  /** The CPU time that the server has used, in milliseconds. */
-  cpu(): Promise<number>;
   /** A figure of `/metrics` that has no labels. */
   metric(name: string): Promise<number>;
   /** The lines that the server has logged as warnings or worse, or outside its log. */
@@ -79,24 +69,16 @@ export async function serveSite(cluster: FleetCluster, repositories: Repositorie
     env: {
       CHANNEL_URL: channel.url,
       CHANNEL_KEY: randomUUID(),
-      NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} --import ${new URL("memory-probe.mjs", import.meta.url)}`,
+      ...probeEnv(),
     },
   });
   defer(server.stop);
 
-  const printed = (word: string): string[] =>
-    [...server.log().matchAll(new RegExp(`^${word} (.*)\n`, "gm"))].map(([, rest = ""]) => rest);
-  async function probe<T>(signal: NodeJS.Signals, word: string): Promise<T> {
-    const before = printed(word).length;
-    process.kill(Number(printed("probe")[0]), signal);
-    return JSON.parse(await until(`the server's ${word}`, async () => printed(word)[before])) as T;
-  }
   return {
     cluster,
     server,
     notified: () => notified,
-    memory: () => probe("SIGUSR2", "memory"),
-    cpu: () => probe("SIGURG", "cpu"),
+    ...probeOf(server.log),
     async metric(name): Promise<number> {
       const text = await (await fetch(`${server.url}/metrics`)).text();
       return Number(new RegExp(`^${name} (.*)$`, "m").exec(text)?.[1]);

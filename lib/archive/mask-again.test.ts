@@ -99,7 +99,12 @@ describe.each(KINDS)("%s", (kind) => {
       const index = [await plans.indexes.front("a"), await plans.indexes.texts("a")].map((part) =>
         JSON.stringify(part),
       );
-      return [JSON.stringify(await plans.whole("a")), await plans.text("a"), await unpack(await texts.packed("a")), ...index];
+      return [
+        JSON.stringify(await plans.whole("a")),
+        await plans.text("a"),
+        await unpack(await texts.packed("a")),
+        ...index,
+      ];
     };
     for (const kept of await startWith([])) expect(kept).toContain("CANARY");
     const entries = ["example_thing.note"];

@@ -26,6 +26,11 @@ test("large plans are held one at a time, and a small one waits for none", async
       if (size > LARGE_PLAN_BYTES) events.push("done");
     });
   await Promise.all([MAX_PLAN_BYTES, MAX_PLAN_BYTES + 1, LARGE_PLAN_BYTES].map(use));
-  expect(events.filter((event) => event !== `${LARGE_PLAN_BYTES}`)).toEqual([`${MAX_PLAN_BYTES}`, "done", "too-large", "done"]);
+  expect(events.filter((event) => event !== `${LARGE_PLAN_BYTES}`)).toEqual([
+    `${MAX_PLAN_BYTES}`,
+    "done",
+    "too-large",
+    "done",
+  ]);
   expect(events.indexOf(`${LARGE_PLAN_BYTES}`)).toBeLessThan(events.indexOf("done"));
 });

@@ -140,7 +140,11 @@ export class PlanListings {
     return this.printouts(`${listing.key}#${entry.anchor}`, () => listing.print(entry));
   }
 
-  async textLines(record: PlanRecord, format: PlanRecord["format"], load: () => Promise<Uint8Array>): Promise<PackedLines> {
+  async textLines(
+    record: PlanRecord,
+    format: PlanRecord["format"],
+    load: () => Promise<Uint8Array>,
+  ): Promise<PackedLines> {
     // Masking again keeps the record's hash, and changes the index's.
     const key = `${(await this.open(record)).key} ${record.contentHash}.${format}`;
     return this.lines(key, async () => PackedLines.of(await load()));

@@ -18,7 +18,11 @@ async function headsOf(store: PlanStore, id: string) {
 }
 
 /** The JSON of a plan, after `fields`. The attributes are stored as the API gives them, and are never parsed. */
-export async function planDocument(store: PlanStore, record: PlanRecord, fields: object): Promise<AsyncIterable<string>> {
+export async function planDocument(
+  store: PlanStore,
+  record: PlanRecord,
+  fields: object,
+): Promise<AsyncIterable<string>> {
   const { id, contentHash } = record;
   const heads = await headTurn(headsOf, store, id);
 

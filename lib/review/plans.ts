@@ -12,8 +12,7 @@ import type { PlanRecord, PlanStore } from "@/lib/archive/store";
 import { type JsonStream, streamOf } from "@/lib/streams";
 import { planDocument } from "./plan-document";
 
-type PlanDocument = PublicPlan &
-  Pick<PlanRecord, "id" | "name" | "stack" | "revision"> & { state: PlanState["state"] };
+type PlanDocument = PublicPlan & Pick<PlanRecord, "id" | "name" | "stack" | "revision"> & { state: PlanState["state"] };
 
 /** A plan in a list of its stack's plans. */
 export type ListedPlan = Pick<
