@@ -15,7 +15,7 @@ import { GuardStore, type Receipt } from "@/lib/guard/store";
 import { WORKERS } from "@/lib/server/testing/workers";
 import { StoredTexts } from "./text-store";
 import { maskAgain, startMaskingAgain } from "./mask-again";
-import { type PlanRecord, PlanStore, writeChanges } from "@/lib/archive/store";
+import { type PlanRecord, PlanStore, writeChanges, unpack } from "@/lib/archive/store";
 import type { Database } from "@/lib/db/tables";
 import { RunnerLogStore } from "@/lib/troubleshooting/log-store";
 import { KINDS, newLocation, opened, valueOf } from "@/lib/db/testing/databases";
