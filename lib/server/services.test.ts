@@ -102,6 +102,8 @@ async function newStack(name, spec = {}) {
   };
 }
 
+const documentOf = async (id: string) => new Response(value(await services.plans.document(approver, id))).json();
+
 test("the shipped role can watch every kind that we follow", () => {
   const watchable = shippedRules("countersign")
     .filter(({ verbs }) => verbs.includes("list") && verbs.includes("watch"))
@@ -138,7 +140,7 @@ test("a permalink outlives the plan, the stack and a restart, which archives not
   await services.stop();
   services = await boot();
   await soon(() => services.whyNotReady()).toBe(null);
-  expect(value(await services.plans.document(approver, id))).toMatchObject({
+  expect(await documentOf(id)).toMatchObject({
     state: "superseded",
     summary: { destroy: 3 },
   });
@@ -256,7 +258,7 @@ test("no secret of any recorded plan reaches an answer, the log or the database"
     await stack.setStatus(pendingStatus);
     await soon(stack.pending).not.toBeOneOf([null, undefined]);
     const detail = await stack.detail();
-    answers.push(detail, detail.pendingPlan.id && (await services.plans.document(approver, detail.pendingPlan.id)));
+    answers.push(detail, detail.pendingPlan.id && (await documentOf(detail.pendingPlan.id)));
   }
   const failed = await newStack("canary-status");
   const message = 'Error: Invalid value\n\n  on generated.auto.tfvars.json line 1:\n   1: {"password":"CANARY"}\n';

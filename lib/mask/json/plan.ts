@@ -6,9 +6,12 @@ import { rootsOf, type Masking, type Owner } from "./change";
 import { resourcesOf, secretsOf } from "./secrets";
 import { built, entries, field, type Lazy } from "@/lib/syntax/json";
 
+/** More would keep all of a large plan's strings in memory. */
+const MAX_SHORT_TEXTS = 20_000;
+
 /** Learns a plan's secrets. It is not `whole` if it is cut short. */
 export function maskingFor(plan: Lazy, rules: MaskRules, whole: boolean): Masking {
-  const finder = new SecretFinder();
+  const finder = new SecretFinder(MAX_SHORT_TEXTS);
   for (const secret of secretsOf(plan, whole)) finder.learnMarked(secret);
 
   const learn = (change: Lazy | undefined, owner: Owner): void =>

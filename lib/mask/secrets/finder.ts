@@ -9,6 +9,7 @@ import { isHarmless, isMasked, looksGenerated, textInBase64 } from "./values";
 export type Finding = "whole" | Span[];
 
 const SHORTEST_REMEMBERED = 24;
+const SHORT_TEXT = 200;
 const ENCODED_RUN = new RegExp(`[A-Za-z\\d+/]{${SHORTEST_ENCODED},}={0,2}`, "g");
 
 /**
@@ -20,6 +21,9 @@ export class SecretFinder {
   private readonly hashes = new Set<string>();
   private readonly recognized = new Map<string, Span[]>();
   private copies: ((text: string) => Span[]) | null = null;
+
+  /** It remembers what it found in each text. Past `maxShortTexts`, only if the text is long enough to be worth it. */
+  constructor(private readonly maxShortTexts = Infinity) {}
 
   get knowsSecrets(): boolean {
     return this.secrets.size + this.hashes.size > 0;
@@ -71,8 +75,10 @@ export class SecretFinder {
   private recognize(text: string): Span[] {
     // Remembering a short text costs more than looking at it again.
     if (text.length < SHORTEST_REMEMBERED) return secretSpans(text);
-    let spans = this.recognized.get(text);
-    if (!spans) this.recognized.set(text, (spans = secretSpans(text)));
+    const known = this.recognized.get(text);
+    if (known) return known;
+    const spans = secretSpans(text);
+    if (this.recognized.size < this.maxShortTexts || text.length > SHORT_TEXT) this.recognized.set(text, spans);
     return spans;
   }
 
