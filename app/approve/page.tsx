@@ -39,7 +39,9 @@ export default async function ApproveManyPage(props: QueryProps): Promise<ReactN
         <FilterField type="search" name="q" value={query.q} label="Cluster, namespace, name or path" />
         <span className="ml-auto shrink-0 text-muted">{counted(total, "plan waits", "plans wait")}</span>
       </form>
-      <SelectionProvider offered={families.flat().flatMap(({ plans }) => plans.map(({ id }) => id))}>
+      <SelectionProvider
+        offered={families.flat().flatMap(({ plans }) => plans.flatMap(({ id, obstacle }) => (obstacle ? [] : id)))}
+      >
         {families.map((groups) => (
           <PlanFamily key={groups[0]?.plans[0]?.id} groups={groups} />
         ))}

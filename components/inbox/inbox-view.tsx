@@ -58,7 +58,7 @@ export function FurtherDown({ inbox }: { inbox: Inbox }): ReactNode {
 }
 
 export function InboxView({ inbox, query }: { inbox: Inbox; query: InboxQuery }): ReactNode {
-  const { waiting, underWay, attention, rejected, applied, toSetUpCount, unapproved } = inbox;
+  const { waiting, underWay, attention, rejected, applied, toSetUpCount, beingSetUpCount, unapproved } = inbox;
   const needsAttention = (
     <Rows id="attention" title="Needs attention">
       {[
@@ -67,13 +67,15 @@ export function InboxView({ inbox, query }: { inbox: Inbox; query: InboxQuery })
       ]}
     </Rows>
   );
-  const setUp = toSetUpCount > 0 && (
+  const setUp = toSetUpCount + beingSetUpCount > 0 && (
     <Notice tone="accent">
       <p>
-        {counted(toSetUpCount, "stack needs", "stacks need")} a small change in Git before{" "}
-        {toSetUpCount === 1 ? "its" : "their"} plans can be read or approved here.{" "}
+        {beingSetUpCount > 0 &&
+          `The set-up of ${counted(beingSetUpCount, "stack")} is under way, and waits for its merge. `}
+        {toSetUpCount > 0 &&
+          `${counted(toSetUpCount, "stack needs", "stacks need")} a small change in Git before ${toSetUpCount === 1 ? "its" : "their"} plans can be read or approved here. `}
         <Link href="/set-up" className="link">
-          Set up
+          {toSetUpCount > 0 ? "Set up" : "See how far it is"}
         </Link>
       </p>
     </Notice>

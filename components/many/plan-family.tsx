@@ -17,7 +17,7 @@ function choicesOf({ summary, risk, unparsedLines }: PlanGroup, plans: Candidate
   const destroys = summary.destroy > 0 ? risk.headline : null;
   return plans
     .filter(({ obstacle }) => obstacle === null)
-    .map(({ id, stack, revision }) => ({ id, stack, revision, spec: null, destroys, unparsedLines }));
+    .map(({ id, stack, revision, spec }) => ({ id, stack, revision, spec, destroys, unparsedLines }));
 }
 
 function Changes({ group: { entries, moreEntries }, planId }: { group: PlanGroup; planId: string }): ReactNode {

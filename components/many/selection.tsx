@@ -3,12 +3,10 @@
 import { createContext, type ReactNode, useContext } from "react";
 import { useKept } from "@/components/ui/drafts";
 import { useIsReady } from "@/components/ui/when-ready";
-import type { SpecMark } from "@/lib/approval/previewed";
 import type { Candidate } from "@/lib/review/alike-plans";
 
 /** A plan as it was when it was ticked: if its code or spec changes after that, the server refuses it. */
-export interface Choice extends Pick<Candidate, "id" | "stack" | "revision"> {
-  spec: SpecMark | null;
+export interface Choice extends Pick<Candidate, "id" | "stack" | "revision" | "spec"> {
   /** The verdict on a plan that destroys. */
   destroys: string | null;
   unparsedLines: number;

@@ -35,9 +35,11 @@ function useKeptAs<T>(name: string, select: (value: string) => T): T {
 
 /** A form's choices, as JSON, which the tab keeps. Undefined at first. */
 export function useKept<T>(name: string): [T | undefined, (value: T | undefined) => void] {
-  const key = keyOf(useReader(), name);
   const kept = useKeptAs(name, String);
-  return [kept === "" ? undefined : (JSON.parse(kept) as T), (value) => inTab.write(key, JSON.stringify(value) ?? "")];
+  return [
+    kept === "" ? undefined : (JSON.parse(kept) as T),
+    (value) => inTab.write(keyOf(reader, name), JSON.stringify(value) ?? ""),
+  ];
 }
 
 export interface KeptDraft {

@@ -36,7 +36,11 @@ async function fetchPage(headers: ExtraHeaders): Promise<Response | NonNullable<
   if (flight.digests.some((digest) => !digest.startsWith("NEXT_"))) return "failed";
   build ??= flight.build;
   const isSentOn = pageOf(response.url) !== pageOf(url) || flight.digests.some((d) => d.startsWith("NEXT_REDIRECT"));
-  return (isSentOn || flight.build !== build) && hasDraft() ? "held" : response;
+  if ((isSentOn || flight.build !== build) && hasDraft()) return "held";
+  // The router would drop the fragment on its way to signing in, and the browser's own redirect keeps it.
+  if (!isSentOn || new URL(response.url).pathname !== "/signin" || location.hash === "") return response;
+  location.reload();
+  return new Promise(() => undefined);
 }
 
 /** Answers the router's next request, if that is for this page. */

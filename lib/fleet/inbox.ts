@@ -1,3 +1,4 @@
+import { changesUnderWay } from "@/lib/actions/under-way";
 import type { StackActions } from "@/lib/actions/stack-actions";
 import type { Rulebook } from "@/lib/approval/rulebook";
 import type { Access } from "@/lib/auth/access";
@@ -48,6 +49,8 @@ export interface Inbox {
   stackCount: number;
   manualCount: number;
   toSetUpCount: number;
+  /** Those whose set-up is on its way into Git, which are not asked for again. */
+  beingSetUpCount: number;
   clusters: ClusterView[];
 }
 
@@ -172,6 +175,10 @@ export async function inboxOf(
   }
   inbox.waiting.sort(byUrgency);
 
+  const changes = await changesUnderWay(deps.ledger);
+  const lacking = visible.filter((stack) => actions.needsSetUp(stack));
+  const beingSetUpCount = lacking.filter((stack) => changes(stack, "set-up") ?? changes(stack, "mount")).length;
+
   const shown = filtered(inbox, query);
   const listed = shown.waiting.slice(0, WAITING_SHOWN);
   // A search looks at the commits of plans that are not listed too.
@@ -191,7 +198,8 @@ export async function inboxOf(
     namespaces: namespacesOf(concerning),
     stackCount: visible.length,
     manualCount: visible.filter(({ mode }) => mode === "manual").length,
-    toSetUpCount: visible.filter((stack) => actions.needsSetUp(stack)).length,
+    toSetUpCount: lacking.length - beingSetUpCount,
+    beingSetUpCount,
     clusters: stacks.clusters(),
   };
 }

@@ -266,7 +266,10 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     previews,
     early,
     batches,
-    alike: new AlikePlans({ ...items, access }, listings),
+    alike: new AlikePlans({ ...items, access }, listings, {
+      hasAny: async (planId) => (await rules.store.openVotes([planId])).size > 0,
+      rules: (user, planId) => approvals.rules(user, planId),
+    }),
     decisions: new Decisions({ ...cases, observedPlans, guarding, replicas }, reconciler),
     briefs,
     inbox: (user, query) => inboxOf({ ...items, access, rules, briefs }, stacks, actions, user, query),
