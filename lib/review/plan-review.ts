@@ -103,7 +103,7 @@ export class PlanReview {
 
     // After an apply everything is new, and between text and JSON everything would seem to differ.
     const since = looked?.format === record.format && !looked.apply?.succeeded ? looked : null;
-    const { head, risk, verdict, opening: own, excerpts } = listing.front;
+    const { head, risk, verdict, opening: own } = listing.front;
     const earlier = since && (await this.listings.open(since));
     const opening = earlier
       ? await this.openings(`${listing.key} since ${earlier.key}`, async () =>
@@ -117,7 +117,7 @@ export class PlanReview {
       standing: this.plans.standing(record),
       history: await this.history(user, record),
       lastLook: since && earlier && { record: since, gone: earlier.front.opening.counts.all - kept },
-      ...(await this.firstScreen({ ...listing, entries }, opening, filters, excerpts)),
+      ...(await this.firstScreen({ ...listing, entries }, opening, filters, listing.front)),
     });
   }
 
@@ -132,7 +132,7 @@ export class PlanReview {
       earlier: await this.compared(user, earlier.value),
       later: await this.compared(user, later.value),
       same: listing.same,
-      ...(await this.firstScreen(listing, opening, filters, [])),
+      ...(await this.firstScreen(listing, opening, filters)),
     });
   }
 
@@ -267,17 +267,20 @@ export class PlanReview {
     listing: PlanListing,
     opening: Opening,
     filters: Filters,
-    printed: Excerpts,
+    front?: PlanFront,
   ): Promise<Listing> {
     const entries = opening.counts.all <= SHORT_LIST ? await listing.entries() : null;
     const cards = isNarrowed(filters)
       ? arrange(entries?.filter((entry) => passes(entry, filters, new Set())) ?? [])
       : opening.cards;
-    const known = new Map(printed);
+    const known = new Map(front?.excerpts);
+    // What the index lacks of its own first cards did not fit.
+    const isIndexed = cards === front?.opening.cards;
     const excerpts: Excerpts = [];
     for (const entry of firstEntries(cards)) {
       const { anchor } = entry;
-      const excerpt = known.get(anchor) ?? (listing.heavy.includes(anchor) ? null : await this.excerpt(listing, entry));
+      const excerpt =
+        known.get(anchor) ?? (isIndexed || listing.heavy.includes(anchor) ? null : await this.excerpt(listing, entry));
       if (excerpt) excerpts.push([anchor, excerpt]);
     }
     const version = listing.key;
