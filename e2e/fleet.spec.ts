@@ -90,6 +90,13 @@ test("the graph shows what blocks what, narrows to one stack, and is a list on a
   await expect(section("What blocks what")).toContainText(/subnets.*blocks 2 stacks.*resolvers.*load-balancer/);
   await expect(section("What blocks what")).toContainText(/peering.*blocks 2 stacks.*routes.*firewall/);
   await expect(picture().getByText("blocks", { exact: true })).toHaveCount(4);
+  const boxes = picture().locator(".react-flow__node");
+  expect(await boxes.count()).toBeGreaterThan(15);
+  const smallestText = boxes.first().evaluate((box: HTMLElement) => {
+    const scale = box.getBoundingClientRect().width / box.offsetWidth;
+    return scale * parseFloat(getComputedStyle(box.querySelector(".text-xs")!).fontSize);
+  });
+  expect(await smallestText).toBeGreaterThanOrEqual(11);
   await picture().getByText("workers", { exact: true }).click();
   await expect(page.getByRole("heading", { name: /^Around Stack production\/platform\/workers/ })).toBeVisible();
   await expect(picture()).toContainText("capacity-report");
@@ -159,6 +166,11 @@ test("workspaces of both operators are in the inventory and the scorecard, but n
   await expect(rows("Workspaces").last().getByRole("link", { name: "Open the run" })).toHaveAttribute(
     "href",
     /\/app\/countersign-demo\/workspaces\/legacy-mail-queue\/runs\/run-\w+$/,
+  );
+  await page.goto("/fleet/scorecard");
+  const { total } = await call("approver", "/stacks?previews=hide");
+  await expect(page.getByRole("status").filter({ hasText: "workspaces" })).toContainText(
+    `${total} stacks and 3 workspaces`,
   );
   await page.goto("/fleet/scorecard?q=mail-queue");
   await rows("Scores").getByRole("link").click();

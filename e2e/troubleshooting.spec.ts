@@ -174,6 +174,13 @@ test("an apply's log is live and masked, stays after the pod, and its failure is
   await expect(section("Left undone").getByRole("article").first()).toBeVisible();
   await expect(section("Failure")).toContainText(/The apply failed.*Bucket is not empty.*half-applied\/main.tf:7/);
   await expect(section("Drift and failures")).toContainText("never drifted, and it failed once");
+  await expect(page.getByRole("main").getByText("Failed", { exact: true }).first()).toBeVisible();
+  await expect(page.getByText("Drifted", { exact: true })).toHaveCount(0);
+  for (const list of ["/stacks?phase=failed&q=half-applied", "/?q=half-applied"]) {
+    await page.goto(list);
+    await expect(page.getByRole("listitem").filter({ hasText: "half-applied" })).toContainText("Failed");
+  }
+  await expect(section("Needs attention")).toContainText("Error: Bucket is not empty");
 
   const { runs } = await (await call(`${path}/logs`)).json();
   const log = `${path}/logs/${runs.find(({ didApply }) => didApply).id}`;

@@ -8,9 +8,11 @@ import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { PastPlan } from "@/lib/review/plan-status";
+import type { State } from "@/lib/stack/state";
+import { StateBadge as StackBadge } from "./state-badge";
 
-/** `plans` is newest first. */
-export function PlanHistory({ plans }: { plans: PastPlan[] }): ReactNode {
+/** `plans` is newest first. `state` is the stack's, which says what was decided about the one that is pending. */
+export function PlanHistory({ plans, state }: { plans: PastPlan[]; state: State | undefined }): ReactNode {
   if (plans.length === 0) {
     return <Empty title="No plans yet">Each readable plan with changes is kept here from the moment it is seen.</Empty>;
   }
@@ -26,6 +28,8 @@ export function PlanHistory({ plans }: { plans: PastPlan[] }): ReactNode {
               </Link>
               {plan.wasStopped ? (
                 <Badge tone="danger">Its apply was stopped</Badge>
+              ) : plan.standing.state === "pending" && state ? (
+                <StackBadge state={state} />
               ) : (
                 <StateBadge state={plan.standing.state} unapproved={plan.unapproved} />
               )}

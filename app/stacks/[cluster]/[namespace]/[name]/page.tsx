@@ -60,7 +60,7 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
   const plans = (
     <>
       <Section title="Plans" count={history.length}>
-        <PlanHistory plans={history} />
+        <PlanHistory plans={history} state={stack?.state} />
         <Link
           href={`/audit?stack=${encodeURIComponent(stackKey(ref))}`}
           prefetch={false}
