@@ -1,10 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, type Page, test } from "@playwright/test";
+import { git, readFiles } from "@/demo/git";
+import { addresses } from "@/demo/platform/definition";
 import { answerChecker } from "@/lib/api/testing/conformance";
+import { STACK_ACTIONS } from "@/lib/stack/actions";
 import { answerTo, type Call, callOf, differences, gistOf, listen, request } from "./access/requests";
 import { filesWithServerActions, loadRows, routesIn } from "./access/routes";
 import { type Caller, CALLERS, type Row, type Target } from "./access/row";
+import { commitAs, SHARED_FOLDER, SHARING } from "./access/shared";
 import {
   CANARY,
   CLUSTER,
@@ -227,6 +231,87 @@ test.describe("against real RBAC", () => {
 
     const asViewer = await Promise.all([world.server, world.control].map((one) => ask("viewer", get("/stacks"), one)));
     expect(differences(gistOf(asViewer[0]!), gistOf(asViewer[1]!))).toContain(`+${READ_TARGET}`);
+  });
+
+  test("a kustomization that two teams share shows neither anything of the other", async () => {
+    const { manifests } = world.repositories;
+    const leaks = new Set<string>();
+    let said = "";
+    async function look(path: string, body?: object) {
+      const { text } = await ask("outsider", body ? { method: "POST", path, body: JSON.stringify(body) } : get(path));
+      const leak = /.{0,200}canary.{0,100}/i.exec(text);
+      if (leak) leaks.add(`${path}: ${leak[0]}`);
+      said += text;
+    }
+    const stacks = SHARING.map((name) => ({ cluster: CLUSTER, namespace: OUTSIDERS, name }));
+    const plans = SHARING.flatMap((name) => planIds.get(`${OUTSIDERS}/${name}`) ?? []);
+    async function lookAtEdits() {
+      for (const approvals of ["branch", "in-place"])
+        await look("/api/v1/set-up", { stacks, approvals, preview: true });
+      await look("/api/v1/approvals", { plans: plans.map((id) => ({ id })), preview: true });
+      for (const id of plans) await look(`/api/v1/plans/${id}/approval/preview`);
+      for (const name of SHARING)
+        for (const action of STACK_ACTIONS) await look(`${stackPath(OUTSIDERS, name)}/actions/${action}`);
+    }
+
+    // A refusal must say that this exists, so the server that can't see it would answer otherwise.
+    const neighbour = await world.kube.admin.apply({
+      apiVersion: "kustomize.toolkit.fluxcd.io/v1",
+      kind: "Kustomization",
+      metadata: { namespace: OWNERS, name: "canary-apps" },
+      spec: { path: "./canary", sourceRef: { kind: "GitRepository", namespace: "flux-system", name: "flux-system" } },
+    });
+    await lookAtEdits();
+    for (const path of ["/", "/set-up", "/approve", "/doctor", "/api/v1/doctor", "/fleet/graph?show=all"])
+      await look(path);
+    for (const name of SHARING) {
+      const path = stackPath(OUTSIDERS, name);
+      for (const one of [path, `${path}/troubles`, path.replace("/api/v1", "")]) await look(one);
+    }
+    for (const id of plans) {
+      const parts = ["", "/code", "/markdown", "/causes", "/causes/change?change=terraform_data.pool"];
+      for (const path of [`/plans/${id}`, ...parts.map((part) => `/api/v1/plans/${id}${part}`)]) await look(path);
+    }
+    for (const commit of (await git(manifests, "rev-list", "-4", "main")).split("\n")) {
+      const query = new URLSearchParams({ repository: addresses.manifests, commit });
+      for (const path of [`/changes?${query}`, `/api/v1/changes?${query}`, `/api/v1/search?q=${commit}`])
+        await look(path);
+    }
+    // There was something to leak: a diff of the shared file, a refusal over a shared source, and shared commits.
+    for (const words of [
+      `+++ b/${SHARED_FOLDER}/kustomization.yaml`,
+      "would also freeze",
+      "Grow the till",
+      "Change both teams",
+    ])
+      expect(said.includes(words), words).toBe(true);
+
+    // The owners break their part, which the outsiders' edits then run into.
+    const files = await readFiles(manifests, "main");
+    const [listing, theirs] = ["kustomization.yaml", "canary-shelf.yaml"].map((name) => `${SHARED_FOLDER}/${name}`) as [
+      string,
+      string,
+    ];
+    const whole = { [listing]: files[listing]!, [theirs]: files[theirs]! };
+    const listed = (entry: string) => ({ [listing]: whole[listing]!.replace("resources:\n", `$&  - ${entry}\n`) });
+    for (const broken of [
+      listed("canary-lost.yaml"),
+      { [listing]: whole[listing]!.replace("depot.yaml", "canary-lost.yaml") },
+      listed("https://git.demo.invalid/canary.git//base"),
+      { [theirs]: `${whole[theirs]}canary: [\n` },
+      { [listing]: `${whole[listing]}  - path: canary-patch.yaml\n` },
+      { [listing]: `${whole[listing]}transformers: [canary-plugin.yaml]\n` },
+      {},
+    ]) {
+      await commitAs(OWNERS, manifests, "Tend the canary", { ...whole, ...broken });
+      // Unlike a preview, this fetches first. Whatever comes of it, it only pushes a branch.
+      await look(`${stackPath(OUTSIDERS, "shelf")}/actions/suspend`, {});
+      await lookAtEdits();
+    }
+    await world.kube.admin.delete(neighbour);
+    expect([...leaks]).toEqual([]);
+    for (const words of ["another namespace's Kustomization", "in what we can't read"])
+      expect(said.includes(words), words).toBe(true);
   });
 
   test("the event stream names only what its reader may see", async () => {

@@ -10,6 +10,7 @@ import { chartRbac, RELEASE } from "../harness/chart";
 import { startCountersign } from "../harness/countersign";
 import { type Kube, type Rule, startKube } from "../harness/kube";
 import { freePort, makeFolder, removeFolder } from "../harness/processes";
+import { share, SHARING_STACKS } from "./shared";
 import { BYSTANDERS, CLUSTER, NEIGHBOURS, OUTSIDERS, OWNERS, twoTeams, WORKSPACE_CRD } from "./stacks";
 
 /** Those who call with a Kubernetes token, and their groups. */
@@ -32,7 +33,13 @@ export const stackRule = (...verbs: string[]): Rule => ({
 /** The demo's controllers play the stacks' past in memory, which takes a second, and the result is copied. */
 async function playStacks(dir: string, writeTargets: number) {
   const access = { tokens: new Map(), grants: [] };
-  const platform = await startPlatform({ dir, stacks: twoTeams(writeTargets), access, manual: true });
+  const platform = await startPlatform({
+    dir,
+    stacks: [...twoTeams(writeTargets), ...SHARING_STACKS],
+    access,
+    manual: true,
+  });
+  await share(platform);
   await platform.stop();
   const { store } = platform.clusters[0]!;
 
@@ -136,7 +143,7 @@ export async function startWorld(writeTargets: number) {
       keep(startCountersign({ port: controlPort, env, config: await configWith(byGitHub, [OUTSIDERS, BYSTANDERS]) })),
     );
     const tokenOf = (holder: Holder): string => kube.tokenOf(nameOf(holder));
-    return { kube, server, control, account, github, tokenOf, stop };
+    return { kube, repositories: played.repositories, server, control, account, github, tokenOf, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -9,6 +9,7 @@ import type { Intent } from "./intent";
 import { idOf, makesPlanFile } from "./live";
 import { addMount } from "./mount";
 import { giveOwnSource } from "./own-source";
+import { withoutOtherTeams } from "./other-teams";
 import { refused } from "./refusal";
 import { findSite, madeBy, runSteps, type Site, type Step } from "./site";
 import { addGuard, hasGuard } from "./webhook";
@@ -19,6 +20,10 @@ import { fieldSnippet, writeField } from "./write";
 const SAFE_VALUE = /^[^\s\p{C}"'`$\\{}]{1,300}$/u;
 
 export function carryOut(start: World, stack: StackRef, intent: Intent, holds: boolean): Outcome<Held> {
+  return withoutOtherTeams(start.scope.fleet, stack, attempt(start, stack, intent, holds));
+}
+
+function attempt(start: World, stack: StackRef, intent: Intent, holds: boolean): Outcome<Held> {
   for (const [key, value] of Object.entries(intent)) {
     if (key === "revision" || typeof value !== "string" || SAFE_VALUE.test(value)) continue;
     const shown = JSON.stringify(value.slice(0, 80));

@@ -89,7 +89,14 @@ export function findManifest({ view, scope }: World, unit: Unit, cluster: string
 
   if (built === undefined) {
     const gaps = gapsOf(view, unit, [object.kind]);
-    const unread = gaps.length > 0 ? ` It may be in what we can't read: ${some(gaps.map(({ what }) => what))}.` : "";
+    // Where teams share a build, the entry that can't be read may be the other's.
+    const { byId } = clusterIndex(scope.fleet, cluster);
+    const isShared = unit.applier.inventory.some((id) => {
+      const other = byId.get(id);
+      return other?.kind === "Terraform" && other.namespace !== object.namespace;
+    });
+    const what = isShared ? "an entry that is missing, remote or no YAML" : some(gaps.map((gap) => gap.what));
+    const unread = gaps.length > 0 ? ` It may be in what we can't read: ${what}.` : "";
     return refused(
       gaps.some(({ leavesTree }) => leavesTree) ? "path-outside-repository" : "not-in-tree",
       `${idOf(object)} is not among what ${idOf(unit.applier)} builds from ${where}.${unread} ` +
