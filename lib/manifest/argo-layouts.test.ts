@@ -10,6 +10,7 @@ const scene = (files: Files, spec: Record<string, unknown>) => ({
   files,
   live: [...SOURCES, ...appliedByArgo(application("infra", spec), [vault])],
 });
+const MARKED = 'approvePlan: "" # {"$approvePlan": "prod/infra/vault"}\n';
 const base = {
   "base/kustomization.yaml": yaml({ resources: ["vault.yaml"] }),
   "base/vault.yaml": yaml(terraform("vault")),
@@ -30,6 +31,36 @@ test("recurse, include and exclude decide among twins", () => {
   };
   const directory = { recurse: true, include: "*.yaml", exclude: "{old/*,tmp/*}" };
   expect(edited(scene(files, { source: at("prod", { directory }) })).diff).toEqual(approvesIn("prod/a/b/vault.yaml"));
+});
+
+test("options for a directory or for Helm decide the tool, whatever files the folder has", () => {
+  const patches = [{ patch: yaml(terraform("infra/vault", { approvePlan: "local" })) }];
+  const files = {
+    "prod/vault.yaml": yaml(vault),
+    "prod/kustomization.yaml": yaml({ resources: ["vault.yaml"], patches }),
+    "prod/Chart.yaml": "name: stacks\n",
+    "prod/values.yaml": MARKED,
+  };
+  const editedWith = (options: object) => filesEdited(scene(files, { source: at("prod", options) }));
+  expect(editedWith({ directory: { recurse: false }, helm: { valueFiles: [] } })).toEqual(["prod/kustomization.yaml"]);
+  expect(editedWith({ directory: { include: "vault.yaml" } })).toEqual(["prod/vault.yaml"]);
+  expect(editedWith({ helm: { releaseName: "stacks" } })).toEqual(["prod/values.yaml"]);
+});
+
+test.each([
+  ["Force=true, Replace=true", [], true],
+  ["Force=true", ["Replace=true"], true],
+  ["Force=true", [], false],
+  ["Replace=true", ["Force=true"], false],
+])("a stack with %s in an Application with %j is deleted by an edit: %s", (options, syncOptions, isDeleted) => {
+  const stack = extend(vault, { metadata: { annotations: { "argocd.argoproj.io/sync-options": options } } });
+  const app = application("infra", { source: at("prod"), syncPolicy: { automated: {}, syncOptions } });
+  const chart = { "prod/Chart.yaml": "name: stacks\n", "prod/values.yaml": MARKED };
+  for (const files of [{ "prod/vault.yaml": yaml(stack) }, chart]) {
+    const one = { files, live: [...SOURCES, ...appliedByArgo(app, [stack])] };
+    if (isDeleted) expect(refusal(one).detail).toContain("would delete the stack");
+    else expect(filesEdited(one)).toEqual([Object.keys(files).at(-1)]);
+  }
 });
 
 test("of several sources, the last that has the stack wins", () => {

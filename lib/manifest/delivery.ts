@@ -3,11 +3,23 @@ import { kindOf, newResource } from "./build/resource";
 import { selector } from "./build/select";
 import { get, listAt, pointerPath, startsWith, textAt, type Path } from "@/lib/syntax/data";
 import { findLive, findLiveSource } from "./fleet";
-import { frozenBy, idOf } from "./live";
+import { ARGO_SYNC_OPTIONS, frozenBy, idOf, type LiveApplier, type LiveObject } from "./live";
 import { refused } from "./refusal";
 import { branchOfRef } from "./followed-branch";
 import { appliedAs, buildUnit, manifestFile, type Built, type Unit } from "./unit";
 import { asApplied, type World } from "./world";
+
+/** With both options Argo CD syncs a stack by deleting it, which can destroy all that it manages. */
+export function checkReplaced(applier: LiveApplier, live: LiveObject | undefined): Failure | null {
+  if (applier.kind !== "Application" || live?.kind !== "Terraform") return null;
+  const { syncOptions } = live;
+  if (!syncOptions.includes("Force=true") || !(applier.replaces || syncOptions.includes("Replace=true"))) return null;
+  return refused(
+    "never-arrives",
+    `${idOf(applier)} syncs ${idOf(live)} with Force=true and Replace=true, so any edit would delete the stack and make it ` +
+      `again. While the Application doesn't sync, take Force=true out of ${ARGO_SYNC_OPTIONS}, both in Git and in the cluster.`,
+  );
+}
 
 /** Refuses a change of these fields that would never reach the cluster, and warns of one that has to wait. */
 export function checkDelivery({ view, scope }: World, built: Built, paths: readonly Path[]): Failure | null {
@@ -21,6 +33,8 @@ export function checkDelivery({ view, scope }: World, built: Built, paths: reado
     ),
   );
 
+  const replaced = checkReplaced(applier, findLive(scope.fleet, unit.cluster, ref));
+  if (replaced) return replaced;
   if (ignored && (applier.kind === "Kustomization" || applier.respectsIgnores)) {
     const rule = applier.kind === "Kustomization" ? "spec.ignore" : "spec.ignoreDifferences";
     return refused(

@@ -1,5 +1,6 @@
 import { done, type Failure, type Outcome } from "@/lib/outcome";
 import { rewriteAt } from "./candidates";
+import { checkReplaced } from "./delivery";
 import { differences } from "@/lib/syntax/data";
 import { clusterIndex } from "./fleet";
 import { helmInput, otherReleases, type HelmInput } from "./helm-input";
@@ -76,6 +77,14 @@ export function helmField(world: World, site: Site, slot: Slot): Outcome<Approva
 
   const value = valueAt(world.view.text(place.file), place.steps);
   const write = (next: string): Outcome<World> => {
+    if (next.includes(",")) {
+      return refused(
+        "bad-value",
+        `Helm can take what follows the comma in ${next} for another value. Let the stack's source follow a branch without one.`,
+      );
+    }
+    const replaced = site.release ? null : checkReplaced(site.unit.applier, site.live);
+    if (replaced) return replaced;
     // A release or a seal approves nothing, and must not get stuck on a stack that the chart has gained since.
     const marked = markers.map(({ stack }) => stack);
     const obstacle =

@@ -1,7 +1,7 @@
 import { HELM_VALUES } from "./build/generators";
 import { firstDocument } from "./build/load";
 import { identityOf, kindOf } from "./build/resource";
-import { get, listAt, mappingAt, merge, put, textAt } from "@/lib/syntax/data";
+import { get, isMapping, listAt, mappingAt, merge, put, textAt } from "@/lib/syntax/data";
 import { findLiveSource } from "./fleet";
 import { idOf, toLiveObject, type LiveObject } from "./live";
 import { branchOfRef } from "./followed-branch";
@@ -28,8 +28,9 @@ export function helmInput(world: World, { stack, unit, release }: Site): HelmInp
   const spec = get(release.built.resource.value, "spec");
   const carriers = [release.built];
   const chartFiles = chartFilesOf(world, stack.cluster, release.live);
-  let values = chartFiles.map((file) => mappingAt(firstDocument(world.view.text(file)))).reduce<unknown>(merge, {});
-  let targeted: unknown = {};
+  const defaults = chartFiles.map((file) => mappingAt(firstDocument(world.view.text(file)))).reduce<unknown>(merge, {});
+  let inline: unknown = mappingAt(spec, "values");
+  let values: unknown = {};
   for (const from of listAt(spec, "valuesFrom")) {
     const built = findValuesObject(world, release.built, from);
     if (!built) continue;
@@ -37,10 +38,24 @@ export function helmInput(world: World, { stack, unit, release }: Site): HelmInp
     const key = textAt(from, "valuesKey") || "values.yaml";
     const text = textAt(built.resource.value, kindOf(built.resource) === "Secret" ? "stringData" : "data", key);
     const targetPath = textAt(from, "targetPath");
-    if (targetPath === "") values = merge(values, mappingAt(firstDocument(text)));
-    else targeted = put(targeted, targetPath.split("."), text);
+    if (targetPath === "") {
+      values = merge(values, mappingAt(firstDocument(text)));
+      continue;
+    }
+    const path = targetPath.split(".");
+    if (beatsInline(path, inline, values)) inline = put(inline, path, text);
+    values = put(merge(values, inline), path, text);
   }
-  return { values: merge(merge(values, mappingAt(spec, "values")), targeted), carriers, chartFiles };
+  return { values: merge(merge(defaults, values), inline), carriers, chartFiles };
+}
+
+/**
+ * helm-controller's manual says that a `targetPath` always overrides `spec.values`. It does so only inside a mapping of
+ * those that no earlier reference has, and an earlier `targetPath` has them all.
+ */
+function beatsInline(path: string[], inline: unknown, earlier: unknown): boolean {
+  const parents = path.map((_, length) => path.slice(0, length));
+  return parents.some((parent) => isMapping(get(inline, ...parent)) && !isMapping(get(earlier, ...parent)));
 }
 
 /** A source that we can't see is taken to be this tree only where that makes us more careful. */

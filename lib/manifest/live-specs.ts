@@ -1,5 +1,5 @@
 import { withoutCredentials } from "@/lib/mask/credentials";
-import { get, isMapping, listAt, mappingAt, pick, textAt, textsAt, type Mapping } from "@/lib/syntax/data";
+import { get, isMapping, listAt, mappingAt, pick, same, textAt, textsAt, type Mapping } from "@/lib/syntax/data";
 import { reducePatches } from "./live-patches";
 import { parseValues } from "./yaml/parse";
 
@@ -33,6 +33,8 @@ export interface ArgoSource {
   chart: boolean;
   ref: string;
   plugin: boolean;
+  /** It has an option for Helm. */
+  helm: boolean;
   valueFiles: string[];
   /** Files whose whole text becomes a value. */
   parameterFiles: string[];
@@ -76,6 +78,15 @@ export function readReferences(list: readonly unknown[]): Reference[] {
   }));
 }
 
+/** Whether a HelmRelease's spec keeps its wait off stacks, or says itself when they are ready. */
+export function skipsStacks(spec: unknown): boolean {
+  return (
+    textAt(spec, "waitStrategy", "name") === "legacy" ||
+    ["install", "upgrade"].every((action) => get(spec, action, "disableWait") === true) ||
+    listAt(spec, "healthCheckExprs").some((check) => textAt(check, "kind") === "Terraform")
+  );
+}
+
 export function readArgoSources(spec: unknown): ArgoSource[] {
   const several = listAt(spec, "sources");
   return (several.length > 0 ? several : [get(spec, "source")]).map(readArgoSource);
@@ -91,6 +102,7 @@ export function readArgoSource(source: unknown): ArgoSource {
     chart,
     ref,
     plugin: get(source, "plugin") !== undefined,
+    helm: Object.values(mappingAt(source, "helm")).some((option) => option && !same(option, [])),
     valueFiles: textsAt(source, "helm", "valueFiles"),
     parameterFiles: listAt(source, "helm", "fileParameters").map((parameter) => textAt(parameter, "path")),
     overridden: overriddenBy(get(source, "helm")),

@@ -1,7 +1,7 @@
 import { withoutCredentials } from "@/lib/mask/credentials";
 import { get, groupOf, listAt, mappingAt, pick, textAt, textsAt, type Mapping } from "@/lib/syntax/data";
 import { identityOf } from "./build/resource";
-import { readArgoIgnores, readArgoSource, readArgoSources, readFluxIgnores } from "./live-specs";
+import { readArgoIgnores, readArgoSource, readArgoSources, readFluxIgnores, skipsStacks } from "./live-specs";
 import { readBuildVariables, readOverlay, readPostBuild, readReferences, withVariables } from "./live-specs";
 import type { ArgoSource, IgnoreRule, Overlay, PostBuild } from "./live-specs";
 
@@ -77,6 +77,8 @@ export interface LiveStack extends Common {
   /** False with `spec.cloud` or a disabled backend. */
   hasPlanFile: boolean;
   dependsOn: ObjectRef[];
+  /** Argo CD's, from its annotation. */
+  syncOptions: string[];
 }
 
 export interface LiveKustomization extends Common {
@@ -116,6 +118,8 @@ export interface LiveHelmRelease extends Common {
   followsRevision: boolean;
   /** Null from a controller too old to keep one. */
   inventory: string[] | null;
+  /** Whether an install or an upgrade lasts until its stacks are ready. */
+  waitsForStacks: boolean;
 }
 
 export interface LiveApplication extends Common {
@@ -130,6 +134,7 @@ export interface LiveApplication extends Common {
   automated: boolean;
   ignores: IgnoreRule[];
   respectsIgnores: boolean;
+  replaces: boolean;
   applicationSet: string;
   inventory: string[];
   /** One for each source. */
@@ -173,6 +178,7 @@ export function toLiveObject(raw: unknown): LiveObject | null {
         force: get(spec, "force") === true,
         hasPlanFile: makesPlanFile(spec),
         dependsOn: listAt(spec, "dependsOn").map((other) => ({ ...sourceRef(other, common.namespace), kind })),
+        syncOptions: textAt(raw, "metadata", "annotations", ARGO_SYNC_OPTIONS).match(/[^,\s]+/g) ?? [],
       };
     case "Kustomization":
       return toKustomization(raw);
@@ -330,12 +336,16 @@ function readSource(raw: unknown): Omit<LiveSource, keyof Common | "isKept"> {
 function readHelmRelease(raw: unknown): Omit<LiveHelmRelease, keyof Common> {
   const chart = get(raw, "spec", "chart", "spec");
   const valuesFiles = textsAt(chart, "valuesFiles");
+  const inventory = get(raw, "status", "inventory") ? readInventory(raw) : null;
+  // The inventory and this wait both came with helm-controller 1.5. Until its first install ends, a release doesn't tell.
+  const isOld = inventory === null && listAt(raw, "status", "history").length > 0;
   return {
     chart: textAt(chart, "chart") || textAt(raw, "spec", "chartRef", "name"),
     valuesFrom: readReferences(listAt(raw, "spec", "valuesFrom")),
     valuesFiles: valuesFiles.length > 0 ? valuesFiles : [`${textAt(chart, "chart")}/values.yaml`],
     followsRevision: textAt(chart, "reconcileStrategy") === "Revision",
-    inventory: get(raw, "status", "inventory") ? readInventory(raw) : null,
+    inventory,
+    waitsForStacks: !isOld && !skipsStacks(get(raw, "spec")),
   };
 }
 
@@ -346,6 +356,7 @@ function readApplication(raw: unknown): Omit<LiveApplication, keyof Common> {
   const variables = readBuildVariables(raw);
   const dry = get(spec, "sourceHydrator", "drySource");
   const automated = get(spec, "syncPolicy", "automated");
+  const syncOptions = textsAt(spec, "syncPolicy", "syncOptions");
   const owner = listAt(raw, "metadata", "ownerReferences").find((ref) => textAt(ref, "kind") === "ApplicationSet");
   // `sync.revision` is what Argo CD compared with, which it has applied only if the two agree.
   const synced =
@@ -359,7 +370,8 @@ function readApplication(raw: unknown): Omit<LiveApplication, keyof Common> {
     destination: { cluster: isLocal ? "" : cluster, namespace: textAt(spec, "destination", "namespace") },
     automated: Boolean(automated) && get(automated, "enabled") !== false,
     ignores: readArgoIgnores(spec),
-    respectsIgnores: textsAt(spec, "syncPolicy", "syncOptions").includes("RespectIgnoreDifferences=true"),
+    respectsIgnores: syncOptions.includes("RespectIgnoreDifferences=true"),
+    replaces: syncOptions.includes("Replace=true"),
     applicationSet: textAt(owner, "name"),
     inventory: listAt(raw, "status", "resources")
       .filter((entry) => GROUPS.get(textAt(entry, "kind")) === textAt(entry, "group"))

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { OTHER_URL, PLAN, SOURCES, URL, application, appliedByArgo, appliedByFlux } from "./testing/objects";
+import { OTHER_URL, PLAN, REVISION, SOURCES, URL, application, appliedByArgo, appliedByFlux } from "./testing/objects";
 import { fluxKustomization, object, terraform, under, yaml, type Raw } from "./testing/objects";
 import { APPROVE, edited, refusal, type Files } from "./testing/scene";
 
@@ -53,6 +53,29 @@ describe("a HelmRelease", () => {
       reason: "marker-shared",
       detail: expect.stringContaining("HelmRelease infra/more"),
     });
+  });
+
+  // As helm-controller 1.5.5 merged them.
+  const targeting = (targetPath: string, valuesKey = "approvePlan") => ({ ...valuesFrom[0], valuesKey, targetPath });
+  const keyed = { ...configMap, data: { approvePlan: "@prod/infra/vault", other: "1", "values.yaml": "vault: {}" } };
+  const inline = { approvePlan: "", vault: { approvePlan: "" } };
+  test.each<[string, object, object[], boolean]>([
+    ["with no inline value", {}, [targeting("approvePlan")], true],
+    ["inside an inline mapping", inline, [targeting("vault.approvePlan")], true],
+    ["at an inline key of the top level", inline, [targeting("approvePlan")], false],
+    ["after another targetPath", inline, [targeting("vault.other", "other"), targeting("vault.approvePlan")], false],
+    ["after values that have the mapping too", inline, [...valuesFrom, targeting("vault.approvePlan")], false],
+    ["before another targetPath of the same", {}, [targeting("approvePlan"), targeting("approvePlan", "other")], false],
+  ])("knows whether a targetPath arrives %s", (_, values, from, arrives) => {
+    const one = scene({ "prod/all.yaml": marked(release({ values, valuesFrom: from }), keyed) }, [vault]);
+    if (arrives) expect(edited(one).diff).toEqual(changesMarked("prod/all.yaml"));
+    else expect(refusal(one).detail).toContain("has no effect");
+  });
+
+  test("takes no plan's name with a comma, after which Helm would set another value", () => {
+    const files = { "prod/all.yaml": marked(release({ valuesFrom: [targeting("approvePlan")] }), keyed) };
+    const planName = "plan-a,force=true,b=c-b8e362c206";
+    expect(refusal(scene(files, [vault]), { kind: "approve", planName, revision: REVISION }).reason).toBe("bad-value");
   });
 
   test("takes it from the files of a chart in this repository, if that is packed anew for this release alone", () => {

@@ -44,6 +44,18 @@ describe("findOrigin", () => {
     });
   });
 
+  test("takes a commit for synced only once the parent that brings the inline values has it too", () => {
+    const syncedWith = (helm: object, revision: string) => {
+      const child = appliedByArgo(application("infra", { source: { ...source, helm } }), [vault]);
+      const [parent = vault, ...rest] = under(application("root", { source: { ...source, path: "apps" } }), child);
+      return originIn([extend(parent, { status: { sync: { revision } } }), ...rest]);
+    };
+    const [inline, older] = [{ valuesObject: { approvePlan: "" } }, "0".repeat(40)];
+    expect(syncedWith(inline, older)).toMatchObject({ value: { syncedCommit: null } });
+    expect(syncedWith(inline, COMMIT)).toMatchObject({ value: { syncedCommit: COMMIT } });
+    expect(syncedWith({ valueFiles: ["prod.yaml"] }, older)).toMatchObject({ value: { syncedCommit: COMMIT } });
+  });
+
   test("takes the repository of the values before that of the chart", () => {
     const sources = [
       { repoURL: URL, ref: "values", targetRevision: "main" },

@@ -169,11 +169,24 @@ function argoLocations(applier: LiveApplication, home: string, fleet: Fleet): Ou
     const around =
       outer.kind === "Kustomization" ? fluxLocations(outer, parent.value.home, fleet) : done(sourceLocations(outer));
     const hasChart = applier.sources.some((source) => source.chart);
+    if (around.ok && hasInline(applier)) {
+      // Each polls by itself, and a commit has arrived only once both have it.
+      for (const own of locations) {
+        const lags = (other: GitLocation): boolean =>
+          repositoryKey(other.url) === repositoryKey(own.url) &&
+          other.branch === own.branch &&
+          other.syncedCommit !== own.syncedCommit;
+        if (around.value.some(lags)) own.syncedCommit = null;
+      }
+    }
     if (around.ok && (locations.length > 0 || hasChart)) locations.push(...around.value);
   }
   const readsGit = applier.sources.some((source) => !source.chart);
   return locations.length === 0 && readsGit ? pinned(idOf(applier)) : done(locations);
 }
+
+const hasInline = ({ sources }: LiveApplication): boolean =>
+  sources.some(({ overridden, overlay }) => overridden.length + overlay.patches.length > 0);
 
 function sourceLocations({ sources, syncedRevisions }: LiveApplication): GitLocation[] {
   // The last source wins, and a values file beats its chart.

@@ -23,6 +23,7 @@ export function overridden(view: View, source: ArgoSource, files: string[]): Arg
     return {
       ...current,
       plugin: current.plugin || over.plugin,
+      helm: current.helm || over.helm,
       valueFiles: get(written, "helm", "valueFiles") === undefined ? current.valueFiles : over.valueFiles,
       directory: { ...current.directory, ...given(over.directory, "directory") },
       overlay: { ...current.overlay, ...given(over.overlay, "kustomize") },

@@ -113,8 +113,11 @@ function planOf(view: View, recipe: Recipe): Plan {
 
 function argoPlan(files: Files, directory: string, recipe: Recipe & { tool: "argo" }): Plan {
   const { source, at } = recipe;
-  const hasKustomization = kustomizationIn(files, directory) !== null;
-  if (findFile(files, directory, "Chart.yaml") !== null && !hasKustomization) return helmPlan(files, directory, recipe);
+  // Argo CD goes by the files only where the source has no options for a tool.
+  const isDirectory = Object.values(source.directory).some(Boolean);
+  const isChart = !isDirectory && findFile(files, directory, "Chart.yaml") !== null;
+  const hasKustomization = !isDirectory && kustomizationIn(files, directory) !== null;
+  if (isChart && (source.helm || !hasKustomization)) return helmPlan(files, directory, recipe);
   const plan = hasKustomization
     ? kustomizePlan(files, directory, null, source.overlay, [...at, "kustomize"])
     : directoryPlan(files, directory, source.directory);
