@@ -4,7 +4,7 @@ import type { Guarding } from "@/lib/guard/guarding";
 import { readinessOf } from "@/lib/guard/readiness";
 import { type Applied, findApplier } from "@/lib/manifest/applier";
 import { fileFor } from "@/lib/manifest/approvals-branch/lines";
-import { findApprovalsFile } from "@/lib/manifest/approvals-branch/location";
+import { findApprovalsFile, whyNoVariables } from "@/lib/manifest/approvals-branch/location";
 import { APPROVALS_BRANCH } from "@/lib/manifest/approvals-branch/names";
 import { printValues } from "@/lib/manifest/approvals-branch/values";
 import { findStack } from "@/lib/manifest/origin";
@@ -27,13 +27,9 @@ function applierOf({ objects }: Fleet, stack: StackRef): Outcome<Applied> {
 export function lacksForBranch(deps: { fleet: Fleet; guarding: Guarding }, stack: StackRef): Failure | null {
   const applied = applierOf(deps.fleet, stack);
   if (!applied.ok) return applied;
-  const { applier, home, release, resourceSet } = applied.value;
-  if (applier.kind === "Application" || release || resourceSet) {
-    const maker = applier.kind === "Application" ? "Argo CD applies" : "A template makes";
-    return fail("refused", `${maker} the stack, and only a plain manifest under Flux takes variables from a branch.`, {
-      reason: "not-flux",
-    });
-  }
+  const { applier, home, resourceSet } = applied.value;
+  const unreachable = whyNoVariables(applier, resourceSet !== undefined);
+  if (unreachable) return fail("refused", unreachable, { reason: "not-flux" });
   const { state, detail } = readinessOf(deps, stack.cluster);
   if (state === "no-guard")
     return fail("refused", `The approvals branch needs the guard. ${detail}`, { reason: state });

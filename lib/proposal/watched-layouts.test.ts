@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { minimalCrd } from "@/e2e/harness/crds";
 import { type Kube, KUBE_PROGRAMS, startKube } from "@/e2e/harness/kube";
@@ -10,6 +10,7 @@ import { Fleet } from "@/lib/cluster/fleet";
 import { editTree } from "@/lib/manifest/edit";
 import { findLocations } from "@/lib/manifest/origin";
 import { readSavedObjects } from "@/lib/manifest/saved-objects";
+import { readFiles } from "@/lib/manifest/testing/real";
 import { APPROVE, stackOf, treeOf } from "@/lib/manifest/testing/scene";
 
 describe.skipIf(missing(...KUBE_PROGRAMS, "helm"))("as the watches see it, with the chart's rights", () => {
@@ -46,11 +47,7 @@ describe.skipIf(missing(...KUBE_PROGRAMS, "helm"))("as the watches see it, with 
     onTestFinished(() => fleet.stop());
     await fleet.clusters.get("prod")?.untilTried(30_000);
 
-    const repo = join(layout, "repo");
-    const files = readdirSync(repo, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => join(entry.parentPath, entry.name));
-    const tree = treeOf(Object.fromEntries(files.map((path) => [relative(repo, path), readFileSync(path, "utf8")])));
+    const tree = treeOf(readFiles(join(layout, "repo")));
     const urls = findLocations(stack, fleet.objects).map(({ url }) => url);
     expect(editTree([{ stack, intent: APPROVE }], { fleet: fleet.objects, tree, urls, holds: true })).toMatchObject({
       value: { edits: [{ path: file }], warnings: [] },

@@ -11,7 +11,7 @@ import { hasOwnVariables, postBuildOf, rendered } from "../substitution";
 import { candidatesIn, findInUnit, isExactly, type Built, type Unit } from "../unit";
 import { findInCluster, type World } from "../world";
 import { nameBuilt, writeByOneOf } from "../write";
-import { isLeaveAlone, isMarked, isReference, LEAVE_ALONE, REFERENCE, SUBSTITUTE } from "./lines";
+import { isLeaveAlone, isMarked, isReference, LEAVE_ALONE, MARKED_KINDS, REFERENCE, SUBSTITUTE } from "./lines";
 import { APPROVALS_NAME, SWITCH } from "./names";
 
 // The applier's part: it reads the ConfigMap, and substitutes in nothing that it didn't before.
@@ -117,7 +117,7 @@ export function readApprovals(world: World, site: Site): Outcome<World> {
 
 /** Undoes that, once the applier has no marked stack left. */
 export function stopReading(world: World, { unit }: Site): Outcome<World> {
-  if (candidatesIn(world.view, unit, { kinds: ["Terraform"], words: ["approvals"] }).some(isMarked)) return done(world);
+  if (candidatesIn(world.view, unit, { kinds: MARKED_KINDS, words: ["approvals"] }).some(isMarked)) return done(world);
   if (!unit.declaration) {
     world.scope.warnings.add(
       `We can't find the manifest of ${idOf(unit.applier)}. Take the approvals branch's lines out of it, and then remove the objects named ${APPROVALS_NAME} if nothing else reads them.`,

@@ -27,8 +27,11 @@ export const LEAVE_ALONE = {
   patch: blockYaml([{ op: "add", path: pointerTo(SUBSTITUTE), value: "disabled" }]),
 };
 
+/** A stack has the mark, and so has the HelmRelease that hands the variables on to one. */
+export const MARKED_KINDS = ["Terraform", "HelmRelease"];
+
 export const isMarked = ({ resource }: Built): boolean =>
-  kindOf(resource) === "Terraform" && get(resource.value, ...MARK) !== undefined;
+  MARKED_KINDS.includes(kindOf(resource)) && get(resource.value, ...MARK) !== undefined;
 
 export const isLeaveAlone = (patch: unknown): boolean =>
   textAt(patch, "target", "annotationSelector") === LEAVE_ALONE.target.annotationSelector;

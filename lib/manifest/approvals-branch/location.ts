@@ -27,6 +27,17 @@ export function readsApprovals(applier: LiveApplier): applier is LiveKustomizati
   return sources?.some(({ kind, name }) => kind === "ConfigMap" && name === APPROVALS_NAME) ?? false;
 }
 
+/** Why no value from a branch can safely get to a stack that is applied so. */
+export function whyNoVariables(applier: LiveApplier, isOfResourceSet: boolean): string | null {
+  if (applier.kind === "Application") {
+    return (
+      "Argo CD applies the stack, and checks nothing that it takes from a second source. Whoever can push to the " +
+      "approvals branch could then set any value of a chart, or turn on `auto`."
+    );
+  }
+  return isOfResourceSet ? "A ResourceSet makes the stack, so Flux's variables don't reach it." : null;
+}
+
 function fileOf(applier: LiveKustomization, cluster: string, fleet: Fleet): Outcome<ApprovalsFile> {
   const origin = originOf({ applier, home: cluster, release: null }, fleet);
   if (!origin.ok) return origin;

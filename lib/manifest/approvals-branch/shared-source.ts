@@ -10,7 +10,7 @@ import { candidatesIn, mentions } from "../unit";
 import { unitsIn, type World } from "../world";
 import { writeField } from "../write";
 import { MARK } from "./lines";
-import { plain } from "./stack-fields";
+import { withManifest } from "./stack-fields";
 
 /** How a source that we gave to a stack is named. */
 const OWN_NAME = /-code(-\d+)?$/;
@@ -56,8 +56,8 @@ function readersOf(world: World, { stack }: Site, { ref }: Code): Site[] | null 
 function pointAt({ name, namespace }: LiveSource): Step[] {
   const path = ["spec", "sourceRef"];
   return [
-    plain((world, { manifest }) => writeField(world, manifest, [...path, "name"], name)),
-    plain((world, { manifest, live }) =>
+    withManifest((world, { manifest }) => writeField(world, manifest, [...path, "name"], name)),
+    withManifest((world, { manifest, live }) =>
       (textAt(manifest.resource.value, ...path, "namespace") || live.namespace) === namespace
         ? done(world)
         : writeField(world, manifest, [...path, "namespace"], namespace),

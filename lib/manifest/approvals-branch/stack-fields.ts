@@ -1,7 +1,7 @@
 import { done, type Outcome } from "@/lib/outcome";
 import { differences, get, put, same, type Path } from "@/lib/syntax/data";
 import { placeIn } from "../build/resource";
-import { removals, rewriteAt, settings } from "../candidates";
+import { additions, removals, rewriteAt, settings } from "../candidates";
 import type { Rewrite } from "../proof";
 import { refused } from "../refusal";
 import { findSite, madeBy, type Site } from "../site";
@@ -12,16 +12,20 @@ import { unitsReading, type World } from "../world";
 import { nameBuilt, writeByOneOf } from "../write";
 import { SUBSTITUTE } from "./lines";
 
-/** A stack that has a manifest of its own. */
-export type Plain = Site & { manifest: Built };
+/** `manifest` is what Flux substitutes in for the stack: its own, or with `release` that of its HelmRelease. */
+export type ManifestSite = Site & { manifest: Built };
 
-export function plain(
-  step: (world: World, site: Plain) => Outcome<World>,
+export const manifestOf = ({ manifest, release }: Site): Built | null => manifest ?? release?.built ?? null;
+
+export function withManifest(
+  step: (world: World, site: ManifestSite) => Outcome<World>,
 ): (world: World, site: Site) => Outcome<World> {
-  return (world, site) =>
-    site.manifest
-      ? step(world, { ...site, manifest: site.manifest })
+  return (world, site) => {
+    const manifest = manifestOf(site);
+    return manifest
+      ? step(world, { ...site, manifest })
       : refused("templated", `${madeBy(site)}, so Flux's variables don't reach it.`);
+  };
 }
 
 /** Changes each text where it stands, which keeps layout and comments. One that is new goes into the manifest. */
@@ -46,7 +50,9 @@ function isShared(world: World, built: Built, file: string): boolean {
 function* candidates(world: World, built: Built, path: Path, value: unknown): Generator<Rewrite> {
   const { view } = world;
   const deferred: Rewrite[] = [];
+  const isAppended = Array.isArray(value) && same(value.slice(0, -1), get(built.resource.value, ...path));
   for (const rewrites of [
+    isAppended ? additions(view, built, path, value.at(-1)) : [],
     Array.isArray(value) ? leafByLeaf(view, built, path, value) : [],
     settings(view, built, path, value),
   ]) {
@@ -86,7 +92,7 @@ export function unpatched(
 }
 
 /** Writes a field so that Flux renders it as `value`. How often it is substituted depends on where it lands. */
-function writeRendered(world: World, { stack, manifest }: Plain, path: Path, value: unknown): Outcome<World> {
+function writeRendered(world: World, { stack, manifest }: ManifestSite, path: Path, value: unknown): Outcome<World> {
   const restored = unpatched(world, manifest, path, (written) => same(rendered(written, path), value));
   if (restored) return done(restored);
   let fillers: Unit[] = fillersOf(manifest, path);
@@ -94,7 +100,7 @@ function writeRendered(world: World, { stack, manifest }: Plain, path: Path, val
     const written = writeRaw(world, manifest, path, spelled(value, fillers));
     const site = written.ok ? findSite(written.value, stack) : written;
     if (!site.ok) return site;
-    const landed = site.value.manifest ?? manifest;
+    const landed = manifestOf(site.value) ?? manifest;
     if (same(rendered(landed, path), value) && !hasToken(get(landed.resource.value, ...path))) return written;
     fillers = fillersOf(landed, path);
   }
@@ -105,7 +111,7 @@ function writeRendered(world: World, { stack, manifest }: Plain, path: Path, val
 }
 
 /** Each proof builds all that the applier has, so a stack whose manifest is its own gets one for all its fields. */
-function atOnce(world: World, { stack, manifest }: Plain, fields: Path[], goal: unknown): World | null {
+function atOnce(world: World, { stack, manifest }: ManifestSite, fields: Path[], goal: unknown): World | null {
   const fillers = fillersOf(manifest, ["kind"]);
   const value = fields.reduce(
     (object, path) => put(object, path, spelled(get(goal, ...path), fillers)),
@@ -115,14 +121,16 @@ function atOnce(world: World, { stack, manifest }: Plain, fields: Path[], goal: 
   const rewrites = leafByLeaf(world.view, manifest, [], value).filter((rewrite) => rewrite.file === file);
   const written = isShared(world, manifest, file) ? null : writeByOneOf(world, manifest, [], value, rewrites);
   const site = written?.ok ? findSite(written.value, stack) : null;
-  const landed = site?.ok ? site.value.manifest : null;
+  const landed = site?.ok ? manifestOf(site.value) : null;
   return written?.ok && landed && !hasToken(value) && same(rendered(landed), goal) ? written.value : null;
 }
 
 /** A patch's list hides the manifest's for good, which nobody who edits the manifest would expect. */
-function warnIfCopied(world: World, { stack, manifest }: Plain, path: Path): void {
+function warnIfCopied(world: World, { stack, manifest }: ManifestSite, path: Path): void {
   const site = findSite(world, stack);
-  const [from, to] = [manifest, site.ok ? site.value.manifest : null].map((one) => one && writtenAt(one, path)?.file);
+  const [from, to] = [manifest, site.ok ? manifestOf(site.value) : null].map(
+    (one) => one && writtenAt(one, path)?.file,
+  );
   if (!Array.isArray(get(manifest.resource.value, ...path)) || from !== manifestFile(manifest) || from === to) return;
   world.scope.warnings.add(
     `${to} now has a copy of ${path.join(".")} of ${nameBuilt(manifest)}, to escape a \`$\` in it. Changes to that list in ${from} no longer reach this cluster.`,
@@ -130,7 +138,7 @@ function warnIfCopied(world: World, { stack, manifest }: Plain, path: Path): voi
 }
 
 /** Edits the stack until Flux renders it as `wanted`, but for the marks that decide on substitution. */
-export function renderAs(start: World, site: Plain, wanted: unknown): Outcome<World> {
+export function renderAs(start: World, site: ManifestSite, wanted: unknown): Outcome<World> {
   const now = rendered(site.manifest);
   const marked = [SUBSTITUTE, SUBSTITUTE.with(1, "labels")].reduce(
     (object, path) => (get(now, ...path) === get(object, ...path) ? object : put(object, path, get(now, ...path))),
@@ -150,7 +158,7 @@ export function renderAs(start: World, site: Plain, wanted: unknown): Outcome<Wo
   for (const path of fields.values()) {
     const found = findSite(world, site.stack);
     const written = found.ok
-      ? plain((at, own) => writeRendered(at, own, path, get(goal, ...path)))(world, found.value)
+      ? withManifest((at, own) => writeRendered(at, own, path, get(goal, ...path)))(world, found.value)
       : found;
     if (!written.ok) return written;
     world = written.value;

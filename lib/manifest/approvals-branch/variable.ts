@@ -11,6 +11,8 @@ import { candidatesIn, manifestFile, type Unit } from "../unit";
 import type { World } from "../world";
 import { type ApprovalsFile, readsApprovals } from "./location";
 import { VARIABLE_NAME } from "./names";
+import { checkTarget, findPatch } from "./post-renderer";
+import { manifestOf, type ManifestSite } from "./stack-fields";
 
 type ConfigMap = Pick<ApprovalsFile, "cluster" | "namespace">;
 
@@ -43,12 +45,25 @@ export function usesIn(world: World, configMap: ConfigMap): Map<string, number> 
   return view.remember(`uses ${configMap.cluster} ${configMap.namespace}`, count, units);
 }
 
+export function variableIn(site: ManifestSite): string | undefined {
+  const text = site.release ? findPatch(site)?.value : textBeforePostBuild(site.manifest, ["spec", "approvePlan"]);
+  return APPROVE_PLAN.exec(text ?? "")?.[1];
+}
+
 /** The variable that a stack's manifest takes `approvePlan` from. Nothing else may use it. */
 export function findVariable(world: World, stack: StackRef): Outcome<string> {
   const site = findSite(world, stack);
   if (!site.ok) return site;
-  const { manifest, unit, live } = site.value;
-  const [, name = ""] = APPROVE_PLAN.exec(manifest ? textBeforePostBuild(manifest, ["spec", "approvePlan"]) : "") ?? [];
+  const { unit, live, release } = site.value;
+  const manifest = manifestOf(site.value);
+  const name = (manifest && variableIn({ ...site.value, manifest })) ?? "";
+  if (release && name === "") {
+    return refused(
+      "not-set-up",
+      `${idOf(live)} is marked for the approvals branch, but ${idOf(release.live)} has no patch in Git that takes its approvePlan from there. ` +
+        "If that was just changed, wait for the next sync. Otherwise take the annotation countersign.dev/approvals off the stack, and set it up again.",
+    );
+  }
   if (!manifest || !VARIABLE_NAME.test(`${name}_seal`) || name.endsWith("_seal")) {
     return refused(
       "not-set-up",
@@ -60,9 +75,11 @@ export function findVariable(world: World, stack: StackRef): Outcome<string> {
   if (isLeftAlone(manifest) || get(unit.applier, "postBuild", "substitute", name) !== undefined) {
     return refused(
       "never-arrives",
-      `Flux never takes ${name} from the approvals branch: substitution is disabled for ${idOf(live)}, or ${idOf(unit.applier)} sets the variable itself. Remove that.`,
+      `Flux never takes ${name} from the approvals branch: substitution is disabled for ${idOf(release?.live ?? live)}, or ${idOf(unit.applier)} sets the variable itself. Remove that.`,
     );
   }
+  const shared = checkTarget(world, { ...site.value, manifest });
+  if (shared) return shared;
   const uses = usesIn(world, { cluster: unit.home, namespace: unit.applier.namespace });
   if ([name, `${name}_seal`].every((one) => (uses.get(one) ?? 0) <= 1)) return done(name);
   return refused(

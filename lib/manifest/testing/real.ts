@@ -1,7 +1,16 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { test } from "vitest";
 import { missing, requireProgram } from "@/e2e/harness/programs";
@@ -21,6 +30,13 @@ export function writeFiles(root: string, files: Files): void {
     if (typeof file === "string") writeFileSync(join(root, path), file);
     else symlinkSync(file.link, join(root, path));
   }
+}
+
+export function readFiles(root: string): Files {
+  const paths = readdirSync(root, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+  return Object.fromEntries(paths.map((path) => [relative(root, path), readFileSync(path, "utf8")]));
 }
 
 function inCheckout<T>(files: Files, work: (root: string) => T): T {
