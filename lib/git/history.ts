@@ -1,7 +1,7 @@
 import { escapeRegExp } from "@/lib/syntax/data";
 import { gitError } from "./error";
 import { failure, type Mirror } from "./mirror";
-import { branchRef, pathspecs, revision } from "./names";
+import { branchRef, OBJECT_ID, pathspecs, revision } from "./names";
 import type { Commit, CommitDetails, Identity, Range } from "./types";
 
 /** The full id, or null if the mirror has no such commit. */
@@ -10,6 +10,15 @@ export async function resolveCommit(mirror: Mirror, name: string): Promise<strin
   const parsed = await mirror.attempt(args);
   if (parsed.status !== 0 && parsed.status !== 1) throw failure(args, parsed);
   return parsed.status === 0 ? parsed.stdout.toString().trim() : null;
+}
+
+/** Many stacks ask for the same few commits, often at once. Only a yes for a full id stays true. */
+export async function hasCommit(mirror: Mirror, id: string): Promise<boolean> {
+  const earlier = mirror.commits.get(id);
+  if (earlier && (await earlier.catch(() => false))) return true;
+  const answer = resolveCommit(mirror, id).then((found) => found !== null);
+  if (OBJECT_ID.test(id)) mirror.commits.set(id, answer);
+  return answer;
 }
 
 export async function branches(mirror: Mirror, folder: string): Promise<string[]> {

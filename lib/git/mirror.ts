@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
+import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { hideCredentials } from "@/lib/mask/credentials";
 import { messageOf } from "@/lib/outcome";
@@ -23,6 +24,7 @@ export interface RunOptions {
 const LOCAL_TIMEOUT_MS = 120_000;
 const MAX_OUTPUT_BYTES = 512 * 2 ** 20;
 const PROCESSES_AT_ONCE = 6;
+const COMMITS_KEPT_MS = 600_000;
 const LEFT_BY_A_KILL = /\.lock$|^tmp_|^\.tmp-|^gc\.(pid|log)$|^packed-refs\.new$|\.keep$/;
 const DAMAGE =
   /not a git repository|corrupt|is empty|bad object refs|bad config|broken|does not point to a valid|packed-refs/;
@@ -32,6 +34,8 @@ const UNREADABLE_OBJECT =
 
 /** The bare repository on our disk. It is only a cache, so one that is damaged is thrown away. */
 export class Mirror {
+  /** Commits that it has been seen to hold. A clean-up drops only those that no branch has led to for long. */
+  readonly commits = new LRUCache<string, Promise<boolean>>({ max: 10_000, ttl: COMMITS_KEPT_MS });
   private readonly gitDir: string;
   private readonly scratch: string;
   private readonly processes = pLimit(PROCESSES_AT_ONCE);
@@ -120,6 +124,7 @@ export class Mirror {
   }
 
   private async heal(): Promise<void> {
+    this.commits.clear();
     if (!this.swept) {
       await rm(this.scratch, { recursive: true, force: true });
       await mkdir(this.scratch, { recursive: true, mode: 0o700 });

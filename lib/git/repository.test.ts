@@ -1,7 +1,8 @@
 import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { MAX_FILE_BYTES } from "./files";
+import { Mirror } from "./mirror";
 import { addFile, APPROVER, git, mirrored, Origin } from "./testing/origin";
 
 const ABSENT = "1".repeat(40);
@@ -20,6 +21,18 @@ describe("branches", () => {
     await repository.fetch();
     const heads = await Promise.all(["main", "topic", "topic/nested", "main~1", "--all"].map(repository.head));
     expect(heads).toEqual([rewritten, null, origin.first, null, null]);
+  });
+
+  test("a commit that was missing is found once it is pushed, and git is asked for it no more", async () => {
+    const { origin, repository } = mirrored();
+    git(origin.clone, "commit", "--allow-empty", "--message", "Later");
+    const later = git(origin.clone, "rev-parse", "HEAD");
+    expect(await repository.has(later)).toBe(false);
+    origin.commit({});
+    expect(await repository.has(later)).toBe(true);
+    const runs = vi.spyOn(Mirror.prototype, "attempt");
+    expect([await repository.has(later), runs.mock.calls]).toEqual([true, []]);
+    runs.mockRestore();
   });
 
   test("a fetch sees what was pushed while an earlier one ran", async () => {

@@ -47,10 +47,10 @@ export function openRepository(options: RepositoryOptions): Repository {
 
   async function has(commit: string): Promise<boolean> {
     if (!/^[0-9a-f]{7,40}$/.test(commit)) return false;
-    if ((await history.resolveCommit(mirror, commit)) !== null) return true;
+    if (await history.hasCommit(mirror, commit)) return true;
     // A remote can be asked for a full id only.
     await (OBJECT_ID.test(commit) ? remote.fetchCommit(commit) : remote.fetch());
-    return (await history.resolveCommit(mirror, commit)) !== null;
+    return history.hasCommit(mirror, commit);
   }
 
   return {
