@@ -10,6 +10,7 @@ import { soak } from "./fleet/soak";
 import { manyTabsAreCheap } from "./fleet/tabs";
 import { limitHolds } from "./limit";
 import { type Claim, holds, tableRow } from "./measure";
+import { monorepoIsQuick } from "./monorepo";
 import { pageIsQuick } from "./page";
 import { replicasSurviveKills } from "./replicas";
 import { parsingBeatsPrinting, parsingScales } from "./parsing";
@@ -35,6 +36,7 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["scaling", parsingScales],
   ["page", pageIsQuick],
   ["limit", limitHolds],
+  ["monorepo", monorepoIsQuick],
   ["fleet", fleetIsQuick],
   ["tabs", () => manyTabsAreCheap(Number(values.stacks ?? TABS_STACKS))],
   ["doctor", doctorScales],

@@ -19,7 +19,7 @@ export function doctorScales(): Promise<Claim[]> {
     const first = ms("the first reader", await timed(check));
     const later = ms("a later reader", await timed(check));
     return [
-      { claim: "Doctor proves an edit for every stack", over: first, under: list },
+      { claim: "Doctor proves an edit for every stack", over: first, under: list, bound: { atMost: 1 } },
       { claim: "Readers share its run", over: later, under: first, bound: { atMost: 0.05 } },
       await memoryClaim(site),
     ];
