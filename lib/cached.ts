@@ -4,7 +4,9 @@ export function cached<K, V>(
   key: K,
   make: () => NoInfer<V>,
 ): V {
-  const value = map.get(key) ?? make();
+  const known = map.get(key);
+  if (known !== undefined && known !== null) return known;
+  const value = make();
   map.set(key, value);
   return value;
 }

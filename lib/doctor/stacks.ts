@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import { draft } from "@/lib/proposal/draft";
 import type { Remote } from "@/lib/proposal/remotes";
@@ -10,6 +9,7 @@ import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import { planNameOf } from "@/lib/stack/status-plan";
 import type { Stack } from "@/lib/stack/stack";
 import { warningsOf, whyUnreadable } from "@/lib/stack/warnings";
+import { breathe } from "@/lib/turns";
 import { within } from "./findings";
 import { type Installation, isLocal } from "./installation";
 import type { Status } from "./report";
@@ -190,7 +190,7 @@ export async function checkStacks(installation: Installation): Promise<StackResu
   for (const stack of stacks) {
     results.push({ stack: refOf(stack), verdicts: await verdictsOn(stack).catch((error) => [ownFault(error)]) });
     // A proof keeps the thread, which in a server also answers requests.
-    await nextTurn();
+    await breathe();
   }
   for (const [index, verdict] of (await Promise.all(plans)).entries())
     if (verdict) results[index]?.verdicts.unshift(verdict);

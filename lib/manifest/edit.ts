@@ -69,13 +69,6 @@ export function editTree(requests: EditRequest[], context: EditContext): Outcome
   return result;
 }
 
-export function* editInSteps(requests: EditRequest[], context: EditContext): Generator<void, Outcome<TreeEdit>> {
-  const editor = new Editor(requests, context);
-  let result = editor.next();
-  for (; result === null; result = editor.next()) yield;
-  return result;
-}
-
 /** The same one request at a time, for a caller that has other work. */
 export class Editor {
   private world: World | undefined;

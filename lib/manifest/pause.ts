@@ -9,6 +9,10 @@ export function mayPause(): void {
   if (isDue?.()) throw PAUSE;
 }
 
+export function isPause(error: unknown): boolean {
+  return error === PAUSE;
+}
+
 function under<T>(due: typeof isDue, work: () => T): T {
   const outer = isDue;
   isDue = due;
@@ -24,7 +28,7 @@ export function attempt<T>(work: () => T, due: () => boolean): { value: T } | nu
   try {
     return { value: under(due, work) };
   } catch (error) {
-    if (error === PAUSE) return null;
+    if (isPause(error)) return null;
     throw error;
   }
 }

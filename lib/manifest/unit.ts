@@ -106,21 +106,16 @@ export function builtBy(view: View, unit: Unit, ...kinds: [string, ...string[]])
   return candidatesIn(view, unit, { kinds }).filter(({ resource }) => kinds.includes(kindOf(resource)));
 }
 
-/** An object that has a name once it is applied has that name in it before, or a variable. */
-export function wordsFor(name: string): string[] {
-  return [name, "$"];
-}
-
 export function hasObjectIn(view: View, { unit, resource }: Built, namespace: string): boolean {
   const isThere = (built: Built): boolean => appliedAs(built).namespace === namespace;
   const isDefault = unit.applier.kind === "Application" && unit.applier.destination.namespace === namespace;
-  const query = isDefault ? {} : { words: wordsFor(namespace) };
+  const query = isDefault ? {} : { words: [namespace, "$"] };
   return isThere({ unit, resource }) || candidatesIn(view, unit, query).some(isThere);
 }
 
 /** The objects of a unit that are `ref`: by their names, or failing that by names with unknown variables. */
 export function findInUnit(view: View, unit: Unit, ref: ObjectRef): Built[] {
-  const ofKind = candidatesIn(view, unit, { kinds: [ref.kind], words: wordsFor(ref.name) }).filter(
+  const ofKind = candidatesIn(view, unit, { kinds: [ref.kind], name: ref.name }).filter(
     ({ resource }) => kindOf(resource) === ref.kind && !isLocalOnly(resource),
   );
   const exact = ofKind.filter((built) => isExactly(built, ref));

@@ -25,7 +25,8 @@ interface Listing {
 }
 
 const MOST_LINKS = 40;
-const BATCH = 250;
+/** How many paths, or other items, are worked on between two pauses. */
+const [PATHS_PER_PIECE, ITEMS_PER_PIECE] = [250, 10];
 /** What no edit went into. It serves every later edit of the same tree. */
 const lasting: Memory<Remembered> = new WeakMap();
 const searches: Memory<ReadonlySet<string>> = new WeakMap();
@@ -42,7 +43,7 @@ export function isHidden(path: string): boolean {
 }
 
 function listingOf(tree: RepoTree): Listing {
-  return listings.get(tree) ?? cached(listings, tree, () => list(tree));
+  return cached(listings, tree, () => list(tree));
 }
 
 function list({ entries }: RepoTree): Listing {
@@ -144,16 +145,22 @@ export class View {
   }
 
   /** The same for a long list, in pieces. It must be the same list whenever `key` and `about` are. */
-  flatMap<Item, T>(key: string, items: readonly Item[], each: (item: Item) => T[], about: object = this.tree): T[] {
+  flatMap<Item, T>(
+    key: string,
+    items: readonly Item[],
+    each: (item: Item) => T[],
+    about: object = this.tree,
+    size: number = ITEMS_PER_PIECE,
+  ): T[] {
     const piece = (index: number): T[] =>
-      this.recall(`${index} ${key}`, () => items.slice(index * BATCH, (index + 1) * BATCH).flatMap(each), about, true);
-    const all = (): T[] => Array.from({ length: Math.ceil(items.length / BATCH) }, (_, index) => piece(index)).flat();
+      this.recall(`${index} ${key}`, () => items.slice(index * size, (index + 1) * size).flatMap(each), about, true);
+    const all = (): T[] => Array.from({ length: Math.ceil(items.length / size) }, (_, index) => piece(index)).flat();
     return this.remember(key, all, about);
   }
 
   /** Over the paths of the tree as it came. */
   fromPaths<T>(key: string, each: (path: string) => T[]): T[] {
-    return this.flatMap(key, listingOf(this.tree).paths, each);
+    return this.flatMap(key, listingOf(this.tree).paths, each, this.tree, PATHS_PER_PIECE);
   }
 
   private searchUnedited(files: ReadonlySet<string>, sieve: Sieve): ReadonlySet<string> {

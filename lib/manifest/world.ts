@@ -5,7 +5,7 @@ import { isLeftAlone, isTemplate } from "./build/variables";
 import { mapStrings, put, same, textAt } from "@/lib/syntax/data";
 import { clusterIndex, findLive } from "./fleet";
 import { branchOfTarget } from "./followed-branch";
-import { toLiveObject, type LiveApplication, type LiveApplier, type LiveObject, type ObjectRef } from "./live";
+import { idOf, toLiveObject, type LiveApplication, type LiveApplier, type LiveObject, type ObjectRef } from "./live";
 import { withPathFilled } from "./path-variables";
 import { isThisRepository, type Scope } from "./scope";
 import {
@@ -169,10 +169,12 @@ export function unitsIn(world: World, cluster: string): Unit[] {
 
 /** The manifest of an object of a cluster, whichever unit builds it. Undefined unless there is just one. */
 export function findInCluster(world: World, cluster: string, ref: ObjectRef): Built | undefined {
-  // Without its first letter, "ConfigMap" also finds a `configMapGenerator`.
-  const found = unitsIn(world, cluster)
-    .filter((unit) => mentions(world.view, unit, ref.kind.slice(1)))
-    .flatMap((unit) => findInUnit(world.view, unit, ref));
+  const find = (): Built[] =>
+    unitsIn(world, cluster)
+      // Without its first letter, "ConfigMap" also finds a `configMapGenerator`.
+      .filter((unit) => mentions(world.view, unit, ref.kind.slice(1)))
+      .flatMap((unit) => findInUnit(world.view, unit, ref));
+  const found = world.view.remember(`find ${cluster} ${idOf(ref)}`, find, world.units);
   const exact = found.filter((built) => isExactly(built, ref));
   const best = exact.length > 0 ? exact : found;
   return best.length === 1 ? best[0] : undefined;

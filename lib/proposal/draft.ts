@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { clusterAway, type Fleet } from "@/lib/cluster/fleet";
 import type { Identity } from "@/lib/git/types";
 import { type User, personOf } from "@/lib/user";
 import { findApprovalsFile } from "@/lib/manifest/approvals-branch/location";
-import { type EditRequest, editInSteps, type TreeEdit } from "@/lib/manifest/edit";
+import { type EditRequest, Editor, type TreeEdit } from "@/lib/manifest/edit";
 import { findReleaseOrigin } from "@/lib/manifest/mount";
 import { findOrigin, type GitLocation } from "@/lib/manifest/origin";
 import { done, type Outcome } from "@/lib/outcome";
@@ -12,6 +11,7 @@ import { groupBy } from "@/lib/group-by";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { editsOnBranch, findEntry, lacksPolicy } from "./approvals-branch";
 import { branchFor } from "./branch-names";
+import { inTurns } from "./in-turns";
 import { isOnApprovalsBranch, type Proposal } from "./records";
 import { type Remote, remoteFailure, type Remotes } from "./remotes";
 import { checkSignatures } from "./signatures";
@@ -37,17 +37,17 @@ export async function editsAt(
 ): Promise<Outcome<TreeEdit>> {
   if (isOnApprovalsBranch({ requests })) return editsOnBranch(remote, commit, requests);
   const tree = await remote.git.tree(commit);
-  const steps = editInSteps(requests, {
+  const editor = new Editor(requests, {
     fleet: fleet.objects,
     tree,
     urls: remote.urls,
     branch: base,
     holds: remote.config.holds,
   });
-  // The proofs for a whole fleet take seconds, in which the guard must still answer.
-  let step = steps.next();
-  for (; !step.done; step = steps.next()) await nextTurn();
-  return step.value;
+  for (;;) {
+    const result = await inTurns(() => editor.next());
+    if (result) return result;
+  }
 }
 
 /** In local mode the user's own Git may sign, and GitHub signs for an App. */

@@ -58,6 +58,19 @@ test("an edit that is broken off wherever it may be comes out the same", () => {
   expect(ended?.value).toEqual(editTree(requests, monorepo()));
 });
 
+test("so does a long file", () => {
+  const objects = Array.from({ length: 400 }, (_, index) => object("ConfigMap", `infra/long-${index}`));
+  const next = () =>
+    attempt(
+      () => parseValues(yaml(...objects)),
+      () => true,
+    );
+  let [ended, attempts] = [next(), 1];
+  for (; !ended && attempts < 1000; attempts++) ended = next();
+  expect(attempts).toBeGreaterThan(3);
+  expect(ended?.value).toEqual(objects);
+});
+
 test("other work has its turn while an edit takes long", async () => {
   let now = 0;
   const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 8));

@@ -12,7 +12,7 @@ import { tryRewrites } from "../proof";
 import { refused } from "../refusal";
 import type { Site } from "../site";
 import { postBuildOf } from "../substitution";
-import { appliedAs, candidatesIn, hasObjectIn, isExactly, manifestFile, mentions, wordsFor } from "../unit";
+import { appliedAs, candidatesIn, hasObjectIn, isExactly, manifestFile, mentions } from "../unit";
 import type { Built, Unit } from "../unit";
 import { filtersOf, unitKey } from "../units";
 import { unitsIn, type World } from "../world";
@@ -31,7 +31,7 @@ const refOf = (object: Mapping): ObjectRef => ({ kind: textAt(object, "kind"), .
 function inGit(world: World, cluster: string, ref: ObjectRef): Built[] {
   return unitsIn(world, cluster)
     .filter((unit) => mentions(world.view, unit, APPROVALS_NAME))
-    .flatMap((unit) => candidatesIn(world.view, unit, { kinds: [ref.kind], words: wordsFor(ref.name) }))
+    .flatMap((unit) => candidatesIn(world.view, unit, { kinds: [ref.kind], name: ref.name }))
     .filter((built) => isExactly(built, ref));
 }
 

@@ -112,26 +112,28 @@ export function reachOf(files: Files, path: string, trail: Trail = []): Readonly
   const directory = found.path;
   return files.view.remember(`reach ${files.key} ${directory}`, () => {
     const spec = firstDocument(files.view.text(file));
-    const reach = new Set([file]);
     const listed = new Set(DIRECTORY_LISTS.flatMap((key) => textsAt(spec, key)));
-    const addFiles = (from: unknown): void => {
-      for (const reference of stringsIn(from)) {
-        // A generator's file may be written `key=path`, and any path may hold a `=` of its own.
-        const keyed =
-          reference.includes("=") && findFile(files, directory, reference.slice(reference.indexOf("=") + 1));
-        if (keyed) reach.add(keyed);
-        const target = find(files, directory, reference);
-        if (target.kind === "file") reach.add(target.path);
-        if (target.kind !== "directory" || !listed.has(reference)) continue;
-        for (const inner of reachOf(files, target.path, [...trail, directory])) reach.add(inner);
+    const inner = [...trail, directory];
+    const configs = textsAt(spec, "transformers").map((entry) => [
+      parseValues(entry),
+      loadConfigs(files, directory, entry, inner).resources.map(({ value }) => value),
+    ]);
+    const paths = stringsIn([spec, configs]).flatMap((reference) => {
+      // A generator's file may be written `key=path`, and any path may hold a `=` of its own.
+      const keyed = reference.includes("=") && findFile(files, directory, reference.slice(reference.indexOf("=") + 1));
+      const target = find(files, directory, reference);
+      const isTaken = target.kind === "file" || (target.kind === "directory" && listed.has(reference));
+      return [...(keyed ? [keyed] : []), ...(isTaken ? [target.path] : [])];
+    });
+    // A new patch changes the text, and none of the paths, which may lead to the whole repository.
+    return files.view.remember(`below ${files.key} ${file}\0${paths.join("\0")}`, () => {
+      const reach = new Set([file]);
+      for (const one of paths) {
+        if (files.view.find("", one).kind === "file") reach.add(one);
+        else for (const below of reachOf(files, one, inner)) reach.add(below);
       }
-    };
-    addFiles(spec);
-    for (const entry of textsAt(spec, "transformers")) {
-      addFiles(parseValues(entry));
-      addFiles(loadConfigs(files, directory, entry, [...trail, directory]).resources.map(({ value }) => value));
-    }
-    return reach;
+      return reach;
+    });
   });
 }
 

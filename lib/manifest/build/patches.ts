@@ -37,7 +37,11 @@ export function applyPatch(view: View, build: Build, patch: Patch): Build {
     const changesKind = operations.some(
       (operation) => (pointerPath(textAt(operation, "path"))[0] ?? "kind") === "kind",
     );
-    return withStep(build, { key, kinds, changesKind, mayWrite: (word) => key.includes(word), apply });
+    const setsOnly = (path: Path): boolean =>
+      operations.every((one) => get(one, "op") === "add" && same(pointerPath(textAt(one, "path")), path));
+    const copies = operations.some((one) => get(one, "from") !== undefined);
+    const mayWrite = (word: string): boolean => copies || key.includes(word);
+    return withStep(build, { key, kinds, changesKind, setsOnly, mayWrite, apply });
   }
 
   return (readResources(text, place) ?? []).reduce((current, own) => {
@@ -48,17 +52,9 @@ export function applyPatch(view: View, build: Build, patch: Patch): Build {
     const key = JSON.stringify([target, value, patch.options]);
     return withStep(current, {
       ...{ key, kinds, changesKind: patch.options.allowKindChange === true, mayWrite: (word) => key.includes(word) },
-      setsOnly: (path) => Object.keys(patch.options).length === 0 && hasOnly(value, path),
       apply: (resource) => (isTarget(resource) ? mergeInto(resource, layer, patch.options) : resource),
     });
   }, build);
-}
-
-/** Whether a strategic merge patch has a text at `path`, and nothing else but its head. */
-function hasOnly(patch: unknown, path: Path): boolean {
-  const head = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
-  const body = head.reduce((rest, field) => put(rest, field, undefined), patch);
-  return same(body, put({}, path, textAt(patch, ...path)));
 }
 
 function withFatal(build: Build, what: string): Build {

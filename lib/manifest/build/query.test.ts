@@ -9,7 +9,7 @@ import { fleetOf, treeOf } from "../testing/scene";
 import { buildUnit, type Unit } from "../unit";
 import { View } from "../view";
 import { objectsIn } from "./query";
-import { kindOf, type Objects, type Resource } from "./resource";
+import { identityOf, kindOf, type Objects, type Resource } from "./resource";
 
 type Texts = Record<string, string>;
 
@@ -51,6 +51,13 @@ test("a question finds just what the whole build has, after any edits", () => {
               (kind === null || kindOf(one) === kind) && JSON.stringify(one.value).includes(word ?? "");
             const query = { kinds: kind === null ? null : [kind], ...(word !== null && { words: [word] }) };
             expect(objectsIn(view, buildUnit(view, unit), query).resources.filter(fits)).toEqual(all.filter(fits));
+            const name = word ?? "vault";
+            const isNamed = (one: Resource) =>
+              (kind === null || kindOf(one) === kind) &&
+              (identityOf(one).name === name || identityOf(one).name.includes("$"));
+            expect(
+              objectsIn(view, buildUnit(view, unit), { kinds: query.kinds, name }).resources.filter(isNamed),
+            ).toEqual(all.filter(isNamed));
           }
         }
         [files, view] = [rewritten(files, rewrite), view.with(rewrite.file, rewrite.text)];

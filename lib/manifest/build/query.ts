@@ -4,7 +4,16 @@ import type { Path } from "@/lib/syntax/data";
 import { mayHold, type Sieve } from "../sieve";
 import { common, type View } from "../view";
 import { loadFile } from "./load";
-import { kindOf, type Build, type Gap, type Manifests, type Objects, type Part } from "./resource";
+import {
+  identityOf,
+  kindOf,
+  readResources,
+  type Build,
+  type Gap,
+  type Manifests,
+  type Objects,
+  type Part,
+} from "./resource";
 import type { Resource, Step } from "./resource";
 
 // A build says which files it takes and what it does to their objects. Here that is carried out, for only those files
@@ -15,15 +24,24 @@ export interface Query {
   kinds?: readonly string[] | null;
   /** One of these is in the objects, or was before a step renamed them. */
   words?: readonly string[];
+  /** Instead of `words`: it is their name, or their name has a variable. */
+  name?: string;
 }
 
-const narrowed = new WeakMap<Build, Map<string, Build>>();
+type SieveFor = (kinds: readonly string[]) => Sieve;
+
+/** By the files of which the edits have changed what the sieve says, and then by build and sieve. */
+const narrowed = new WeakMap<ReadonlySet<string>, WeakMap<Build, Map<string, Build>>>();
 const stepped = new WeakMap<readonly Step[], WeakMap<Resource, Resource | null>>();
 
 /** At least the objects that are asked for, in their order, with the gaps that may hide more of them. */
-export function objectsIn(view: View, build: Build, { kinds, words }: Query = {}): Objects {
+export function objectsIn(view: View, build: Build, { kinds, words, name }: Query = {}): Objects {
   const ofKinds = kinds ? withKinds(view, build, kinds) : build;
-  const { resources, gaps } = evaluate(view, words ? narrow(view, ofKinds, [], words) : ofKinds);
+  const sought = name === undefined ? words : [name, "$"];
+  const sieveFor: SieveFor = (also) => (name === undefined ? mayHold(also, words ?? []) : mayName(also, name));
+  const likely = sought ? narrow(view, ofKinds, [], sought, sieveFor) : ofKinds;
+  // All that refer to an object mention its kind and name. An edit of one of those should not concern the answer.
+  const { resources, gaps } = evaluate(view, kinds && name ? narrow(view, likely, kinds, [], holding) : likely);
   return { resources, gaps: [...build.gaps, ...gaps] };
 }
 
@@ -70,6 +88,27 @@ export function differingObjects(
   return { old: objects(before, old), fresh: objects(after, fresh), isAsideSet };
 }
 
+function someObject(text: string | undefined, fits: (resource: Resource) => boolean): boolean {
+  return text === undefined || (readResources(text, { file: null, steps: [] })?.some(fits) ?? true);
+}
+
+function endsInOneOf(kinds: readonly string[], resource: Resource): boolean {
+  return kinds.some((kind) => kindOf(resource).endsWith(kind));
+}
+
+/** As `mayHold`, but it parses what that passes. */
+function holding(kinds: readonly string[]): Sieve {
+  const { key, passes } = mayHold(kinds, []);
+  return { key: `kind ${key}`, passes: (text) => passes(text) && someObject(text, (one) => endsInOneOf(kinds, one)) };
+}
+
+/** Many manifests have a variable, and few have one in their name. */
+function mayName(kinds: readonly string[], name: string): Sieve {
+  const { key, passes } = mayHold(kinds, [name]);
+  const hasVariableName = (text: string): boolean => someObject(text, (one) => identityOf(one).name.includes("$"));
+  return { key: `name ${key}`, passes: (text) => passes(text) || (!!text?.includes("$") && hasVariableName(text)) };
+}
+
 /** What is left of two lists without their common start and end. */
 function unshared<T>(
   a: readonly T[],
@@ -82,6 +121,7 @@ function unshared<T>(
 
 /** Null if the steps may change an object of any kind. */
 function kindsOf(steps: readonly Step[]): string[] | null {
+  if (steps.length === 0) return [];
   return steps.some(({ kinds }) => kinds === null) ? null : [...new Set(steps.flatMap(({ kinds }) => kinds ?? []))];
 }
 
@@ -90,7 +130,7 @@ function isEmpty(part: Part): boolean {
 }
 
 function mapParts(build: Build, change: (part: Part) => Part): Build {
-  return { ...build, parts: build.parts.map(change).filter((part) => !isEmpty(part)) };
+  return { parts: build.parts.map(change).filter((part) => !isEmpty(part)), steps: build.steps, gaps: build.gaps };
 }
 
 function only(build: Build, files: ReadonlySet<string>): Build {
@@ -101,30 +141,34 @@ function only(build: Build, files: ReadonlySet<string>): Build {
   });
 }
 
-function withKinds(view: View, build: Build, kinds: readonly string[]): Build {
-  const sieve = mayHold(kinds, []);
-  const work = (): Build => narrow(view, build, kinds, [], sieve);
-  if (view.flipped(sieve).size > 0) return work();
-  return cached(
-    cached(narrowed, build, () => new Map()),
-    sieve.key,
-    work,
-  );
+function withKinds(view: View, build: Build, kinds: readonly string[], sieve: Sieve = mayHold(kinds, [])): Build {
+  const ofEdits = cached(narrowed, view.flipped(sieve), () => new WeakMap());
+  const ofBuild = cached(ofEdits, build, () => new Map());
+  return cached(ofBuild, sieve.key, () => narrow(view, build, kinds, [], () => sieve));
 }
 
 /** Without what can't come out as an object of one of `kinds`, or with one of `words` in it. */
-function narrow(view: View, build: Build, kinds: readonly string[], words: readonly string[], given?: Sieve): Build {
+function narrow(
+  view: View,
+  build: Build,
+  kinds: readonly string[],
+  words: readonly string[],
+  sieveFor: SieveFor,
+  sieve: Sieve = sieveFor(kinds),
+): Build {
   const written = kindsOf(build.steps.filter((step) => words.some(step.mayWrite)));
   if (written === null) return build;
   const wanted = [...kinds, ...written];
   if (wanted.length > 0 && build.steps.some(({ changesKind }) => changesKind)) return build;
-  const sieve = given && written.length === 0 ? given : mayHold(wanted, words);
-  const isWanted = (resource: Resource): boolean =>
-    words.length > 0 || wanted.some((kind) => kindOf(resource).endsWith(kind));
+  const wider = written.length === 0 ? sieve : sieveFor(wanted);
+  const isWanted = (resource: Resource): boolean => words.length > 0 || endsInOneOf(wanted, resource);
   return mapParts(build, (part) => {
-    if ("parts" in part) return narrow(view, part, wanted, words, sieve);
+    if ("parts" in part)
+      return words.length === 0
+        ? withKinds(view, part, kinds, sieve)
+        : narrow(view, part, wanted, words, sieveFor, wider);
     return "files" in part
-      ? { ...part, files: view.search(part.files, sieve) }
+      ? { ...part, files: view.search(part.files, wider) }
       : { resources: part.resources.filter(isWanted) };
   });
 }
@@ -151,5 +195,5 @@ function evaluate(view: View, build: Build): Objects {
 function through(steps: readonly Step[], resource: Resource): Resource | null {
   const apply = (current: Resource | null, step: Step): Resource | null => current && step.apply(current);
   const known = cached(stepped, steps, () => new WeakMap());
-  return known.get(resource) ?? cached(known, resource, () => steps.reduce(apply, resource));
+  return cached(known, resource, () => steps.reduce(apply, resource));
 }

@@ -63,7 +63,7 @@ export interface Step {
   /** It leaves objects of other kinds alone. Null: it may change any. */
   kinds: readonly string[] | null;
   changesKind?: boolean;
-  /** Whether it may put the word into an object that lacked it. */
+  /** Whether it may put the word into a field that lacked it. */
   mayWrite: (word: string) => boolean;
   /** Whether it sets this field, and no other. */
   setsOnly?: (path: Path) => boolean;

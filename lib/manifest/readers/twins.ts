@@ -33,20 +33,24 @@ export function untracedTwins({ view, scope, units }: World, object: Built): Rea
   const kind = kindOf(object.resource);
   const lacks = (unit: Unit, namespace: string): boolean =>
     builtBy(view, unit, HELM_VALUES).length === 0 && findInUnit(view, unit, { kind, namespace, name }).length === 0;
-  const untracedIn = (home: string): Twin[] =>
-    (clusterIndex(scope.fleet, home).namesakes.get(`${kind} ${name}`) ?? [])
-      .map((twin) => ({ ...twin, home, unit: units.get(unitKey(home, twin.applier)) }))
-      .filter(({ applier, namespace, unit }) => {
-        if (statedReads(view, scope, { applier, home, declaration: null }) !== null) return false;
-        if (!unit) return readsArtifact(scope, applier, home);
-        return view.remember(`lacks ${kind} ${namespace}/${name}`, () => lacks(unit, namespace), unit);
-      });
+  const twinsIn = (home: string): Twin[] =>
+    (clusterIndex(scope.fleet, home).namesakes.get(`${kind} ${name}`) ?? []).map((twin) => ({
+      ...{ ...twin, home },
+      unit: units.get(unitKey(home, twin.applier)),
+    }));
+  const isUntraced = ({ applier, namespace, home, unit }: Twin): boolean => {
+    if (statedReads(view, scope, { applier, home, declaration: null }) !== null) return false;
+    if (!unit) return readsArtifact(scope, applier, home);
+    return view.remember(`lacks ${kind} ${namespace}/${name}`, () => lacks(unit, namespace), unit);
+  };
   const isSameObject = ({ applier, namespace, home, unit }: Twin): boolean =>
     (unit?.cluster ?? home) === object.unit.cluster &&
     namespace === ownNamespace &&
     (unit !== undefined || !targetsOtherCluster(applier));
+  const twins = view.remember(`twins ${kind} ${name}`, () => [...scope.fleet.keys()].flatMap(twinsIn), units);
+  if (twins.every(isSameObject)) return [];
   return view
-    .remember(`twins ${kind} ${name}`, () => [...scope.fleet.keys()].flatMap(untracedIn), units)
+    .remember(`untraced ${kind} ${name}`, () => twins.filter(isUntraced), units)
     .filter((twin) => !isSameObject(twin))
     .map(({ applier, home }) => readerOf(idOf(applier) + (home && ` in ${home}`), null, []));
 }

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { listAt, put } from "@/lib/syntax/data";
+import { listAt, pointerTo, put } from "@/lib/syntax/data";
 import { firstDocument } from "../build/load";
 import { object, terraform, yaml, type Raw } from "./objects";
 
@@ -12,7 +12,7 @@ export const WORDS = [...NAMES, "a-vault", "dns-1", "marked", "$"];
 export const ASIDE = ["metadata", "annotations", "aside"];
 
 const kind = fc.constantFrom(...KINDS);
-const name = fc.constantFrom(...NAMES);
+const name = fc.constantFrom(...NAMES, ...NAMES, "${name}");
 const text = fc.constantFrom("", "plan-1", "marked", "${cs_x}", ...NAMES);
 const rarely = <T>(arbitrary: fc.Arbitrary<T>) =>
   fc.oneof({ arbitrary, weight: 1 }, { arbitrary: fc.constant(undefined), weight: 3 });
@@ -53,10 +53,7 @@ const patch = fc.oneof(
     options: rarely(fc.constantFrom({ allowKindChange: true }, { allowNameChange: true })),
   }),
 );
-const annotating = {
-  target: {},
-  patch: yaml({ kind: "any", metadata: { name: "any", annotations: { aside: "set" } } }),
-};
+const annotating = { target: {}, patch: yaml([{ op: "add", path: pointerTo(ASIDE), value: "set" }]) };
 const field = fc.constantFrom("spec.approvePlan", "spec.approvePlan", "metadata.name", "kind");
 const replacement = fc.record({
   source: fc.record({ kind, name: rarely(name), fieldPath: field }),

@@ -1,12 +1,36 @@
 import { LRUCache } from "lru-cache";
 import type { Document } from "yaml";
-import { parseLeniently } from "./lenient";
+import { cached } from "@/lib/cached";
+import { isPause, mayPause, withoutPause } from "../pause";
+import { type Parsed, parseLeniently } from "./lenient";
 
 export const BOM = "\uFEFF";
 
-/** The syntax trees of a file's documents, or null if it isn't YAML. */
+/** Those of long texts that were broken off. */
+const begun = new LRUCache<string, Generator<void, Parsed>>({ max: 8 });
+/** An edit reads a text's values and then its nodes, or makes a text and then edits that. */
+const recent = new LRUCache<string, Parsed>({
+  max: 4,
+  maxSize: 200_000,
+  sizeCalculation: (_, text) => text.length + 1,
+});
+
+function parse(text: string): Parsed {
+  return cached<string, Parsed>(recent, text, () => {
+    const pieces = begun.get(text) ?? parseLeniently(text);
+    for (;;) {
+      begun.delete(text);
+      const piece = pieces.next();
+      if (piece.done) return piece.value;
+      begun.set(text, pieces);
+      mayPause();
+    }
+  });
+}
+
+/** The syntax trees of a file's documents, or null if it isn't YAML. They are shared: never alter them. */
 export function parseNodes(text: string): Document.Parsed[] | null {
-  const { documents, error } = parseLeniently(text);
+  const { documents, error } = withoutPause(() => parse(text));
   return error ? null : documents;
 }
 
@@ -24,17 +48,20 @@ export function parseValues(text: string): readonly unknown[] | null {
 
 function readValues(text: string): unknown[] | null {
   try {
-    const values = parseNodes(text)?.map((document): unknown => document.toJS({ maxAliasCount: 10_000 })) ?? null;
+    const { documents, error } = parse(text);
+    if (error) return null;
+    const values = documents.map((document): unknown => document.toJS({ maxAliasCount: 10_000 }));
     // Throws on an alias inside its own anchor, which every later walk would follow for ever.
     JSON.stringify(values);
     return values;
-  } catch {
+  } catch (error) {
+    if (isPause(error)) throw error;
     return null;
   }
 }
 
 /** Where a text stops being YAML, to end a sentence with. Only the place: the line itself may hold a secret. */
 export function whereItFails(text: string): string {
-  const { error } = parseLeniently(text);
+  const { error } = withoutPause(() => parse(text));
   return error ? ` from line ${text.slice(0, error.pos[0]).split("\n").length} on` : "";
 }
