@@ -42,7 +42,7 @@ test("one pull request approves held and unheld plans in two clusters, and each 
   const trailers = await git(world.host.bare, "log", "-1", format, change.branch);
   expect(trailers.split("\n").sort()).toEqual(stacks.map(stackKey).sort());
 
-  await world.host.merge(change, "squash");
+  world.host.github.merge(world.host.pulls[0]!, "squash");
   const ended = [];
   for (const id of ids) ended.push(await world.released(id));
   expect(ended.map(({ state, held }) => [state, held !== null])).toEqual(
