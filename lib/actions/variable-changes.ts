@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import type { Logger } from "pino";
 import type { Ledger } from "@/lib/approval/ledger";
 import type { ApprovalReconciler } from "@/lib/approval/reconciler";
@@ -32,7 +33,7 @@ const hasDrifted = (stack: Stack | undefined): stack is Stack =>
  */
 export class VariableChanges extends WorkQueue<StackRef> {
   /** What has been compared or proposed. So one that a person closed comes back after a day at the earliest. */
-  private readonly handled = new LRUCache<string, true>({ max: 50_000, ttl: 24 * 3_600_000 });
+  private readonly handled = new LRUCache<string, true>({ ...upTo(50_000), ttl: 24 * 3_600_000 });
 
   constructor(
     private readonly deps: Deps,

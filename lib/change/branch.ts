@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import { differenceOf } from "@/lib/approval/stack-code";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { reachOf } from "@/lib/code/load";
@@ -38,7 +39,7 @@ export function placesOf(
 /** What the commits of one branch do to stacks. Commits never change, so it remembers its answers. */
 export class Branch {
   private readonly git: Repository;
-  private readonly answers = new LRUCache<string, { value: unknown }>({ max: 50_000 });
+  private readonly answers = new LRUCache<string, { value: unknown }>(upTo(50_000));
   private readonly paths = new LRUCache<string, { value: unknown }>({ max: 200 });
   private readonly trees = new LRUCache<string, { value: unknown }>({ max: 3, ttl: 60_000, ttlAutopurge: true });
 

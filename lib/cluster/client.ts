@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
+import { release } from "@/lib/release";
 import { causeOf } from "@/lib/net/fetch";
 import { outsideRequest } from "@/lib/outside-request";
 import type { Credentials } from "./credentials";
@@ -58,7 +59,11 @@ export class KubeClient {
   async getBytes(path: string, query: Query, accept: string): Promise<{ bytes: Buffer; type: string }> {
     const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
     const response = await this.send({ path: withQuery(path, query), accept, signal });
-    return { bytes: await buffer(response), type: response.headers["content-type"] ?? "" };
+    // `buffer()` would hold a large answer three times over.
+    const chunks = (await response.toArray()) as Buffer[];
+    const bytes = Buffer.concat(chunks);
+    chunks.forEach(release);
+    return { bytes, type: response.headers["content-type"] ?? "" };
   }
 
   /** Resolves once the server has accepted the watch. */

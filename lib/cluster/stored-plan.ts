@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { done, fail, messageOf, type Outcome } from "@/lib/outcome";
 import { LARGE_PLAN_BYTES, MAX_PLAN_BYTES, tooLarge } from "@/lib/syntax/limits";
+import { release } from "@/lib/release";
 import { unpack } from "@/lib/plan/decode";
 import { assemblePlan, type StoredObject, type StoredQuery, storedNames } from "@/lib/plan/stored";
 import type { Stack } from "@/lib/stack/stack";
@@ -100,6 +101,12 @@ async function readFromVolume(
   }
 }
 
+/** Chunks lie in the answer that brought them, which must not stay while their plan is read. */
+function releaseAnswer([first]: StoredObject[], plan: Uint8Array): void {
+  const answer = first?.data.tfplan?.buffer;
+  if (answer && answer !== plan.buffer && answer.byteLength > LARGE_PLAN_BYTES) release(new Uint8Array(answer));
+}
+
 async function fetchUpTo(maxBytes: number, cluster: Cluster, stack: Stack): Promise<Outcome<StoredPlan>> {
   const { namespace, name, workspace, uid } = stack;
   const query: Required<StoredQuery> = {
@@ -114,7 +121,10 @@ async function fetchUpTo(maxBytes: number, cluster: Cluster, stack: Stack): Prom
   if (!objects.ok) return objects;
   const assembled = assemblePlan(objects.value, query);
   if (!assembled.ok) return assembled;
-  if ("bytes" in assembled.value) return done(assembled.value);
+  if ("bytes" in assembled.value) {
+    releaseAnswer(objects.value, assembled.value.bytes);
+    return done(assembled.value);
+  }
   const bytes = await readFromVolume(cluster.config.planVolume, assembled.value.volumePath, maxBytes);
   return bytes.ok ? done({ planName: assembled.value.planName, bytes: bytes.value }) : bytes;
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import type { Logger } from "pino";
 import { selectionFor } from "@/lib/approval/case-file";
 import type { Ledger } from "@/lib/approval/ledger";
@@ -55,7 +56,7 @@ function leadOf({ opening: { cards, counts } }: PlanFront): string | null {
 /** Reads each waiting plan and its commits in the background, so that a list never waits for Git. */
 export class Briefs {
   /** By stack. From `retryAt` on, Git may have more to say. */
-  private readonly known = new LRUCache<string, { plan: string; brief: Brief; retryAt: number }>({ max: 20_000 });
+  private readonly known = new LRUCache<string, { plan: string; brief: Brief; retryAt: number }>(upTo(20_000));
   /** The stacks that a page has shown while theirs was due. */
   private readonly missed = new Set<string>();
   private readonly work = new WorkQueue<StackRef>({

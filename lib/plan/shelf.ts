@@ -4,6 +4,7 @@ import type { Section } from "./draft";
 import { changeHead } from "./head";
 import type { Change, Diff } from "./model";
 
+const BUFFER_BYTES = 32 * 1024;
 const USUAL = { level: 3 };
 /** Most changes are small, and setting up zlib's usual buffers would take longer than packing them. */
 const SMALL = { ...USUAL, windowBits: 12, memLevel: 4, chunkSize: 1024 };
@@ -32,16 +33,26 @@ export class Shelf {
     memoMethod: (packed) => JSON.parse(gunzipSync(packed).toString()) as Diff[],
   });
 
+  private room = new Uint8Array();
+
   /** The change that this gives unpacks its attributes when they are asked for. */
   put(change: Change, section: Section): Change {
     const text = JSON.stringify(change.attributes);
-    // The copy drops zlib's spare room.
-    const packed = new Uint8Array(gzipSync(text, text.length > 8192 ? USUAL : SMALL));
+    const packed = this.copyOf(gzipSync(text, text.length > 8192 ? USUAL : SMALL));
     this.packed[section].push(packed);
     return Object.assign(new ShelvedAttributes(this, packed), changeHead(change));
   }
 
   unpack(packed: Uint8Array): Diff[] {
     return this.recent.memo(packed);
+  }
+
+  /** Many share one buffer: one each would take more than they hold, in both threads. */
+  private copyOf(bytes: Uint8Array): Uint8Array {
+    if (this.room.length < bytes.length) this.room = new Uint8Array(Math.max(bytes.length, BUFFER_BYTES));
+    const copy = this.room.subarray(0, bytes.length);
+    copy.set(bytes);
+    this.room = this.room.subarray(bytes.length);
+    return copy;
   }
 }
