@@ -8,6 +8,7 @@ import { fleetIsQuick } from "./fleet/fleet";
 import { FLEET_SIZE } from "./fleet/site";
 import { soak } from "./fleet/soak";
 import { manyTabsAreCheap } from "./fleet/tabs";
+import { largeJsonFits } from "./large-json";
 import { limitHolds } from "./limit";
 import { type Claim, holds, tableRow } from "./measure";
 import { monorepoIsQuick } from "./monorepo";
@@ -36,6 +37,7 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["scaling", parsingScales],
   ["page", pageIsQuick],
   ["limit", limitHolds],
+  ["json", largeJsonFits],
   ["monorepo", monorepoIsQuick],
   ["fleet", fleetIsQuick],
   ["tabs", () => manyTabsAreCheap(Number(values.stacks ?? TABS_STACKS))],
