@@ -93,6 +93,18 @@ export class Approvals {
     return viewRules(this.deps, user, planId);
   }
 
+  /** Tells whose vote is counted already, so that another click would add nothing. It checks no access. */
+  async votersOf(plan: PlanRecord): Promise<(user: User) => boolean> {
+    const { fleet, ledger, rules } = this.deps;
+    // The rules are dear to check, and most plans have no vote.
+    const stack = (await rules.store.openVotes([plan.id])).size > 0 && fleet.stack(plan.stack);
+    const file = stack && (await openCase(this.deps, await nextRound(ledger, plan, stack)));
+    return (user) => {
+      const tried = file ? tryVote(rules, user, file) : null;
+      return tried?.ok === true && tried.value.added === null && !tried.value.assessment.isSatisfied;
+    };
+  }
+
   /** The user's click as a preview has it: its edit, and what the rules would still miss. It records no vote. */
   async foresee(
     user: User,

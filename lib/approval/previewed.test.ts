@@ -81,7 +81,11 @@ test("plans that were previewed together go as they were shown, or none does", a
     { problem: { reason: "approved-by-you" } },
     { problem: { reason: "voted-already" } },
   ]);
-  const [[group]] = (await alike.page(APPROVER, { limit: 10 }, 1)).items;
+  const { value, record } = await world.services.access.recorded(APPROVER, (user) =>
+    alike.page(user, { limit: 10 }, 1),
+  );
+  const [[group]] = value.items;
+  expect([await record.holdsFor(APPROVER), await record.holdsFor(SECOND)]).toEqual([true, false]);
   expect(group.plans).toMatchObject([{ id: ids[1], obstacle: "You have voted" }]);
   expect((await batches.give(SECOND, { plans: [{ id: ids[0] }], comment: "Late" })).plans).toMatchObject([
     { result: "approved", note: "Approver has approved this plan already, so this comment was not recorded." },

@@ -1,8 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { lacksGuard } from "@/lib/approval/unguarded";
 import { type SpecMark, specMarkOf } from "@/lib/approval/previewed";
-import type { RulesView } from "@/lib/approval/rules-view";
-import type { Outcome } from "@/lib/outcome";
+import type { Approvals } from "@/lib/approval/approvals";
 import type { Access } from "@/lib/auth/access";
 import { sha256 } from "@/lib/sha256";
 import type { User } from "@/lib/user";
@@ -69,11 +68,6 @@ async function differingRows(before: PlanListing, after: PlanListing, anchor: st
   return diffRows(shown(first), shown(second)).filter(isChanged);
 }
 
-interface Votes {
-  hasAny(planId: string): Promise<boolean>;
-  rules(user: User, planId: string): Promise<Outcome<RulesView>>;
-}
-
 /** The plans that wait, sorted by how alike they are, so that one reading can cover many. */
 export class AlikePlans {
   /** By digest. Plans that touch the same `addresses` are often one module's, in several stacks. */
@@ -82,7 +76,7 @@ export class AlikePlans {
   constructor(
     private readonly deps: StackItemsDeps & { access: Access },
     private readonly listings: PlanListings,
-    private readonly votes: Votes,
+    private readonly approvals: Pick<Approvals, "votersOf">,
   ) {}
 
   /** Its items are families, and its total counts plans. */
@@ -158,17 +152,11 @@ export class AlikePlans {
       !(await this.deps.access.allows(user, "approve", stack)) && "Needs the right to approve",
       !complete && "Can't be read whole",
       !this.deps.fleet.isCurrent(stack.cluster) && "Its cluster can't be reached",
-      (await this.hasVoted(user, id)) && "You have voted",
+      this.deps.access.personal(user, await this.approvals.votersOf(record)) && "You have voted",
     ];
     const obstacle = obstacles.find((one) => one !== false) ?? null;
     const live = this.deps.fleet.stack(stack);
     return { id, name, stack, revision, plannedAt, obstacle, spec: live ? specMarkOf(live) : null };
-  }
-
-  /** A vote that no longer counts can be given again. The rules are dear to check, and most plans have no vote. */
-  private async hasVoted(user: User, planId: string): Promise<boolean> {
-    const rules = (await this.votes.hasAny(planId)) ? await this.votes.rules(user, planId) : null;
-    return rules?.ok === true && rules.value.click?.does === "nothing";
   }
 
   private async differences(base: PlanRecord, other: PlanRecord, withRows: boolean): Promise<PlanGroup["differs"]> {

@@ -266,10 +266,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     previews,
     early,
     batches,
-    alike: new AlikePlans({ ...items, access }, listings, {
-      hasAny: async (planId) => (await rules.store.openVotes([planId])).size > 0,
-      rules: (user, planId) => approvals.rules(user, planId),
-    }),
+    alike: new AlikePlans({ ...items, access }, listings, approvals),
     decisions: new Decisions({ ...cases, observedPlans, guarding, replicas }, reconciler),
     briefs,
     inbox: (user, query) => inboxOf({ ...items, access, rules, briefs }, stacks, actions, user, query),
