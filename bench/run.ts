@@ -9,6 +9,7 @@ import { FLEET_SIZE } from "./fleet/site";
 import { soak } from "./fleet/soak";
 import { manyTabsAreCheap } from "./fleet/tabs";
 import { largeJsonFits } from "./large-json";
+import { largePlansAreCheap } from "./large-plans";
 import { limitHolds } from "./limit";
 import { type Claim, holds, tableRow } from "./measure";
 import { monorepoIsQuick } from "./monorepo";
@@ -36,6 +37,7 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["tofu", parsingBeatsPrinting],
   ["scaling", parsingScales],
   ["page", pageIsQuick],
+  ["large-plans", largePlansAreCheap],
   ["limit", limitHolds],
   ["json", largeJsonFits],
   ["monorepo", monorepoIsQuick],
