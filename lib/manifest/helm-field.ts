@@ -8,6 +8,7 @@ import { idOf } from "./live";
 import { describe, isChangeTo, isOnTheWay, tryRewrites, type Change, type Trial } from "./proof";
 import { checkReaders } from "./readers/check";
 import { otherStacks, refused, some, someOthers } from "./refusal";
+import { waitWarning } from "./release-wait";
 import { findSite, isMarkedFor, markedName, type Site } from "./site";
 import { APPROVE_PLAN, type Slot, type ApprovalField } from "./slot";
 import { findInUnit, manifestFile, type Built, type FilePlace } from "./unit";
@@ -108,7 +109,9 @@ function filesOf(carriers: Built[]): string[] {
   ]);
 }
 
-function warn({ scope }: World, { release }: Site, carrier: Built | undefined): void {
+function warn({ scope }: World, { stack, release }: Site, carrier: Built | undefined): void {
+  const wait = waitWarning(stack, scope.fleet);
+  if (wait) scope.warnings.add(wait);
   if (release?.live.suspended)
     scope.warnings.add(`${idOf(release.live)} is suspended: the change arrives once it is resumed.`);
   if (release && carrier && carrier !== release.built && carrier.resource.layers[0]?.place) {

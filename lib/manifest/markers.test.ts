@@ -26,7 +26,10 @@ describe("a HelmRelease", () => {
 
   test("with two marked stacks changes the one line", () => {
     const result = edited(scene({ "prod/release.yaml": marked(release({ values: VALUES })) }));
-    expect(result).toMatchObject({ diff: changesMarked("prod/release.yaml"), warnings: [] });
+    expect(result).toMatchObject({
+      diff: changesMarked("prod/release.yaml"),
+      warnings: [expect.stringMatching(/^HelmRelease infra\/stacks waits .* Set spec.waitStrategy.name: legacy/)],
+    });
     expect(edited(result).diff).toEqual({});
     const released = edited(result, { kind: "release", approvalId: "a1", planName: PLAN, held: null });
     expect(released.diff["prod/release.yaml"]?.[1]).toBe(`+approvePlan: "done-a1" ${MARK}`);
