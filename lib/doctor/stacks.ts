@@ -4,6 +4,7 @@ import type { Remote } from "@/lib/proposal/remotes";
 import { isProtected } from "@/lib/guard/protection";
 import { awaitsGuard } from "@/lib/guard/readiness";
 import { findCode, findOrigin } from "@/lib/manifest/origin";
+import { waitWarning } from "@/lib/manifest/release-wait";
 import { messageOf, type Problem } from "@/lib/outcome";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import { planNameOf } from "@/lib/stack/status-plan";
@@ -135,7 +136,9 @@ class Prover {
     if (!drafted) return outOfTime("edit");
     if (!drafted.ok)
       return verdictOf("edit", drafted.problem.code === "unavailable" ? "unchecked" : "fault", drafted.problem);
-    const detail = drafted.value.warnings.join(" ");
+    // An edit on the approvals branch doesn't look at the stack's release.
+    const wait = stack.usesApprovalsBranch ? waitWarning(stack, fleet.objects) : null;
+    const detail = [...drafted.value.warnings, ...(wait ? [wait] : [])].join(" ");
     return detail === ""
       ? { topic: "edit", status: "ok" }
       : { topic: "edit", status: "warning", reason: "edit-warns", detail };
