@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { PROJECT_ROOT } from "@/e2e/harness/programs";
 import { type Claim, type Figure, ms, quantile } from "./measure";
 
 const ROUNDS = 7;
 /** Half of what the first release took and loaded. */
 const LIMIT = { ms: 285, kB: 121 };
+/** Next.js builds this for its own faults, with none of our components in it. */
+const EMPTY_PAGE = "/_global-error";
 const OTHER_PAGES = ["/", "/stacks", "/approve", "/fleet/graph", "/audit"];
 
 type Visit = <T>(work: (page: Page) => Promise<T>) => () => Promise<T>;
@@ -44,23 +43,13 @@ async function start(page: Page, url: string): Promise<Start> {
   return page.evaluate<Start>("start");
 }
 
-/** Next.js builds one page with none of our code in it, for its own faults. Its scripts come from our server. */
-async function startEmpty(page: Page, origin: string): Promise<Start> {
-  const body = readFileSync(join(PROJECT_ROOT, ".next", "server", "app", "_global-error.html"));
-  // After the first answer nothing is intercepted, so the scripts come as fast as ours.
-  await page.route(`${origin}/_global-error`, (route) => route.fulfill({ contentType: "text/html", body }), {
-    times: 1,
-  });
-  return start(page, `${origin}/_global-error`);
-}
-
 /** How soon a small plan's page answers, and how much script it and the others load, beside an empty Next.js page. */
 export async function startClaims(visit: Visit, planUrl: string): Promise<Claim[]> {
   const { origin } = new URL(planUrl);
   const [plans, empties]: [Start[], Start[]] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
     plans.push(await visit((page) => start(page, planUrl))());
-    empties.push(await visit((page) => startEmpty(page, origin))());
+    empties.push(await visit((page) => start(page, origin + EMPTY_PAGE))());
   }
   const median = (starts: Start[], of: keyof Start): number =>
     quantile(

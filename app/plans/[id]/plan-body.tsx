@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { pageUser } from "@/app/_lib/page";
 import { server } from "@/app/_lib/server";
 import { ApprovalPanel } from "@/components/approval/approval-panel";
-import { EarlyPanel } from "@/components/approval/early-panel";
+import { EarlyPanel } from "@/components/approval/lazy-early-panel";
 import { PlanFlags } from "@/components/audit/plan-flags";
 import { DownstreamNotice } from "@/components/fleet/graph/downstream-notice";
 import { PlanGuardNotice } from "@/components/guard/plan-guard";

@@ -1,0 +1,6 @@
+"use client";
+
+import dynamic from "next/dynamic";
+
+/** Only a preview's page has it. A server component's own import would put its code into every plan's page. */
+export const EarlyPanel = dynamic(async () => (await import("./early-panel")).EarlyPanel);
