@@ -34,6 +34,22 @@ export function manyTabsClaims(site: Site): Promise<Claim[]> {
   return withCleanUp(async (defer) => {
     const { server, cluster } = site;
     const traffic = noTraffic();
+    const quiet = [...cluster.stacks.keys()].filter((index) => firstState(index) === "unchanged");
+    const planAgain = (): Promise<void> => cluster.pass(quiet.pop() ?? NaN, "unchanged");
+    const fail = (): Promise<void> => cluster.pass(quiet.shift() ?? NaN, "failed");
+    async function typicalCost(change: () => Promise<void>, refreshes = 0): Promise<number> {
+      const costs: number[] = [];
+      for (let round = 0; round < CHANGES; round++) {
+        const before = traffic.times.length;
+        const isShown = async (): Promise<boolean> => traffic.times.length - before >= refreshes;
+        costs.push(await costOf(site, traffic, () => change().then(() => until("the tabs to refresh", isShown))));
+      }
+      if (traffic.errors.length > 0) throw new Error(traffic.errors.slice(0, 5).join("\n"));
+      return quantile(costs, 0.5);
+    }
+    await costOf(site, traffic, async () => undefined);
+    const alone = { planAgain: await typicalCost(planAgain), fail: await typicalCost(fail) };
+
     const session = await server.signIn(EVERYWHERE);
     for (let reader = 0; reader < TABS; reader++) {
       const tab = new Tab(server.url, await server.signIn(EVERYWHERE), traffic);
@@ -50,21 +66,27 @@ export function manyTabsClaims(site: Site): Promise<Claim[]> {
     });
     const render = ms("one list's render", allRenders / renders.length);
 
-    const quiet = [...cluster.stacks.keys()].filter((index) => firstState(index) === "unchanged");
-    async function claim(what: string, change: () => Promise<void>, refreshes: number): Promise<Claim> {
-      const costs: number[] = [];
-      for (let round = 0; round < CHANGES; round++) {
-        const before = traffic.times.length;
-        const isShown = async (): Promise<boolean> => traffic.times.length - before >= refreshes;
-        costs.push(await costOf(site, traffic, () => change().then(() => until("the tabs to refresh", isShown))));
-      }
-      if (traffic.errors.length > 0) throw new Error(traffic.errors.slice(0, 5).join("\n"));
-      const over = ms(`${TABS} tabs, ${what}`, quantile(costs, 0.5));
-      return { claim: "A change costs a few renders", over, under: render, bound: { atMost: 3 } };
-    }
+    const bound = { atMost: 3 };
+    const claim = "A change costs a few renders";
     return [
-      await claim("a stack plans and finds nothing", () => cluster.pass(quiet.pop() ?? NaN, "unchanged"), 0),
-      await claim("a stack that 20 show fails", () => cluster.pass(quiet.shift() ?? NaN, "failed"), 20),
+      {
+        claim,
+        over: ms(`${TABS} tabs, a stack plans and finds nothing`, await typicalCost(planAgain)),
+        under: render,
+        bound,
+      },
+      {
+        claim,
+        over: ms(`${TABS} tabs, a stack that 20 show fails`, await typicalCost(fail, 20)),
+        under: render,
+        bound,
+      },
+      {
+        claim: "The same, with no tab open",
+        over: ms("a stack plans and finds nothing", alone.planAgain),
+        under: render,
+      },
+      { claim: "The same, with no tab open", over: ms("a stack fails", alone.fail), under: render },
     ];
   });
 }

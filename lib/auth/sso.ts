@@ -1,4 +1,5 @@
 import { parse } from "cookie";
+import { LRUCache } from "lru-cache";
 import type { NextAuthOptions } from "next-auth";
 import { decode } from "next-auth/jwt";
 import type { Logger } from "pino";
@@ -38,6 +39,8 @@ export class Sso {
   private readonly sessions: Sessions;
   private readonly cookieName: string;
   private hasWarned = false;
+  /** By cookie, since decrypting one is most of a cheap request. Whether its session lasts is asked each time. */
+  private readonly opened = new LRUCache<string, string>({ max: 1000, ttl: 60_000 });
 
   constructor(
     url: string,
@@ -85,9 +88,12 @@ export class Sso {
   }
 
   async userOf(cookieHeader: string): Promise<User | Paused | null> {
-    const cookie = { token: parse(cookieHeader)[this.cookieName], secret: this.config.sessionSecret };
-    const token = await decode(cookie).catch(() => null);
-    return token?.session ? this.sessions.userOf(token.session) : null;
+    const token = parse(cookieHeader)[this.cookieName] ?? "";
+    const session =
+      this.opened.get(token) ?? (await decode({ token, secret: this.config.sessionSecret }).catch(() => null))?.session;
+    if (!session) return null;
+    this.opened.set(token, session, { noUpdateTTL: true });
+    return this.sessions.userOf(session);
   }
 
   stop(): Promise<void> {
