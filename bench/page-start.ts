@@ -1,7 +1,11 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Page } from "@playwright/test";
+import { PROJECT_ROOT } from "@/e2e/harness/programs";
 import { type Claim, type Figure, ms, quantile } from "./measure";
 
 const ROUNDS = 7;
+const QUIET_MS = 1000;
 /** Half of what the first release took and loaded. */
 const LIMIT = { ms: 285, kB: 121 };
 /** Next.js builds this for its own faults, with none of our components in it. */
@@ -19,15 +23,15 @@ interface Start {
   kB: number;
 }
 
+const SCRIPT_KB = `performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js")).reduce((sum, one) => sum + one.encodedBodySize / 1000, 0)`;
+
 /** Presses `k` in each frame until a change is the current one. Next.js's router marks the history once it has started. */
 const WATCH_START = `window.start = new Promise((done) => {
   let [answered, isMarked] = [0, false];
   const frame = () => {
     if (isMarked) answered ||= performance.now();
     if (history.state?.__NA && (answered || !document.querySelector("article .line"))) {
-      const named = [...document.querySelectorAll("script[src]")].map(({ src }) => src);
-      const scripts = performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js") && named.includes(name));
-      return done({ answered, started: performance.now(), kB: scripts.reduce((sum, one) => sum + one.encodedBodySize, 0) / 1000 });
+      return done({ answered, started: performance.now(), kB: ${SCRIPT_KB} });
     }
     if (!isMarked && document.querySelector("article .line"))
       document.dispatchEvent(new KeyboardEvent("keydown", { key: "k", cancelable: true }));
@@ -41,6 +45,24 @@ async function start(page: Page, url: string): Promise<Start> {
   await page.addInitScript(WATCH_START);
   await page.goto(url, { waitUntil: "commit" });
   return page.evaluate<Start>("start");
+}
+
+/** With what the page fetches after it has started, such as its dialogs. */
+async function allScriptOf(page: Page, url: string): Promise<number> {
+  await start(page, url);
+  let [before, now] = [-1, 0];
+  while (now > before) {
+    await page.waitForTimeout(QUIET_MS);
+    [before, now] = [now, await page.evaluate<number>(SCRIPT_KB)];
+  }
+  return now;
+}
+
+/** React and Next.js themselves, which every page loads. */
+function frameworkKB(): number {
+  const built = join(PROJECT_ROOT, ".next");
+  const manifest = JSON.parse(readFileSync(join(built, "build-manifest.json"), "utf8")) as { rootMainFiles: string[] };
+  return manifest.rootMainFiles.reduce((sum, file) => sum + statSync(join(built, `${file}.br`)).size / 1000, 0);
 }
 
 /** How soon a small plan's page answers, and how much script it and the others load, beside an empty Next.js page. */
@@ -57,8 +79,8 @@ export async function startClaims(visit: Visit, planUrl: string): Promise<Claim[
       0.5,
     );
   const kB = (what: string, value: number): Figure => ({ what, value, unit: "kB" });
-  const script = kB("a small plan's script", median(plans, "kB"));
-  const floor = kB("an empty Next.js page's", median(empties, "kB"));
+  const script = kB("all of a small plan's script", await visit((page) => allScriptOf(page, planUrl))());
+  const floor = kB("React and Next.js alone", frameworkKB());
   const claims: Claim[] = [
     {
       claim: "A small plan answers its first key soon",
@@ -72,11 +94,11 @@ export async function startClaims(visit: Visit, planUrl: string): Promise<Claim[
       under: ms("an empty Next.js page", median(empties, "started")),
     },
     { claim: "It loads little script", over: script, under: kB("the limit", LIMIT.kB), bound: { atMost: 1 } },
-    { claim: "The same, beside the least", over: script, under: floor },
+    { claim: "The same, until it has started", over: kB("a small plan's script", median(plans, "kB")), under: floor },
   ];
   for (const path of OTHER_PAGES) {
     const other = await visit((page) => start(page, origin + path))();
-    claims.push({ claim: "Another page's script", over: kB(path, other.kB), under: floor });
+    claims.push({ claim: "Another page's, until it has started", over: kB(path, other.kB), under: floor });
   }
   return claims;
 }

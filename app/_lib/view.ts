@@ -19,7 +19,7 @@ export async function sharedResult(): Promise<ViewResult | undefined> {
  * The data of a page that lists stacks, and the `view` for its `<Live>`. `load` is called again after each change, for any
  * reader of this address. So it must give all that can change on the page, and use nothing of the request but the query.
  */
-export async function readView<Data>(
+export async function readView<Data extends object>(
   path: string,
   { searchParams }: QueryProps,
   load: Load<Data> & Load<Plain<NoInfer<Data>>>,

@@ -45,8 +45,8 @@ async function renderAlone(app: WebApp, given: Pick<IncomingMessage, "url" | "he
  * session and no token, so nothing can be in it but the result.
  */
 export class SharedRenders {
-  /** By theme. */
-  private readonly renders = new WeakMap<ViewResult, Map<string, Promise<Render | null>>>();
+  /** By a result's data, and then by theme. */
+  private readonly renders = new WeakMap<object, Map<string, Promise<Render | null>>>();
   private readonly underWay = new Map<string, ViewResult>();
 
   constructor(private readonly views: Pick<Views, "newest" | "budget">) {}
@@ -62,13 +62,18 @@ export class SharedRenders {
     const { rsc, [VERSION_HEADER]: version, [READER_HEADER]: reader } = request.headers;
     if (request.method !== "GET" || !rsc || !version || reader !== encodeURIComponent(user.username)) return false;
     const result = await this.views.newest(user, pageAt(url.pathname, url.searchParams));
-    if (result?.version !== version) return false;
+    if (!result?.covers.includes(String(version))) return false;
 
     const theme = themeOf(parse(request.headers.cookie ?? "")[THEME_COOKIE]) ?? "";
-    const byTheme = this.renders.get(result) ?? new Map<string, Promise<Render | null>>();
-    if (!byTheme.has(theme)) this.renders.set(result, byTheme.set(theme, this.render(app, result, theme, request)));
-    const render = await byTheme.get(theme);
-    if (!render) return false;
+    const byTheme = this.renders.get(result.data) ?? new Map<string, Promise<Render | null>>();
+    if (!byTheme.has(theme))
+      this.renders.set(result.data, byTheme.set(theme, this.render(app, result, theme, request)));
+    // A failure is not kept: the same data may stay current for long.
+    const render = await byTheme.get(theme)?.catch(() => null);
+    if (!render) {
+      byTheme.delete(theme);
+      return false;
+    }
     const isGzipped = accepts(request, "gzip");
     response.writeHead(200, { ...render.headers, ...(isGzipped && { "content-encoding": "gzip" }) });
     response.end(isGzipped ? render.gzipped : render.body);

@@ -72,6 +72,14 @@ test("a change that the page doesn't show keeps its version", async () => {
   expect(tab.heard()).toEqual([{ stacks: [], version: tab.version }]);
 });
 
+test("a tab that asks for a version that was just replaced can have the newer one", async () => {
+  const { open, change, events } = site();
+  const tab = await open(named("a", "all"));
+  await change("web", "failed");
+  const newest = await events.views.newest(named("a", "all"), "/");
+  expect(newest?.covers).toEqual([tab.heard()[0]?.version, tab.version]);
+});
+
 test("what is personal goes only to those of whom it is true", async () => {
   const { open, change, state } = site();
   const tabs = [await open(named("a", "all")), await open(named("b", "all")), await open(named("c", "all"))];
@@ -82,7 +90,7 @@ test("what is personal goes only to those of whom it is true", async () => {
 });
 
 test("a computation can't read who its user is", async () => {
-  const reading = site().events.views.read(named("a", "all"), "/", async (user) => user.name);
+  const reading = site().events.views.read(named("a", "all"), "/", async (user) => [user.name]);
   await expect(reading).rejects.toThrow("Ask through Access.personal");
 });
 

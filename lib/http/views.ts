@@ -10,10 +10,12 @@ import type { User } from "@/lib/user";
 import { WorkBudget } from "./work-budget";
 
 /** Gives all that a page shows, as plain data. Its `user` is good only for asking `Access`. */
-export type Load<Data = unknown> = (user: User) => Promise<Data>;
+export type Load<Data = object> = (user: User) => Promise<Data>;
 
-export interface ViewResult<Data = unknown> extends View {
+export interface ViewResult<Data = object> extends View {
   data: Data;
+  /** Its version and those that it has replaced. A tab that was told of one of them can have this. */
+  covers: string[];
   record: AccessRecord;
   /** How many changes there had been when it was begun. It has all of those in it. */
   changes: number;
@@ -47,7 +49,8 @@ interface Follower {
 
 /** Long enough for the tabs that were told of a result to fetch it. */
 const KEEP_MS = 5000;
-export const BEHIND_MS = 15_000;
+const COVERED = 20;
+const BEHIND_MS = 15_000;
 
 /**
  * Keeps open lists current. After a change, a page's data is worked out once for all its readers who have the same
@@ -79,14 +82,26 @@ export class Views {
   }
 
   /** Always works it out anew, since whoever opens a page may just have changed something. */
-  async read<Data>(user: User, page: string, load: Load<Data>): Promise<ViewResult<Data>> {
+  async read<Data extends object>(user: User, page: string, load: Load<Data>): Promise<ViewResult<Data>> {
     const [changes, order] = [this.changes, ++this.begun];
     const { value: data, record } = await this.access.recorded(user, load);
-    const result = { page, version: sha256(JSON.stringify([page, data])).slice(0, 32), data, record, changes, order };
+    const version = sha256(JSON.stringify([page, data])).slice(0, 32);
     const key = `${record.audience} ${page}`;
+    const last = this.results.get(key);
+    const covers = [...new Set([version, ...(last?.covers ?? [])])].slice(0, COVERED);
+    // A result that is the same again keeps its data, and so its render.
+    const result = {
+      page,
+      version,
+      covers,
+      data: last?.version === version ? (last.data as Data) : data,
+      record,
+      changes,
+      order,
+    };
     this.loads.set(`${user.username} ${page}`, load);
     this.results.purgeStale();
-    if (order > (this.results.get(key)?.order ?? 0)) this.results.set(key, result);
+    if (order > (last?.order ?? 0)) this.results.set(key, result);
     return result;
   }
 
