@@ -28,6 +28,7 @@ export async function readView<Data extends object>(
     [values].flat().map((value) => [name, value]),
   );
   const page = pageAt(path, new URLSearchParams(params));
-  const { data, version } = (await sharedResult()) ?? (await server().events.views.read(await pageUser(), page, load));
+  const { data, version } =
+    (await sharedResult()) ?? (await server().events.views.read<Data>(await pageUser(), page, load));
   return { data: data as Data, view: { page, version } };
 }
