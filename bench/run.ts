@@ -10,6 +10,7 @@ import { soak } from "./fleet/soak";
 import { manyTabsAreCheap } from "./fleet/tabs";
 import { largeJsonFits } from "./large-json";
 import { largePlansAreCheap } from "./large-plans";
+import { historyScales } from "./history";
 import { limitHolds } from "./limit";
 import { type Claim, holds, tableRow } from "./measure";
 import { monorepoIsQuick } from "./monorepo";
@@ -39,6 +40,7 @@ const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["page", pageIsQuick],
   ["large-plans", largePlansAreCheap],
   ["limit", limitHolds],
+  ["history", historyScales],
   ["json", largeJsonFits],
   ["monorepo", monorepoIsQuick],
   ["fleet", fleetIsQuick],
