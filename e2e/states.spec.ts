@@ -109,6 +109,9 @@ test("a stack is not armed between its release's merge and the sync", async () =
 test("a suspended stack with an approval is Suspended, and Resume says that it applies the plan", async () => {
   const { planName } = await decide("paused", "approvals");
   await until("the approval in Git", async () => (await manifest("paused")).includes(planName));
+  await page.goto(`/plans/${(await call(pathOf("paused"))).pendingPlan.id}?view=history`);
+  await expect(section("History").getByRole("listitem").first()).toContainText("Approved");
+  await expect(page.getByRole("main")).not.toContainText("Awaiting approval");
   await page.goto("/stacks?phase=approved");
   await expect(rows()).toHaveText([/paused.*Approved.*Merged/]);
   const suspended = (await manifest("paused")).replace("spec:", "spec:\n  suspend: true");
@@ -122,7 +125,7 @@ test("a suspended stack with an approval is Suspended, and Resume says that it a
     await expect(row).toContainText("Suspended");
     await expect(row).not.toContainText("Synced");
   }
-  await Promise.all([page.waitForRequest("**/api/v1/events"), page.goto(pathOf("paused"))]);
+  await Promise.all([page.waitForRequest("**/api/v1/events*"), page.goto(pathOf("paused"))]);
   await page.getByRole("button", { name: "Resume" }).click();
   await expect(page.getByRole("dialog")).toContainText(`Resuming applies the approved plan ${planName}.`);
 });
@@ -137,6 +140,12 @@ test("a rejected plan's stack is Rejected everywhere, and keeps its phase in the
     await expect(page.getByRole("main").getByText("Rejected", { exact: true }).first()).toBeVisible();
     await expect(page.getByRole("main")).not.toContainText("Awaiting approval");
   }
+  const { id } = (await call(pathOf("refused"))).pendingPlan;
+  await page.goto(`/plans/${id}?view=history`);
+  const badges = page.getByRole("main").getByText(/^(Rejected|Approved|Awaiting approval)$/);
+  await expect(section("History").getByRole("listitem").first()).toContainText("Rejected");
+  await expect(badges.first()).toHaveText("Rejected");
+  await expect(page.getByRole("main")).not.toContainText("Awaiting approval");
   const { items } = await call("/stacks?phase=awaiting-approval&q=refused");
   expect(items).toMatchObject([{ phase: "awaiting-approval", state: "rejected" }]);
 });
@@ -179,7 +188,7 @@ test("the filters always say what the rows are filtered by", async () => {
   await expect(field("State")).toHaveValue("blocked");
   await expect(rows()).toHaveCount(3);
 
-  await Promise.all([page.waitForRequest("**/api/v1/events"), page.goto("/stacks?namespace=gone&q=egg")]);
+  await Promise.all([page.waitForRequest("**/api/v1/events*"), page.goto("/stacks?namespace=gone&q=egg")]);
   await expect(field("Namespace")).toHaveValue("gone");
   await page.getByRole("banner").getByRole("link", { name: "Stacks" }).click();
   await expect(rows()).toHaveCount(STACKS.length);

@@ -13,7 +13,7 @@ import { ClusterNotices } from "@/components/fleet/cluster-notices";
 import { buttonClass } from "@/components/ui/button";
 import { Live } from "@/components/ui/live";
 import { Notice } from "@/components/ui/notice";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import { getChange } from "@/lib/api/operations/changes";
 import { changePath } from "@/lib/change-path";
 import type { Step } from "@/lib/change/page";
@@ -58,7 +58,7 @@ export default async function ChangesPage(props: QueryProps): Promise<ReactNode>
           <p>
             This commit came with a merge, which may reach more stacks:{" "}
             <Link href={change.partOf.path} prefetch={false} className="link">
-              <VisibleText text={change.partOf.title || change.partOf.label} />
+              <Prose text={change.partOf.title || change.partOf.label} />
             </Link>
           </p>
         </Notice>

@@ -10,7 +10,7 @@ import { useReader } from "@/components/ui/drafts";
 import { LIVE } from "@/components/ui/live";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import type { RulesView } from "@/lib/approval/rules-view";
 import type { EarlyStatus } from "@/lib/preview/early-approvals";
 import type { EarlyApproval } from "@/lib/preview/schema";
@@ -40,7 +40,7 @@ function Progress({ early }: { early: EarlyApproval }): ReactNode {
   return (
     <div className="flex flex-col gap-1 wrap-anywhere">
       <p>
-        <VisibleText text={approvers.map(({ name }) => name).join(", ")} /> voted for commit{" "}
+        <Prose text={approvers.map(({ name }) => name).join(", ")} /> voted for commit{" "}
         <code className="font-mono text-xs">{head.slice(0, 7)}</code>.
         {isOpen(early) && (
           <>

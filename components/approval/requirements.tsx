@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Check, CircleDashed, type LucideIcon, OctagonAlert, Siren } from "lucide-react";
 import type { ReactNode } from "react";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import type { RulesView, VoteView } from "@/lib/approval/rules-view";
 import { hashOf } from "@/lib/plan/review/entry";
 import type { Requirement } from "@/lib/rules/assess";
@@ -90,7 +90,7 @@ function Voter({ vote: { by, at, isYours, objections } }: { vote: VoteView }): R
   return (
     <li className="wrap-anywhere">
       <span title={by.username} className="font-medium">
-        <VisibleText text={by.name} />
+        <Prose text={by.name} />
       </span>
       {isYours && " (you)"} voted <Time at={at} />.
       {objections.map((why) => (

@@ -4,7 +4,7 @@ import Link from "next/link";
 import { Fragment, type ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import type { Actor, ShownEntry } from "@/lib/audit/entry";
 import { groupBy } from "@/lib/group-by";
 import { ACTION_WORDS, counted } from "@/lib/plan/review/wording";
@@ -21,7 +21,7 @@ const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeZone: "UTC
 function Narrow({ by, children }: { by: Record<string, string>; children: string }): ReactNode {
   return (
     <Link prefetch={false} href={`/audit?${new URLSearchParams(by)}`} className="hover:text-accent hover:underline">
-      <VisibleText text={children} />
+      {"person" in by ? <Prose text={children} /> : <VisibleText text={children} />}
     </Link>
   );
 }
@@ -116,7 +116,7 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
         {flag && (
           <p className="flex gap-1.5 font-medium text-danger">
             <Flag aria-hidden className="mt-0.5 size-3.5 shrink-0" />
-            <VisibleText text={`Flagged: ${flag}`} />
+            <Prose text={`Flagged: ${flag}`} />
           </p>
         )}
         {address && (
@@ -129,7 +129,7 @@ function Row({ entry }: { entry: ShownEntry }): ReactNode {
           (text, index) =>
             text && (
               <p key={index} className="text-xs leading-5 whitespace-pre-wrap text-muted">
-                <VisibleText text={text} />
+                <Prose text={text} />
               </p>
             ),
         )}

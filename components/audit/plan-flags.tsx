@@ -2,7 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import type { ShownEntry } from "@/lib/audit/entry";
 import { kindOf } from "./words";
 
@@ -25,7 +25,7 @@ export function PlanFlags({ entries }: { entries: ShownEntry[] }): ReactNode {
     >
       {entries.map((entry) => (
         <p key={entry.hash}>
-          <VisibleText text={sentenceOf(entry)} /> <Time at={entry.at} className="text-xs text-muted" />
+          <Prose text={sentenceOf(entry)} /> <Time at={entry.at} className="text-xs text-muted" />
         </p>
       ))}
       <Link prefetch={false} href={`/audit?plan=${first.planId}`} className="link self-start">

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { PullRequest } from "@/components/stack/previews";
 import { PageTitle } from "@/components/ui/page";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import type { ChangePage } from "@/lib/change/page";
 
 const UNMERGED = { open: "open: nothing is applied before the merge", closed: "closed without a merge" };
@@ -11,7 +11,7 @@ export function ChangeHeading({ change }: { change: ChangePage }): ReactNode {
   const { title, author, repository, pullRequest, commit, state, mergedAt } = change;
   const short = commit.sha.slice(0, 7);
   return (
-    <PageTitle title={<VisibleText text={title.trim() || short} />}>
+    <PageTitle title={<Prose text={title.trim() || short} />}>
       <p className="wrap-anywhere">
         {pullRequest && (
           <>
@@ -20,7 +20,7 @@ export function ChangeHeading({ change }: { change: ChangePage }): ReactNode {
         )}
         <PullRequest link={{ label: `${pullRequest ? "commit" : "Commit"} ${short}`, url: commit.url }} /> in{" "}
         <VisibleText text={repository} />
-        {author && <VisibleText text={` · by ${author}`} />} ·{" "}
+        {author && <Prose text={` · by ${author}`} />} ·{" "}
         {state === "merged" ? (
           <>
             {pullRequest ? "merged" : "committed"} {mergedAt && <Time at={mergedAt} />}

@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Notice } from "@/components/ui/notice";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import { changePath } from "@/lib/change-path";
 import type { Step } from "@/lib/change/page";
 import { listed } from "@/lib/plan/review/wording";
@@ -54,9 +54,9 @@ export function OtherCommits({ step, repository }: { step: Step; repository: str
               <Link href={changePath(repository, sha)} prefetch={false} className="link font-mono text-xs">
                 {sha.slice(0, 7)}
               </Link>{" "}
-              <VisibleText text={subject} />{" "}
+              <Prose text={subject} />{" "}
               <span className="text-xs text-muted">
-                · <VisibleText text={author} />
+                · <Prose text={author} />
               </span>
             </li>
           ))}

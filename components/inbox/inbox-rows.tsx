@@ -6,7 +6,7 @@ import { ChangeLink } from "@/components/approval/change-link";
 import { MODE_LABELS, StateBadge } from "@/components/stack/state-badge";
 import { Badge } from "@/components/ui/badge";
 import { SummaryCounts } from "@/components/ui/summary-counts";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import type { RiskLevel } from "@/lib/plan/review/risk";
 import { counted, listed } from "@/lib/plan/review/wording";
 import { approverNames } from "@/lib/rules/approval";
@@ -39,9 +39,9 @@ function CommitLine({ commits }: { commits: PlanCommits | null }): ReactNode {
         {newest.sha.slice(0, 7)}
       </Link>{" "}
       <span className="text-ink">
-        <VisibleText text={newest.subject} />
+        <Prose text={newest.subject} />
       </span>{" "}
-      · <VisibleText text={newest.author} />
+      · <Prose text={newest.author} />
       {earlier > 0 && ` · after ${hasMore ? "at least " : ""}${counted(earlier, "other commit")}`}
     </>
   );
@@ -87,11 +87,11 @@ export function WaitingRow({ stack }: { stack: WaitingItem }): ReactNode {
       foot={brief && <CommitLine commits={brief.commits} />}
     >
       {rejection ? (
-        <VisibleText text={`${rejection.by.name}: ${rejection.reason}`} />
+        <Prose text={`${rejection.by.name}: ${rejection.reason}`} />
       ) : (
         <>
           {(ink ?? !lead) && <span className={ink}>{plan.risk.headline}. </span>}
-          {stack.voters.length > 0 && <VisibleText text={`${listed(stack.voters)} voted for it. `} />}
+          {stack.voters.length > 0 && <Prose text={`${listed(stack.voters)} voted for it. `} />}
           {lead && <VisibleText text={lead} />}
         </>
       )}
@@ -118,10 +118,10 @@ export function UnderWayRow({ stack }: { stack: StackItem }): ReactNode {
       icon={<GitPullRequest className="text-accent" />}
       aside={aside}
     >
-      <VisibleText text={`Approved by ${approverNames(approval)}. `} />
+      <Prose text={`Approved by ${approverNames(approval)}. `} />
       {approval.hasEnded &&
         `It stays in Git${approval.held === null ? "" : ", and holds the source,"} until its release is merged. `}
-      {change?.note && <VisibleText text={change.note} />}
+      {change?.note && <Prose text={change.note} />}
     </Row>
   );
 }

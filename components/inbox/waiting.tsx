@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
 import { Section } from "@/components/ui/page";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import type { Inbox } from "@/lib/fleet/inbox";
 import type { WaitingItem } from "@/lib/fleet/triage";
 import { counted, grouped } from "@/lib/plan/review/wording";
@@ -22,7 +22,7 @@ function ChangeRows({ items }: { items: WaitingItem[] }): ReactNode {
         <GitMerge aria-hidden className="size-4 shrink-0 translate-y-0.5 text-muted" />
         <h4 className="min-w-0 flex-1 font-medium wrap-anywhere">
           <Link href={change.path} prefetch={false} className="link">
-            <VisibleText text={change.title || change.sha.slice(0, 7)} />
+            <Prose text={change.title || change.sha.slice(0, 7)} />
           </Link>
         </h4>
         <span className="shrink-0 text-xs text-muted">{counted(items.length, "plan")}</span>

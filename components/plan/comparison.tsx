@@ -91,7 +91,7 @@ function Side({
         <SummaryCounts summary={plan.summary} />
         <span className="ml-auto flex items-center gap-2 text-xs text-muted">
           <Time at={plan.plannedAt} />
-          <StateBadge state={plan.state} unapproved={plan.unapproved} />
+          <StateBadge plan={plan} />
         </span>
       </p>
     </section>

@@ -15,7 +15,7 @@ export function History({ plan, plans }: { plan: Pick<ListedPlan, "id" | "seenAt
     <section aria-label="History">
       <h2 className="sr-only">History</h2>
       <ol className="divide-y rounded-lg border bg-surface">
-        {plans.map(({ id, name, plannedAt, seenAt, summary, state, unapproved }) => (
+        {plans.map(({ id, name, plannedAt, seenAt, summary, ...standing }) => (
           <li
             key={id}
             className={clsx("flex flex-wrap items-center gap-x-3 gap-y-1 px-3 py-2", id === plan.id && "font-semibold")}
@@ -23,7 +23,7 @@ export function History({ plan, plans }: { plan: Pick<ListedPlan, "id" | "seenAt
             <Link href={`/plans/${id}`} prefetch={false} className="link min-w-0 font-mono text-xs wrap-anywhere">
               <VisibleText text={name} />
             </Link>
-            <StateBadge state={state} unapproved={unapproved} />
+            <StateBadge plan={standing} />
             <SummaryCounts summary={summary} />
             <Time at={plannedAt} className="ml-auto text-xs font-normal text-muted" />
             {id === plan.id ? (

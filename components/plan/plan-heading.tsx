@@ -1,6 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { StackName } from "@/components/stack/stack-name";
+import { StateBadge as StackBadge } from "@/components/stack/state-badge";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
@@ -24,13 +25,17 @@ const STATES: Record<PlanState["state"], [label: string, tone: Tone]> = {
   superseded: ["Superseded", "neutral"],
 };
 
-export function StateBadge({ state, unapproved }: Pick<ListedPlan, "state" | "unapproved">): ReactNode {
+export function StateBadge({
+  plan: { state, unapproved, stackState },
+}: {
+  plan: Pick<ListedPlan, "state" | "unapproved" | "stackState">;
+}): ReactNode {
   const [label, tone] = STATES[state];
   if (unapproved)
     return (
       <Badge tone="danger">{state === "applied" ? "Applied without approval" : `${label}, without approval`}</Badge>
     );
-  return <Badge tone={tone}>{label}</Badge>;
+  return state === "pending" && stackState ? <StackBadge state={stackState} /> : <Badge tone={tone}>{label}</Badge>;
 }
 
 export function StackLink({ stack }: { stack: StackRef }): ReactNode {
@@ -42,7 +47,7 @@ export function StackLink({ stack }: { stack: StackRef }): ReactNode {
 }
 
 export function PlanHeading({
-  view: { record, head, standing },
+  view: { record, head, standing, listed: plan },
   as: Heading = "h1",
 }: {
   view: PlanView;
@@ -53,11 +58,7 @@ export function PlanHeading({
       <Heading className="min-w-0 text-xl font-semibold tracking-tight">
         <StackLink stack={record.stack} />
       </Heading>
-      {standing.replanning ? (
-        <Badge tone="accent">Planning again</Badge>
-      ) : (
-        <StateBadge state={standing.state} unapproved={record.unapproved} />
-      )}
+      {standing.replanning ? <Badge tone="accent">Planning again</Badge> : <StateBadge plan={plan} />}
       <p className="min-w-0 text-xs wrap-anywhere text-muted lg:ml-auto">
         <span className="font-mono">
           <VisibleText text={record.name} />

@@ -6,10 +6,9 @@ import { Card } from "@/components/ui/card";
 import { Empty } from "@/components/ui/page";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import type { PastPlan } from "@/lib/review/plan-status";
 import type { State } from "@/lib/stack/state";
-import { StateBadge as StackBadge } from "./state-badge";
 
 /** `plans` is newest first. `state` is the stack's, which says what was decided about the one that is pending. */
 export function PlanHistory({ plans, state }: { plans: PastPlan[]; state: State | undefined }): ReactNode {
@@ -28,16 +27,14 @@ export function PlanHistory({ plans, state }: { plans: PastPlan[]; state: State 
               </Link>
               {plan.wasStopped ? (
                 <Badge tone="danger">Its apply was stopped</Badge>
-              ) : plan.standing.state === "pending" && state ? (
-                <StackBadge state={state} />
               ) : (
-                <StateBadge state={plan.standing.state} unapproved={plan.unapproved} />
+                <StateBadge plan={{ state: plan.standing.state, unapproved: plan.unapproved, stackState: state }} />
               )}
               {plan.unapproved === "other-changes" && <Badge tone="danger">Not what was approved</Badge>}
               <SummaryCounts summary={plan.summary} />
               {plan.approvedBy && (
                 <span className="text-xs text-muted">
-                  <VisibleText text={`Approved by ${plan.approvedBy}`} />
+                  <Prose text={`Approved by ${plan.approvedBy}`} />
                 </span>
               )}
               <span className="ml-auto flex gap-3 text-xs text-muted">

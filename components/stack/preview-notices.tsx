@@ -2,7 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Tone } from "@/components/ui/badge";
 import { Notice } from "@/components/ui/notice";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import { hashOf } from "@/lib/plan/review/entry";
 import type { EarlyApproval } from "@/lib/preview/schema";
 import type { PreviewMatch, PreviewOrigin } from "@/lib/preview/previews";
@@ -104,7 +104,7 @@ export function EarlyNotice({ planId, early }: { planId: string; early: EarlyApp
     <Notice tone={tone} title={title}>
       <p className="whitespace-pre-line">
         <PullRequest link={link} /> had its preview approved by{" "}
-        <VisibleText text={approvers.map(({ name }) => name).join(", ")} />.{" "}
+        <Prose text={approvers.map(({ name }) => name).join(", ")} />.{" "}
         <VisibleText
           text={
             state === "used"

@@ -8,7 +8,7 @@ import { Notice } from "@/components/ui/notice";
 import { ProblemNotice } from "@/components/ui/problem-notice";
 import { SummaryCounts } from "@/components/ui/summary-counts";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import { approverNames } from "@/lib/rules/approval";
 import type { StackDetail } from "@/lib/fleet/stacks";
 import { refOf } from "@/lib/stack/ref";
@@ -34,7 +34,7 @@ function Pending({ stack: { pendingPlan, unreadable } }: { stack: StackDetail })
             </>
           )}
           {pendingPlan.stale && ". The spec or the code has changed since."}
-          {pendingPlan.rejection && <VisibleText text={`. Rejected by ${pendingPlan.rejection.by.name}.`} />}
+          {pendingPlan.rejection && <Prose text={`. Rejected by ${pendingPlan.rejection.by.name}.`} />}
         </p>
       </div>
       <Link href={`/plans/${pendingPlan.id}`} className={buttonClass("primary")}>
@@ -55,7 +55,7 @@ function UnderWay({ stack }: { stack: StackDetail }): ReactNode {
       {approval && (
         <div className={row}>
           <Link href={`/plans/${approval.planId}`} className="link">
-            <VisibleText text={`Approval by ${approverNames(approval)}`} />
+            <Prose text={`Approval by ${approverNames(approval)}`} />
           </Link>
           <ApprovalBadge approval={approval} />
           {approval.hasEnded && <span className="text-muted">Not released yet</span>}

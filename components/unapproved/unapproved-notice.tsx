@@ -2,7 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import type { UnapprovedView } from "@/lib/monitor/unapproved";
 import { counted } from "@/lib/plan/review/wording";
 import { MAX_ACKNOWLEDGED } from "@/lib/stack/unapproved";
@@ -37,8 +37,8 @@ function Apply({ apply, on }: { apply: UnapprovedView; on: string | undefined })
       </p>
       {acknowledgement && (
         <p className="text-xs whitespace-pre-wrap text-muted">
-          <VisibleText text={`Acknowledged by ${acknowledgement.by.name}`} /> <Time at={acknowledgement.at} />
-          {acknowledgement.note && <VisibleText text={`: ${acknowledgement.note}`} />}
+          <Prose text={`Acknowledged by ${acknowledgement.by.name}`} /> <Time at={acknowledgement.at} />
+          {acknowledgement.note && <Prose text={`: ${acknowledgement.note}`} />}
         </p>
       )}
     </li>

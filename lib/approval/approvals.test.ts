@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { waitingForDependency } from "./dependencies";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { reconcileSources } from "@/demo/flux/sources";
@@ -93,6 +94,18 @@ describe("from the click to the release", () => {
     const second = await world.approve("app");
     expect(second.planId).not.toBe(first.planId);
     expect((await world.released(second.planId)).state).toBe("applied");
+  });
+
+  test("a dependency whose apply failed is called failed, though the controller goes on to call it drift", async () => {
+    const app = stack("app", { spec: { dependsOn: [{ name: "base" }] } });
+    const world = await World.start(plainHost, [stack("base"), app], DIRECT);
+    world.definition("base").changes![0]!.plan.applyError = "Error: quota exceeded";
+    await world.released((await world.approve("base")).planId);
+    await world.reconcile();
+    const { fleet } = world.context;
+    expect(fleet.stack(world.ref("base"))!.phase).toBe("drifted");
+    const refusal = await waitingForDependency(world.context, APPROVER, fleet.stack(world.ref("app"))!);
+    expect(refusal?.problem.detail).toContain("prod/apps/base, which is failed.");
   });
 
   test("an apply of other changes than were approved names both plans", async () => {

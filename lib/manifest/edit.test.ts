@@ -240,7 +240,17 @@ test("a suspended Kustomization is a warning", () => {
   ]);
 });
 
-test("so is one that waits for the stack to be ready, which a waiting plan never is", () => {
+test("a warning names no object of another team", () => {
+  const source = gitRepository("payments/shared", { suspend: true });
+  const sourceRef = { kind: "GitRepository", name: "shared", namespace: "payments" };
+  const before = scene(plain, [vault, source], { sourceRef });
+  expect(edited(before).warnings).toEqual([expect.stringMatching(/^GitRepository payments\/shared is suspended/)]);
+  expect(edited(scene(plain, [vault, source, terraform("payments/ledger")], { sourceRef })).warnings).toEqual([
+    "Another namespace's GitRepository is suspended: the change arrives once it is resumed.",
+  ]);
+});
+
+test("a Kustomization is a warning if it waits for the stack to be ready, which a waiting plan never is", () => {
   const apps = fluxKustomization("apps", "./prod", { wait: true, timeout: "5m" });
   const root = fluxKustomization("flux-system", "./cluster");
   const files = { ...plain, "cluster/apps.yaml": yaml(apps) };

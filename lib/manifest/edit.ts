@@ -6,6 +6,7 @@ import type { Intent } from "./intent";
 import { carryOut } from "./intents";
 import type { Fleet } from "./live";
 import { findLocations } from "./origin";
+import { withoutOtherTeams } from "./other-teams";
 import { discoverWorld } from "./roots";
 import { isThisRepository, type Scope } from "./scope";
 import type { FileEdit, RepoTree } from "./tree";
@@ -95,7 +96,9 @@ export class Editor {
       if (result.value.commit) holds[stackKey(request.stack)] = result.value.commit;
     }
     if (++this.count < requests.length) return null;
-    return done({ edits: this.world.view.edits(), warnings: [...this.world.scope.warnings], holds });
+    const stacks = requests.map(({ stack }) => stack);
+    const warnings = withoutOtherTeams(context.fleet, stacks, [...this.world.scope.warnings]);
+    return done({ edits: this.world.view.edits(), warnings, holds });
   }
 }
 

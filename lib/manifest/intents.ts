@@ -20,7 +20,10 @@ import { fieldSnippet, writeField } from "./write";
 const SAFE_VALUE = /^[^\s\p{C}"'`$\\{}]{1,300}$/u;
 
 export function carryOut(start: World, stack: StackRef, intent: Intent, holds: boolean): Outcome<Held> {
-  return withoutOtherTeams(start.scope.fleet, stack, attempt(start, stack, intent, holds));
+  const result = attempt(start, stack, intent, holds);
+  if (result.ok) return result;
+  const [detail = ""] = withoutOtherTeams(start.scope.fleet, [stack], [result.problem.detail]);
+  return { ok: false, problem: { ...result.problem, detail } };
 }
 
 function attempt(start: World, stack: StackRef, intent: Intent, holds: boolean): Outcome<Held> {

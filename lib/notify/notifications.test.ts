@@ -1,6 +1,8 @@
 import { EventEmitter } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Results } from "@/lib/change/results";
 import { openDatabase } from "@/lib/storage/open";
 import { Outbox } from "./outbox";
 import { eventually, QUICK, startChannel } from "./testing/channel";
@@ -25,11 +27,17 @@ async function start() {
   const channel = await startChannel();
   const approved = new Set<string>();
   const awaitsEarlyApproval = vi.fn(async () => false);
-  let [current, observed, fleet, episodes, notifications]: any[] = [];
+  let [current, observed, fleet, episodes, results, notifications]: any[] = [];
 
   async function boot() {
     current = undefined;
-    const view = { stack: () => current, lacks: () => false, hasListed: () => current !== undefined, stacks: [] };
+    const view = {
+      stack: () => current,
+      lacks: () => false,
+      hasListed: () => current !== undefined,
+      stacks: [],
+      objects: new Map(),
+    };
     fleet = Object.assign(new EventEmitter(), view);
     episodes = new Episodes(fleet, new EpisodeStore(database), log);
     const archiver: any = Object.assign(new EventEmitter(), { observed: () => observed });
@@ -40,7 +48,9 @@ async function start() {
         rejection: async () => null,
       },
     };
-    const parts = { url, database, fleet, archiver, episodes, stores, awaitsEarlyApproval, log };
+    results = new Results(fleet, database, log);
+    fleet.on("stack", (ref) => results.stackChanged(ref));
+    const parts = { url, database, fleet, archiver, episodes, results, stores, awaitsEarlyApproval, log };
     notifications = new Notifications([channel.config], parts, QUICK);
     await episodes.start();
     await notifications.start();
@@ -48,6 +58,7 @@ async function start() {
   async function halt() {
     await episodes.stop();
     await notifications.stop();
+    await results.stop();
   }
   await boot();
   onTestFinished(() => halt().then(() => database.destroy()));
@@ -145,6 +156,23 @@ test.each([true, false])("a plan is held back while an approved preview may be u
   if (isUsed) approved.add("one");
   awaitsEarlyApproval.mockResolvedValue(false);
   expect(await sent()).toEqual(isUsed ? [] : ["plan-waiting /plans/one"]);
+});
+
+test("a plan that can't be read is sent again when it comes back after a revert, but not after a restart", async () => {
+  const { see, sent, restart } = await start();
+  const unreadable = { state: "unreadable", problem: { detail: "It stores no readable plan." } };
+  const planOf = (digit: string) => ({ lastPlanAt: later(), lastPlannedRevision: `main@sha1:${digit.repeat(40)}` });
+  see({ ...pendingStatus, ...planOf("1") }, unreadable);
+  await eventually(async () => expect(await sent()).toHaveLength(1));
+  const noChanges = "TerraformPlannedNoChanges";
+  see({ conditions: [condition("Ready", "True", noChanges), condition("Plan", "False", noChanges)], ...planOf("2") });
+  const back = { ...pendingStatus, ...planOf("3") };
+  see(back, unreadable);
+  await eventually(async () => expect(await sent()).toHaveLength(2));
+  await restart();
+  see(back, unreadable);
+  await sleep(QUICK.unreadMs * 3);
+  expect(await sent()).toEqual(Array(2).fill("plan-waiting /stacks/prod/infra/app"));
 });
 
 test("a plan that can't be read is sent with its stack's link, unless it can be read a moment later", async () => {

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { isInProgress } from "@/lib/rules/approval";
+import type { Results } from "@/lib/change/results";
 import type { Fleet } from "@/lib/cluster/fleet";
 import type { ChannelConfig } from "@/lib/config/notifications";
 import { WorkQueue } from "@/lib/queue/work-queue";
@@ -25,6 +26,7 @@ interface NotificationParts {
   fleet: Fleet;
   archiver: Pick<Archiver, "on" | "observed">;
   episodes: Episodes;
+  results: Pick<Results, "lastUnchanged">;
   stores: { plans: Pick<PlanStore, "record">; approvals: Pick<ApprovalStore, "latestApproval" | "rejection"> };
   /** Whether a merged pull request's approved preview waits to be held against the stack's plan. */
   awaitsEarlyApproval(stack: StackRef): Promise<boolean>;
@@ -43,9 +45,10 @@ export class Notifications extends Notifier {
   /** A plan that can't be read often can a moment later, and would then be announced twice. */
   private readonly unread = new WorkQueue<StackRef>({
     keyOf: stackKey,
-    run: (ref) => {
+    run: async (ref) => {
+      const lastUnchanged = await this.parts.results.lastUnchanged();
       const stack = this.parts.fleet.stack(ref);
-      const waiting = stack && waitingNews(stack, this.parts.archiver.observed(ref));
+      const waiting = stack && waitingNews(stack, this.parts.archiver.observed(ref), lastUnchanged(stack)?.revision);
       if (waiting) void this.announce(waiting);
     },
     onError: (err) => this.parts.log.error({ err }, "a waiting plan was not announced yet"),

@@ -5,7 +5,7 @@ import { isStale, type ObservedPlan } from "@/lib/stack/plan-state";
 import type { News } from "@/lib/stack/news";
 
 /** The plan that waits for a person, if one does. Its key stays when the plan is renamed, but not when it comes back. */
-export function waitingNews(stack: Stack, observed: ObservedPlan): News | null {
+export function waitingNews(stack: Stack, observed: ObservedPlan, lastUnchanged?: string | null): News | null {
   if (stack.phase !== "awaiting-approval" || stack.isPreview || isStale(stack)) return null;
   const news = { kind: "plan-waiting", stack: refOf(stack) } as const;
   if (observed.state === "archived") {
@@ -14,7 +14,8 @@ export function waitingNews(stack: Stack, observed: ObservedPlan): News | null {
   }
   if (observed.state !== "unreadable") return null;
   // With no content to tell such plans apart, there is one message until the stack has caught up with its code.
-  const key = JSON.stringify([stack.uid, stack.lastApply?.at, stack.appliedRevision]);
+  // It has by an apply, or by a revision that changes nothing, as after a revert.
+  const key = JSON.stringify([stack.uid, stack.lastApply?.at, stack.appliedRevision]) + (lastUnchanged ?? "");
   return { ...news, key, detail: observed.problem.detail };
 }
 

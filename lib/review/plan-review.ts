@@ -40,7 +40,7 @@ export interface Listing {
   excerpts: Excerpts;
 }
 
-export interface PlanView extends Listing, Omit<ComparedPlan, "listed">, Pick<PlanFront, "head" | "risk" | "verdict"> {
+export interface PlanView extends Listing, ComparedPlan, Pick<PlanFront, "head" | "risk" | "verdict"> {
   standing: PlanState;
   /** The earlier plan of this stack that the user opened last, and how many of its entries are gone. */
   lastLook: { record: PlanRecord; gone: number } | null;
@@ -113,9 +113,9 @@ export class PlanReview {
     const kept = opening.counts.all - (opening.counts.since.new ?? 0);
     const entries = (): Promise<Entry[]> => this.marked(record, listing, since, user);
     return done({
-      ...{ record, head, risk, verdict },
+      ...{ head, risk, verdict },
+      ...(await this.compared(user, record)),
       standing: this.plans.standing(record),
-      history: await this.history(user, record),
       lastLook: since && earlier && { record: since, gone: earlier.front.opening.counts.all - kept },
       ...(await this.firstScreen({ ...listing, entries }, opening, filters, listing.front)),
     });
@@ -241,12 +241,11 @@ export class PlanReview {
       : { storedText, format, load: () => this.store.packedText(id) };
   }
 
-  private async history(user: User, { stack }: PlanRecord): Promise<ListedPlan[]> {
-    return (await this.plans.history(user, stack)).map((record) => this.plans.listed(record));
-  }
-
   private async compared(user: User, record: PlanRecord): Promise<ComparedPlan> {
-    return { record, listed: this.plans.listed(record), history: await this.history(user, record) };
+    const history = await Promise.all(
+      (await this.plans.history(user, record.stack)).map((one) => this.plans.listed(one)),
+    );
+    return { record, history, listed: history.find(({ id }) => id === record.id) ?? (await this.plans.listed(record)) };
   }
 
   private async listing(user: User, { id, against }: Subject): Promise<Outcome<PlanListing>> {

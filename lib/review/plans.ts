@@ -1,12 +1,13 @@
 import { visiblePlan } from "@/lib/approval/authority";
-import type { ObservedPlans } from "@/lib/archive/observed-plans";
 import type { Access } from "@/lib/auth/access";
 import type { User } from "@/lib/user";
 import type { Fleet } from "@/lib/cluster/fleet";
+import { readStates, type StatesDeps } from "@/lib/fleet/states";
 import { done, type Outcome } from "@/lib/outcome";
 import type { PublicPlan } from "@/lib/plan/public";
 import type { StackRef } from "@/lib/stack/ref";
 import { type PlanState, planStateOf } from "@/lib/stack/plan-state";
+import type { State } from "@/lib/stack/state";
 import { explain } from "@/lib/stack/unapproved";
 import type { PlanRecord, PlanStore } from "@/lib/archive/store";
 import { type JsonStream, streamOf } from "@/lib/streams";
@@ -18,7 +19,10 @@ type PlanDocument = PublicPlan & Pick<PlanRecord, "id" | "name" | "stack" | "rev
 export type ListedPlan = Pick<
   PlanRecord & PlanState,
   "id" | "name" | "plannedAt" | "seenAt" | "summary" | "unapproved" | "state"
->;
+> & {
+  /** Set for the one that is pending, which is called as its stack is: it may have been approved or rejected. */
+  stackState?: State | undefined;
+};
 
 const HISTORY_LENGTH = 100;
 
@@ -28,7 +32,7 @@ export class Plans {
     private readonly store: PlanStore,
     private readonly access: Access,
     private readonly fleet: Fleet,
-    private readonly observedPlans: ObservedPlans,
+    private readonly states: StatesDeps,
   ) {}
 
   /** The access check and the record, without loading any of the plan. */
@@ -50,7 +54,8 @@ export class Plans {
         "Its cluster has not answered, or its namespace is not watched, so it is unknown whether this plan waits.";
       return { state: "stale", detail, newerPlanId: null };
     }
-    const standing = planStateOf(record, this.fleet.stack(record.stack), this.observedPlans.observed(record.stack));
+    const observed = this.states.observedPlans.observed(record.stack);
+    const standing = planStateOf(record, this.fleet.stack(record.stack), observed);
     if (!record.unapproved) return standing;
     const outcome = record.apply ? (record.apply.succeeded ? "applied" : "failed") : "unknown";
     return { ...standing, detail: `Nobody approved this apply. ${explain({ cause: record.unapproved, outcome })}` };
@@ -61,8 +66,10 @@ export class Plans {
     return (await this.access.allows(user, "get", stack)) ? this.store.newest(HISTORY_LENGTH, stack) : [];
   }
 
-  listed(record: PlanRecord): ListedPlan {
+  async listed(record: PlanRecord): Promise<ListedPlan> {
     const { id, name, plannedAt, seenAt, summary, unapproved } = record;
-    return { id, name, plannedAt, seenAt, summary, unapproved, state: this.standing(record).state };
+    const [{ state }, stack] = [this.standing(record), this.fleet.stack(record.stack)];
+    const stackState = state === "pending" && stack ? (await readStates(this.states))(stack) : undefined;
+    return { id, name, plannedAt, seenAt, summary, unapproved, state, stackState };
   }
 }

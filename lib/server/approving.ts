@@ -17,7 +17,7 @@ import type { Core } from "./core";
 /** The services that give approvals and follow them. Nothing is started. */
 export function buildApproving(
   { url, git, approvals: { unguarded, stallSeconds } }: Settings,
-  { access, fleet, remotes, plans, observedPlans, ledger, rules, guarding, notifier }: Core,
+  { access, fleet, remotes, plans, observedPlans, ledger, rules, guarding, episodes, notifier }: Core,
   replicas: Replicas,
   log: Logger,
 ): { reconciler: ApprovalReconciler; proposer: Proposer; approvals: Approvals; batches: Batches } {
@@ -45,7 +45,7 @@ export function buildApproving(
     new StrayBranches({ fleet, remotes, ledger, url }),
   );
   const proposer = new Proposer({ fleet, plans, ledger, guarding, notifier, url, committer, log }, reconciler);
-  const approvals = new Approvals({ ...checks, replicas, pollMs, stallMs }, reconciler, proposer);
+  const approvals = new Approvals({ ...checks, episodes, replicas, pollMs, stallMs }, reconciler, proposer);
   const batches = new Batches({ access, fleet, remotes, plans, replicas }, approvals, proposer);
   return { reconciler, proposer, approvals, batches };
 }

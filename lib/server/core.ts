@@ -24,6 +24,7 @@ import { EarlyStore } from "@/lib/preview/early-store";
 import { PlanWriter } from "@/lib/archive/plan-writer";
 import type { Settings } from "@/lib/settings/settings";
 import type { Storage } from "@/lib/storage/open";
+import { Results } from "@/lib/change/results";
 import { Episodes } from "@/lib/troubleshooting/episodes";
 
 export interface Surroundings {
@@ -45,6 +46,7 @@ export interface Core {
   rules: Rulebook;
   archiver: Archiver;
   episodes: Episodes;
+  results: Results;
   notifier: Notifications;
 }
 
@@ -83,8 +85,9 @@ export async function buildCore(
   );
   const episodes = new Episodes(fleet, new EpisodeStore(database), log);
   await episodes.reload(null);
+  const results = new Results(fleet, database, log);
   const notifier = new Notifications(settings.notifications, {
-    ...{ url, database, fleet, archiver, episodes, stores, log },
+    ...{ url, database, fleet, archiver, episodes, results, stores, log },
     awaitsEarlyApproval: async (stack) =>
       (await new EarlyStore(database).open(stack)).some(({ terms }) => terms.mergeCommit !== null),
   });
@@ -96,5 +99,18 @@ export async function buildCore(
     (stack) => archiver.emit("seen", refOf(stack)),
   );
   const { plans } = stores;
-  return done({ fleet, access, remotes, plans, observedPlans, guarding, ledger, rules, archiver, episodes, notifier });
+  return done({
+    fleet,
+    access,
+    remotes,
+    plans,
+    observedPlans,
+    guarding,
+    ledger,
+    rules,
+    archiver,
+    episodes,
+    results,
+    notifier,
+  });
 }

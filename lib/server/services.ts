@@ -33,7 +33,6 @@ import { buildApproving } from "./approving";
 import { buildCore, type Surroundings } from "./core";
 import { Changes } from "@/lib/change/changes";
 import { Reporter } from "@/lib/change/reporter";
-import { Results } from "@/lib/change/results";
 import { EpisodeStore } from "@/lib/troubleshooting/episode-store";
 import { type FleetScreens, startFleetScreens } from "@/lib/fleet/screens";
 import { EventStream } from "@/lib/http/event-stream";
@@ -149,7 +148,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     reconciler,
   );
   const stacks = new Stacks({ ...items, access }, actions);
-  const shownPlans = new Plans(plans, access, fleet, observedPlans);
+  const shownPlans = new Plans(plans, access, fleet, items);
   const listings = new PlanListings(plans);
   const texts = new StoredTexts(database);
   const textArchiver = startTextArchiver({ fleet, observedPlans, guarding, log }, texts, packText);
@@ -169,7 +168,7 @@ export async function startServices(settings: Settings, surroundings: Surroundin
     database,
   );
   const early = new EarlyApprovals({ ...cases, observedPlans, guarding, replicas }, previews, earlyStore);
-  const results = new Results(fleet, database, log);
+  const { results } = core.value;
   const changes = new Changes({
     ...cases,
     observedPlans,

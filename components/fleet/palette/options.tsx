@@ -4,7 +4,7 @@ import { RunBadge } from "@/components/fleet/workspace-badges";
 import { StateBadge } from "@/components/stack/state-badge";
 import { StackName } from "@/components/stack/stack-name";
 import { Time } from "@/components/ui/time";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose, VisibleText } from "@/components/ui/visible-text";
 import { hashOf } from "@/lib/plan/review/entry";
 import type { Found, ResourceHit } from "@/lib/fleet/search";
 import { stackKey, stackPath } from "@/lib/stack/ref";
@@ -59,7 +59,7 @@ export function groupsOf(text: string, found: Found | undefined): OptionGroup[] 
         label: (
           <>
             <span className="block">
-              <VisibleText text={title} />
+              <Prose text={title} />
             </span>
             <span className="text-xs text-muted">
               <VisibleText text={`${label} in ${repository}`} />

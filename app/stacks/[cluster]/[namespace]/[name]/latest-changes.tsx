@@ -5,7 +5,7 @@ import { server } from "@/app/_lib/server";
 import { Card } from "@/components/ui/card";
 import { Section } from "@/components/ui/page";
 import { ProblemNotice } from "@/components/ui/problem-notice";
-import { VisibleText } from "@/components/ui/visible-text";
+import { Prose } from "@/components/ui/visible-text";
 import type { StackRef } from "@/lib/stack/ref";
 
 /** Leads to each change's page, which has the other stacks that it reaches. */
@@ -20,7 +20,7 @@ export async function LatestChanges({ stack }: { stack: StackRef }): Promise<Rea
             {latest.value.map(({ path, label, title }) => (
               <li key={path} className="px-3 py-2 wrap-anywhere">
                 <Link href={path} prefetch={false} className="link">
-                  <VisibleText text={title || label} />
+                  <Prose text={title || label} />
                 </Link>
                 <p className="text-xs text-muted">{label}</p>
               </li>
