@@ -237,8 +237,10 @@ test.describe("against real RBAC", () => {
     const { manifests } = world.repositories;
     const leaks = new Set<string>();
     let said = "";
-    async function look(path: string, body?: object) {
-      const { text } = await ask("outsider", body ? { method: "POST", path, body: JSON.stringify(body) } : get(path));
+    const guarding = await world.startGuarding();
+    async function look(path: string, body?: object, { url }: { url: string } = world.server) {
+      const call = body ? { method: "POST", path, body: JSON.stringify(body) } : get(path);
+      const { text } = await answerTo(url, world.tokenOf("outsider"), call);
       const leak = /.{0,200}canary.{0,100}/i.exec(text);
       if (leak) leaks.add(`${path}: ${leak[0]}`);
       said += text;
@@ -262,6 +264,11 @@ test.describe("against real RBAC", () => {
       spec: { path: "./canary", sourceRef: { kind: "GitRepository", namespace: "flux-system", name: "flux-system" } },
     });
     await lookAtEdits();
+    for (const approvals of ["branch", "in-place"])
+      await look("/api/v1/set-up", { stacks, approvals, preview: true }, guarding);
+    for (const name of SHARING) await look(`${stackPath(OUTSIDERS, name)}/actions/guard`, undefined, guarding);
+    for (const path of ["/", "/set-up"]) await look(path, undefined, guarding);
+    await guarding.stop();
     for (const path of ["/", "/set-up", "/approve", "/doctor", "/api/v1/doctor", "/fleet/graph?show=all"])
       await look(path);
     for (const name of SHARING) {
@@ -281,6 +288,7 @@ test.describe("against real RBAC", () => {
     for (const words of [
       `+++ b/${SHARED_FOLDER}/kustomization.yaml`,
       "would also freeze",
+      "stage: post-planning",
       "Grow the till",
       "Change both teams",
     ])

@@ -334,6 +334,20 @@ test("set-up and actions are shown as under way or closed, and can be withdrawn"
   expect(await branches()).not.toContain(branch);
 });
 
+test("a change that someone else pushes first is entered as closed, under their name", async () => {
+  const { branch } = await call("/stacks/prod/apps/paused/actions/suspend", {});
+  const file = "clusters/prod/apps/paused.yaml";
+  await commit("manifests", { [file]: `${await git(standIn.repositories.manifests, "show", `${branch}:${file}`)}\n` });
+  const entries = page.getByRole("main").getByRole("listitem");
+  await expect(async () => {
+    await page.goto("/audit?stack=prod/apps/paused");
+    await expect(entries.filter({ hasText: "brought the same change" })).toHaveText([/Closed.*Developer/], {
+      timeout: 500,
+    });
+  }).toPass();
+  await expect(entries.getByText("Merged", { exact: true })).toHaveCount(0);
+});
+
 test("the header fits large text on a phone, and says when signing out fails", async () => {
   await page.setViewportSize({ width: 320, height: 640 });
   await page.goto("/");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, type Page, test } from "@playwright/test";
 import { addCommits, type Files, movedTo, readFiles } from "@/demo/git";
 import type { StackDefinition } from "@/demo/platform/definition";
-import { type StandIn, startStandIn } from "@/demo/start";
+import { type Role, type StandIn, startStandIn } from "@/demo/start";
 import type { Terraform } from "@/demo/tofu/terraform";
 import { codeOf, planText, stack } from "@/lib/approval/testing/stacks";
 import { type Countersign, startCountersign } from "./harness/countersign";
@@ -53,10 +53,10 @@ const rows = (name = "Stacks") => page.getByRole("list", { name, exact: true }).
 const pathOf = (name: string) => `/stacks/production/apps/${name}`;
 const statusOf = async (name: string) => ((await cluster().store.get("Terraform", "apps", name)) as Terraform).status!;
 
-async function call(path: string, body?: object) {
+async function call(path: string, body?: object, role: Role = "approver") {
   const answer = await fetch(`${server.url}/api/v1${path}`, {
     ...(body && { method: "POST", body: JSON.stringify(body) }),
-    headers: { authorization: `Bearer ${standIn.tokens.approver}`, "content-type": "application/json" },
+    headers: { authorization: `Bearer ${standIn.tokens[role]}`, "content-type": "application/json" },
   });
   return answer.ok ? ((await answer.json()) ?? {}) : null;
 }
@@ -179,6 +179,41 @@ test("a change that is reverted and lands again waits anew, at the newest revisi
   await expect(page.getByRole("row", { name: /reverted/ }).getByTitle(reconciled!)).toBeVisible();
   await expect(page.getByRole("rowheader", { name: /new/ })).toHaveText("apps/newNever applied");
   await expect.poll(messages, { timeout: 30_000 }).toBe(2);
+});
+
+test("the audit trail finds an apply by its approver's name and whole address, and says what it did to a resource", async () => {
+  const { id, name } = (await call(pathOf("writer"))).pendingPlan;
+  const comment = "👩\u200d💻 می\u200cخواهم";
+  await until("the approval", () => call(`/plans/${id}/approvals`, { comment }, "secondApprover"));
+  await until("the approval in Git", async () => (await manifest("writer")).includes(name));
+  await until("the apply", () => settle().then(async () => (await call(`/audit?kind=applied&plan=${id}`)).items[0]));
+  const entries = page.getByRole("main").getByRole("listitem");
+
+  await page.goto("/audit");
+  await expect(entries.filter({ hasText: comment }).first()).toContainText("Second approver");
+  await page.getByLabel("Person").fill("Second approver");
+  await page.locator("select[name=kind]").selectOption({ label: "Applies" });
+  await page.getByLabel("Person").press("Enter");
+  await expect(entries).toHaveText([/Applied.*apps\/writer/]);
+
+  await page.goto("/audit");
+  await entries.getByRole("link", { name: "Approver", exact: true }).first().click();
+  await expect(page.getByLabel("Person")).toHaveValue('"approver@example.com"');
+  await expect(entries.filter({ hasText: /Applied.*apps\/spent/ })).toHaveCount(1);
+  await expect(entries.filter({ hasText: "apps/writer" })).toHaveCount(0);
+
+  const query = "address=terraform_data.pool&kind=applied&stack=production/apps/writer";
+  await page.goto(`/audit?${query}`);
+  await expect(entries).toHaveText([/Update terraform_data.pool.*second-approver@example.com/]);
+  const exported = await (await page.request.get(`/api/v1/audit/export?format=csv&${query}`)).text();
+  const [head = [], row = []] = exported
+    .split("\r\n")
+    .map((line) => JSON.parse(`[${line.replace(/,(?=,|$)/g, ',""')}]`));
+  expect(["actor", "address", "action"].map((column) => row[head.indexOf(column)])).toEqual([
+    expect.stringContaining("second-approver@example.com"),
+    "terraform_data.pool",
+    "update",
+  ]);
 });
 
 test("the filters always say what the rows are filtered by", async () => {

@@ -6,6 +6,8 @@ import { addresses } from "@/demo/platform/definition";
 import { startPlatform } from "@/demo/platform/platform";
 import { startOidc } from "@/demo/web/oidc";
 import { CLIENT, startGitHub } from "@/lib/auth/testing/github";
+import { deployment } from "@/lib/guard/testing/deployment";
+import { mountEntries, mountFor } from "@/lib/stack/mount";
 import { chartRbac, RELEASE } from "../harness/chart";
 import { startCountersign } from "../harness/countersign";
 import { type Kube, type Rule, startKube } from "../harness/kube";
@@ -142,8 +144,17 @@ export async function startWorld(writeTargets: number) {
       keep(startCountersign({ port, env, config: await configWith(byOidc, [OUTSIDERS, BYSTANDERS, OWNERS]) })),
       keep(startCountersign({ port: controlPort, env, config: await configWith(byGitHub, [OUTSIDERS, BYSTANDERS]) })),
     );
+    /** A third, with the default that stacks must be guarded, so that its set-up guards them. The caller stops it. */
+    async function startGuarding() {
+      const { volumes, volumeMounts } = mountEntries(mountFor(guard.url, "countersign-guard-client"), []);
+      const controller = deployment({ container: { volumeMounts: [volumeMounts] }, volumes: [volumes] });
+      await kube.admin.apply(controller);
+      const config = { ...(await configWith(byOidc, [OUTSIDERS, BYSTANDERS, OWNERS])), approvals: {} };
+      const guarding = await keep(startCountersign({ port: await freePort(), env, config }));
+      return { url: guarding.url, stop: () => guarding.stop().then(() => kube.admin.delete(controller)) };
+    }
     const tokenOf = (holder: Holder): string => kube.tokenOf(nameOf(holder));
-    return { kube, repositories: played.repositories, server, control, account, github, tokenOf, stop };
+    return { kube, repositories: played.repositories, server, control, account, github, tokenOf, startGuarding, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -100,8 +100,9 @@ describe("from the click to the release", () => {
     const app = stack("app", { spec: { dependsOn: [{ name: "base" }] } });
     const world = await World.start(plainHost, [stack("base"), app], DIRECT);
     world.definition("base").changes![0]!.plan.applyError = "Error: quota exceeded";
-    await world.released((await world.approve("base")).planId);
+    await world.approve("base");
     await world.reconcile();
+    await world.reconcile((controllers) => controllers.wake(world.ref("base")).then(() => controllers.settle()));
     const { fleet } = world.context;
     expect(fleet.stack(world.ref("base"))!.phase).toBe("drifted");
     const refusal = await waitingForDependency(world.context, APPROVER, fleet.stack(world.ref("app"))!);
