@@ -29,7 +29,7 @@ export interface ApiOptions {
 }
 
 type Query = Record<string, string>;
-type Method = "GET" | "POST" | "PUT" | "PATCH";
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 interface Reply {
   text: string;
@@ -100,12 +100,12 @@ export class Api {
     return (this.accountName ??= await api.get(accountName, "/user"));
   }
 
-  async send<T>(schema: z.ZodType<T>, method: Method, path: string, body: object): Promise<T> {
+  async send<T>(schema: z.ZodType<T>, method: Method, path: string, body?: object): Promise<T> {
     return this.parse(schema, path, await this.request(method, path, body));
   }
 
   /** For calls whose answer we don't need. */
-  async write(method: Method, path: string, body: object): Promise<void> {
+  async write(method: Method, path: string, body?: object): Promise<void> {
     await this.send(z.unknown(), method, path, body);
   }
 

@@ -35,6 +35,18 @@ test("an App's commit is made and signed by GitHub, with the same bytes and mode
   ]);
 });
 
+test("it is fetched while a ref that is no branch leads to it, and a ref that stays behind stops nothing", async () => {
+  const { host, repository, run } = await asApp();
+  const refs = () => run("for-each-ref", "--format=%(refname)").split("\n");
+  await addFile(repository, "main", "first.yaml");
+  expect(refs()).toEqual(["refs/heads/main"]);
+
+  const grant = host.intercept;
+  host.intercept = (call) => (call.method === "DELETE" ? { status: 502 } : grant(call));
+  await addFile(repository, "main", "second.yaml");
+  expect(refs()).toEqual([expect.stringMatching(/^refs\/countersign\//), "refs/heads/main"]);
+});
+
 test("the first commit of a history is made there too, and our own has no co-author", async () => {
   const { repository, run } = await asApp();
   const edits = [{ path: "prod/approvals.yaml", before: null, after: "{}\n" }];

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { HostCommitter } from "@/lib/git/host-commit";
 import { OBJECT_ID } from "@/lib/git/names";
@@ -17,6 +18,10 @@ export function appCommitter(api: Api): HostCommitter {
       })),
     });
     const parents = parent === null ? [] : [parent];
-    return (await api.send(object, "POST", "/git/commits", { message, tree: tree.sha, parents })).sha;
+    const { sha } = await api.send(object, "POST", "/git/commits", { message, tree: tree.sha, parents });
+    // Neither a branch nor a tag, so no rule covers it, no workflow starts, and one that is left behind does no harm.
+    const ref = `refs/countersign/${randomUUID()}`;
+    await api.write("POST", "/git/refs", { ref, sha });
+    return { id: sha, release: () => api.write("DELETE", `/git/${ref}`).catch(() => undefined) };
   };
 }

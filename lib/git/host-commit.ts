@@ -5,12 +5,15 @@ import type { Mirror } from "./mirror";
 import { headerSafe } from "./names";
 import type { CommitDetails, Identity, NewCommit } from "./types";
 
-/** Makes a commit on the host, on no branch, and gives its id. A file with no `text` is removed. */
+/**
+ * Makes a commit on the host, on no branch. A host need serve only what a ref leads to, so one does until `release`.
+ * A file with no `text` is removed.
+ */
 export type HostCommitter = (commit: {
   parent: string | null;
   message: string;
   files: { path: string; mode: string; text: string | null }[];
-}) => Promise<string>;
+}) => Promise<{ id: string; release: () => Promise<void> }>;
 
 interface Means {
   mirror: Mirror;
@@ -40,9 +43,10 @@ export async function remakeOnHost(means: Means, proved: string, { edits, author
   const files = edits
     .filter(({ before, after }) => before !== after)
     .map(({ path, after }) => ({ path, mode: modes.get(path) ?? "100644", text: after }));
-  const made = await means.onHost({ parent, message, files });
+  const { id: made, release } = await means.onHost({ parent, message, files });
 
-  if (!(await means.has(made))) throw gitError(`The host made the commit ${made}, but doesn't serve it yet.`);
+  if (!(await means.has(made).finally(release)))
+    throw gitError(`The host made the commit ${made}, but doesn't serve it yet.`);
   const theirs = await read(made);
   const difference =
     (theirs.parents.join() !== ours.parents.join() && "its parent") ||

@@ -52,7 +52,7 @@ function resolved(document: OpenApi, node: unknown): unknown {
 /** Of the templates that fit, the one with the fewest variables. GitHub's `{ref}` can hold slashes. */
 function operationOf({ paths }: OpenApi, method: string, path: string): Operation | undefined {
   const patternOf = (template: string): RegExp =>
-    new RegExp(`^${template.replace(/\{ref\}$/, "heads/.+").replace(/\{[^}]+\}/g, "[^/]+")}$`);
+    new RegExp(`^${template.replace(/\{ref\}$/, "(heads|countersign)/.+").replace(/\{[^}]+\}/g, "[^/]+")}$`);
   const fitting = Object.keys(paths).filter((template) => paths[template]?.[method] && patternOf(template).test(path));
   const [best] = fitting.sort((a, b) => a.split("{").length - b.split("{").length);
   return best === undefined ? undefined : paths[best]?.[method];
@@ -62,6 +62,7 @@ function operationOf({ paths }: OpenApi, method: string, path: string): Operatio
 export function departures(document: OpenApi, prefix: string, exchanges: Exchange[]): string[] {
   const ajv = new Ajv({ strict: false, allErrors: true });
   const faultsOf = (what: string, holder: Content | undefined, value: unknown): string[] => {
+    if (holder && value === undefined && !(resolved(document, holder) as Content).content) return [];
     const schema = holder && (resolved(document, holder) as Content).content?.["application/json"]?.schema;
     if (!schema) return [`${what} is not described`];
     if (ajv.validate(tightened(document, schema, what === "answer", value), value)) return [];

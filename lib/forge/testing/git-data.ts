@@ -32,8 +32,8 @@ export function writeTree(origin: Origin, { base_tree, tree }: NewTree): string 
   return run(origin, "", "write-tree");
 }
 
-/** As GitHub does for an App: by its bot and signed, unless the request names an author. The signature is only a mark. */
-export function writeCommit(origin: Origin, { message, tree, parents, author }: NewHostCommit): string {
+/** As GitHub makes it for an App: by its bot and signed, unless the request names an author. The signature is only a mark. */
+export function commitText({ message, tree, parents, author }: NewHostCommit): string {
   const now = `${Math.floor(Date.now() / 1000)} +0000`;
   const named = author && `${author.name} <${author.email}>`;
   const headers = [
@@ -43,5 +43,9 @@ export function writeCommit(origin: Origin, { message, tree, parents, author }: 
     `committer ${named ?? "GitHub <noreply@github.com>"} ${now}`,
     ...(named ? [] : ["gpgsig -----BEGIN PGP SIGNATURE-----\n \n stand-in\n -----END PGP SIGNATURE-----"]),
   ];
-  return run(origin, `${headers.join("\n")}\n\n${message}`, "hash-object", "-w", "-t", "commit", "--stdin");
+  return `${headers.join("\n")}\n\n${message}`;
+}
+
+export function hashCommit(origin: Origin, text: string, ...flags: "-w"[]): string {
+  return run(origin, text, "hash-object", ...flags, "-t", "commit", "--stdin");
 }

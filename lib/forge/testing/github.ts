@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { components } from "@octokit/openapi-types";
 import type { RepositoryConfig } from "@/lib/config/schema";
 import { git, repositoryConfig } from "@/lib/git/testing/origin";
-import { type NewHostCommit, type NewTree, writeCommit, writeTree } from "./git-data";
+import { commitText, hashCommit, type NewHostCommit, type NewTree, writeTree } from "./git-data";
 import type { MergeStyle } from "./plain-project";
 import { NOT_FOUND, ok, StandIn, type Answer, type Call, type StoredPull } from "./stand-in";
 
@@ -40,6 +40,8 @@ export class GitHubStandIn extends StandIn {
   ruledOut: MergeStyle[] = [];
   /** Answers that count against the rate limit. */
   charged = 0;
+  /** Made through the API, by id. Git gets one only once a ref leads to it. */
+  private readonly unserved = new Map<string, string>();
 
   protected config(): RepositoryConfig {
     return repositoryConfig({ url: `${this.url}/platform/infra.git`, forge: "github", token: this.token });
@@ -72,12 +74,28 @@ export class GitHubStandIn extends StandIn {
         ok(this.groups().map((sha) => ({ object: { sha } }))),
       "GET /git/commits/:id": (commit) => ok({ tree: { sha: git(this.origin.bare, "rev-parse", `${commit}^{tree}`) } }),
       "POST /git/trees": () => ok({ sha: writeTree(this.origin, call.body as object as NewTree) }, 201),
-      "POST /git/commits": () => ok({ sha: writeCommit(this.origin, call.body as object as NewHostCommit) }, 201),
+      "POST /git/commits": () => this.makeCommit(call),
+      "POST /git/refs": () => this.makeRef(call),
+      "DELETE /git/(refs/.+)": (ref) => (git(this.origin.bare, "update-ref", "-d", ref), { status: 204 }),
     });
     const etag = `W/"${createHash("sha256").update(JSON.stringify(answer)).digest("hex")}"`;
     if (call.headers["if-none-match"] === etag) return { status: 304 };
     this.charged++;
     return { ...answer, headers: { ...answer.headers, etag } };
+  }
+
+  private makeCommit({ body }: Call): Answer {
+    const text = commitText(body as object as NewHostCommit);
+    const sha = hashCommit(this.origin, text);
+    this.unserved.set(sha, text);
+    return ok({ sha }, 201);
+  }
+
+  private makeRef({ body: { ref = "", sha = "" } }: Call): Answer {
+    const text = this.unserved.get(sha);
+    if (text === undefined || !/^refs\/.+\/./.test(ref)) return invalid("Object does not exist, or the name is wrong");
+    git(this.origin.bare, "update-ref", ref, hashCommit(this.origin, text, "-w"));
+    return ok({ ref, object: { sha } } satisfies Reply<"git-ref">, 201);
   }
 
   /** The commits that the queue is testing. */
