@@ -97,6 +97,15 @@ export async function isOnlyRestricted(api: Api, branch: string, signs: boolean)
   return (await api.get(gitHubBranch, branchPath("", branch))).protection?.enabled === false;
 }
 
+/** The names of the checks that rulesets and a classic protection require. */
+export async function requiredChecks(api: Api, branch: string): Promise<string[]> {
+  const [rules, classic] = await Promise.all([rulesOf(api, "", branch), api.get(gitHubBranch, branchPath("", branch))]);
+  return [
+    ...rules.flatMap(({ parameters }) => parameters.required_status_checks.map(({ context }) => context)),
+    ...(classic.protection?.required_status_checks?.contexts ?? []),
+  ];
+}
+
 const allowed = z.boolean().default(true);
 const settings = z.object({ allow_merge_commit: allowed, allow_squash_merge: allowed, allow_rebase_merge: allowed });
 

@@ -150,6 +150,20 @@ test.each([
   },
 );
 
+test("a bypass goes past no required check that has yet to start, nor past checks that can't be read", async () => {
+  const { host, project, number, head } = await setUp();
+  const parameters = { required_status_checks: [{ context: "tests" }], strict_required_status_checks_policy: false };
+  Object.assign(host, { needsReview: true, rules: [{ type: "required_status_checks", ruleset_id: 1, parameters }] });
+  const forge = openForge({ ...project.config, bypassProtection: true }, project.repository);
+  expect(await forge.mergeIfGreen(number, head)).toMatchObject({ why: "Checks pending: tests." });
+
+  await project.report(head, "tests", "success");
+  host.intercept = ({ path }) => (path.includes("/check-") ? { status: 403 } : undefined);
+  expect(await forge.mergeIfGreen(number, head)).toMatchObject({ why: expect.stringContaining("may not read") });
+  host.intercept = () => undefined;
+  expect(await forge.mergeIfGreen(number, head)).toEqual(MERGED);
+});
+
 test.each<[GitHubStandIn["rules"], string | null]>([
   [[{ type: "required_linear_history" }], "squash"],
   [[{ type: "pull_request", parameters: { allowed_merge_methods: ["rebase"] } }], "rebase"],

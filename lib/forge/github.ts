@@ -6,7 +6,7 @@ import { refusal } from "./error";
 import { newestRuns } from "./github-checks";
 import { gitHubGraphQl } from "./github-graphql";
 import { mergeGroups, mergeQueueOf } from "./github-queue";
-import { isOnlyRestricted, mergeMethods } from "./github-rules";
+import { isOnlyRestricted, mergeMethods, requiredChecks } from "./github-rules";
 import { comments, detailsOf, gitHubStyle, pullFields } from "./github-style";
 import { checkOf, waiting, type Check, type Host, type Queue } from "./host";
 import type { Location } from "./location";
@@ -70,16 +70,26 @@ export function gitHub(
 
   const statusesOf = (commit: string): Promise<Check[]> => api.list(statuses, `/commits/${commit}/status`);
 
-  async function checks({ head, mergeableState }: GitHubPull): Promise<Check[]> {
-    const reported = await statusesOf(head);
+  async function runsOf({ head, base, mergeableState }: GitHubPull, wouldBypass: boolean): Promise<Check[]> {
     try {
-      return [...reported, ...(await newestRuns(api, head))];
+      return await newestRuns(api, head);
     } catch (error) {
-      // A fine-grained token may be unable to read checks. `unstable` is GitHub's word for "some have not passed".
+      // A fine-grained token may be unable to read checks. `unstable` is GitHub's word for "some have not passed",
+      // but `blocked` goes before it. The approvals branch has no CI.
       refusal(error, 403);
-      const state = ["unstable", "unknown"].includes(mergeableState) ? "pending" : "passed";
-      return [...reported, { name: "those that the token may not read", state }];
+      const isHidden = wouldBypass && !base.startsWith(APPROVALS_BRANCH);
+      const state = isHidden || ["unstable", "unknown"].includes(mergeableState) ? "pending" : "passed";
+      return [{ name: "those that the token may not read", state }];
     }
+  }
+
+  async function checks(one: GitHubPull): Promise<Check[]> {
+    const wouldBypass = one.mergeableState === "blocked" && config.bypassProtection === true;
+    const found = [...(await statusesOf(one.head)), ...(await runsOf(one, wouldBypass))];
+    // A bypass would also go past a required check that has yet to start.
+    const required = wouldBypass ? await requiredChecks(api, one.base) : [];
+    const missing = required.filter((name) => !found.some((check) => check.name === name));
+    return [...found, ...missing.map((name) => checkOf(name, null))];
   }
 
   /** GitHub says `blocked` also to an account that it would let past, such as an administrator's. So we stop ourselves. */
