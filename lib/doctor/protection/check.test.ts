@@ -277,6 +277,26 @@ test.each<[string, { main?: object[]; all?: object[]; bypass?: string; settings?
   await expectFindings({ ...config, ...settings }, expected, "in-place");
 });
 
+test.each<[string, object, string, string[]]>([
+  ["a rule for names", named, "never", ["warning make countersign/approvals.*the ruleset all"]],
+  ["restricted creation", { type: "creation" }, "pull_requests_only", ["warning the ruleset all"]],
+  ["a rule for names that we may bypass", named, "always", []],
+  ["a rule that its name fits", pattern("branch_name", "contains", "/"), "never", []],
+])("before the approvals branch is made on GitHub: %s", async (_, rule, bypass, expected) => {
+  const config = await hostWith("github", {
+    [`/repos/a/b/rules/branches/${ENCODED}`]: [{ ...rule, ruleset_id: 1 }],
+    "/repos/a/b/rulesets/1": { id: 1, name: "all", current_user_can_bypass: bypass },
+  });
+  await expectFindings({ ...config, branchPrefix: "chore/" }, expected);
+});
+
+test.each([
+  ["^chore/", ["warning make countersign/approvals.*chore/"]],
+  ["^(chore|countersign)/", []],
+])("before the approvals branch is made on GitLab: names like %s", async (branch_name_regex, expected) => {
+  await expectFindings(await hostWith("gitlab", { "/projects/a%2Fb/push_rule": { branch_name_regex } }), expected);
+});
+
 test("a classic protection that is not shown still tells its checks and its queue", async () => {
   const config = await hostWith("github", {
     "/repos/a/b/branches/main": { protection: { enabled: true, required_status_checks: { contexts: ["ci"] } } },

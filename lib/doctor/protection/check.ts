@@ -2,8 +2,9 @@ import { fault, ok, type Result, unchecked, warning } from "../findings";
 import { openApi } from "../forges";
 import { costOfCommit, costOnApprovalsBranch, costOnManifests, coveredBy, listed, type Use } from "./costs";
 import { giteaProtection } from "./gitea";
-import { gitHubProtection } from "./github";
+import { gitHubAgainstMaking, gitHubProtection } from "./github";
 import { gitLabProtection } from "./gitlab";
+import { gitLabAgainstMaking } from "./gitlab-project";
 import type { Protection, Subject } from "./protection";
 
 const ON_GITEA =
@@ -26,6 +27,15 @@ const HOSTS = {
   forgejo: [giteaProtection, ON_GITEA],
 } as const;
 
+/** Gitea and Forgejo have no rules for names. */
+const AGAINST_MAKING = { github: gitHubAgainstMaking, gitlab: gitLabAgainstMaking, gitea: null, forgejo: null };
+
+function cannotBeMade(branch: string, rules: string[]): Result[] {
+  if (rules.length === 0) return [];
+  const fix = "Exempt that name, which `branchPrefix` doesn't change. Or set the stacks up in place.";
+  return [warning(`Set-up won't be able to make ${branch}.`, fix, { detail: `It is refused by: ${listed(rules)}.` })];
+}
+
 function whoCanPush(protection: Protection, branch: string, fix: string): Result {
   const { others, othersUnseen } = protection;
   if (othersUnseen) {
@@ -39,7 +49,7 @@ function whoCanPush(protection: Protection, branch: string, fix: string): Result
   return warning(`Others than Countersign can push or merge to ${branch}.`, fix, { detail });
 }
 
-/** What a change to the branch costs, and what would block it. Nothing if the repository has no such branch. */
+/** What a change to the branch costs, and what would block it. The approvals branch may be yet to be made. */
 export async function checkProtection(subject: Subject, use: Use, timeoutMs: number): Promise<Result[]> {
   const { config, branch } = subject;
   const isOurs = use === "approvals-branch";
@@ -54,7 +64,8 @@ export async function checkProtection(subject: Subject, use: Use, timeoutMs: num
   const [read, fix] = HOSTS[config.forge];
   const { api, project } = openApi(config, timeoutMs);
   const protection = await read(api, project, subject, use);
-  if (!protection) return [];
+  if (!protection)
+    return isOurs ? cannotBeMade(branch, (await AGAINST_MAKING[config.forge]?.(api, project, branch)) ?? []) : [];
   const pushing = isOurs ? [whoCanPush(protection, branch, fix)] : [];
   const bars = protection.bars.map(({ what, fix }) => fault(what, fix));
   if (config.delivery === "direct") return [...pushing, ...bars, costOfCommit(protection, branch)];

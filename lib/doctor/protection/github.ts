@@ -48,6 +48,9 @@ const mayBypass = ({ current_user_can_bypass: may = "never" }: Ruleset): boolean
 const mayBypassOnPush = (set: Ruleset): boolean =>
   mayBypass(set) && set.current_user_can_bypass !== "pull_requests_only";
 
+const stopsPush = ({ type, parameters }: Rule): boolean =>
+  type === "creation" || (type === "required_status_checks" && !parameters.do_not_enforce_on_create);
+
 /** `self` is Countersign as a ruleset names it, such as `Integration 12`. */
 function byRulesets(rules: Rule[], sets: Ruleset[], self: string): Part {
   const restricting = sets.filter(({ id }) => rules.some((one) => one.type === "update" && one.ruleset_id === id));
@@ -157,6 +160,16 @@ function ownCheckBars({ config }: Subject, rules: Rule[], checks: string[]): Bar
   ].filter((one) => one !== false);
 }
 
+/** The rules that would refuse the push that makes a branch. */
+export async function gitHubAgainstMaking(api: Api, project: string, branch: string): Promise<string[]> {
+  const against = (await github.rulesOf(api, `/repos/${project}`, branch)).filter(
+    (rule) => stopsPush(rule) || (rule.type === "branch_name_pattern" && !fits(rule.parameters, branch)),
+  );
+  const ids = [...new Set(against.map(({ ruleset_id }) => ruleset_id))];
+  const sets = await Promise.all(ids.map((id) => api.get(ruleset, `/repos/${project}/rulesets/${id}`)));
+  return sets.filter((set) => !mayBypassOnPush(set)).map(({ name }) => `the ruleset ${name}`);
+}
+
 export async function gitHubProtection(api: Api, project: string, subject: Subject): Promise<Protection | null> {
   const { config, branch: name } = subject;
   const repository = `/repos/${project}`;
@@ -184,8 +197,6 @@ export async function gitHubProtection(api: Api, project: string, subject: Subje
     parts.push(classic);
   }
 
-  const stopsPush = ({ type, parameters }: Rule): boolean =>
-    type === "creation" || (type === "required_status_checks" && !parameters.do_not_enforce_on_create);
   const onProposals = ofProposals.filter((rule) => !mayBypassOnPush(setOf(rule)));
   const onBase = rules.filter((rule) => !config.bypassProtection || !mayBypass(setOf(rule)));
   const wantsSignatures =

@@ -84,6 +84,13 @@ async function pushBars(api: Api, rule: z.output<typeof pushRule>, { config, com
   ].filter((one) => one !== false);
 }
 
+/** The rules that would refuse the push that makes a branch. */
+export async function gitLabAgainstMaking(api: Api, path: string, branch: string): Promise<string[]> {
+  const rule = await ifShown(api.get(pushRule.nullable(), `/projects/${encodeURIComponent(path)}/push_rule`));
+  const names = rule?.branch_name_regex;
+  return names && !matches(names, branch) ? [`the push rule for branches' names (${names})`] : [];
+}
+
 export async function projectRules(
   api: Api,
   project: string,
