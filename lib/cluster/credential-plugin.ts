@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { z } from "zod";
+import { redact } from "@/lib/mask/redact";
 
 /** A kubeconfig's `exec`. */
 export const pluginSettings = z.object({
@@ -48,7 +49,7 @@ function credentialIn(output: string): Credential | undefined {
 export class CredentialPlugin {
   private known: Credential | undefined;
   private running: Promise<Credential> | undefined;
-  /** The end of its error output, where it says how to sign in. */
+  /** Its error output, which `execFile` bounds. The end says how to sign in. */
   private said = "";
 
   constructor(
@@ -95,13 +96,14 @@ export class CredentialPlugin {
         const credential = credentialIn(output);
         return credential ? resolve(credential) : reject(this.error("printed no ExecCredential", this.said));
       });
-      child.stderr?.on("data", (text: string) => (this.said = (this.said + text).slice(-MAX_SAID)));
+      child.stderr?.on("data", (text: string) => (this.said += text));
       child.stdin?.end();
     });
   }
 
   private error(what: string, more: string): Error {
-    const words = more.replace(/\s+/g, " ").trim();
+    // Everyone who sees the cluster is shown this, and a plugin that logs its requests prints tokens.
+    const words = redact(more).replace(/\s+/g, " ").trim().slice(-MAX_SAID);
     return new Error(`the kubeconfig's credential plugin, ${this.settings.command}, ${what}${words && `: ${words}`}`);
   }
 }

@@ -108,6 +108,7 @@ test("a refused credential is asked for anew, and a token beside the plugin beat
 
 test.each([
   ["echo 'Your SSO session has expired' >&2; exit 255", {}, "plugin, failed: Your SSO session has expired"],
+  [`echo 'refused eyJ${"a".repeat(600)}.CANARY.c' >&2; exit 1`, {}, "plugin, failed: refused ***"],
   ["echo 'token CANARY'", {}, "plugin, printed no ExecCredential"],
   [gives({}), {}, "plugin, printed no ExecCredential"],
   ["", { command: "no-such-plugin", installHint: "Install it\nfirst." }, "is not installed: Install it first."],
