@@ -47,6 +47,10 @@ export async function* readExport(input: AsyncIterable<Uint8Array>): AsyncGenera
       if (number === 1) return;
       continue;
     }
+    if ("resources" in value) {
+      yield { fault: `Line ${number} is from a search by resource. Export the trail with no filter.` };
+      return;
+    }
     // A key that comes twice could show a reader one thing, and the hash another.
     if (canonical(value) !== line) yield { fault: `Line ${number} is not as Countersign wrote it.` };
     yield { entry: value };

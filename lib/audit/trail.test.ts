@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -7,7 +8,9 @@ import type { ShownEntry } from "./entry";
 import { FORMATS } from "./formats";
 import { recordPlanSeen } from "./plan-seen";
 import { auditQuery, exportQuery } from "./query";
+import { readExport } from "./readings";
 import { AUDITOR, openTrail, reader, VAULT, WEB } from "./testing/trail";
+import { chainFaults } from "./verify";
 
 const approver = { name: "Émile's team", id: "approver@example.com", source: "countersign" as const };
 
@@ -87,6 +90,9 @@ test.each(KINDS)("%s: a search by resource says who did what to it, in exports t
   const cells = cellsOf(await exported("csv", { address: "aws_vpc", kind: "applied" }));
   expect(cells).toEqual(expect.arrayContaining([approver.id, "aws_vpc.new\naws_vpc.old", "update\nmove"]));
   expect(await exported("jsonl")).not.toContain("resources");
+  // Its entries have more than was hashed, and nobody has changed them.
+  const file = Readable.from([Buffer.from(await exported("jsonl", { address: "admin" }))]);
+  expect(await chainFaults(readExport(file))).toEqual([expect.stringContaining("Export the trail with no filter")]);
 
   const changes = Array.from({ length: 130 }, (_, n) => ({ address: `many.one[${n}]`, action: "create" }));
   const plan = { id: "p2", stack: WEB, name: "plan-main-2", revision: null, digest: "d", summary: {} } as PlanRecord;
