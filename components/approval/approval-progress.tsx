@@ -81,6 +81,11 @@ export function ApprovalProgress({ approval, mayApprove }: Props): ReactNode {
   const waitsFor = state === "open" ? change.note : state === "synced" || state === "merged" ? detail : null;
   return (
     <>
+      {change.state === "closed" && change.isOnBase && change.note && (
+        <Notice>
+          <VisibleText text={change.note} />
+        </Notice>
+      )}
       {waitsFor && (
         <Notice>
           <VisibleText text={waitsFor} />

@@ -70,7 +70,7 @@ function whyEnded({ approval, rejection, standing }: PlanStatus): string | null 
   if (approval && isInProgress(approval)) return `${approverNames(approval)} approved this plan.`;
   if (rejection) return `${rejection.by.name} rejected this plan: ${rejection.reason}`;
   if (standing.state === "pending" || standing.state === "stale") return null;
-  const wasApproved = approval?.change.state === "merged" && !approval.withdrawn;
+  const wasApproved = approval?.change.isOnBase && !approval.withdrawn;
   return wasApproved ? `${approverNames(approval)} approved this plan. ${standing.detail}` : standing.detail;
 }
 

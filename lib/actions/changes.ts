@@ -78,8 +78,9 @@ export class RequestedChanges {
     });
     await this.reconciler.deliver(remote.value, proposal);
     const view = viewProposal(remotes, await ledger.read.proposal(id));
-    if (view.state !== "merged") return done(view);
-    return fail("stale", "It is too late to withdraw: the change is merged. Only another change undoes it.", {
+    if (!view.isOnBase) return done(view);
+    const cause = view.state === "merged" ? "the change is merged" : "someone else has pushed the same change";
+    return fail("stale", `It is too late to withdraw: ${cause}. Only another change undoes it.`, {
       reason: "merged",
     });
   }

@@ -71,7 +71,10 @@ test("a change that someone else pushes while our branch is open is entered as t
   );
   // The approval was given, and Git has it.
   await world.round();
-  expect((await world.approval(planId)).state).toBe("applied");
+  expect(await world.approval(planId)).toMatchObject({
+    state: "applied",
+    change: { state: "closed", isOnBase: true, note: closed[1]!.detail },
+  });
 });
 
 test("drift is fixed by planning again and approving that plan", async () => {

@@ -1,5 +1,6 @@
 import type { EditRequest } from "@/lib/manifest/edit";
 import type { Proposal } from "@/lib/proposal/records";
+import { overtakenNote } from "@/lib/proposal/overtaken";
 import { approvedBy } from "@/lib/rules/approval";
 import { stackKey } from "@/lib/stack/ref";
 import { recordOf } from "@/lib/db/database";
@@ -19,7 +20,7 @@ function forgeActor(login: string | null): Actor | null {
 export function overtaken({ overtakenBy, base }: Proposal): Omit<NewEvent, "planId"> | null {
   if (!overtakenBy) return null;
   const { sha, author } = overtakenBy;
-  const detail = `Not merged: commit ${sha.slice(0, 10)} brought the same change to ${base}.`;
+  const detail = overtakenNote(sha, base);
   return { kind: "closed", by: author.name, username: author.email || null, detail, facts: { commit: sha } };
 }
 

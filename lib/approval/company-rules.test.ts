@@ -59,6 +59,18 @@ test("an App's approval leaves the queue for a rebuild and a withdrawal, and the
   await world.followUntil("the merge", async () => (await world.approval(planId)).state === "merged");
 });
 
+test("an approval that waits its turn to be rebuilt leaves the queue, which would merge it as it was", async () => {
+  const names = ["a", "b"];
+  const stacks = ["prod", "staging"].flatMap((cluster) => names.map((name) => stack(name, { cluster, inBase: true })));
+  const world = await World.start(gitHubStandIn, stacks, AUTO_MERGE);
+  const github = Object.assign(world.host.github, { hasQueue: true });
+  const [{ branch }] = [await world.approve("a"), await world.approve("b")];
+  expect(github.queue).toEqual([1, 2]);
+  await touchManifest(world, branch);
+  await world.follow();
+  expect(github.queue).toHaveLength(1);
+});
+
 test("an approval whose rules can't be checked leaves the queue", async () => {
   const config = { rules: [{ name: "any" }] };
   const world = await World.start(gitHubStandIn, [stack("app")], { ...AUTO_MERGE, config });
@@ -91,6 +103,27 @@ git log -1 --format=%s "$3" | grep -q '^chore: ' && [ "$2" = ${"0".repeat(40)} ]
     { state: "closed", comments: [expect.stringContaining("goes on in a new one")] },
     { state: "open", title: expect.stringMatching(/^chore: Approve /) },
   ]);
+});
+
+test.for<[string, string, "open" | "merged" | null, string]>([
+  ["a squash that names the pull request", "Ship it (#1)", null, "merged"],
+  ["a squash with the pull request's title", "TITLE", null, "merged"],
+  ["a squash that is marked as merged when we would close it", "Ship it", "merged", "merged"],
+  ["a squash whose merge is still under way", "Ship it", "open", "merged"],
+  ["someone else's commit", "Ship it (#12)", null, "closed"],
+])("%s, on the base while the forge has ours open, is entered truly", async ([, message, afterClosing, kind]) => {
+  const world = await World.start(gitHubStandIn, [stack("app")]);
+  const { bare, github, pulls } = world.host;
+  const { planId, branch } = await world.approve("app");
+  const subject = message.replace("TITLE", pulls[0]!.title);
+  git(bare, "update-ref", "refs/heads/main", git(bare, "commit-tree", "-p", "main", "-m", subject, `${branch}^{tree}`));
+  github.intercept = ({ body }) => {
+    if (body.state === "closed" && afterClosing) body.state = afterClosing;
+    return undefined;
+  };
+  await world.follow();
+  const entered = [...(await world.audited("merged")), ...(await world.audited("closed"))];
+  expect([entered.map((entry) => entry.kind), (await world.approval(planId)).change.state]).toEqual([[kind], kind]);
 });
 
 test("a head that someone gave our pull request gets the status too", async () => {

@@ -102,7 +102,7 @@ export class Delivery {
         // Its readers may not all see the stack at fault.
         const cause = requests.length > 1 ? "One of its stacks can't be edited." : edited.problem.detail;
         // The next round takes that stack out of a release.
-        if (proposal.kind === "release") return ledger.update(lock, proposal, { note: cause });
+        if (proposal.kind === "release") return this.pause(lock, proposal, cause);
         return supersede(`The edit can no longer be made. ${cause}`);
       }
       const { edits, holds } = edited.value;
@@ -121,7 +121,7 @@ export class Delivery {
 
       const paths = edits.map(({ path }) => path);
       if (!(await this.mayBuild(remote, proposal, paths))) {
-        return ledger.update(lock, proposal, { note: "It waits for another change to the same file to be merged." });
+        return this.pause(lock, proposal, "It waits for another change to the same file to be merged.");
       }
       // GitHub takes no push to a branch that is queued, and a queue would merge what was there before.
       if (remoteTip !== null) await remote.forge.leaveQueue(proposal.pullRequest?.number ?? null);
@@ -339,7 +339,11 @@ export class Delivery {
       // A forge moves the base branch before it marks the pull request as merged.
       await sleep(MERGE_SETTLE_MS);
       found = await this.readPullRequest(remote, proposal);
-      if (found?.state === "open") await remote.forge.close(found.number, "This change is already on the base branch.");
+    }
+    if (found?.state === "open" && found.number !== null) {
+      await remote.forge.close(found.number, "This change is already on the base branch.");
+      // One that the forge is still merging doesn't close.
+      found = await this.readPullRequest(remote, proposal);
     }
     // A branch that may not be removed is no reason to hold up what follows.
     if (proposal.delivery !== "direct") await remote.git.deleteBranch(proposal.branch).catch(remoteFailure);
@@ -347,7 +351,7 @@ export class Delivery {
     const { commit } = proposal;
     const isOnBase = commit !== null && landedAt !== null && (await remote.git.isAncestor(commit.sha, landedAt));
     // With no forge to ask, a branch that is gone counts as squashed.
-    const isUnmerged = found?.state === "open" || (found?.state === "closed" && found.number !== null);
+    const isUnmerged = found?.state === (found?.number === null ? "open" : "closed");
     const isOvertaken = isUnmerged && !isOnBase && landedAt !== null;
     return this.deps.ledger.update(lock, proposal, {
       state: "merged",

@@ -19,9 +19,10 @@ export const gitChange = named(
     number: count.nullable(),
     noun,
     by: maybeText,
-    note: maybeText.describe("What holds it up"),
+    note: maybeText.describe("What holds it up, or why it was closed"),
     createdAt: time,
     stacks: count.describe("How many stacks share it"),
+    isOnBase: flag.describe("The base has the change: by its merge, or by someone else's commit that came first"),
     isClosing: flag.describe("It is to be closed, and the host has yet to do that"),
   }),
 );

@@ -38,7 +38,13 @@ export async function gitHubStandIn(files: Files) {
   const { aliases, delivery, ...access } = config;
   const host = hostOf(standIn.origin);
   await host.commit(files);
-  return { ...host, config: access, isApiOnly: true, github: standIn, pulls: standIn.pulls };
+  /** GitHub knows of a merge that is made there, whatever its style. */
+  const merge: PlainHost["merge"] = async (change, style) => {
+    const pull = standIn.pulls.find(({ branch, state }) => branch === change.branch && state === "open");
+    if (!pull) return host.merge(change, style);
+    standIn.merge(pull, style ?? "merge");
+  };
+  return { ...host, merge, config: access, isApiOnly: true, github: standIn, pulls: standIn.pulls };
 }
 
 function hostOf(origin: Origin): PlainHost {
