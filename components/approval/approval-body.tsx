@@ -24,7 +24,7 @@ function WithoutApproval({ plan: { standing, apply, mode, unapproved } }: { plan
 export function ApprovalBody({ plan, rules }: { plan: PlanStatus; rules: RulesView | undefined }): ReactNode {
   const { approval, rejection, standing, mayApprove, timeline, approvedPlanId } = plan;
   const isUnderWay = approval !== null && isInProgress(approval);
-  const wasMerged = approval !== null && approval.change.state === "merged";
+  const wasMerged = approval !== null && approval.change.isOnBase;
   const isOpenToDecision = !isUnderWay && (standing.state === "pending" || standing.state === "stale");
   return (
     <>
