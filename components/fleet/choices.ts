@@ -1,6 +1,5 @@
 import { MODE_LABELS, STATE_LOOKS } from "@/components/stack/state-badge";
-import { MODES } from "@/lib/stack/stack";
-import { STATES } from "@/lib/stack/state";
+import { MODES, STATES } from "@/lib/stack/stack";
 
 /** One list of a filter bar. `all` is what it says while nothing is chosen. */
 export interface Choice {

@@ -4,9 +4,9 @@ import { plainHost } from "@/lib/approval/testing/hosts";
 import { APPROVER, codeOf, stack } from "@/lib/approval/testing/stacks";
 import { valueOf, World } from "@/lib/approval/testing/world";
 import { waitingNews } from "@/lib/notify/stack-news";
-import { phaseOf, type State, STATES } from "@/lib/stack/state";
+import { phaseOf, type State } from "@/lib/stack/state";
 import { condition } from "@/lib/stack/testing/objects";
-import { PHASES } from "@/lib/stack/stack";
+import { PHASES, STATES } from "@/lib/stack/stack";
 
 const NAMES = ["approved", "rejected", "open", "other"];
 const WAITS = { approved: "approved", rejected: "rejected", open: "awaiting-approval", other: "awaiting-approval" };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type StackRef, stackKey } from "./ref";
-import { MODES, type Mode, PHASES } from "./stack";
-import { phaseOf, type State, STATES } from "./state";
+import { MODES, type Mode, PHASES, STATES } from "./stack";
+import { phaseOf, type State } from "./state";
 
 export const DEFAULT_LIMIT = 100;
 export const MAX_LIMIT = 1000;

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { named, text, maybeText, time, mark, flag, count } from "@/lib/schema";
-import { MODES, PHASES } from "./stack";
-import { STATES } from "./state";
+import { MODES, PHASES, STATES } from "./stack";
 import { CAUSE_IDS } from "./unapproved";
 
 export const stackRef = named("StackRef", z.object({ cluster: text, namespace: text, name: text }));

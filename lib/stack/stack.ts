@@ -14,6 +14,9 @@ export const PHASES = [
   "suspended",
   "deleting",
 ] as const;
+/** The phases, and the two things that people can have decided about a plan that the controller still holds. */
+export const STATES = [PHASES[0], "approved", "rejected", ...PHASES.slice(1)] as const;
+
 export type Phase = (typeof PHASES)[number];
 
 /** What the controller does with a plan that has changes. */

@@ -1,12 +1,10 @@
 import type { ObservedPlan } from "./plan-state";
-import { PHASES, type Phase, type Stack } from "./stack";
+import type { Phase, Stack, STATES } from "./stack";
 import { type Episode, isLeftByWebhook, symptomOf } from "./trouble/episode";
 
 // The one place that decides what a stack is called, on every screen, in the API, in metrics and in messages.
 // `Stack.phase` is only what the controller reports, which is what approvals must go by.
 
-/** The phases, and the two things that people can have decided about a plan that the controller still holds. */
-export const STATES = [PHASES[0], "approved", "rejected", ...PHASES.slice(1)] as const;
 export type State = (typeof STATES)[number];
 
 /** What we know beyond the stack's object. Each is asked only where it matters. */
