@@ -48,8 +48,9 @@ function distinct(roots: Roots): Roots {
 }
 
 function sharedBy(each: Roots[]): Roots {
-  const has = (roots: Roots, root: Root): boolean => roots.some((one) => one && rootKey(one) === rootKey(root));
-  return distinct(each.flat()).map((root) => (root && each.every((roots) => has(roots, root)) ? root : null));
+  const has = (roots: Roots, key: string): boolean => roots.some((one) => one && rootKey(one) === key);
+  const isShared = (key: string): boolean => each.every((roots) => has(roots, key));
+  return distinct(each.flat()).map((root) => (root && isShared(rootKey(root)) ? root : null));
 }
 
 function isInstanceOf(address: string, target: string): boolean {
@@ -157,11 +158,11 @@ export class Tracer {
     const roots: Roots = [];
     if (diffs.some(isUnknown)) {
       // The old value tells which was read. Without it, a branch that is not taken would count as well.
-      const read = texts("before").flatMap((text) => through(({ byOldValue }) => byOldValue.get(text)).flat());
+      const read = this.holding(texts("before"), targets, "byOldValue").flat();
       const found = read.length > 0 ? read : sharedBy(through(({ unknown }) => unknown));
       roots.push(...(found.length > 0 ? found : [null]));
     }
-    const passed = texts("after").map((text) => through(({ byNewValue }) => byNewValue.get(text)).flat());
+    const passed = this.holding(texts("after"), targets, "byNewValue");
     roots.push(...passed.flat());
     if (roots.length > 0 && passed.every((some) => some.length > 0)) return roots;
 
@@ -169,6 +170,20 @@ export class Tracer {
     const computed = passed.some((some) => some.length > 0) ? [] : through(({ edited }) => edited);
     if (computed.length === 0) return [...roots, this.own(change, name)];
     return [...roots, ...(variables.size > 0 ? [null] : sharedBy(computed))];
+  }
+
+  /** For each text, the roots of the sources that have it. One list may gather thousands of values from as many targets. */
+  private holding(texts: string[], targets: Target[], index: "byOldValue" | "byNewValue"): Roots[] {
+    if (texts.length === 0) return [];
+    const holders = new Map(texts.map((text): [string, [Change[], Target][]] => [text, []]));
+    for (const target of targets) {
+      const byValue = this.sourcesOf(target)[index];
+      for (const text of (byValue.size < holders.size ? byValue : holders).keys()) {
+        const from = byValue.get(text);
+        if (from) holders.get(text)?.push([from, target]);
+      }
+    }
+    return texts.map((text) => (holders.get(text) ?? []).flatMap(([from, target]) => this.through(from, target)));
   }
 
   /** We can't tell which of the sources are read, so only a cause that all of them have is certain. */

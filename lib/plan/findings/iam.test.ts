@@ -69,3 +69,14 @@ test.each([
 ])("the text $body finds $finds", ({ body, finds }) => {
   expect(titlesIn(textUpdate(body, "aws_thing"))).toEqual(finds);
 });
+
+test("each resource of a statement is held against the old statements that name it", () => {
+  const on = (Action: string, ...Resource: string[]) => ({ Effect: "Allow", Action, Resource });
+  const document = (...Statement: object[]) => ({ policy: JSON.stringify({ Statement }) });
+  const before = document(on("s3:*", "a", "b/*"), on("s3:Get", "c"));
+  const found = (...resources: string[]) =>
+    titlesIn(planFor({ type: "aws_thing", before, after: document(on("s3:*", ...resources)) }));
+  expect(found("a", "b/x", "b/*")).toEqual([]);
+  expect(found("a", "b/x", "c")).toEqual(["Adds a wildcard action"]);
+  expect(found("a", "b")).toEqual(["Adds a wildcard action"]);
+});

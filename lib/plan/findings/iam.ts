@@ -1,3 +1,4 @@
+import { cached } from "@/lib/cached";
 import type { Finding } from "@/lib/plan/model";
 import type { Names, Statement } from "@/lib/plan/review/iam-policy";
 import { finding } from "./finding";
@@ -51,8 +52,9 @@ function openedBy(statement: Statement, before: Statement[]): Finding[] {
   const isKeyDefault = actions.listed.join() === "kms:*" && /^[^,]+:root$/.test(principals.listed.join());
   const wild = actions.except ? [`all but ${actions.listed.join(", ")}`] : gained(WILDCARD);
   const allowed = before.filter((old) => old.effect === effect);
-  const known = allowed.flatMap(accountsOf);
-  const strangers = allowed.length > 0 ? accountsOf(statement).filter((account) => !known.includes(account)) : [];
+  const accounts = allowed.length > 0 ? accountsOf(statement) : [];
+  const known = new Set(accounts.length > 0 ? allowed.flatMap(accountsOf) : []);
+  const strangers = accounts.filter((account) => !known.has(account));
   if (strangers.length > 0) return say("Lets in another account", strangers);
   if (wild.length > 0 && !isKeyDefault) return say("Adds a wildcard action", wild);
 
@@ -93,9 +95,14 @@ function isCovered(statement: Statement, others: Statement[]): boolean {
       (other.condition === "" || other.condition === statement.condition) &&
       includes(other.principals, statement.principals),
   );
+  const actions = oneByOne(statement.actions);
+  // Most resources of a statement are in the same others, and need no second look.
+  let last: Statement[] = [];
   return oneByOne(statement.resources).every((resource) => {
     const there = alike.filter((other) => includes(other.resources, resource));
-    return oneByOne(statement.actions).every((action) => there.some((other) => includes(other.actions, action)));
+    if (last.length > 0 && last.every((other, at) => other === there[at])) return true;
+    last = there;
+    return actions.every((action) => there.some((other) => includes(other.actions, action)));
   });
 }
 
@@ -110,8 +117,17 @@ function includes(wide: Names, narrow: Names): boolean {
   return matchesAll(wide.listed, narrow.except ? ANY.listed : narrow.listed);
 }
 
-export function matchesAll(patterns: string[], names: string[]): boolean {
-  return names.every((name) =>
-    patterns.some((pattern) => (pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern)),
-  );
+/** Whether a name is one of the patterns, or begins as one that ends in `*`. */
+export function matcherOf(patterns: string[]): (name: string) => boolean {
+  const whole = new Set(patterns);
+  const starts = new Set(patterns.filter((pattern) => pattern.endsWith("*")).map((pattern) => pattern.slice(0, -1)));
+  const lengths = [...new Set([...starts].map(({ length }) => length))];
+  return (name) => whole.has(name) || lengths.some((length) => starts.has(name.slice(0, length)));
+}
+
+/** A statement's list is asked about each name of each other statement. */
+const matchers = new WeakMap<string[], (name: string) => boolean>();
+
+function matchesAll(patterns: string[], names: string[]): boolean {
+  return names.every(cached(matchers, patterns, () => matcherOf(patterns)));
 }

@@ -1,3 +1,4 @@
+import { cached } from "@/lib/cached";
 import { compareOutput } from "@/lib/plan/json/diff";
 import type { Finding } from "@/lib/plan/model";
 import { statementsIn } from "@/lib/plan/review/iam-policy";
@@ -12,7 +13,7 @@ import {
 } from "@/lib/plan/review/values";
 import type { Grants } from "@/lib/plan/review/vault-policy";
 import { finding, unknownAmong } from "./finding";
-import { loosenedInIam, matchesAll } from "./iam";
+import { loosenedInIam, matcherOf } from "./iam";
 import { type Place, type Side, type Sides, UNREAD } from "./sides";
 
 /** Attributes that are nothing but a policy, so one that can't be read is worth a word. */
@@ -34,11 +35,13 @@ function valuesAt({ policies }: Side, name: SideName, at: Place): Value[] {
 }
 
 function loosenedInVault(before: Grants, after: Grants): Finding[] {
+  const allowed = [...before].filter(([, { capabilities }]) => !capabilities.has("deny"));
+  const pathsWith = (capability: string): string[] =>
+    allowed.flatMap(([path, { capabilities }]) => (capabilities.has(capability) ? path : []));
+  const matchers = new Map<string, (path: string) => boolean>();
   const had = (path: string, capability: string): boolean =>
-    [...before].some(
-      ([old, { capabilities }]) =>
-        capabilities.has(capability) && !capabilities.has("deny") && matchesAll([old], [path]),
-    );
+    cached(matchers, capability, () => matcherOf(pathsWith(capability)))(path);
+  const gone = [...before.keys()].filter((old) => !after.has(old));
   const gained = [...after].flatMap(([path, { capabilities }]) => {
     const isAdmin = VAULT_ADMIN.test(path);
     const isWide = WHOLE_MOUNT.test(path);
@@ -47,8 +50,7 @@ function loosenedInVault(before: Grants, after: Grants): Finding[] {
     if (gains.includes("sudo")) return [finding("privilege", "Adds sudo", path)];
     const writes = gains.some((capability) => capability !== "read" && capability !== "list");
     if (isAdmin && writes) return [finding("privilege", "Grants an admin's rights", `${gains.join(", ")} on ${path}`)];
-    const widens =
-      path === "*" || [...before.keys()].some((old) => old !== path && !after.has(old) && matchesAll([path], [old]));
+    const widens = path === "*" || gone.some(matcherOf([path]));
     return isWide && gains.length > 0 && (writes || widens)
       ? [finding("privilege", "Adds a wildcard", `${gains.join(", ")} on ${path}`)]
       : [];

@@ -17,6 +17,20 @@ function cycleThrough(graph: Graph, id: string): GraphNode[] | null {
   return graph.pick(way);
 }
 
+/** Those that are in a cycle, or wait behind one: what is left when each wait that can end has ended. */
+function stuckAmong(graph: Graph, ids: string[]): string[] {
+  const waits = new Map(ids.map((id) => [id, awaitedBy(graph, id).length]));
+  const freed = new Set(ids.filter((id) => waits.get(id) === 0));
+  for (const id of freed) {
+    for (const below of graph.below(id, isWait)) {
+      const left = (waits.get(below) ?? 0) - 1;
+      waits.set(below, left);
+      if (left === 0) freed.add(below);
+    }
+  }
+  return ids.filter((id) => !freed.has(id));
+}
+
 function adviceOnHead(graph: Graph, head: GraphNode, waiting: string | undefined): string {
   const key = stackKey(head);
   if (head.trouble !== undefined) {
@@ -36,7 +50,7 @@ export function adviceOnWait(graph: Graph, stack: StackRef): string | null {
   const upstream = graph.walk(id, (one) => awaitedBy(graph, one));
   const heads = graph.pick(upstream.keys()).filter((node) => awaitedBy(graph, node.id).length === 0);
   const advice = heads.map((head) => adviceOnHead(graph, head, upstream.get(head.id)));
-  for (const one of [id, ...upstream.keys()]) {
+  for (const one of stuckAmong(graph, [id, ...upstream.keys()])) {
     const cycle = cycleThrough(graph, one)?.map(stackKey).join(" → ");
     if (!cycle) continue;
     advice.unshift(
