@@ -1,8 +1,10 @@
+import { cached } from "@/lib/cached";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { reachOf } from "@/lib/code/load";
 import type { StackCode } from "@/lib/code/reach";
 import { upwards } from "@/lib/code/snapshot";
 import type { Commit, Range, Repository } from "@/lib/git/types";
+import { groupBy } from "@/lib/group-by";
 import { findCode } from "@/lib/manifest/origin";
 import type { Remote, Remotes } from "@/lib/proposal/remotes";
 import { type Inputs, NO_INPUTS } from "@/lib/stack/inputs";
@@ -18,7 +20,20 @@ export type Comparison = "same" | "changed" | "unknown";
 /** More don't fit on git's command line. */
 const MAX_PATHS = 5000;
 
-const isAmong = (paths: Set<string>, file: string): boolean => upwards(file).some((path) => paths.has(path));
+/** For each list of changed files, the places in it of those at or under each path. */
+const placesIn = new WeakMap<readonly string[], Map<string, { at: number }[]>>();
+
+/** The changed files that are among `paths`, or under one. A stack pays for its own paths, not for a wide commit's. */
+function among(paths: Set<string>, changed: readonly string[]): string[] {
+  const places = cached(placesIn, changed, () =>
+    groupBy(
+      changed.flatMap((file, at) => upwards(file).map((path) => ({ path, at }))),
+      ({ path }) => path,
+    ),
+  );
+  const found = new Set([...paths].flatMap((path) => places.get(path) ?? []).map(({ at }) => at));
+  return [...found].sort((a, b) => a - b).flatMap((at) => changed[at] ?? []);
+}
 
 /** What the stack reads in any of the commits. `all` adds what it may read. */
 async function reachIn(
@@ -49,7 +64,7 @@ export async function changedCode(
   const changed = await git.changedPaths(from, to);
   if (changed.length === 0) return [];
   const { all } = await reachIn(git, [from, to], { path: folder, inputs });
-  return changed.filter((file) => isAmong(all, file));
+  return among(all, changed);
 }
 
 /** Why `changedCode` and `commitsToCode` may have missed something in that range. Null if they are complete. */
@@ -60,7 +75,8 @@ export async function whyUnresolved(
 ): Promise<string | null> {
   const { all, unresolved } = await reachIn(git, [from, to], code);
   if (unresolved === null || from === null) return unresolved;
-  return (await git.changedPaths(from, to)).every((file) => isAmong(all, file)) ? null : unresolved;
+  const changed = await git.changedPaths(from, to);
+  return among(all, changed).length === changed.length ? null : unresolved;
 }
 
 /**
@@ -71,7 +87,7 @@ export async function commitsToCode(
   git: Repository,
   range: Omit<Range, "paths">,
   folder: string,
-  changed: string[],
+  changed: readonly string[],
   inputs: Inputs = NO_INPUTS,
 ): Promise<Commit[]> {
   const all = new Set([...(await reachIn(git, [range.from, range.to], { path: folder, inputs })).all, ...changed]);
@@ -100,12 +116,12 @@ export async function differenceOf(
   const changed = await git.changedPaths(from, to);
   if (changed.length === 0) return null;
   const { known, all, unresolved } = await reachIn(git, [from, to], code);
-  const inReach = unresolved === null ? changed.filter((file) => isAmong(all, file)) : changed;
+  const inReach = unresolved === null ? among(all, changed) : changed;
   const ours = inReach.length > 0 ? await manifests?.() : undefined;
-  const files = inReach.filter((file) => all.has(file) || !ours?.has(file));
-  if (files.some((file) => isAmong(known, file))) return "reads";
-  if (files.some((file) => isAmong(all, file))) return "may-read";
-  return files.length > 0 ? "unresolved" : null;
+  const isCode = (file: string): boolean => all.has(file) || !ours?.has(file);
+  if (among(known, changed).some(isCode)) return "reads";
+  if (among(all, changed).some(isCode)) return "may-read";
+  return inReach.some(isCode) ? "unresolved" : null;
 }
 
 export async function compareCommits(

@@ -40,7 +40,6 @@ export function placesOf(
 export class Branch {
   private readonly git: Repository;
   private readonly answers = new LRUCache<string, { value: unknown }>(upTo(50_000));
-  private readonly paths = new LRUCache<string, { value: unknown }>({ max: 200 });
   private readonly trees = new LRUCache<string, { value: unknown }>({ max: 3, ttl: 60_000, ttlAutopurge: true });
 
   constructor(
@@ -49,11 +48,7 @@ export class Branch {
     readonly name: string,
     private readonly isDefault: boolean,
   ) {
-    const { git } = remote;
-    this.git = {
-      ...git,
-      changedPaths: (from, to) => this.once(this.paths, [from, to], () => git.changedPaths(from, to)),
-    };
+    this.git = remote.git;
   }
 
   /** Whether the stack's code, or its manifest, follows this branch. */

@@ -11,6 +11,7 @@ import type { Previews } from "@/lib/preview/previews";
 import { type Remote, remoteFailure, type Remotes } from "@/lib/proposal/remotes";
 import { refOf, type StackRef, stackKey } from "@/lib/stack/ref";
 import type { Stack } from "@/lib/stack/stack";
+import { breathe } from "@/lib/turns";
 import type { User } from "@/lib/user";
 import { Branch, placesOf, type Touch } from "./branch";
 import { namedIn } from "./named";
@@ -141,6 +142,7 @@ export class Changes {
     const since = state === "merged" ? (mergedAt ?? pull.updatedAt) : null;
     const stacks = [];
     for (const one of await this.stacksAt(branch, span, since, reader)) {
+      await breathe();
       const preview = await this.previewOf(one, pull, reader);
       const isPreviewed =
         one.state === "unmerged" && (preview?.verdict === "changes" || preview?.verdict === "no-changes");
@@ -190,6 +192,7 @@ export class Changes {
     const touched = await this.touched(branch, span, reader);
     const stacks: ChangedStack[] = [];
     for (const one of inOrder([...touched.values()])) {
+      await breathe();
       const destroys = one.life === "removed" && this.deps.fleet.stack(one.stack)?.destroysOnDeletion;
       const standing =
         mergedAt === null

@@ -20,7 +20,9 @@ export interface Result {
 
 type Reported = Omit<Result, "manifests">;
 
-export const isFinal = ({ state }: { state: string }): boolean => ["applied", "no-changes", "deleted"].includes(state);
+export const FINAL = ["applied", "no-changes", "deleted"];
+
+export const isFinal = ({ state }: { state: string }): boolean => FINAL.includes(state);
 
 /** Null while the status has no result to tell. */
 function reportOf(stack: Stack): Reported | null {

@@ -8,7 +8,8 @@ import { WorkQueue } from "@/lib/queue/work-queue";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { hashIn } from "@/lib/stack/revision";
 import type { Stack } from "@/lib/stack/stack";
-import { type Manifests, observe, type Result, type Seen } from "./result";
+import { breathe } from "@/lib/turns";
+import { FINAL, type Manifests, observe, type Result, type Seen } from "./result";
 
 const RESULTS_READ = 500;
 
@@ -47,13 +48,18 @@ export class Results {
     if (past.length > 0) this.saves.add();
   }
 
-  /** The past ones in no order, and the one that holds now. */
-  async of(ref: StackRef): Promise<{ past: Result[]; latest: Result | null }> {
+  /** The past ones in no order, back to the last final one before `since`, and the one that holds now. */
+  async of(ref: StackRef, since: Date): Promise<{ past: Result[]; latest: Result | null }> {
     const key = stackKey(ref);
     const { applied = null, latest = null } = this.seen.get(key) ?? {};
     const unsaved = [...this.unsaved].flatMap(({ stack, result }) => (stack === key ? result : []));
-    const ofStack = this.db.selectFrom("stack_results").select("data").where("stack", "=", key);
-    const rows = await ofStack.orderBy("at", "desc").limit(RESULTS_READ).execute();
+    const ofStack = this.db.selectFrom("stack_results").where("stack", "=", key).orderBy("at", "desc");
+    const lastFinal = ofStack.where("at", "<", since.toISOString()).where("state", "in", FINAL).select("at").limit(1);
+    const rows = await ofStack
+      .select("data")
+      .where("at", ">=", (row) => row.fn.coalesce(lastFinal, row.val("")))
+      .limit(RESULTS_READ)
+      .execute();
     return { past: [...rows.map(recordOf<Result>), ...unsaved, ...(applied ? [applied] : [])], latest };
   }
 
@@ -108,6 +114,7 @@ export class Results {
         )
         .execute();
       this.unsaved.delete(entry);
+      await breathe();
     }
   }
 }

@@ -93,8 +93,13 @@ function positionOf({ revision, manifests }: Result, branch: Branch, stack: Stac
 }
 
 /** Oldest first. The archive adds the applies from before the results were kept. */
-async function historyOf({ results }: StandingDeps, stack: Stack, plans: PlanRecord[]): Promise<Result[]> {
-  const { past, latest } = await results.of(stack);
+async function historyOf(
+  { results }: StandingDeps,
+  stack: Stack,
+  plans: PlanRecord[],
+  since: number,
+): Promise<Result[]> {
+  const { past, latest } = await results.of(stack, new Date(since - ROUNDING_MS));
   const archived = plans.flatMap(({ apply, revision }): Result[] =>
     apply?.succeeded ? [{ state: "applied", at: apply.at, revision, manifests: null }] : [],
   );
@@ -162,9 +167,10 @@ export async function standingOf(deps: StandingDeps, landed: Landed): Promise<St
   const isSynced = !needsSync(landed) || (await branch.holds(branch.syncedFor(stack), span.to));
 
   const plans = await deps.plans.newest(PLANS_READ, stack);
-  const history = await historyOf(deps, stack, plans);
+  const since = Date.parse(landed.mergedAt) - SKEW_MS;
+  const history = await historyOf(deps, stack, plans, since);
   const own: Result[] = [];
-  for (const result of history.filter(({ at }) => Date.parse(at) >= Date.parse(landed.mergedAt) - SKEW_MS)) {
+  for (const result of history.filter(({ at }) => Date.parse(at) >= since)) {
     if (!(await carries(result, landed, isHeld, isSynced))) continue;
     own.push(result);
     if (isFinal(result)) break;

@@ -44,9 +44,13 @@ export async function mergeBase(mirror: Mirror, a: string, b: string): Promise<s
 }
 
 /** Either side can be a tree. */
-export async function changedPaths(mirror: Mirror, from: string, to: string): Promise<string[]> {
+export async function changedPaths(mirror: Mirror, from: string, to: string): Promise<readonly string[]> {
+  const known = mirror.differences.get(`${from} ${to}`);
+  if (known) return known;
   const names = await mirror.text(["diff-tree", "-r", "-z", "--name-only", revision(from), revision(to), "--"]);
-  return names.split("\0").slice(0, -1);
+  const paths = names.split("\0").slice(0, -1);
+  if (OBJECT_ID.test(from) && OBJECT_ID.test(to)) mirror.differences.set(`${from} ${to}`, paths);
+  return paths;
 }
 
 const FIELDS = ["%H", "%P", "%an", "%ae", "%cn", "%ce", "%at", "%ct", "%s", "%B"];

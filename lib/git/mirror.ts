@@ -25,6 +25,7 @@ const LOCAL_TIMEOUT_MS = 120_000;
 const MAX_OUTPUT_BYTES = 512 * 2 ** 20;
 const PROCESSES_AT_ONCE = 6;
 const COMMITS_KEPT_MS = 600_000;
+const PATHS_KEPT = 100_000;
 const LEFT_BY_A_KILL = /\.lock$|^tmp_|^\.tmp-|^gc\.(pid|log)$|^packed-refs\.new$|\.keep$/;
 const DAMAGE =
   /not a git repository|corrupt|is empty|bad object refs|bad config|broken|does not point to a valid|packed-refs/;
@@ -36,6 +37,11 @@ const UNREADABLE_OBJECT =
 export class Mirror {
   /** Commits that it has been seen to hold. A clean-up drops only those that no branch has led to for long. */
   readonly commits = new LRUCache<string, Promise<boolean>>({ max: 10_000, ttl: COMMITS_KEPT_MS });
+  /** What differs between two full ids. Each stack that a commit reaches asks the same. */
+  readonly differences = new LRUCache<string, readonly string[]>({
+    maxSize: PATHS_KEPT,
+    sizeCalculation: ({ length }) => length + 100,
+  });
   private readonly gitDir: string;
   private readonly scratch: string;
   private readonly processes = pLimit(PROCESSES_AT_ONCE);
@@ -125,6 +131,7 @@ export class Mirror {
 
   private async heal(): Promise<void> {
     this.commits.clear();
+    this.differences.clear();
     if (!this.swept) {
       await rm(this.scratch, { recursive: true, force: true });
       await mkdir(this.scratch, { recursive: true, mode: 0o700 });

@@ -69,7 +69,7 @@ export interface Repository {
   /** Where two commits' histories part, or null if they share none. */
   mergeBase(a: string, b: string): Promise<string | null>;
   /** Paths that differ between two commits. */
-  changedPaths(from: string, to: string): Promise<string[]>;
+  changedPaths(from: string, to: string): Promise<readonly string[]>;
   /** Commits after `from` (null: from the start) up to `to` that touch `paths` (none: any), newest first. */
   log(range: Range): Promise<Commit[]>;
   /** As `log`, with all that we know of each commit. */

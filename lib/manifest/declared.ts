@@ -39,7 +39,7 @@ export function differingParts(before: Settings | null | undefined, after: typeo
 }
 
 /** Most changes are only to code and notes, and building a large repository's manifests takes seconds. */
-export function mayChangeManifests(paths: string[]): boolean {
+export function mayChangeManifests(paths: readonly string[]): boolean {
   return paths.some((path) => !/\.(tf|tofu|md)$/.test(path));
 }
 
