@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import pLimit from "p-limit";
 import { type ProposalView, viewProposal } from "@/lib/proposal/views";
+import { breathe } from "@/lib/turns";
 import type { User } from "@/lib/user";
 import { done, fail, type Outcome } from "@/lib/outcome";
 import type { PlanRecord } from "@/lib/archive/store";
@@ -50,6 +51,7 @@ export class Batches {
     const plans: PlanResult[] = [];
     const drafts: Record<"now" | "later", { draft: Draft }[]> = { now: [], later: [] };
     for (const { id, ...read } of distinct(input)) {
+      await breathe();
       const plan = await approvablePlan(this.deps, user, id);
       const foreseen = plan.ok ? await this.approvals.foresee(user, plan.value, read) : plan;
       if (!foreseen.ok) {

@@ -115,8 +115,13 @@ export class ApprovalStore {
   }
 
   async latestApproval(planId: string): Promise<Approval | undefined> {
-    const ofPlan = this.db.selectFrom("approvals").select("data").where("plan_id", "=", planId);
-    return (await recordsOf<Approval>(ofPlan.orderBy("attempt", "desc").limit(1)))[0];
+    return (await this.latestApprovals([planId])).get(planId);
+  }
+
+  /** By plan id, of those that have one. */
+  async latestApprovals(planIds: string[]): Promise<Map<string, Approval>> {
+    const ofPlans = this.db.selectFrom("approvals").select(["plan_id", "data"]).where("plan_id", "in", planIds);
+    return new Map((await ofPlans.orderBy("attempt").execute()).map((row) => [row.plan_id, recordOf(row)]));
   }
 
   /** The approval of another plan under which this one was applied, if there is one. */
@@ -130,6 +135,11 @@ export class ApprovalStore {
 
   async proposal(id: string): Promise<Proposal> {
     return recordOf(await this.db.selectFrom("proposals").selectAll().where("id", "=", id).executeTakeFirstOrThrow());
+  }
+
+  /** In no order. */
+  proposals(ids: string[]): Promise<Proposal[]> {
+    return recordsOf(this.db.selectFrom("proposals").select("data").where("id", "in", ids));
   }
 
   /** Newest first. */

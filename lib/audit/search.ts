@@ -19,7 +19,7 @@ export type Search = (span: Span) => Promise<Entry[]>;
 
 type Entries = SelectQueryBuilder<Tables, "audit_entries", object>;
 
-/** No index finds a part of a name. Such a search reads this many entries at a time, and lets other work go between. */
+/** No index finds a kind, a time or a part of a name. Such a search reads this many entries at a time, and lets other work go between. */
 const WINDOW = 4000;
 /** They name someone whose approval an apply may rest on. */
 const CONSENTS = ["voted", "approved", "overridden", "early-approved"];
@@ -32,12 +32,28 @@ function names(whole: string): Expression<SqlBool> {
   return contains(lines, `\n${whole.replaceAll(", ", "\n")}\n`);
 }
 
-async function byPerson(entries: Entries, person: string): Promise<Entries> {
+function within<Row>(
+  entries: SelectQueryBuilder<Tables, "audit_entries", Row>,
+  { after, before }: Span,
+): SelectQueryBuilder<Tables, "audit_entries", Row> {
+  return entries.where("seq", ">", after).where("seq", "<", before);
+}
+
+async function byPerson(db: Database, entries: Entries, person: string): Promise<Entries> {
   const whole = wholeNameIn(person);
   const isNamed = whole === null ? contains("person", searchable(person)) : names(searchable(whole));
   // An apply has only its approvers' ids. Their names are in their votes.
   const consents = entries.where("kind", "in", CONSENTS).where(isNamed).select("person").distinct();
-  const ids = (await consents.limit(MAX_NAMESAKES).execute()).flatMap((row) => row.person?.split("\n").at(-1) ?? []);
+  const known = new Set<string>();
+  await inWindows(
+    async (span) => {
+      const rows = await within(consents, span).limit(MAX_NAMESAKES).execute();
+      const ids = new Set(rows.flatMap((row) => row.person?.split("\n").at(-1) ?? []));
+      return [...ids].filter((id) => !known.has(id) && known.add(id));
+    },
+    { after: 0, before: (await readHead(db)).seq + 1, order: "desc", limit: MAX_NAMESAKES },
+  );
+  const ids = [...known].slice(0, MAX_NAMESAKES);
   return entries.where((row) => row.or([isNamed, row.and([row("kind", "in", APPLIES), row.or(ids.map(names))])]));
 }
 
@@ -73,7 +89,7 @@ export async function searchFor(db: Database, filter: AuditFilter, stacks: strin
   const { person, address, plan, kind, from, to, flagged } = filter;
   let entries: Entries = db.selectFrom("audit_entries");
   if (stacks !== "all") entries = entries.where("stack", "in", stacks);
-  if (person) entries = await byPerson(entries, person);
+  if (person) entries = await byPerson(db, entries, person);
   if (plan) entries = entries.where("plan_id", "=", searchable(plan));
   if (kind) entries = entries.where("kind", "in", searchable(kind).split(/\s*,\s*/));
   if (from) entries = entries.where("at", ">=", momentOf(from, "from"));
@@ -82,16 +98,15 @@ export async function searchFor(db: Database, filter: AuditFilter, stacks: strin
 
   const read: Search = async (span) => {
     const query = (address ? byAddress(db, entries, address, span) : entries).select(["data", "hash"]);
-    const within = query.where("seq", ">", span.after).where("seq", "<", span.before);
-    return (await within.orderBy("seq", span.order).limit(span.limit).execute()).map(entryOf);
+    return (await within(query, span).orderBy("seq", span.order).limit(span.limit).execute()).map(entryOf);
   };
-  if (plan || !(address || person)) return read;
+  if (plan || !(address || person || kind || from || to)) return read;
   const end = (await readHead(db)).seq + 1;
   return (span) => inWindows(read, { ...span, before: Math.min(span.before, end) });
 }
 
-async function inWindows(read: Search, { after, before, order, limit }: Span): Promise<Entry[]> {
-  const found: Entry[] = [];
+async function inWindows<T>(read: (span: Span) => Promise<T[]>, { after, before, order, limit }: Span): Promise<T[]> {
+  const found: T[] = [];
   for (let done = 0; done < before - after - 1 && found.length < limit; done += WINDOW) {
     if (done > 0) await nextTurn();
     const window =

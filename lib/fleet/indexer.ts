@@ -5,7 +5,8 @@ import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { FleetIndexStore, PlanRow } from "./index-store";
 import type { PlanStore } from "@/lib/archive/store";
 
-const STACKS_AT_ONCE = 200;
+/** A query reads through the whole history of each. */
+const STACKS_AT_ONCE = 10;
 const PLANS_AT_ONCE = 20;
 /** Changes that come together share a transaction. */
 const GATHER_MS = 500;
@@ -66,7 +67,10 @@ export class Indexer {
   private async indexArchive(): Promise<void> {
     const stacks = await this.store.plannedStacks();
     for (const key of stacks) this.due.add(key);
-    while (stacks.length > 0 && this.work.isOn) await this.store.addWaits(stacks.splice(0, STACKS_AT_ONCE));
+    while (stacks.length > 0 && this.work.isOn) {
+      await this.store.addWaits(stacks.splice(0, STACKS_AT_ONCE));
+      await breathe();
+    }
     await this.indexDue();
   }
 

@@ -1,3 +1,4 @@
+import { batches } from "@/lib/db/batches";
 import { recordOf } from "@/lib/db/database";
 import type { Database } from "@/lib/db/tables";
 import type { Message } from "@/lib/stack/news";
@@ -53,12 +54,12 @@ export class Outbox {
     const keys = entries.map(({ message: { id, at } }) => ({ id, at })).sort((a, b) => a.id.localeCompare(b.id));
     await this.db.transaction().execute(async (db) => {
       const fresh = await addKeys(db, keys);
-      for (const { message, channels, dueAt } of entries) {
-        if (!fresh.delete(message.id) || channels.length === 0) continue;
+      const copies = entries.flatMap(({ message, channels, dueAt }) => {
+        if (!fresh.delete(message.id)) return [];
         const row = { id: message.id, due_at: iso(dueAt), attempts: 0, data: JSON.stringify(message) };
-        const copies = channels.map((channel) => ({ ...row, channel }));
-        await db.insertInto("outbox").values(copies).execute();
-      }
+        return channels.map((channel) => ({ ...row, channel }));
+      });
+      for (const batch of batches(copies)) await db.insertInto("outbox").values(batch).execute();
     });
   }
 

@@ -4,6 +4,7 @@ import { messageOf } from "@/lib/outcome";
 import { doubling, type Next, WorkQueue } from "@/lib/queue/work-queue";
 import { tally } from "@/lib/tally";
 import type { Message } from "@/lib/stack/news";
+import { breathe } from "@/lib/turns";
 import type { Outbox, Waiting } from "./outbox";
 import { type Delivery, type Post, send } from "./post";
 import { slackPost, slackSummary } from "./slack";
@@ -108,6 +109,7 @@ export class Sender {
     const old: Message[] = [];
     const moot: Message[] = [];
     for (const { message } of waiting) {
+      await breathe();
       const isOld = Date.now() - Date.parse(message.at) > GIVE_UP_MS;
       // In this order, since the one turns into the other.
       const mayWait = !isOld && (await isPremature?.(message));

@@ -59,17 +59,19 @@ export interface PastPlan extends PlanRecord {
 
 /** A stack's plans, newest first. */
 export async function pastPlansOf({ read }: Ledger, plans: Plans, user: User, stack: StackRef): Promise<PastPlan[]> {
-  return Promise.all(
-    (await plans.history(user, stack)).map(async (plan) => {
-      const approval = await read.latestApproval(plan.id);
-      const wasMerged = approval !== undefined && (await read.proposal(approval.proposalId)).state === "merged";
-      const standing = plans.standing(plan);
-      return {
-        ...plan,
-        standing,
-        approvedBy: wasMerged && !approval.withdrawn && !plan.unapproved ? approverNames(approval) : null,
-        wasStopped: approval?.state === "refused" && standing.state === "superseded",
-      };
-    }),
-  );
+  const history = await plans.history(user, stack);
+  const approvals = await read.latestApprovals(history.map(({ id }) => id));
+  const proposals = await read.proposals([...approvals.values()].map(({ proposalId }) => proposalId));
+  const merged = new Set(proposals.flatMap(({ id, state }) => (state === "merged" ? id : [])));
+  return history.map((plan) => {
+    const approval = approvals.get(plan.id);
+    const wasMerged = approval !== undefined && merged.has(approval.proposalId);
+    const standing = plans.standing(plan);
+    return {
+      ...plan,
+      standing,
+      approvedBy: wasMerged && !approval.withdrawn && !plan.unapproved ? approverNames(approval) : null,
+      wasStopped: approval?.state === "refused" && standing.state === "superseded",
+    };
+  });
 }

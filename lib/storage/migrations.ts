@@ -16,6 +16,7 @@ import { createEarlyApprovals } from "./migrations/014-early-approvals";
 import { addSealParts } from "./migrations/015-seal-parts";
 import { addResourceActions } from "./migrations/016-resource-actions";
 import { addPlanIndex } from "./migrations/017-plan-index";
+import { indexProposalsByTime } from "./migrations/018-proposals-by-time";
 
 /** In `up`, use the column types `text`, `integer` and `blob`: they are translated for PostgreSQL. */
 export interface Migration extends Pick<Step, "up"> {
@@ -49,4 +50,5 @@ export const MIGRATIONS: Migration[] = [
   { up: addSealParts },
   { up: addResourceActions },
   { up: addPlanIndex },
+  { up: indexProposalsByTime },
 ];
