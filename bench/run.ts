@@ -8,6 +8,7 @@ import { fleetIsQuick } from "./fleet/fleet";
 import { FLEET_SIZE } from "./fleet/site";
 import { soak } from "./fleet/soak";
 import { manyTabsAreCheap } from "./fleet/tabs";
+import { workGrowsWithInput } from "./growth";
 import { largeJsonFits } from "./large-json";
 import { largePlansAreCheap } from "./large-plans";
 import { historyScales } from "./history";
@@ -37,6 +38,7 @@ const { values, positionals: asked } = parseArgs({
 const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["tofu", parsingBeatsPrinting],
   ["scaling", parsingScales],
+  ["growth", workGrowsWithInput],
   ["page", pageIsQuick],
   ["large-plans", largePlansAreCheap],
   ["limit", limitHolds],
