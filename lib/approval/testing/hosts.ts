@@ -41,8 +41,8 @@ export async function gitHubStandIn(files: Files) {
   /** GitHub knows of a merge that is made there, whatever its style. */
   const merge: PlainHost["merge"] = async (change, style) => {
     const pull = standIn.pulls.find(({ branch, state }) => branch === change.branch && state === "open");
-    if (!pull) return host.merge(change, style);
-    standIn.merge(pull, style ?? "merge");
+    await host.merge(change, style);
+    if (pull) Object.assign(pull, { state: "merged", mergeCommit: gitSync(host.bare, "rev-parse", "main") });
   };
   return { ...host, merge, config: access, isApiOnly: true, github: standIn, pulls: standIn.pulls };
 }
