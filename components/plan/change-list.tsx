@@ -2,13 +2,14 @@
 
 import clsx from "clsx";
 import { Columns2, ListTree, Rows2 } from "lucide-react";
+import dynamic from "next/dynamic";
 import { type ReactNode, useMemo, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Empty } from "@/components/ui/page";
 import type { Trait } from "@/lib/plan/review/filters";
 import { counted, grouped } from "@/lib/plan/review/wording";
-import { CardList } from "./card-list";
+import { CardList, isShort } from "./card-list";
 import { ChangeCard } from "./change-card";
 import { FilterBar, LeftOut } from "./filter-bar";
 import { KeyHelp } from "./key-help";
@@ -26,6 +27,8 @@ import { useSearch } from "./use-search";
 import { useStored } from "./use-stored";
 import type { Toast } from "./use-toast";
 
+const LongCardList = dynamic(async () => (await import("./long-card-list")).LongCardList);
+
 interface ChangeListProps extends Listing {
   review: Review;
   toast: Toast;
@@ -34,15 +37,11 @@ interface ChangeListProps extends Listing {
 }
 
 /** The toolbar, the outline and the cards. */
-export function ChangeList({
-  source,
-  opening: { counts },
-  excerpts,
-  review,
-  toast,
-  beside,
-}: ChangeListProps): ReactNode {
+export function ChangeList({ source, opening, excerpts, review, toast, beside }: ChangeListProps): ReactNode {
   const { filters, search, viewed, list, shown, cards, rest, navigation, actions } = review;
+  const { counts } = opening;
+  // By the plan and not by what the filters leave, or the cards would be made anew at a search.
+  const Cards = isShort(opening) ? CardList : LongCardList;
   const first = useMemo(() => new Map(excerpts), [excerpts]);
   const [layout, setLayout] = useStored("layout");
   const [outlineOpen, setOutlineOpen] = useState(false);
@@ -135,7 +134,7 @@ export function ChangeList({
             </Empty>
           )}
           <MarkMatches query={filters.query}>
-            <CardList
+            <Cards
               cards={cards}
               pinned={navigation.jump?.anchor}
               rest={rest.cards}
@@ -163,7 +162,7 @@ export function ChangeList({
                   />
                 );
               }}
-            </CardList>
+            </Cards>
           </MarkMatches>
         </div>
       </div>

@@ -1,9 +1,8 @@
 "use client";
 
-import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
 import { Check, Database, EqualNot, KeyRound, TriangleAlert } from "lucide-react";
-import { type ReactNode, useEffect, useMemo, useRef } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { VisibleText, visible } from "@/components/ui/visible-text";
 import { groupBy } from "@/lib/group-by";
 import { addressInGroup, type Card, changesIn } from "@/lib/plan/review/cards";
@@ -13,6 +12,7 @@ import { grouped } from "@/lib/plan/review/wording";
 import { ActionSign } from "./entry-badges";
 
 const ROW_HEIGHT = 26;
+const ROWS_BEYOND = 10;
 
 interface OutlineProps {
   cards: Card[];
@@ -36,41 +36,45 @@ export function Outline({ cards, rest, onNearEnd, current, isViewed, className }
     [cards, rest.inLastGroup],
   );
   const nav = useRef<HTMLElement>(null);
-  // eslint-disable-next-line react-hooks/incompatible-library -- nothing from it is passed to a memoized part
-  const virtualizer = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => nav.current,
-    estimateSize: () => ROW_HEIGHT,
-    initialRect: { width: 0, height: 500 },
-    overscan: 10,
-    useFlushSync: false,
-  });
+  // All rows are of one height, so those in sight follow from two numbers.
+  const [topRow, setTopRow] = useState(0);
+  const [rowsInSight, setRowsInSight] = useState(20);
+  useEffect(() => {
+    const observer = new ResizeObserver(() => setRowsInSight(Math.ceil((nav.current?.clientHeight ?? 0) / ROW_HEIGHT)));
+    if (nav.current) observer.observe(nav.current);
+    return () => observer.disconnect();
+  }, []);
   const currentRow = rows.findIndex((row) => "entry" in row && row.entry.anchor === current);
   useEffect(() => {
-    if (currentRow >= 0) virtualizer.scrollToIndex(currentRow);
-  }, [currentRow, virtualizer]);
-  const items = virtualizer.getVirtualItems();
-  const isNearEnd = rest.cards > 0 && items.at(-1)?.index === rows.length - 1;
+    if (currentRow < 0 || !nav.current) return;
+    const [top, { scrollTop, clientHeight }] = [currentRow * ROW_HEIGHT, nav.current];
+    nav.current.scrollTop = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - clientHeight));
+  }, [currentRow]);
+  const [from, to] = [Math.max(0, topRow - ROWS_BEYOND), topRow + rowsInSight + ROWS_BEYOND];
+  const isNearEnd = rest.cards > 0 && to >= rows.length;
   useEffect(() => {
     if (isNearEnd) onNearEnd();
   }, [isNearEnd, onNearEnd]);
 
   return (
-    <nav ref={nav} aria-label="Outline" className={clsx("overflow-y-auto text-xs [overflow-anchor:none]", className)}>
-      <div className="relative" style={{ height: virtualizer.getTotalSize() + rest.cards * ROW_HEIGHT }}>
-        {items.map(({ index, start }) => {
-          const row = rows[index];
+    <nav
+      ref={nav}
+      onScroll={({ currentTarget }) => setTopRow(Math.floor(currentTarget.scrollTop / ROW_HEIGHT))}
+      aria-label="Outline"
+      className={clsx("overflow-y-auto text-xs [overflow-anchor:none]", className)}
+    >
+      <div className="relative" style={{ height: (rows.length + rest.cards) * ROW_HEIGHT }}>
+        {rows.slice(from, to).map((row, offset) => {
+          const index = from + offset;
           return (
-            <div key={index} className="absolute inset-x-0" style={{ top: start, height: ROW_HEIGHT }}>
-              {row && "entry" in row ? (
+            <div key={index} className="absolute inset-x-0" style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}>
+              {"entry" in row ? (
                 <Item card={row} current={index === currentRow} viewed={isViewed(row)} />
               ) : (
-                row && (
-                  <p title={visible(row.group)} className="flex h-full items-end gap-2 px-1.5 pb-0.5 font-semibold">
-                    <Clipped text={row.group} />
-                    <span className="font-normal text-muted">{grouped(row.count)}</span>
-                  </p>
-                )
+                <p title={visible(row.group)} className="flex h-full items-end gap-2 px-1.5 pb-0.5 font-semibold">
+                  <Clipped text={row.group} />
+                  <span className="font-normal text-muted">{grouped(row.count)}</span>
+                </p>
               )}
             </div>
           );

@@ -15,7 +15,6 @@ import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
 import { grouped } from "@/lib/plan/review/wording";
 import { ChangeList } from "./change-list";
 import { CodePane, toggleCode } from "./code";
-import { RawText } from "./raw-text";
 import type { Listing } from "./source";
 import { setParams, useFragment } from "./url-state";
 import { useKeys } from "./use-keys";
@@ -25,6 +24,10 @@ import { useToast } from "./use-toast";
 
 const AllThreads = dynamic(async () => (await import("@/components/discussion/all-threads")).AllThreads, {
   ssr: false,
+});
+
+const RawText = dynamic(async () => (await import("./raw-text")).RawText, {
+  loading: () => <p className="text-muted">Loading the text…</p>,
 });
 
 const VIEWS = { "": "Changes", discussion: "Discussion", text: "Raw text", history: "History" };
