@@ -18,14 +18,18 @@ import {
 import { planNameOf } from "./status-plan";
 
 // A field of an unexpected type reads as absent: one odd object must not take the list down.
-const text = z.string().catch("");
-const flag = z.boolean().catch(false);
-const count = z.number().catch(0);
-const part = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodCatch<z.ZodObject<Shape>> => {
+// Most fields are absent, and `catch` alone would word an error for each.
+const or = <T>(schema: z.ZodType<T>, absent: () => T): z.ZodType<T> =>
+  schema.default(absent as () => z.core.util.NoUndefined<T>).catch(absent);
+const text = or(z.string(), () => "");
+const flag = or(z.boolean(), () => false);
+const count = or(z.number(), () => 0);
+const part = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> => {
   const schema = z.object(shape);
-  return schema.catch(() => schema.parse({}));
+  return or(schema, () => schema.parse({}));
 };
-const list = <Item extends z.ZodType>(item: Item): z.ZodCatch<z.ZodArray<Item>> => z.array(item).catch(() => []);
+const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => or(z.array(item), () => []);
+const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | null> => or(schema.nullable(), () => null);
 
 const BREAK_GLASS_ANNOTATION = "break-the-glass.tf-controller/requestedAt";
 const EXPECTED_FAILURES = 3;
@@ -57,7 +61,7 @@ const terraform = z.object({
     planOnly: flag,
     destroy: flag,
     destroyResourcesOnDeletion: flag,
-    cloud: z.object({}).nullable().catch(null),
+    cloud: optional(z.object({})),
     backendConfig: part({ disable: flag }),
     sourceRef: part({ kind: text, name: text, namespace: text }),
     dependsOn: z.array(z.object({ name: text, namespace: text })).catch([]),
@@ -68,10 +72,10 @@ const terraform = z.object({
     retryInterval: text,
     retryStrategy: text,
     maxRetryInterval: text,
-    remediation: z.object({ retries: count }).nullable().catch(null),
+    remediation: optional(z.object({ retries: count })),
     disableDriftDetection: flag,
     breakTheGlass: flag,
-    branchPlanner: z.object({ enablePathScope: flag }).nullable().catch(null),
+    branchPlanner: optional(z.object({ enablePathScope: flag })),
     writeOutputsToSecret: part({ name: text, outputs: list(text) }),
     readInputsFromSecrets: list(part({ name: text, as: text })),
     tfVarsFiles: list(text),
