@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Logger } from "pino";
 import type { Fleet } from "@/lib/cluster/fleet";
+import { WORKSPACE } from "@/lib/cluster/neighbours";
 import type { Question, Resource } from "@/lib/cluster/reviews";
 import { fail } from "@/lib/outcome";
 import type { StackRef } from "@/lib/stack/ref";
@@ -12,6 +13,7 @@ import type { User } from "@/lib/user";
 type Verb = "get" | "approve";
 
 const LOGS: Resource = { group: "", resource: "pods", subresource: "log" };
+const WORKSPACES: Resource = { group: WORKSPACE.group, resource: WORKSPACE.plural };
 const READ_METRICS = { verb: "get", about: { path: "/metrics" } };
 
 /** One cluster's RBAC, for one user. */
@@ -35,7 +37,10 @@ export class Access {
   private readonly askers = new WeakMap<User, Asker>();
   private readonly standIns = new WeakMap<User, { user: User; record: AccessRecord }>();
 
-  constructor(fleet: Fleet, log: Logger) {
+  constructor(
+    private readonly fleet: Fleet,
+    log: Logger,
+  ) {
     for (const [name, cluster] of fleet.clusters) this.reviewers.set(name, new Reviewer(cluster, log));
     fleet.on("health", ({ name }) => this.reviewers.get(name)?.forgetGuesses());
   }
@@ -111,6 +116,17 @@ export class Access {
     const [standIn, record] = [new Proxy({} as User, UNREADABLE), new AccessRecord()];
     this.standIns.set(standIn, { user, record });
     return { value: await work(standIn), record };
+  }
+
+  /** The rights on which a page can rest, for one that says no more than which stack or workspace it is about. */
+  async recordAll(user: User, subject: StackRef | null): Promise<AccessRecord> {
+    const { record } = await this.recorded(user, async (asker) => {
+      // The stack may be gone, and its plans are still read.
+      const seen = await this.visible(asker, [...this.fleet.stacks, ...(subject ? [subject] : [])], (ref) => ref);
+      await this.allowed(asker, "approve", seen, (ref) => ref);
+      if (subject && !this.fleet.stack(subject)) await this.allows(asker, "get", subject, WORKSPACES);
+    });
+    return record;
   }
 
   /** What depends on who the user is, as plain data. The less it tells, the more readers share a `recorded` result. */

@@ -2,6 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import type { Access } from "@/lib/auth/access";
 import type { AccessRecord } from "@/lib/auth/access-record";
+import { FRESH_MS } from "@/lib/auth/reviewer";
 import type { News } from "@/lib/live";
 import type { User } from "@/lib/user";
 import type { Outcome } from "@/lib/outcome";
@@ -18,9 +19,12 @@ interface Reader {
   /** The list that its tab shows. */
   page: string | null;
   following?: Following;
-  /** The stack that its tab is about, and the rights that the reader had to it. */
+  /** The stack that its tab is about. */
   stack: StackRef | null;
+  /** What the reader could see and do, while no list is followed. */
   rights?: AccessRecord;
+  /** When no replica can still believe in a right that the reader has lost. */
+  lossKnownAt?: number;
 }
 
 const BATCH_MS = 10;
@@ -39,7 +43,7 @@ export class EventStream {
   }).start();
 
   constructor(
-    private readonly access: Pick<Access, "visible" | "allows" | "recorded">,
+    private readonly access: Pick<Access, "visible" | "recordAll" | "recorded">,
     private readonly log: Logger,
   ) {
     this.views = new Views(access, log);
@@ -104,18 +108,21 @@ export class EventStream {
   /** Losing a right makes no event, and must not wait for its turn among the lists. */
   private async checkRights(reader: Reader, hasOtherGroups: boolean): Promise<void> {
     const record = reader.following?.record() ?? reader.rights;
-    if (!hasOtherGroups && (!record || (await record.grantsHoldFor(reader.user)))) return reader.following?.remind();
+    if (hasOtherGroups || (record && !(await record.grantsHoldFor(reader.user)))) {
+      // A list is reminded of its version until it shows that.
+      if (!reader.following) reader.lossKnownAt = Date.now() + FRESH_MS;
+      reader.tell({ stacks: null });
+      reader.following?.changed();
+      return this.noteRights(reader);
+    }
+    reader.following?.remind();
+    if (Date.now() < (reader.lossKnownAt ?? Infinity)) return;
+    reader.lossKnownAt = undefined;
     reader.tell({ stacks: null });
-    reader.following?.changed();
-    await this.noteRights(reader);
   }
 
   private async noteRights(reader: Reader): Promise<void> {
-    const { user, stack } = reader;
-    if (!stack) return;
-    const ask = async (asker: User): Promise<boolean> =>
-      (await this.access.allows(asker, "get", stack)) && this.access.allows(asker, "approve", stack);
-    reader.rights = (await this.access.recorded(user, ask)).record;
+    reader.rights = reader.following ? undefined : await this.access.recordAll(reader.user, reader.stack);
   }
 
   private announce(reader: Reader, stacks: string[] | null): void {

@@ -16,11 +16,12 @@ const named = (username: string, ...groups: string[]): User => ({ ...person(...g
 
 /** A list of three stacks, and of who among its readers has voted. */
 function site() {
-  const { grants, access } = timedRbac("prod");
+  const { grants, access, stacks: fleet } = timedRbac("prod");
   for (const grant of ["all get /", "apps get apps/", "db get apps/db"]) grants.add(grant);
   const events = new EventStream(access, log);
   const stack = (namespace: string, name: string) => ({ cluster: "prod", namespace, name, state: "ready" });
   const stacks = { web: stack("apps", "web"), db: stack("apps", "db"), dns: stack("net", "dns") };
+  fleet.push(...Object.values(stacks));
   const state = { loads: 0, voter: "", fails: false, during: async () => {} };
   async function load(user: User) {
     state.loads++;
@@ -109,19 +110,30 @@ test("a change that comes during a computation is not lost", async () => {
 });
 
 test.each([
-  { page: "a list", query: { page: "/" }, lost: "apps get apps/" },
-  { page: "a stack's page", query: { stack: "prod/apps/web" }, lost: "apps get apps/" },
-  { page: "a stack's page", query: { stack: "prod/apps/web" }, lost: "apps approve apps/" },
-])("$page is drawn again when $lost is taken away, with no change in the fleet", async ({ query, lost }) => {
+  { page: "a list", query: { page: "/" }, lost: "apps get apps/", times: 1 },
+  { page: "a list that another replica rendered", query: { page: "/stacks" }, lost: "apps get apps/", times: 2 },
+  { page: "a stack's page", query: { stack: "prod/apps/web" }, lost: "apps get apps/", times: 2 },
+  { page: "a stack's page", query: { stack: "prod/apps/web" }, lost: "apps approve apps/", times: 2 },
+  { page: "a page that names its neighbour", query: { stack: "prod/apps/web" }, lost: "apps get net/dns", times: 2 },
+  { page: "a deleted stack's plan", query: { stack: "prod/old/gone" }, lost: "apps get old/", times: 2 },
+  { page: "a change's page", query: {}, lost: "apps get apps/", times: 2 },
+  { page: "a change's page", query: {}, lost: "apps approve apps/", times: 2 },
+  { page: "a change's page", query: {}, lost: "apps get net/dns", times: 2 },
+])("$page is drawn again when $lost is taken away, with no change in the fleet", async ({ query, lost, times }) => {
   const { grants, open, listen } = site();
-  grants.add("apps approve apps/");
+  for (const grant of ["apps approve apps/", "apps get net/dns", "apps get old/"]) grants.add(grant);
   await open(named("a", "apps"));
   const tab = listen(named("a", "apps"), query as Record<string, string>);
-  await vi.advanceTimersByTimeAsync(2 * FRESH_MS);
-  expect(tab.heard()).not.toContainEqual({ stacks: null });
+  const refreshesIn = async (ms: number) => (
+    await vi.advanceTimersByTimeAsync(ms),
+    tab.heard().filter(({ stacks }) => stacks === null).length
+  );
+  await refreshesIn(0);
+  expect(await refreshesIn(2 * FRESH_MS)).toBe(0);
   grants.delete(lost);
-  await vi.advanceTimersByTimeAsync(FRESH_MS + 3 * CHECK_EVERY_MS);
-  expect(tab.heard().filter(({ stacks }) => stacks === null)).toHaveLength(1);
+  expect(await refreshesIn(FRESH_MS + CHECK_EVERY_MS)).toBe(1);
+  // The first refresh may have gone to a replica whose answer was still fresh.
+  expect(await refreshesIn(3 * FRESH_MS)).toBe(times - 1);
 });
 
 test("a page that this replica has not rendered for the reader hears of stacks by name", async () => {

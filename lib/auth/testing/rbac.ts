@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { pino } from "pino";
+import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { Access } from "../access";
 
 export const log = pino({ level: "silent" });
@@ -39,6 +40,11 @@ export function timedRbac(...names: string[]) {
     };
     return cluster;
   });
-  const fleet = Object.assign(new EventEmitter(), { clusters: new Map(clusters.map((one) => [one.config.name, one])) });
-  return { grants, clusters, access: new Access(fleet as any, log) };
+  const stacks: StackRef[] = [];
+  const fleet = Object.assign(new EventEmitter(), {
+    clusters: new Map(clusters.map((one) => [one.config.name, one])),
+    stacks,
+    stack: (ref: StackRef) => stacks.find((one) => stackKey(one) === stackKey(ref)),
+  });
+  return { grants, clusters, stacks, access: new Access(fleet as any, log) };
 }
