@@ -49,7 +49,7 @@ export class SharedRenders {
   private readonly renders = new WeakMap<object, Map<string, Promise<Render | null>>>();
   private readonly underWay = new Map<string, ViewResult>();
 
-  constructor(private readonly views: Pick<Views, "newest" | "budget">) {}
+  constructor(private readonly views: Pick<Views, "toShow" | "budget">) {}
 
   /** What the web app is to show, if these are the headers of a shared render. */
   resultFor(headers: Pick<Headers, "get">): ViewResult | undefined {
@@ -61,8 +61,8 @@ export class SharedRenders {
     const request = response.req;
     const { rsc, [VERSION_HEADER]: version, [READER_HEADER]: reader } = request.headers;
     if (request.method !== "GET" || !rsc || !version || reader !== encodeURIComponent(user.username)) return false;
-    const result = await this.views.newest(user, pageAt(url.pathname, url.searchParams));
-    if (!result?.covers.includes(String(version))) return false;
+    const result = await this.views.toShow(user, pageAt(url.pathname, url.searchParams), String(version));
+    if (!result) return false;
 
     const theme = themeOf(parse(request.headers.cookie ?? "")[THEME_COOKIE]) ?? "";
     const byTheme = this.renders.get(result.data) ?? new Map<string, Promise<Render | null>>();

@@ -77,8 +77,15 @@ test("a tab that asks for a version that was just replaced can have the newer on
   const { open, change, events } = site();
   const tab = await open(named("a", "all"));
   await change("web", "failed");
-  const newest = await events.views.newest(named("a", "all"), "/");
-  expect(newest?.covers).toEqual([tab.heard()[0]?.version, tab.version]);
+  const shown = async (version: string) => (await events.views.toShow(named("a", "all"), "/", version))?.version;
+  const newer = tab.heard()[0]!.version!;
+  expect([await shown(tab.version), await shown(newer), await shown("unknown")]).toEqual([newer, newer, undefined]);
+
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect(await shown(newer)).toBe(newer);
+  // Its stream is at another replica now, where the data may have gone back to the first version.
+  tab.close();
+  expect([await shown(tab.version), await shown(newer)]).toEqual([undefined, newer]);
 });
 
 test("what is personal goes only to those of whom it is true", async () => {

@@ -47,8 +47,8 @@ interface Follower {
   told?: Pick<ViewResult, "version" | "record">;
 }
 
-/** Long enough for the tabs that were told of a result to fetch it. */
-const KEEP_MS = 5000;
+/** Long enough for the tabs that were told of a result to fetch it, even after the rest that they give a slow server. */
+const KEEP_MS = 45_000;
 const COVERED = 20;
 const BEHIND_MS = 15_000;
 
@@ -112,6 +112,15 @@ export class Views {
       if (await result.record.holdsFor(user)) return result;
     }
     return undefined;
+  }
+
+  /** What a tab gets that was told of this version. */
+  async toShow(user: User, page: string, version: string): Promise<ViewResult | undefined> {
+    const result = await this.newest(user, page);
+    if (result?.version === version) return result;
+    // Data can return to an earlier version. If another replica named it, the result that replaced it here may be old.
+    const isOurs = [...(this.followers.get(page) ?? [])].some(({ reader }) => reader.user.username === user.username);
+    return isOurs && result?.covers.includes(version) ? result : undefined;
   }
 
   /** Undefined for a page that this replica has not rendered for the reader. The current version is told first. */
