@@ -13,7 +13,7 @@ import type { PlanFront } from "@/lib/plan/indexer";
 import { verbOf } from "@/lib/plan/review/entry";
 import { counted } from "@/lib/plan/review/wording";
 import { remoteFailure, type Remotes } from "@/lib/proposal/remotes";
-import { WorkQueue } from "@/lib/queue/work-queue";
+import { doubling, WorkQueue } from "@/lib/queue/work-queue";
 import { quorumsIn } from "@/lib/rules/assess";
 import type { Quorum } from "@/lib/rules/quorum";
 import { shorten } from "@/lib/shorten";
@@ -44,7 +44,7 @@ interface BriefsDeps {
 /** When thousands wait, the rest are read once somebody lists them. */
 const MAX_READ_AHEAD = 200;
 const ADDRESS_LENGTH = 200;
-const RETRY_MS = 60_000;
+const RETRY = doubling(60_000, 900_000);
 
 function leadOf({ opening: { cards, counts } }: PlanFront): string | null {
   const first = cards.find(({ entry }) => entry.section === "changes")?.entry;
@@ -56,7 +56,9 @@ function leadOf({ opening: { cards, counts } }: PlanFront): string | null {
 /** Reads each waiting plan and its commits in the background, so that a list never waits for Git. */
 export class Briefs {
   /** By stack. From `retryAt` on, Git may have more to say. */
-  private readonly known = new LRUCache<string, { plan: string; brief: Brief; retryAt: number }>(upTo(20_000));
+  private readonly known = new LRUCache<string, { plan: string; brief: Brief; retryAt: number; tries: number }>(
+    upTo(20_000),
+  );
   /** The stacks that a page has shown while theirs was due. */
   private readonly missed = new Set<string>();
   private readonly work = new WorkQueue<StackRef>({
@@ -114,8 +116,10 @@ export class Briefs {
     };
     const isNews = !isDeepStrictEqual(this.of(ref, plan.id), brief);
     // An applier may report a commit only after the plan that it caused.
-    const retryAt = brief.commits?.newest ? Infinity : performance.now() + RETRY_MS;
-    this.known.set(key, { plan: plan.id, brief, retryAt });
+    // While Git answers the same, it is asked less often: each open inbox would have it run for a hundred plans a minute.
+    const tries = isNews || !brief.commits ? 1 : (this.known.get(key)?.tries ?? 0) + 1;
+    const retryAt = brief.commits?.newest ? Infinity : performance.now() + RETRY(tries);
+    this.known.set(key, { plan: plan.id, brief, retryAt, tries });
     if (this.missed.delete(key) && isNews) this.changed(ref);
   }
 
