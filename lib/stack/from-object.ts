@@ -20,7 +20,7 @@ import { planNameOf } from "./status-plan";
 // A field of an unexpected type reads as absent: one odd object must not take the list down.
 // Most fields are absent, and `catch` alone would word an error for each.
 const or = <T>(schema: z.ZodType<T>, absent: () => T): z.ZodType<T> =>
-  schema.default(absent as () => z.core.util.NoUndefined<T>).catch(absent);
+  z.catch<z.ZodType<T>>(schema.default(absent as () => z.core.util.NoUndefined<T>), absent);
 const text = or(z.string(), () => "");
 const flag = or(z.boolean(), () => false);
 const count = or(z.number(), () => 0);
