@@ -134,6 +134,36 @@ async function guardCalls(): Promise<Claim[]> {
   ];
 }
 
+/** One Helm release, whose values are all of the plan: two million short lines, with a secret among them. */
+function oneChangePlan(): string {
+  const values = (minutes: number): string[] => {
+    const rule = (n: number): string =>
+      `rule_${n}:\n  for: ${n % 10 ? 5 : minutes}m\n  level: warning\n  on: true\n  team: t${n % 7}\n`;
+    return [`password: ${hex("password", 20)}\n${Array.from({ length: 490_000 }, (_, n) => rule(n)).join("")}`];
+  };
+  const change = { actions: ["update"], before: { values: values(5) }, after: { values: values(10) } };
+  const resource = { address: "helm_release.rules", mode: "managed", type: "helm_release", name: "rules", change };
+  return JSON.stringify({ format_version: "1.2", resource_changes: [resource] });
+}
+
+async function oneGiantChange(): Promise<Claim> {
+  const plan = oneChangePlan();
+  const stacks = [stackThatPlans("giant", SMALL, plan)];
+  const { peak } = await withServer(stacks, CHART_HEAP, async (server, probe, planAgain) => {
+    const [id] = await planAgain();
+    const headers = { authorization: `Bearer ${server.tokens.viewer}` };
+    const answer = await fetch(`${server.url}/api/v1/plans/${id}/lines?change=helm_release.rules`, { headers });
+    if (!(await answer.text()).includes("for: 10m")) throw new Error(`Status ${answer.status}, without the change.`);
+    return probe.memory();
+  });
+  return {
+    claim: `A plan of ${Math.round(plan.length / 1e6)} MB that is one change, archived and read`,
+    over: megabytes("peak resident", peak),
+    under: megabytes("the chart's limit", CHART_LIMIT_MB),
+    bound: { atMost: 1 },
+  };
+}
+
 export async function largeJsonFits(): Promise<Claim[]> {
-  return [await archivedAndFetched(), ...(await guardCalls())];
+  return [await archivedAndFetched(), ...(await guardCalls()), await oneGiantChange()];
 }

@@ -26,7 +26,7 @@ export async function consult(
   const subject = {
     ...{ version, format: plan.format, addresses: head.changes.map(({ address }) => address) },
     whole: rules.wholePlans.get(plan.stack, version),
-    masked: () => plans.text(plan.id),
+    masked: (maxBytes: number) => plans.textUpTo(plan.id, maxBytes),
     kept: await rules.store.verdicts(plan.id),
   };
   const found = await Promise.all(

@@ -1,13 +1,15 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import type { Database, Tables } from "@/lib/db/tables";
 import { databaseProblem } from "@/lib/outage";
-import { ENTRY_END, INDEX_VERSION, indexOf, type PlanFront, type PlanIndex } from "@/lib/plan/indexer";
+import { ENTRY_END, INDEX_VERSION, Indexer, type PlanFront, type PlanIndex } from "@/lib/plan/indexer";
 import type { Plan } from "@/lib/plan/model";
 import type { Entry } from "@/lib/plan/review/entry";
 import { type EntryList, unpackEntries } from "@/lib/plan/review/entry-list";
 import { sha256 } from "@/lib/sha256";
+import { eachChange } from "./each-change";
 
 type Part = "front" | "entries" | "lines";
 type Columns = Pick<Tables["plan_contents"], `index_${keyof PlanIndex}`>;
@@ -36,10 +38,12 @@ export class PlanIndexes {
     ignoreFetchAbort: true,
     fetchMethod: (_key, _stale, { context }) => context(),
   });
+  /** One at a time, so that their memory never adds up. */
+  private readonly makingTurn = pLimit(1);
 
   constructor(
     private readonly db: Database,
-    private readonly whole: (id: string) => Promise<Plan>,
+    private readonly plan: (id: string) => Promise<Plan>,
   ) {}
 
   async front(id: string): Promise<PlanFront> {
@@ -71,7 +75,12 @@ export class PlanIndexes {
       .select(["head", "text"])
       .where("plan_id", "=", id)
       .executeTakeFirstOrThrow();
-    const context = async (): Promise<PlanIndex> => indexOf(await this.whole(id));
+    const context = (): Promise<PlanIndex> =>
+      this.makingTurn(async () => {
+        const [plan, indexer] = [await this.plan(id), new Indexer()];
+        await eachChange(plan, (change, section) => indexer.add(change, section));
+        return indexer.done(plan);
+      });
     const index = await this.made.forceFetch(`${id} ${sha256(source.head)} ${sha256(source.text)}`, { context });
     // If the plan was masked again meanwhile, this index holds what is now secret.
     await this.db

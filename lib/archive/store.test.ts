@@ -25,4 +25,6 @@ test("a plan that an earlier release called routine gets today's verdict", async
   expect((await store.head("1")).changes[0]?.findings).toEqual([
     { kind: "capacity", text: "Scales to zero: desired_count 2 → 0" },
   ]);
+  const { text } = read(plan);
+  expect([await store.textUpTo("1", text.length), await store.textUpTo("1", text.length - 1)]).toEqual([text, null]);
 });

@@ -5,20 +5,23 @@ import { LRUCache } from "lru-cache";
 import { recordPlanSeen } from "@/lib/audit/plan-seen";
 import type { SealParts } from "@/lib/guard/call";
 import { upTo } from "@/lib/cached";
-import { judged, RULES_VERSION } from "@/lib/plan/findings/judge";
-import { headOf } from "@/lib/plan/head";
+import { judging, RULES_VERSION } from "@/lib/plan/findings/judge";
+import { changeHead } from "@/lib/plan/head";
+import { Shelf, unpackAttributes } from "@/lib/plan/shelf";
 import { assessRisk, type Risk } from "@/lib/plan/review/risk";
 import { sha256 } from "@/lib/sha256";
 import type { Change, Diff, Plan, PlanHead } from "@/lib/plan/model";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import type { ApplyResult, Mode } from "@/lib/stack/stack";
 import type { Cause } from "@/lib/stack/unapproved";
-import { batches } from "@/lib/db/batches";
+import { batches, pacedBatches } from "@/lib/db/batches";
 import { recordOf } from "@/lib/db/database";
 import { databaseProblem } from "@/lib/outage";
 import type { PackedPlan, PlanFacts, Section } from "@/lib/plan/packed";
 import type { Database, Tables } from "@/lib/db/tables";
+import { eachChange } from "./each-change";
 import { indexColumns, PlanIndexes } from "./index-store";
+import { unpacking } from "./packed-text";
 
 export interface PlanRecord extends PlanFacts {
   id: string;
@@ -74,7 +77,7 @@ export async function writeChanges(db: Database, id: string, bySection: PackedPl
   const rows = Object.entries(bySection).flatMap(([section, changes]) =>
     changes.map((attributes, position) => ({ plan_id: id, section, position, attributes })),
   );
-  for (const batch of batches(rows)) await db.insertInto("plan_changes").values(batch).execute();
+  for await (const batch of pacedBatches(rows)) await db.insertInto("plan_changes").values(batch).execute();
 }
 
 /** The archive. It checks no access: callers do. */
@@ -89,7 +92,7 @@ export class PlanStore {
   readonly indexes: PlanIndexes;
 
   constructor(private readonly db: Database) {
-    this.indexes = new PlanIndexes(db, (id) => this.whole(id));
+    this.indexes = new PlanIndexes(db, async (id) => this.shelved(id, await this.head(id)));
   }
 
   /** With `content`, this also stores the plan itself: in place of what it had, or with `keep` only if it was pruned. */
@@ -142,7 +145,7 @@ export class PlanStore {
     const head = JSON.parse(stored) as PlanHead;
     if (head.judgedBy === RULES_VERSION) return head;
     const key = `${id} ${sha256(stored)}`;
-    const today = this.rejudged.get(key) ?? headOf(judged(await this.filled(id, head)));
+    const today = this.rejudged.get(key) ?? (await this.judgedAgain(await this.shelved(id, head)));
     this.rejudged.set(key, today);
     return today;
   }
@@ -150,6 +153,17 @@ export class PlanStore {
   /** The masked text, or the masked JSON. */
   async text(id: string): Promise<string> {
     return unpack(await this.packedText(id));
+  }
+
+  /** Null if it is longer. */
+  async textUpTo(id: string, maxBytes: number): Promise<string | null> {
+    const pieces: Buffer[] = [];
+    let size = 0;
+    for await (const piece of unpacking(await this.packedText(id))) {
+      if ((size += piece.length) > maxBytes) return null;
+      pieces.push(piece);
+    }
+    return Buffer.concat(pieces).toString();
   }
 
   packedText(id: string): Promise<Uint8Array> {
@@ -180,7 +194,7 @@ export class PlanStore {
     const result: Diff[][] = [];
     for (const position of positions) {
       const attributes = packed.get(position);
-      result.push(attributes ? (JSON.parse(await unpack(attributes)) as Diff[]) : []);
+      result.push(attributes ? unpackAttributes(attributes) : []);
     }
     return result;
   }
@@ -195,8 +209,11 @@ export class PlanStore {
     return row?.seal_parts ? (JSON.parse(await unpack(row.seal_parts)) as SealParts) : null;
   }
 
+  /** As objects, a plan takes ten times its size: this is for small ones. */
   async whole(id: string): Promise<Plan> {
-    return this.filled(id, await this.head(id));
+    const plan = await this.shelved(id, await this.head(id));
+    const unpacked = (change: Change): Change => ({ ...change, attributes: change.attributes });
+    return { ...plan, changes: plan.changes.map(unpacked), outside: plan.outside.map(unpacked) };
   }
 
   private async withTodaysRisk(record: PlanRecord): Promise<PlanRecord> {
@@ -208,12 +225,29 @@ export class PlanStore {
     return risk ? { ...record, risk } : record;
   }
 
-  private async filled(id: string, head: PlanHead): Promise<Plan> {
+  /** Its changes unpack their attributes when they are asked for. */
+  private async shelved(id: string, head: PlanHead): Promise<Plan> {
+    const shelf = new Shelf();
     const fill = async (section: Section): Promise<Change[]> => {
-      const attributes = await this.attributes(id, section, [...head[section].keys()]);
-      return head[section].map((change, position) => ({ ...change, attributes: attributes[position] ?? [] }));
+      const changes: Change[] = [];
+      for (const heads of batches(head[section])) {
+        const rows = await this.packedAttributes(id, section, changes.length, heads.length);
+        for (const [at, one] of heads.entries()) {
+          const packed = rows[at];
+          if (!packed) throw new Error("The plan was replaced or pruned while it was being read.");
+          changes.push(shelf.changeOf(one, packed));
+        }
+      }
+      return changes;
     };
     return { ...head, changes: await fill("changes"), outside: await fill("outside") };
+  }
+
+  private async judgedAgain(plan: Plan): Promise<PlanHead> {
+    const judge = judging();
+    const head: PlanHead = { ...plan, judgedBy: RULES_VERSION, changes: [], outside: [] };
+    await eachChange(plan, (change, section) => head[section].push(changeHead(judge(change, section))));
+    return head;
   }
 
   /** A stack's status shows only its last apply, and a plan's id needs the one before the plan. True if it is new. */

@@ -1,6 +1,6 @@
 import { gunzipSync } from "node:zlib";
 import type { PlanHead, Summary } from "@/lib/plan/model";
-import { batches } from "@/lib/db/batches";
+import { pacedBatches } from "@/lib/db/batches";
 import type { Database } from "@/lib/db/tables";
 import type { StackRef } from "@/lib/stack/ref";
 import { appendEntries } from "./append";
@@ -29,7 +29,7 @@ export async function recordPlanSeen(transaction: Database, plan: SeenPlan, pack
       ...(change.movedFrom ? [{ address: change.movedFrom, action: "move" as const }] : []),
     ])
     .map(({ address, action }) => ({ plan_id: id, address: searchable(address), written: address, action }));
-  for (const some of batches(rows)) {
+  for await (const some of pacedBatches(rows)) {
     await transaction.insertInto("audit_resources").values(some).execute();
   }
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Op } from "@/lib/syntax/line";
 import type { ChangeHead, Diff, GroupDiff, Scalar } from "./model";
+import { isRun } from "@/lib/syntax/runs";
 import { unitAt } from "@/lib/syntax/unit-at";
 
 // Digests are archived and name plans: these codes must never change. A switch finds them faster than a table does.
@@ -144,8 +145,10 @@ function write(form: Form, diffs: Diff[], changesOnly: boolean): Form {
     if (diff.kind === "value") form.scalar(diff.before);
     else if (diff.kind === "text") {
       for (const line of diff.lines) {
-        form.code(opCode(line.op));
-        form.text(line.text);
+        for (const text of isRun(line) ? line.text.split("\n") : [line.text]) {
+          form.code(opCode(line.op));
+          form.text(text);
+        }
       }
       form.code(END);
     } else if (!changesOnly || diff.kind === "block") form.children(diff);

@@ -1,10 +1,14 @@
 import { createHash } from "node:crypto";
+import { countLines } from "@/lib/syntax/runs";
 import { hashesOf } from "./digest";
 import type { Change, Diff, Plan, Summary } from "./model";
 import { withItemsPaired } from "./pairing/pair";
 
 /** A change as a reader finds it, before what follows from its attributes is worked out. */
-export type DraftChange = Omit<Change, "fingerprint" | "shape" | "size" | "forcedBy">;
+export interface DraftChange extends Omit<Change, "fingerprint" | "shape" | "size" | "forcedBy"> {
+  /** Set if they are not those of `attributes`, which then show its documents as text. */
+  hashes?: Pick<Change, "fingerprint" | "shape">;
+}
 
 export type Section = "changes" | "outside";
 
@@ -43,7 +47,7 @@ export function sizeOf(diffs: Diff[]): number {
   let size = 0;
   for (const diff of diffs) {
     if (diff.kind === "unparsed") size += diff.lines.length;
-    else if (diff.kind === "text") size += diff.lines.length + 2;
+    else if (diff.kind === "text") size += diff.lines.reduce((sum, { text }) => sum + countLines(text), 2);
     else size += "children" in diff ? sizeOf(diff.children) + 2 : 1;
   }
   return size;
@@ -61,12 +65,12 @@ function forcingPaths(diffs: Diff[], parent: string, found: Set<string>): Set<st
 }
 
 export function finishChange(draft: DraftChange): Change {
-  const { attributes, ...head } = draft;
+  const { attributes, hashes = hashesOf(attributes), ...head } = draft;
   const paired = draft.action === "create" || draft.action === "delete" ? attributes : withItemsPaired(attributes);
   return {
     ...head,
     ...(draft.action === "replace" && { forcedBy: [...forcingPaths(attributes, "", new Set())] }),
-    ...hashesOf(attributes),
+    ...hashes,
     size: sizeOf(paired),
     attributes: paired,
   };

@@ -19,6 +19,17 @@ export class GzipWriter {
     }
   }
 
+  /** `also` is given the same bytes. */
+  writeText(text: string, also?: (bytes: Uint8Array) => void): void {
+    for (let at = 0, end = 0; at < text.length; at = end) {
+      // A slice at a time, so that a large text is never bytes as well. Both halves of a character stay together.
+      end = at + MEMBER_SIZE + Number((text.codePointAt(at + MEMBER_SIZE - 1) ?? 0) > 0xffff);
+      const bytes = Buffer.from(text.slice(at, end));
+      also?.(bytes);
+      this.write(bytes);
+    }
+  }
+
   done(): Uint8Array {
     this.flush();
     // A small buffer shares its memory, all of which would cross to another thread with it.

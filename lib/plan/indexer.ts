@@ -45,6 +45,7 @@ export interface PlanIndex {
 export const ENTRY_END = "\f";
 
 const HEAVY_LENGTH = 50_000;
+const ROWS_AT_ONCE = 200;
 const LEVEL = 1;
 
 const pack = (text: string): Uint8Array => new Uint8Array(gzipSync(text, { level: LEVEL }));
@@ -55,9 +56,17 @@ class Lines {
   readonly writer = new GzipWriter(LEVEL);
 
   add(attributes: Diff[]): void {
-    const text = searchableText(printRows(attributes));
-    this.lengths.push(text.length);
-    this.writer.write(Buffer.from(text + ENTRY_END));
+    const rows = printRows(attributes);
+    let length = 0;
+    // Some at a time: the text of a large change would be one more copy of it.
+    for (let at = 0; at < rows.length; at += ROWS_AT_ONCE) {
+      const text = searchableText(rows.slice(at, at + ROWS_AT_ONCE));
+      if (at > 0) this.writer.writeText("\n");
+      this.writer.writeText(text);
+      length += text.length + Number(at > 0);
+    }
+    this.lengths.push(length);
+    this.writer.writeText(ENTRY_END);
   }
 }
 
@@ -102,11 +111,4 @@ export class Indexer {
     };
     return { version: INDEX_VERSION, front: pack(JSON.stringify(front)), entries, lines };
   }
-}
-
-export function indexOf(plan: Plan): PlanIndex {
-  const indexer = new Indexer();
-  for (const section of ["changes", "outside"] as const)
-    for (const change of plan[section]) indexer.add(change, section);
-  return indexer.done(plan);
 }

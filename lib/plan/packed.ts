@@ -99,10 +99,8 @@ export function packPlan(
       },
       text(pieces) {
         for (const piece of pieces) {
-          const bytes = Buffer.from(piece);
           if (holdsPlaceholder(piece)) placeholders.hasPlaceholders = true;
-          hash.update(bytes);
-          text.write(bytes);
+          text.writeText(piece, (bytes) => hash.update(bytes));
         }
       },
     },

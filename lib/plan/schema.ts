@@ -57,7 +57,9 @@ const leaves = [
   z.object({
     kind: z.literal("text"),
     ...ofEveryDiff,
-    lines: z.array(z.object({ op: z.enum(["add", "remove", "same"]), text })),
+    lines: z
+      .array(z.object({ op: z.enum(["add", "remove", "same"]), text }))
+      .describe("In a text of over 100,000 lines, an item can hold several, with line feeds between them"),
     becomes: scalar.optional(),
   }),
   z

@@ -1,13 +1,30 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
+import { release } from "@/lib/release";
 import type { Section } from "./draft";
+import { GzipWriter } from "./gzip-writer";
 import { changeHead } from "./head";
-import type { Change, Diff } from "./model";
+import type { Change, ChangeHead, Diff } from "./model";
 
 const BUFFER_BYTES = 32 * 1024;
-const USUAL = { level: 3 };
+const LEVEL = 3;
 /** Most changes are small, and setting up zlib's usual buffers would take longer than packing them. */
-const SMALL = { ...USUAL, windowBits: 12, memLevel: 4, chunkSize: 1024 };
+const SMALL = { level: LEVEL, windowBits: 12, memLevel: 4, chunkSize: 1024 };
+
+function pack(text: string): Uint8Array {
+  if (text.length <= 8192) return gzipSync(text, SMALL);
+  const writer = new GzipWriter(LEVEL);
+  writer.writeText(text);
+  return writer.done();
+}
+
+/** Gives its bytes back at once, which for a large change are as many as the plan's. */
+export function unpackAttributes(packed: Uint8Array): Diff[] {
+  const bytes = gunzipSync(packed);
+  const text = bytes.toString();
+  if (bytes.length > BUFFER_BYTES) release(bytes);
+  return JSON.parse(text) as Diff[];
+}
 
 /** Its fields are private, so that a copy of the change is its head alone. */
 class ShelvedAttributes {
@@ -30,17 +47,20 @@ export class Shelf {
   /** Tracing causes looks at a few changes many times in a row. */
   private readonly recent = new LRUCache<Uint8Array, Diff[]>({
     max: 4,
-    memoMethod: (packed) => JSON.parse(gunzipSync(packed).toString()) as Diff[],
+    memoMethod: (packed) => unpackAttributes(packed),
   });
 
   private room = new Uint8Array();
 
   /** The change that this gives unpacks its attributes when they are asked for. */
   put(change: Change, section: Section): Change {
-    const text = JSON.stringify(change.attributes);
-    const packed = this.copyOf(gzipSync(text, text.length > 8192 ? USUAL : SMALL));
+    const packed = this.copyOf(pack(JSON.stringify(change.attributes)));
     this.packed[section].push(packed);
-    return Object.assign(new ShelvedAttributes(this, packed), changeHead(change));
+    return this.changeOf(changeHead(change), packed);
+  }
+
+  changeOf(head: ChangeHead, packed: Uint8Array): Change {
+    return Object.assign(new ShelvedAttributes(this, packed), head);
   }
 
   unpack(packed: Uint8Array): Diff[] {

@@ -1,6 +1,7 @@
 import type { Policy } from "@/lib/config/rules";
 import { fail, type Outcome, type Problem } from "@/lib/outcome";
 import type { PolicyReport } from "@/lib/rules/report";
+import { field, items, openJson, textField } from "@/lib/syntax/json";
 import { conftest } from "./conftest";
 import { PRINTED, type Said } from "./engine";
 import { fitToShow, messageIn, toFinding } from "./findings";
@@ -12,13 +13,15 @@ import { packagesIn, type Sources } from "./sources";
 
 export interface Inputs {
   whole: string;
-  /** The JSON as the archive has it. */
-  masked(): Promise<string>;
+  /** The JSON as the archive has it, or null if that is longer. */
+  masked(maxBytes: number): Promise<string | null>;
   /** Of the resources that change. */
   addresses: string[];
 }
 
 const MAX_FINDINGS = 500;
+/** A larger masked plan doesn't fit in memory beside the whole one. No message is then proved to hold no secret. */
+const MAX_MASKED_BYTES = 32 * 2 ** 20;
 const LENIENT = "Fix the rule, or set the policy's `strict` to false to have Rego skip it.";
 
 export function failed({ name }: Policy, why: string, mayPass = true): PolicyReport {
@@ -42,17 +45,22 @@ async function ask(policy: Policy, { rego }: Sources, input: string): Promise<Ou
   return parses(second) ? second : first;
 }
 
+async function askMasked(policy: Policy, sources: Sources, inputs: Inputs): Promise<Outcome<Said[]> | null> {
+  const masked = await inputs.masked(MAX_MASKED_BYTES);
+  return masked === null ? null : ask(policy, sources, maskedInput(masked));
+}
+
 async function causeOf(policy: Policy, sources: Sources, inputs: Inputs, { detail, reason }: Problem): Promise<string> {
   if (reason !== PRINTED) return detail;
-  const onMasked = await ask(policy, sources, maskedInput(await inputs.masked()));
-  const cause = !onMasked.ok && onMasked.problem.detail === detail ? detail : redactError(detail, sources);
+  const onMasked = await askMasked(policy, sources, inputs);
+  const cause = onMasked?.ok === false && onMasked.problem.detail === detail ? detail : redactError(detail, sources);
   return /\beval_(builtin|type)_error\b/.test(detail) ? `${cause.replace(/\.?$/, ".")} ${LENIENT}` : cause;
 }
 
 /** Gives each finding's message as it may be shown. */
 async function wordingFor(policy: Policy, sources: Sources, inputs: Inputs): Promise<(said: Said) => string> {
-  const onMasked = await ask({ ...policy, strict: false }, sources, maskedInput(await inputs.masked()));
-  const harmless = new Set(onMasked.ok ? onMasked.value.map(messageIn) : []);
+  const onMasked = await askMasked({ ...policy, strict: false }, sources, inputs);
+  const harmless = new Set(onMasked?.ok ? onMasked.value.map(messageIn) : []);
   const templates = templatesIn(sources);
   let addresses: Set<string> | undefined;
   return (said) => {
@@ -64,8 +72,8 @@ async function wordingFor(policy: Policy, sources: Sources, inputs: Inputs): Pro
 }
 
 function addressesOf(whole: string): Set<string> {
-  const plan = JSON.parse(whole) as { resource_changes?: { address: string }[] };
-  return new Set(plan.resource_changes?.map(({ address }) => address));
+  const resources = items(field(openJson(Buffer.from(whole)).value, "resource_changes"));
+  return new Set(resources.flatMap((resource) => textField(resource, "address") ?? []));
 }
 
 /**

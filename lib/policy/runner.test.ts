@@ -110,6 +110,14 @@ test.each([
   },
 );
 
+test("a plan that is too large to ask twice gets its verdict, and its messages keep only what is public", async () => {
+  const rego = 'package main\ndeny contains sprintf("Made by %s", [input.terraform_version]) if true';
+  const policy = policyOf("opa", write(temporaryFolder(), { "main.rego": rego }));
+  const subject = { ...subjectOf(recorded("every-action/tofu.json")), masked: async () => null };
+  const { report } = await new PolicyRunner().run(policy, subject);
+  expect(report).toMatchObject({ denials: 1, failure: null, findings: [{ message: "Made by (hidden)" }] });
+});
+
 test("a text plan blocks for good, with the way out", async () => {
   const { failure } = await run("opa", "allow := true", {}, "every-action/tofu.txt");
   expect(failure).toEqual({ why: expect.stringContaining("`storeReadablePlan` to `json`"), mayPass: false });

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "@/lib/cached";
 import { lacksGuard } from "@/lib/approval/unguarded";
 import { type SpecMark, specMarkOf } from "@/lib/approval/previewed";
 import type { Approvals } from "@/lib/approval/approvals";
@@ -71,7 +72,7 @@ async function differingRows(before: PlanListing, after: PlanListing, anchor: st
 /** The plans that wait, sorted by how alike they are, so that one reading can cover many. */
 export class AlikePlans {
   /** By digest. Plans that touch the same `addresses` are often one module's, in several stacks. */
-  private readonly keys = new LRUCache<string, { changes: string; addresses: string }>({ max: 10_000 });
+  private readonly keys = new LRUCache<string, { changes: string; addresses: string }>(upTo(10_000));
 
   constructor(
     private readonly deps: StackItemsDeps & { access: Access },

@@ -13,7 +13,8 @@ export function commonEnds<Item>(before: ArrayLike<Item>, after: ArrayLike<Item>
 }
 
 function shared<Item>(list: Item[], other: Item[], from: number, fromEnd: number): number[] {
-  const others = new Set(other.slice(from, other.length - fromEnd));
+  const others = new Set<Item>();
+  for (let at = from; at < other.length - fromEnd; at++) others.add(other[at] as Item);
   const positions: number[] = [];
   for (let at = from; at < list.length - fromEnd; at++) if (others.has(list[at] as Item)) positions.push(at);
   return positions;
@@ -65,12 +66,25 @@ export function walkAligned<Item>(
   reach(before.length, after.length);
 }
 
-export function diffLines(before: string[], after: string[]): { op: "add" | "remove" | "same"; text: string }[] {
-  const lines: ReturnType<typeof diffLines> = [];
+export interface DiffLine {
+  op: "add" | "remove" | "same";
+  text: string;
+}
+
+export function eachDiffLine(
+  before: string[],
+  after: string[],
+  visit: (op: DiffLine["op"], text: string) => void,
+): void {
   const change = (removed: number[], added: number[]): void => {
-    for (const at of removed) lines.push({ op: "remove", text: before[at] ?? "" });
-    for (const at of added) lines.push({ op: "add", text: after[at] ?? "" });
+    for (const at of removed) visit("remove", before[at] ?? "");
+    for (const at of added) visit("add", after[at] ?? "");
   };
-  walkAligned(before, after, change, (at) => lines.push({ op: "same", text: after[at] ?? "" }));
+  walkAligned(before, after, change, (at) => visit("same", after[at] ?? ""));
+}
+
+export function diffLines(before: string[], after: string[]): DiffLine[] {
+  const lines: DiffLine[] = [];
+  eachDiffLine(before, after, (op, text) => lines.push({ op, text }));
   return lines;
 }

@@ -137,12 +137,14 @@ class Cursor extends Tokens {
     const byte = this.peek();
     if (!this.isReadGroup()) return this.leaf();
     const { record } = this;
-    const group: Json[] | JsonObject = byte === OPEN_LIST ? [] : new Map();
+    const count = this.scan.groups[record + COUNT] ?? 0;
+    // An array that grows keeps spare room.
+    const group: Json[] | JsonObject = byte === OPEN_LIST ? Array<Json>(count) : new Map();
     this.record += RECORD;
-    for (let left = this.scan.groups[record + COUNT] ?? 0; left > 0; left--) {
+    for (let at = 0; at < count; at++) {
       const key = Array.isArray(group) ? "" : this.key();
       this.passSeparator();
-      if (Array.isArray(group)) group.push(this.build());
+      if (Array.isArray(group)) group[at] = this.build();
       else group.set(key, this.build());
     }
     this.passGroup(record);

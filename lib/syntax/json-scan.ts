@@ -16,6 +16,8 @@ export interface Scan {
   fault: Fault | null;
   /** Where the value starts that the fault lies in, or -1. */
   brokenAt: number;
+  /** How many values were read. */
+  parts: number;
   /** A record for each object and list, in the order in which they open. */
   groups: Int32Array;
 }
@@ -130,7 +132,8 @@ class Scanner extends Tokens {
 
   run(depth: number): Scan {
     this.value(depth);
-    return { source: this.source, end: this.at, fault: this.fault, brokenAt: this.brokenAt, groups: this.groups };
+    const { source, at: end, fault, brokenAt, parts, groups } = this;
+    return { source, end, fault, brokenAt, parts, groups };
   }
 
   private stop(cause?: Fault): false {

@@ -79,9 +79,19 @@ export function parseJson(input: string | Buffer, depthLeft = MAX_DEPTH): Parsed
   return { ...opened, value: built(opened.value) };
 }
 
+export function mayBeDocument(value: Json): value is string {
+  return typeof value === "string" && (value[0] === "{" || value[0] === "[");
+}
+
+/** 0 if the text is no JSON. */
+export function valuesIn(text: string): number {
+  const { fault, parts } = scan(sourceOf(text), MAX_DEPTH);
+  return fault ? 0 : parts;
+}
+
 /** The JSON object or list that a string holds. */
 export function documentIn(value: Json, depthLeft: number): Json | undefined {
-  if (typeof value !== "string" || depthLeft <= 0 || (value[0] !== "{" && value[0] !== "[")) return undefined;
+  if (depthLeft <= 0 || !mayBeDocument(value)) return undefined;
   const parsed = openJson(value, depthLeft);
   return parsed.fault || value.slice(parsed.end).trim() ? undefined : built(parsed.value);
 }

@@ -108,6 +108,26 @@ test("two large bodies are held at a time, from whichever clusters, and a small 
   expect((await Promise.all(large)).map(({ message }) => message)).toEqual(["2", "2", "2"]);
 });
 
+test("one cluster's large calls hold up neither its small ones nor another cluster", async () => {
+  let letGo = (): void => {};
+  const isLetGo = new Promise<void>((resolve) => (letGo = resolve));
+  let held = 0;
+  const { call, client, prod } = await start({
+    maxBodyMiB: 8,
+    async answer({ cluster }, body) {
+      if (cluster === "prod" && body.length > 2 && ++held) await isLetGo;
+      return done({ passed: true, message: cluster });
+    },
+  });
+  const staging = await client({ commonName: "staging" });
+  const large = [prod, prod, prod].map((tls) => call(tls, "xxx"));
+  await expect.poll(() => held, { timeout: 20_000 }).toBeGreaterThan(0);
+  expect((await call(staging, "xxx")).message).toBe("staging");
+  expect((await call({ ...prod, headers: { "content-length": 2 } })).message).toBe("prod");
+  letGo();
+  expect((await Promise.all(large)).map(({ status }) => status)).toEqual([200, 200, 200]);
+});
+
 test("a fault of ours passes no plan", async () => {
   const { call, prod } = await start({ answer: () => Promise.reject(new Error("The disk is full")) });
   expect(await call(prod)).toMatchObject({ status: 500, passed: false });

@@ -45,7 +45,7 @@ const STATUS: Partial<Record<ProblemCode, number>> = {
   "too-large": 413,
   unavailable: 503,
 };
-/** For each cluster. A call waits its turn unread, so the bodies in memory are bounded too. */
+/** Of small ones, for each cluster. A call waits its turn unread, so the bodies in memory are bounded too. */
 const CALLS_AT_ONCE = 2;
 /** Of all clusters together: one is sent while another is read. */
 const LARGE_CALLS_AT_ONCE = 2;
@@ -130,8 +130,10 @@ function send(response: ServerResponse, outcome: Outcome<Reply>): void {
 /** Serves the webhook to clients whose certificate is from `clientCa` and has a cluster's name as its common name. */
 export async function listen(options: ListenerOptions): Promise<Outcome<Listener>> {
   const { clusters, answer, maxBodyMiB, log } = options;
-  const turns = new Map(clusters.map((cluster) => [cluster, pLimit(CALLS_AT_ONCE)]));
   const largeTurn = pLimit(LARGE_CALLS_AT_ONCE);
+  // No cluster can take all the large turns from the others, and no small call waits for a large one.
+  const share = LARGE_CALLS_AT_ONCE - Number(clusters.length > 1);
+  const turns = new Map(clusters.map((cluster) => [cluster, { small: pLimit(CALLS_AT_ONCE), large: pLimit(share) }]));
 
   async function answerBody(client: Client, request: IncomingMessage, room: number): Promise<Outcome<Reply>> {
     const body = await readBody(request, room);
@@ -143,8 +145,8 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
   async function handle(request: IncomingMessage): Promise<Outcome<Reply>> {
     const certificate = (request.socket as TLSSocket).getPeerCertificate();
     const cluster = certificate.subject?.CN;
-    const limit = typeof cluster === "string" && turns.get(cluster);
-    if (!limit) {
+    const turn = typeof cluster === "string" && turns.get(cluster);
+    if (!turn) {
       const detail = `The client certificate's common name, ${JSON.stringify(cluster ?? "")}, is not the name of a cluster in Countersign's configuration.`;
       return fail("forbidden", detail);
     }
@@ -152,19 +154,21 @@ export async function listen(options: ListenerOptions): Promise<Outcome<Listener
       return fail("not-found", `The guard answers only POST ${GUARD_PATH}.`);
     }
     const client = { cluster, certificateExpiresAt: new Date(certificate.valid_to).toISOString() };
-    return limit(async () => {
-      let verdict: "error" | "passed" | "refused" = "error";
-      try {
-        const room = roomFor(request, maxBodyMiB);
-        const outcome = await (room > LARGE_PLAN_BYTES
-          ? largeTurn(answerBody, client, request, room)
-          : answerBody(client, request, room));
-        if (outcome.ok) verdict = outcome.value.passed ? "passed" : "refused";
-        return outcome;
-      } finally {
-        tally({ kind: "guard-verdict", cluster, verdict });
-      }
-    });
+    const room = roomFor(request, maxBodyMiB);
+    const take = (): Promise<Outcome<Reply>> => answerBody(client, request, room);
+    let verdict: "error" | "passed" | "refused" = "error";
+    try {
+      // A body that is not kept needs no turn, however long it takes to arrive.
+      const outcome = await (room === 0
+        ? take()
+        : room > LARGE_PLAN_BYTES
+          ? turn.large(largeTurn, take)
+          : turn.small(take));
+      if (outcome.ok) verdict = outcome.value.passed ? "passed" : "refused";
+      return outcome;
+    } finally {
+      tally({ kind: "guard-verdict", cluster, verdict });
+    }
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {

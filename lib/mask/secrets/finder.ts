@@ -1,3 +1,4 @@
+import { sha256 } from "@/lib/sha256";
 import { copyFinder, SHORTEST_SEARCHED } from "./copies";
 import { secretSpans, SHORTEST_ENCODED } from "./document";
 import { secretFields, type Field } from "./fields";
@@ -10,6 +11,7 @@ export type Finding = "whole" | Span[];
 
 const SHORTEST_REMEMBERED = 24;
 const SHORT_TEXT = 200;
+const LONG_TEXT = 100_000;
 const ENCODED_RUN = new RegExp(`[A-Za-z\\d+/]{${SHORTEST_ENCODED},}={0,2}`, "g");
 
 /**
@@ -20,6 +22,7 @@ export class SecretFinder {
   private readonly secrets = new Set<string>();
   private readonly hashes = new Set<string>();
   private readonly recognized = new Map<string, Span[]>();
+  private readonly recognizedByHash = new Map<string, Span[]>();
   private copies: ((text: string) => Span[]) | null = null;
 
   /** It remembers what it found in each text. Past `maxShortTexts`, only if the text is long enough to be worth it. */
@@ -75,10 +78,12 @@ export class SecretFinder {
   private recognize(text: string): Span[] {
     // Remembering a short text costs more than looking at it again.
     if (text.length < SHORTEST_REMEMBERED) return secretSpans(text);
-    const known = this.recognized.get(text);
+    // A JSON plan is read twice, and the first copy of a long text would stay beside the second.
+    const [all, key] = text.length > LONG_TEXT ? [this.recognizedByHash, sha256(text)] : [this.recognized, text];
+    const known = all.get(key);
     if (known) return known;
     const spans = secretSpans(text);
-    if (this.recognized.size < this.maxShortTexts || text.length > SHORT_TEXT) this.recognized.set(text, spans);
+    if (this.recognized.size < this.maxShortTexts || text.length > SHORT_TEXT) all.set(key, spans);
     return spans;
   }
 

@@ -1,3 +1,4 @@
+import { cached } from "@/lib/cached";
 import { endOfQuoted } from "@/lib/syntax/quoted";
 import type { Field } from "./fields";
 
@@ -16,10 +17,16 @@ const BLOCK = /[|>][\d+-]{0,2}[ \t]*(?:#[^\n]*)?(?=\r?\n|$)/y;
 const SEPARATOR = /(?:---|\.\.\.)(?=\s|$)/y;
 const FLOW_SCALAR = /(?:[^\s,{}[\]:]+|:(?![\s"'{[])|\s+(?=[^\s,{}[\]#:]|:[^\s"'{[])){1,10000}/y;
 const MAX_DEPTH = 100;
+const MAX_SHARED_KEYS = 10_000;
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
+}
+
+/** An array that has grown keeps spare room. */
+function close(group: PlacedField | undefined): void {
+  if (group?.fields) group.fields = group.fields.slice();
 }
 
 /**
@@ -30,6 +37,7 @@ class Outliner {
   private readonly root: PlacedField = { key: null, fields: [], start: 0, end: 0 };
   private readonly open: { column: number; field: PlacedField }[] = [];
   private readonly anchors = new Map<string, PlacedField>();
+  private readonly keys = new Map<string, string>();
   private at = 0;
 
   constructor(private readonly text: string) {}
@@ -55,14 +63,18 @@ class Outliner {
   }
 
   private add(parent: PlacedField, key: string | null): PlacedField {
-    const field = { key, start: this.at, end: this.at };
+    if (this.keys.size === MAX_SHARED_KEYS) this.keys.clear();
+    const shared = key && cached(this.keys, key, () => key);
+    // With all of its properties from the start, an object is smaller. A document can have millions.
+    const field = { key: shared, fields: undefined, text: undefined, start: this.at, end: this.at, style: undefined };
     (parent.fields ??= []).push(field);
     return field;
   }
 
   /** Closes what stands in this column or to its right, and opens a field there. */
   private push(column: number, key: string | null): PlacedField {
-    while ((this.open.at(-1)?.column ?? -Infinity) >= column || this.open.length > MAX_DEPTH) this.open.pop();
+    while ((this.open.at(-1)?.column ?? -Infinity) >= column || this.open.length > MAX_DEPTH)
+      close(this.open.pop()?.field);
     const field = this.add(this.open.at(-1)?.field ?? this.root, key);
     this.open.push({ column, field });
     return field;
@@ -177,7 +189,7 @@ class Outliner {
         key = null;
         this.at++;
       } else if (/[\s,:}\]]/.test(character)) {
-        if (character === "}" || character === "]") groups.pop();
+        if (character === "}" || character === "]") close(groups.pop());
         if (character === ",") key = null;
         this.at++;
       } else {

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { parseAllDocuments } from "yaml";
 import type { Diff, Scalar } from "@/lib/plan/model";
-import type { KeyedDiff, Side as SideName } from "@/lib/plan/review/values";
+import { isShownAsText, type KeyedDiff, type Side as SideName } from "@/lib/plan/review/values";
 import { isMapping } from "@/lib/syntax/data";
 import { MAX_DEPTH } from "@/lib/syntax/limits";
 
@@ -183,6 +183,7 @@ export class Side {
       return this.readScalar(diff.op === "same" ? diff.after : diff[this.name], place, holder, isNews);
     }
     if (diff.becomes && this.name === "after") return this.readScalar(diff.becomes, place, holder, true);
+    if (isShownAsText(diff)) return this.put(place, holder, HIDDEN);
     if (place.holdsPolicy && (diff.kind === "json" || diff.kind === "text")) this.policies.push({ place, diff });
     if (diff.kind === "text") {
       const lines = diff.lines.filter((line) => line.op !== absent);

@@ -1,9 +1,12 @@
 import { identify } from "@/lib/syntax/address";
 import { actionsOf, movedFromOf, typeOf } from "@/lib/syntax/json-resource";
+import { MAX_HASHED_VALUES, MAX_SHOWN_VALUES } from "@/lib/syntax/limits";
+import { hashesOf } from "../digest";
 import type { DraftChange } from "../draft";
 import type { Diff } from "../model";
 import { DEPOSED, KEEPS_OLD, reasonOfCode, TAINTED, triggerReason } from "../reasons";
 import { compareAttributes, compareOutput, type Path } from "./diff";
+import { valuesInDocuments } from "./documents";
 import { marksOf } from "@/lib/syntax/marks";
 import { maskChange, type Masking, type Sides } from "@/lib/mask/json/change";
 import { field, isLeaf, items, objectOf, printJson, textField, type Json, type JsonObject } from "@/lib/syntax/json";
@@ -80,7 +83,12 @@ export function readResource(resource: Json | undefined, masking: Masking): Entr
   if (read) {
     const forcing = paths.map((path): Path => path.map((step) => (isLeaf(step) ? step.text : String(step))));
     // A forgotten object stays as it is.
-    read.attributes = compareAttributes(sides.before, read.action === "forget" ? sides.before : sides.after, forcing);
+    const [before, after] = [sides.before, read.action === "forget" ? sides.before : sides.after];
+    const values = valuesInDocuments(before, after);
+    const asText = values > MAX_SHOWN_VALUES;
+    // How a change is shown must not alter its plan's digest.
+    if (asText && values <= MAX_HASHED_VALUES) read.hashes = hashesOf(compareAttributes(before, after, forcing));
+    read.attributes = compareAttributes(before, after, forcing, asText);
   }
   const kept = objectOf({
     ...texts(resource, "address", "previous_address", "module_address", "mode", "type", "name", "deposed"),

@@ -1,9 +1,12 @@
+import { cached } from "@/lib/cached";
 import { MASK } from "@/lib/mask/rules";
-import { MAX_DEPTH } from "@/lib/syntax/limits";
+import { MAX_DEPTH, MAX_HASHED_VALUES } from "@/lib/syntax/limits";
 import type { Scalar, TextDiff, TextLine } from "../model";
 import { sources } from "../pairing/halves";
-import { forces, type KeyedDiff } from "@/lib/plan/review/values";
-import { diffLines, walkAligned } from "@/lib/syntax/align";
+import { AS_TEXT, forces, type KeyedDiff } from "@/lib/plan/review/values";
+import { walkAligned } from "@/lib/syntax/align";
+import { diffRuns, runsOf } from "@/lib/syntax/runs";
+import { inLines, isLongDocument, valuesInDocuments } from "./documents";
 import { documentIn, entries, isLeaf, printJson, type Json, type JsonObject } from "@/lib/syntax/json";
 
 /** Steps into a value. List positions are written as digits. */
@@ -21,12 +24,16 @@ interface Place {
   forcing: Forcing | undefined;
   /** Equal values have equal numbers. */
   numberOf: (value: Json) => number;
+  /** Long documents are compared line by line. */
+  asText: boolean;
 }
 
 /** Numbers each value once, so that comparing deep values doesn't walk them again at every level. */
 function numbering(): (value: Json) => number {
   const byForm = new Map<string, number>();
+  /** Holds strings too: the form of one would be a copy of it. */
   const byValue = new Map<Json, number>();
+  let count = 0;
   function formOf(value: Json): string {
     if (Array.isArray(value)) return `[${value.map(numberOf).join()}`;
     if (!(value instanceof Map))
@@ -37,20 +44,23 @@ function numbering(): (value: Json) => number {
       .join()}`;
   }
   function numberOf(value: Json): number {
-    const isGroup = Array.isArray(value) || value instanceof Map;
-    const known = isGroup ? byValue.get(value) : undefined;
+    const isKept = typeof value === "string" || Array.isArray(value) || value instanceof Map;
+    const known = isKept ? byValue.get(value) : undefined;
     if (known !== undefined) return known;
-    const form = formOf(value);
-    const number = byForm.get(form) ?? byForm.size;
-    byForm.set(form, number);
-    if (isGroup) byValue.set(value, number);
+    const number = typeof value === "string" ? count++ : cached(byForm, formOf(value), () => count++);
+    if (isKept) byValue.set(value, number);
     return number;
   }
   return numberOf;
 }
 
 function inside(place: Place, key: string | null, step = key ?? ""): Place {
-  return { key, depth: place.depth + 1, forcing: place.forcing?.inside.get(step), numberOf: place.numberOf };
+  const { depth, forcing, numberOf, asText } = place;
+  return { key, depth: depth + 1, forcing: forcing?.inside.get(step), numberOf, asText };
+}
+
+function isTooLarge(value: Json, { asText }: Place): value is string {
+  return asText && isLongDocument(value);
 }
 
 function documentAt(value: Json, { depth }: Place): Json | undefined {
@@ -63,8 +73,8 @@ function scalarOf(value: Json): Scalar {
   return { type: "literal", text: printJson(value) };
 }
 
-function linesOf(text: string): string[] {
-  return (text.endsWith("\n") ? text.slice(0, -1) : text).split("\n");
+function withoutLineEnd(text: string): string {
+  return text.endsWith("\n") ? text.slice(0, -1) : text;
 }
 
 /** Documents and secrets can read the same and differ, so pairing needs to know what they were made from. */
@@ -82,8 +92,9 @@ function withSources(diff: KeyedDiff, before: Json, after: Json): KeyedDiff {
 function whole(value: Json, op: TextLine["op"], place: Place): KeyedDiff {
   const { key } = place;
   if (value instanceof Map) {
-    const children: KeyedDiff[] = [];
-    value.forEach((item, name) => children.push(whole(item, op, inside(place, name))));
+    const children = Array<KeyedDiff>(value.size);
+    let at = 0;
+    value.forEach((item, name) => (children[at++] = whole(item, op, inside(place, name))));
     return { kind: "object", key, op, children };
   }
   if (Array.isArray(value)) {
@@ -94,10 +105,13 @@ function whole(value: Json, op: TextLine["op"], place: Place): KeyedDiff {
 
 function wholeLeaf(value: Json, op: TextLine["op"], place: Place): KeyedDiff {
   const { key } = place;
+  if (isTooLarge(value, place)) {
+    return { kind: "text", key, op, lines: runsOf(withoutLineEnd(inLines(value)), op), notes: [AS_TEXT] };
+  }
   const document = documentAt(value, place);
   if (document !== undefined) return { kind: "json", key, op, children: [whole(document, op, inside(place, null))] };
   if (typeof value === "string" && value.includes("\n")) {
-    return { kind: "text", key, op, lines: linesOf(value).map((text) => ({ op, text })) };
+    return { kind: "text", key, op, lines: runsOf(withoutLineEnd(value), op) };
   }
   return op === "remove"
     ? { kind: "value", key, op, before: scalarOf(value) }
@@ -106,8 +120,9 @@ function wholeLeaf(value: Json, op: TextLine["op"], place: Place): KeyedDiff {
 
 function compareText(before: string, after: string, key: string | null): TextDiff {
   // When only one side ends in a newline, that shows as an empty last line.
-  const split = before.endsWith("\n") === after.endsWith("\n") ? linesOf : (text: string): string[] => text.split("\n");
-  return { kind: "text", key, op: "change", lines: diffLines(split(before), split(after)) };
+  const isAlike = before.endsWith("\n") === after.endsWith("\n");
+  const split = (text: string): string[] => (isAlike ? withoutLineEnd(text) : text).split("\n");
+  return { kind: "text", key, op: "change", lines: diffRuns(split(before), split(after)) };
 }
 
 function compareLists(before: Json[], after: Json[], place: Place): KeyedDiff[] {
@@ -147,6 +162,9 @@ function compareUnequal(before: Json, after: Json, place: Place): KeyedDiff[] {
     return [{ kind: "list", key, op, children: compareLists(before, after, place) }];
   }
   if (typeof before === "string" && typeof after === "string") {
+    if (isTooLarge(before, place) || isTooLarge(after, place)) {
+      return [{ ...compareText(inLines(before), inLines(after), key), notes: [AS_TEXT] }];
+    }
     const [old, fresh] = [documentAt(before, place), documentAt(after, place)];
     if (old !== undefined && fresh !== undefined) {
       const respaced = place.numberOf(old) === place.numberOf(fresh);
@@ -195,12 +213,13 @@ function forcingTree(paths: Path[]): Forcing {
 }
 
 /** At this level, null means that an attribute is not set. */
-export function compareAttributes(before: Json, after: Json, forcing: Path[] = []): KeyedDiff[] {
+export function compareAttributes(before: Json, after: Json, forcing: Path[] = [], asText = false): KeyedDiff[] {
   const place: Place = {
     key: null,
     depth: 0,
     forcing: forcing.length > 0 ? forcingTree(forcing) : undefined,
     numberOf: numbering(),
+    asText,
   };
   const isObject = (side: Json): boolean => side === null || side instanceof Map;
   if (!isObject(before) || !isObject(after)) return compare(before ?? undefined, after ?? undefined, place);
@@ -209,5 +228,6 @@ export function compareAttributes(before: Json, after: Json, forcing: Path[] = [
 }
 
 export function compareOutput(name: string, before: Json | undefined, after: Json | undefined): KeyedDiff[] {
-  return compare(before, after, { key: name, depth: 0, forcing: undefined, numberOf: numbering() });
+  const asText = valuesInDocuments(before, after) > MAX_HASHED_VALUES;
+  return compare(before, after, { key: name, depth: 0, forcing: undefined, numberOf: numbering(), asText });
 }

@@ -1,4 +1,5 @@
 import { printJson, type Json } from "@/lib/syntax/json";
+import { countLines } from "@/lib/syntax/runs";
 
 const INDENTED_LEVELS = 8;
 const ITEM_INDENT = "    ";
@@ -27,7 +28,9 @@ export class Printer {
     fill((printed) => {
       if (isEmpty) this.open(key, "[");
       const line = this.line + 1;
-      this.put(`${isEmpty ? "" : ","}\n${ITEM_INDENT}${printed}`);
+      // Joined, they would be a copy of the item.
+      this.put(`${isEmpty ? "" : ","}\n${ITEM_INDENT}`);
+      this.put(printed);
       isEmpty = false;
       return line;
     });
@@ -46,7 +49,7 @@ export class Printer {
   }
 
   private put(piece: string): void {
-    for (let at = piece.indexOf("\n"); at >= 0; at = piece.indexOf("\n", at + 1)) this.line++;
+    this.line += countLines(piece) - 1;
     this.write(piece);
   }
 }

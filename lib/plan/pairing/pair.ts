@@ -1,6 +1,7 @@
 import { groupBy } from "@/lib/group-by";
-import { align, diffLines } from "@/lib/syntax/align";
-import type { Diff, GroupDiff, Scalar, TextDiff, ValueDiff } from "../model";
+import { align } from "@/lib/syntax/align";
+import { diffRuns, linesIn } from "@/lib/syntax/runs";
+import type { Diff, GroupDiff, Scalar, TextDiff, TextLine, ValueDiff } from "../model";
 import {
   childOf,
   forces,
@@ -57,12 +58,13 @@ function itemsOn(side: Side, wholes: KeyedDiff[]): Item[] {
 /** Lines are compared without their carriage returns, which would make each of them a change. */
 function withLineEnds(diff: TextDiff): TextDiff {
   const [old = [], next = []] = (["add", "remove"] as const).map((other) =>
-    diff.lines.filter(({ op }) => op !== other).map(({ text }) => text),
+    diff.lines.filter(({ op }) => op !== other),
   );
-  const [wasCrlf, isCrlf] = [old, next].map((lines) => lines.some((line) => line.endsWith("\r")));
-  if (wasCrlf === isCrlf || [...old, ...next].some(holdsMask)) return diff;
-  const bare = (lines: string[]): string[] => lines.map((line) => line.replace(/\r$/, ""));
-  const lines = diffLines(bare(old), bare(next));
+  const endsInReturn = ({ text }: TextLine): boolean => text.endsWith("\r") || text.includes("\r\n");
+  const [wasCrlf, isCrlf] = [old.some(endsInReturn), next.some(endsInReturn)];
+  if (wasCrlf === isCrlf || diff.lines.some(({ text }) => holdsMask(text))) return diff;
+  const bare = (runs: TextLine[]): string[] => linesIn(runs).map((line) => line.replace(/\r$/, ""));
+  const lines = diffRuns(bare(old), bare(next));
   const what = lines.every(({ op }) => op === "same") ? LINE_ENDS_ONLY : LINE_ENDS_TOO;
   return noted({ ...diff, lines }, `${what}: ${wasCrlf ? "CRLF → LF" : "LF → CRLF"}`);
 }
@@ -71,12 +73,9 @@ function joinTexts(old: TextDiff, next: TextDiff): TextDiff {
   const isKnown = sourceOf(old) !== undefined;
   // The text masks all secrets alike, so a masked line never counts as unchanged.
   const [before = [], after = []] = [old, next].map(({ lines }, side) =>
-    lines.map(({ text }) => (!isKnown && holdsMask(text) ? `${text}\0${side}` : text)),
+    isKnown ? linesIn(lines) : linesIn(lines).map((text) => (holdsMask(text) ? `${text}\0${side}` : text)),
   );
-  const lines = diffLines(before, after).map(({ op, text }) => ({
-    op,
-    text: !isKnown && holdsMask(text) ? text.slice(0, -2) : text,
-  }));
+  const lines = diffRuns(before, after, (text) => (!isKnown && holdsMask(text) ? text.slice(0, -2) : text));
   return withLineEnds({ ...next, op: lines.every(({ op }) => op === "same") ? "same" : "change", lines });
 }
 

@@ -1,6 +1,7 @@
 import { verbOf, type Entry } from "./entry";
+import { verbatimRow } from "./print";
 import { plainText, type Row } from "./row";
-import { diffLines } from "@/lib/syntax/align";
+import { diffRuns } from "@/lib/syntax/runs";
 
 export interface Comparison {
   /** What is new or differs, in the later plan's order, and then what is gone. */
@@ -45,13 +46,19 @@ export interface Printed {
   rows: Row[];
 }
 
-const headingOf = (entry: Entry): string => `# ${[verbOf(entry), ...entry.notes].join("; ")}`;
+/** A line feed would make a run of it. */
+const inOneLine = (text: string): string => text.replaceAll("\n", " ");
+
+const headingOf = (entry: Entry): string => inOneLine(`# ${[verbOf(entry), ...entry.notes].join("; ")}`);
 
 /** A diff of two plans' lines for one address. Each line keeps its own plan's sign. */
 export function diffRows(earlier: Printed, later: Printed): Row[] {
-  const linesOf = ({ entry, rows }: Printed): string[] => [headingOf(entry), ...rows.map(plainText)];
-  const lines = diffLines(linesOf(earlier), linesOf(later));
-  return lines.map(({ op, text }): Row => ({ op, depth: 0, label: "", value: text, verbatim: true }));
+  function linesOf({ entry, rows }: Printed): string[] {
+    const lines = [headingOf(entry)];
+    for (const row of rows) lines.push(...(row.run ? plainText(row).split("\n") : [inOneLine(plainText(row))]));
+    return lines;
+  }
+  return diffRuns(linesOf(earlier), linesOf(later)).map((line) => verbatimRow(line, 0));
 }
 
 interface Searchable {
@@ -61,9 +68,9 @@ interface Searchable {
 
 /** The lines of `diffRows` to search, from each side's `searchableText`. Empty if neither side `isWanted`. */
 export function diffTexts(earlier: Searchable, later: Searchable, isWanted: (text: string) => boolean): string {
-  const whole = ({ entry, text }: Searchable): string => headingOf(entry).replaceAll("\n", " ") + (text && `\n${text}`);
+  const whole = ({ entry, text }: Searchable): string => headingOf(entry) + (text && `\n${text}`);
   const [before, after] = [whole(earlier), whole(later)];
   if (!isWanted(before) && !isWanted(after)) return "";
-  const lines = diffLines(before.split("\n"), after.split("\n"));
+  const lines = diffRuns(before.split("\n"), after.split("\n"));
   return lines.map(({ text }) => text).join("\n");
 }

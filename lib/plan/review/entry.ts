@@ -1,5 +1,5 @@
 import type { Action, Diff, Finding, Judgement } from "@/lib/plan/model";
-import { someDiff } from "./values";
+import { isKeyed, isShownAsText, someDiff } from "./values";
 import { ACTION_WORDS } from "./wording";
 
 export type Section = "changes" | "outputs" | "outside";
@@ -38,8 +38,14 @@ export function findingsBesideData({ findings = [] }: Judgement): Finding[] {
 }
 
 export function unparsedIn(attributes: Diff[]): Finding[] {
-  const found = attributes.some((attribute) => someDiff(attribute, (diff) => diff.kind === "unparsed"));
-  return found ? [{ kind: "unknown", text: "Has lines that were not understood" }] : [];
+  const has = (matches: (diff: Diff) => boolean): boolean => attributes.some((one) => someDiff(one, matches));
+  const isUnparsed = (diff: Diff): boolean => diff.kind === "unparsed";
+  const isUnjudged = (diff: Diff): boolean => isShownAsText(diff) && isKeyed(diff) && diff.op !== "same";
+  if (!has((diff) => isUnparsed(diff) || isUnjudged(diff))) return [];
+  return [
+    ...(has(isUnparsed) ? ["Has lines that were not understood"] : []),
+    ...(has(isUnjudged) ? ["Has a document that is too large to judge"] : []),
+  ].map((text) => ({ kind: "unknown", text }));
 }
 
 /** One thing to review: a change, a change made outside, or the outputs. It is all that the browser needs to list it. */

@@ -1,3 +1,4 @@
+import { cached } from "@/lib/cached";
 import {
   isChanged,
   type Excerpt,
@@ -23,8 +24,26 @@ const FEW_UNCHANGED = 10;
 /** They say which object it is, so the tools print them even when unchanged. */
 const NAMING = ["id = ", "name = "];
 
+/** A row for each line: a run's stands once for each of its own. `numbered` gives the one line at an index. */
+function byLine(printed: Row[]): { rows: Row[]; numbered: (row: Row, index: number) => NumberedRow } {
+  const rows: Row[] = [];
+  const starts = new Map<Row, number>();
+  for (const row of printed) {
+    if (row.run) starts.set(row, rows.length);
+    for (let left = row.run ?? 1; left > 0; left--) rows.push(row);
+  }
+  const opened = new Map<Row, string[]>();
+  function numbered(row: Row, index: number): NumberedRow {
+    const { run, ...one } = row;
+    const lines = run ? cached(opened, row, () => row.value.split("\n")) : undefined;
+    return { ...one, value: lines?.[index - (starts.get(row) ?? 0)] ?? row.value, line: index + 1 };
+  }
+  return { rows, numbered };
+}
+
 /** The changed lines with their context, plus the lines asked for. Whatever is left out is counted in a gap. */
-export function excerptOf({ rows, gists, isRead = false }: Printout, asked: Span[] = []): Excerpt {
+export function excerptOf({ rows: printed, gists, isRead = false }: Printout, asked: Span[] = []): Excerpt {
+  const { rows, numbered } = byLine(printed);
   const shown = shownAtFirst(rows);
   const isUnread = ({ value, was }: Row): boolean => isRead && value === UNKNOWN_TEXT && was === undefined;
   if (isRead) for (const [index, row] of rows.entries()) if (isUnread(row)) shown[index] = 0;
@@ -41,7 +60,7 @@ export function excerptOf({ rows, gists, isRead = false }: Printout, asked: Span
     const stretch = rows.slice(start, end);
     const areUnread = stretch.every(isUnread);
     if (shown[start] || stretch.length < (areUnread ? SMALLEST_UNREAD_GAP : SMALLEST_GAP)) {
-      stretch.forEach((row, index) => run.push({ ...row, line: start + index + 1 }));
+      stretch.forEach((row, index) => run.push(numbered(row, start + index)));
     } else {
       endRun();
       const changed = stretch.filter(isChanged).length;

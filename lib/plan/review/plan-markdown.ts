@@ -49,7 +49,13 @@ export async function planMarkdown(source: MarkdownSource): Promise<string> {
     blocks.push(heading);
     const card = ordered[index];
     if (!card || room < 0) continue;
-    const body = bodyOf(await excerpt(card));
+    const lines = await excerpt(card);
+    // What can't fit is not printed first: a value can have many megabytes.
+    const isTooLong = lines.parts.some(
+      (part) => !isGap(part) && part.value.length + (part.was?.length ?? 0) > MARKDOWN_LIMIT,
+    );
+    if (isTooLong) room = -1;
+    const body = isTooLong ? "" : bodyOf(lines);
     if ((room -= body.length + 2) < 0) continue;
     printed++;
     if (body !== "") blocks.push(body);

@@ -1,9 +1,10 @@
-import type { Diff, GroupDiff, Scalar, TextDiff, ValueDiff } from "@/lib/plan/model";
+import type { Diff, GroupDiff, Scalar, TextDiff, TextLine, ValueDiff } from "@/lib/plan/model";
+import { countLines, isRun } from "@/lib/syntax/runs";
 import { readDashboard } from "./dashboard";
 import { readPolicy } from "./policy";
 import type { Reading } from "./reading";
 import { type Gist, type Printout, type Row, UNKNOWN_TEXT } from "./row";
-import { isKeyed, isUnsure, joinPath, NOT_SHOWN, withInheritedOps, type KeyedDiff } from "./values";
+import { isKeyed, isShownAsText, isUnsure, joinPath, NOT_SHOWN, withInheritedOps, type KeyedDiff } from "./values";
 import { counted, escapeInvisible } from "./wording";
 import { readYaml } from "./yaml-keys";
 
@@ -38,6 +39,11 @@ function printWith(read: Reader, attributes: Diff[]): Printout {
   return { rows: printer.rows, gists: printer.gists };
 }
 
+export function verbatimRow({ op, text }: TextLine, depth: number): Row {
+  const [row, run]: [Row, number] = [{ op, depth, label: "", value: text, verbatim: true }, countLines(text)];
+  return run > 1 ? { ...row, run } : row;
+}
+
 function scalarText(scalar: Scalar = NOT_SHOWN): string {
   if ("text" in scalar) return scalar.type === "string" ? quoted(scalar.text) : scalar.text;
   return scalar.type === "unknown" ? UNKNOWN_TEXT : "(sensitive value)";
@@ -67,6 +73,8 @@ class Printer {
   readonly rows: Row[] = [];
   readonly gists: Gist[] = [];
   private readonly notedLines = new Map<KeyedDiff, number>();
+  /** How many more lines there are than rows. */
+  private inRuns = 0;
 
   constructor(private readonly read: Reader) {}
 
@@ -87,7 +95,8 @@ class Printer {
   private document(diff: KeyedDiff, place: Place): void {
     const start = this.rows.length;
     const gives = place.giving || (diff.kind !== "value" && diff.becomes !== undefined);
-    const reading = diff.op === "same" || gives ? undefined : this.read(diff);
+    const isHuge = diff.kind === "text" && (isShownAsText(diff) || diff.lines.some(isRun));
+    const reading = diff.op === "same" || gives || isHuge ? undefined : this.read(diff);
     this.keyed(reading?.diff ?? diff, place);
     if (reading?.observations.length) this.gists.push(this.gist(reading, joinPath(place.path, diff.key), start));
 
@@ -102,7 +111,7 @@ class Printer {
     if (kind === "policy") {
       for (const [index, row] of this.rows.slice(start).entries()) {
         const first = /"(?:[^"\\]|\\.)*"/.exec(row.label + row.value)?.[0];
-        if (first && !quotedLines.has(first)) quotedLines.set(first, start + index + 1);
+        if (first && !quotedLines.has(first)) quotedLines.set(first, start + this.inRuns + index + 1);
       }
     }
     const items = observations.map(({ at, ...item }) => {
@@ -117,7 +126,7 @@ class Printer {
     if (diff.forcesReplacement) row.forces = true;
     if (diff.notes?.length) row.note = diff.notes.join("; ");
     this.rows.push(row);
-    if (diff.key === null && diff.kind === "object") this.notedLines.set(diff, this.rows.length);
+    if (diff.key === null && diff.kind === "object") this.notedLines.set(diff, this.rows.length + this.inRuns);
     if (diff.kind === "value") this.value(diff, row);
     else this.enclosed(diff, row, place);
   }
@@ -147,7 +156,11 @@ class Printer {
     Object.assign(row, { value: open, bracket: "open" });
     const [start, depth] = [this.rows.length, place.depth + 1];
     if (diff.kind === "text") {
-      for (const { op, text } of diff.lines) this.rows.push({ op, depth, label: "", value: text, verbatim: true });
+      for (const line of diff.lines) {
+        const row = verbatimRow(line, depth);
+        this.rows.push(row);
+        this.inRuns += (row.run ?? 1) - 1;
+      }
     }
     const inside = {
       depth,

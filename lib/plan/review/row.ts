@@ -37,6 +37,8 @@ export interface Row {
   bracket?: "open" | "close";
   /** A line of a document, as it came. */
   verbatim?: true;
+  /** Set if `value` is a run of this many lines. An excerpt has each by itself. */
+  run?: number;
   /** Part of an old value that is only replaced by one known after apply. */
   outdated?: true;
   /** Deep in a long document that is added or removed whole. */
@@ -124,5 +126,6 @@ export function contentOf(row: Row): string {
 }
 
 export function plainText(row: Row): string {
-  return `${signOf(row)} ${"  ".repeat(row.depth)}${contentOf(row)}`;
+  const margin = `${signOf(row)} ${"  ".repeat(row.depth)}`;
+  return margin + (row.run ? row.value.split("\n").join(`\n${margin}`) : contentOf(row));
 }

@@ -21,6 +21,7 @@ function inOneLine(text: string): string {
 
 /** A changed value also reads as its key and the new value alone, as it does side by side. */
 export function searchableLine(row: Row): string {
+  if (row.run) return plainText(row).split("\n").map(inOneLine).join("\n");
   const line = inOneLine(plainText(row));
   if (row.was === undefined || row.label === "") return line;
   return `${line}\r${inOneLine(contentOf({ ...row, was: undefined, value: row.value.slice(0, 2 * MAX_QUERY_LENGTH) }))}`;

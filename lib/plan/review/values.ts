@@ -20,12 +20,18 @@ export const NOT_SHOWN: Scalar = { type: "literal", text: "(not in the text)" };
 /** Notes on an item that stands elsewhere than it did. Order can matter, so a page shows it though it is unchanged. */
 export const MOVED = "moved in the list";
 export const MOVED_WITH_ROW = "moved into or out of a collapsed row";
+/** A note on a document of very many values. */
+export const AS_TEXT = "too large to compare as a document, so it is broken into lines";
 const HIDDEN: Value = { kind: "hidden" };
 /** A side holds no more of a run of hidden items, whatever count the text gives. Positions past it are then wrong. */
 export const MAX_HIDDEN_ITEMS = 100;
 
 export function isKeyed(diff: Diff): diff is KeyedDiff {
   return diff.kind !== "hidden" && diff.kind !== "unparsed";
+}
+
+export function isShownAsText(diff: Diff): boolean {
+  return diff.kind === "text" && diff.notes?.includes(AS_TEXT) === true;
 }
 
 export function isGroup(diff: Diff | undefined): diff is GroupDiff {

@@ -3,6 +3,7 @@ import { PLACEHOLDER } from "@/lib/mask/rules";
 import type { Diff, GroupDiff, HiddenDiff, Scalar, TextDiff, TextLine } from "../model";
 import type { KeyedDiff } from "@/lib/plan/review/values";
 import { endOfQuoted, unquote } from "@/lib/syntax/quoted";
+import { asRuns } from "@/lib/syntax/runs";
 import { endOfValue, isClosing, labelOf, lineOf, skipSpaces, type Label, type Line, type Op } from "@/lib/syntax/line";
 
 /** Indexes of lines. `end` is past the last. */
@@ -19,7 +20,7 @@ export interface Cursor {
   cut: boolean;
   /** What each line met so far is. A large plan is mostly the same few lines, which are then read only once. */
   known: Map<string, KnownLine>;
-  /** If given, it is told where each entry stands. Repeated entries are then objects of their own. */
+  /** If given, it is told where each entry stands. Repeated entries, and all lines, are then objects of their own. */
   ranges?: Map<Diff, LineRange>;
 }
 
@@ -139,7 +140,7 @@ function readHeredoc(entry: Entry, op: Op): TextDiff {
     else break;
   }
   takeClosing(entry, "EOT");
-  return { kind: "text", key: entry.key, op, lines };
+  return { kind: "text", key: entry.key, op, lines: cursor.ranges ? lines : asRuns(lines) };
 }
 
 function readGroup(entry: Entry, op: Op, { close, kind }: Brackets): GroupDiff | null {
