@@ -1,3 +1,4 @@
+import { cached } from "@/lib/cached";
 import { type DiffLine, eachDiffLine } from "./align";
 import { MANY_LINES } from "./limits";
 
@@ -16,10 +17,15 @@ export function isRun({ text }: { text: string }): boolean {
   return text.includes("\n");
 }
 
-/** The lines that some lines or runs hold. */
+/** The lines that some lines or runs hold. Those that repeat share one string. */
 export function linesIn(runs: { text: string }[]): string[] {
-  const lines: string[] = [];
-  for (const { text } of runs) for (const line of text.split("\n")) lines.push(line);
+  const lines = Array<string>(runs.reduce((sum, { text }) => sum + countLines(text), 0));
+  const recent = new Map<string, string>();
+  let at = 0;
+  for (const { text } of runs) {
+    if (recent.size > RUN_LINES * 10) recent.clear();
+    for (const line of text.split("\n")) lines[at++] = cached(recent, line, () => line);
+  }
   return lines;
 }
 

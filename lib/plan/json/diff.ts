@@ -5,7 +5,7 @@ import type { Scalar, TextDiff, TextLine } from "../model";
 import { sources } from "../pairing/halves";
 import { AS_TEXT, forces, type KeyedDiff } from "@/lib/plan/review/values";
 import { walkAligned } from "@/lib/syntax/align";
-import { diffRuns, runsOf } from "@/lib/syntax/runs";
+import { diffRuns, linesIn, runsOf } from "@/lib/syntax/runs";
 import { inLines, isLongDocument, valuesInDocuments } from "./documents";
 import { documentIn, entries, isLeaf, printJson, type Json, type JsonObject } from "@/lib/syntax/json";
 
@@ -59,7 +59,7 @@ function inside(place: Place, key: string | null, step = key ?? ""): Place {
   return { key, depth: depth + 1, forcing: forcing?.inside.get(step), numberOf, asText };
 }
 
-function isTooLarge(value: Json, { asText }: Place): value is string {
+function isTooLarge(value: string, { asText }: Place): boolean {
   return asText && isLongDocument(value);
 }
 
@@ -105,7 +105,7 @@ function whole(value: Json, op: TextLine["op"], place: Place): KeyedDiff {
 
 function wholeLeaf(value: Json, op: TextLine["op"], place: Place): KeyedDiff {
   const { key } = place;
-  if (isTooLarge(value, place)) {
+  if (typeof value === "string" && isTooLarge(value, place)) {
     return { kind: "text", key, op, lines: runsOf(withoutLineEnd(inLines(value)), op), notes: [AS_TEXT] };
   }
   const document = documentAt(value, place);
@@ -121,7 +121,7 @@ function wholeLeaf(value: Json, op: TextLine["op"], place: Place): KeyedDiff {
 function compareText(before: string, after: string, key: string | null): TextDiff {
   // When only one side ends in a newline, that shows as an empty last line.
   const isAlike = before.endsWith("\n") === after.endsWith("\n");
-  const split = (text: string): string[] => (isAlike ? withoutLineEnd(text) : text).split("\n");
+  const split = (text: string): string[] => linesIn(runsOf(isAlike ? withoutLineEnd(text) : text, "same"));
   return { kind: "text", key, op: "change", lines: diffRuns(split(before), split(after)) };
 }
 

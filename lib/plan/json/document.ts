@@ -149,11 +149,17 @@ export function readJsonPlan(input: Buffer | JsonRange, rules: MaskRules, sink: 
   const listed = (key: string): Lazy[] => items(field(plan, key)).filter((entry) => !fault || isWhole(entry));
   const flag = (key: string): boolean | undefined => [true, false].find((state) => field(plan, key) === state);
 
-  function planned({ kept, read }: Entry<DraftChange>, add: (printed: string) => number): void {
-    const printed = printItem(kept);
-    const line = add(printed);
+  /** Apart, so that the entry as it came, and its text, can go before its change is worked on. */
+  function printed(entry: Lazy, reader: typeof readInvocation, add: (text: string) => number): Entry<DraftChange> {
+    const { kept, read } = reader(built(entry), masking);
+    const text = printItem(kept);
+    const line = add(text);
+    if (!read) leaveUnparsed(kept, text, line, draft);
+    return { kept, read };
+  }
+
+  function planned({ kept, read }: Entry<DraftChange>): void {
     if (read) draft.changes.push(sink.change(read, "changes"));
-    else leaveUnparsed(kept, printed, line, draft);
     draft.evidence.push(sha256(exactValues(kept)));
   }
 
@@ -162,13 +168,13 @@ export function readJsonPlan(input: Buffer | JsonRange, rules: MaskRules, sink: 
     "resource_changes",
     (add) => {
       for (const resource of listed("resource_changes")) {
-        if (!isUneventful(resource)) planned(readResource(built(resource), masking), add);
+        if (!isUneventful(resource)) planned(printed(resource, readResource, add));
       }
     },
     [],
   );
   printer.list("action_invocations", (add) => {
-    for (const action of listed("action_invocations")) planned(readInvocation(built(action), masking), add);
+    for (const action of listed("action_invocations")) planned(printed(action, readInvocation, add));
   });
   const outputs = entries(field(plan, "output_changes"))
     .sort(([a], [b]) => (a < b ? -1 : 1))

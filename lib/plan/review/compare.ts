@@ -1,7 +1,7 @@
 import { verbOf, type Entry } from "./entry";
 import { verbatimRow } from "./print";
 import { plainText, type Row } from "./row";
-import { diffRuns } from "@/lib/syntax/runs";
+import { diffRuns, linesIn, runsOf } from "@/lib/syntax/runs";
 
 export interface Comparison {
   /** What is new or differs, in the later plan's order, and then what is gone. */
@@ -53,11 +53,8 @@ const headingOf = (entry: Entry): string => inOneLine(`# ${[verbOf(entry), ...en
 
 /** A diff of two plans' lines for one address. Each line keeps its own plan's sign. */
 export function diffRows(earlier: Printed, later: Printed): Row[] {
-  function linesOf({ entry, rows }: Printed): string[] {
-    const lines = [headingOf(entry)];
-    for (const row of rows) lines.push(...(row.run ? plainText(row).split("\n") : [inOneLine(plainText(row))]));
-    return lines;
-  }
+  const textOf = (row: Row): { text: string } => ({ text: row.run ? plainText(row) : inOneLine(plainText(row)) });
+  const linesOf = ({ entry, rows }: Printed): string[] => linesIn([{ text: headingOf(entry) }, ...rows.map(textOf)]);
   return diffRuns(linesOf(earlier), linesOf(later)).map((line) => verbatimRow(line, 0));
 }
 
@@ -71,6 +68,6 @@ export function diffTexts(earlier: Searchable, later: Searchable, isWanted: (tex
   const whole = ({ entry, text }: Searchable): string => headingOf(entry) + (text && `\n${text}`);
   const [before, after] = [whole(earlier), whole(later)];
   if (!isWanted(before) && !isWanted(after)) return "";
-  const lines = diffRuns(before.split("\n"), after.split("\n"));
+  const lines = diffRuns(linesIn(runsOf(before, "same")), linesIn(runsOf(after, "same")));
   return lines.map(({ text }) => text).join("\n");
 }
