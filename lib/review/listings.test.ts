@@ -99,3 +99,14 @@ describe.each(KINDS)("on %s", (kind) => {
     },
   );
 });
+
+test("a change that is too long to compare says so, and has the later plan's lines", async () => {
+  const db = await newDatabase("SQLite");
+  const plan = (value: string) => textUpdate(`      + a = "${value}"\n      + b = "found"`);
+  const [old, next] = [await archived(db, plan("- ".repeat(4_000_001)), "1"), await archived(db, plan("short"), "2")];
+  const comparison = await new PlanListings(new PlanStore(db)).comparison(old, next);
+  const [entry] = await comparison.entries();
+  const values = (await comparison.rows(entry!)).map(({ value }) => value);
+  expect(values).toEqual([expect.stringContaining("too long to compare"), '"short"', '"found"']);
+  expect(await comparison.search(patternFor("found")!)).toMatchObject([{ lines: [3] }]);
+});

@@ -34,6 +34,10 @@ export interface ComparedListing extends PlanListing {
 
 const MILLION = 1_000_000;
 const MINUTE_MS = 60_000;
+const NOT_COMPARED = "# It differs, but is too long to compare. These are the later plan's own lines.";
+
+/** The lines of two such changes, and their diff, don't fit in memory together. */
+const isTooLong = (text: string): boolean => text.length > 8 * MILLION;
 
 function sum(numbers: number[]): number {
   return numbers.reduce((total, number) => total + number, 0);
@@ -112,6 +116,9 @@ export class PlanListings {
     const rows = async (entry: Entry): Promise<Row[]> => {
       const [before, after] = pairs.get(entry.anchor) ?? [];
       if (!before || !after) return only(entry).rows(entry);
+      const isHeavy = old.heavy.includes(before.anchor) || next.heavy.includes(after.anchor);
+      if (isHeavy && (isTooLong((await next.texts())(after)) || isTooLong((await old.texts())(before))))
+        return [{ op: "change", depth: 0, label: "", value: NOT_COMPARED }, ...(await next.rows(after))];
       return diffRows({ entry: before, rows: await old.rows(before) }, { entry: after, rows: await next.rows(after) });
     };
     const print = async (entry: Entry): Promise<Printout> =>
@@ -125,6 +132,7 @@ export class PlanListings {
           { entry: before, text: oldText(before) },
           { entry: after, text: nextText(after) },
         ] as const;
+        if (sides.some(({ text }) => isTooLong(text))) return `${NOT_COMPARED}\n${sides[1].text}`;
         return diffTexts(...sides, (text) => holds(text, pattern));
       };
       return search(entries, textOf, pattern);
