@@ -2,18 +2,19 @@
 // done, so it can be broken off between two pieces, and begun again at little cost.
 
 const PAUSE = new Error("The work was broken off, and nothing was there to begin it again.");
-let isDue: (() => boolean) | null = null;
+type Due = (piece: string) => boolean;
+let isDue: Due | null = null;
 
-/** Only just after a piece of work whose result the next attempt will find. */
-export function mayPause(): void {
-  if (isDue?.()) throw PAUSE;
+/** Just after a piece of work whose result the next attempt should find. If it doesn't, the same name tells so. */
+export function mayPause(piece: string): void {
+  if (isDue?.(piece)) throw PAUSE;
 }
 
 export function isPause(error: unknown): boolean {
   return error === PAUSE;
 }
 
-function under<T>(due: typeof isDue, work: () => T): T {
+function under<T>(due: Due | null, work: () => T): T {
   const outer = isDue;
   isDue = due;
   try {
@@ -24,7 +25,7 @@ function under<T>(due: typeof isDue, work: () => T): T {
 }
 
 /** Null if `due` broke it off. `work` must be safe to do twice. */
-export function attempt<T>(work: () => T, due: () => boolean): { value: T } | null {
+export function attempt<T>(work: () => T, due: Due): { value: T } | null {
   try {
     return { value: under(due, work) };
   } catch (error) {

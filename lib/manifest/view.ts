@@ -169,7 +169,7 @@ export class View {
     if (earlier) return earlier;
     const found = filtered(files, (path) => sieve.passes(textIn(this.tree, path)));
     known.set(sieve.key, found);
-    if (this.edited.texts.size === 0) mayPause();
+    if (this.edited.texts.size === 0) mayPause(`${sieve.key} ${files.size} ${files.values().next().value}`);
     return found;
   }
 
@@ -182,7 +182,7 @@ export class View {
       const none = noEdits(this.tree);
       if (this.edited.agreeOn(found, none)) {
         cached(lasting, about, () => new Map()).set(key, { ...found, edited: none });
-        if (isPausePoint) mayPause();
+        if (isPausePoint) mayPause(key);
       } else {
         const passing = cached(this.passing, about, () => new Map());
         passing.set(key, [found, ...(passing.get(key)?.slice(0, 2) ?? [])]);

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { type EditContext, Editor, editTree } from "@/lib/manifest/edit";
 import { attempt } from "@/lib/manifest/pause";
 import { appliedByFlux, fluxKustomization, object, SOURCES, URL } from "@/lib/manifest/testing/objects";
@@ -83,4 +83,45 @@ test("other work has its turn while an edit takes long", async () => {
   clock.mockRestore();
   expect(result.ok).toBe(true);
   expect(rounds).toBeGreaterThan(5);
+});
+
+/** On a machine where each look at the clock is `stepMs` later. */
+async function onClock<T>(stepMs: number, work: () => T): Promise<{ result: T; attempts: number }> {
+  let [now, attempts] = [0, 0];
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += stepMs));
+  onTestFinished(() => clock.mockRestore());
+  const result = await inTurns(() => {
+    if (++attempts > 200) throw new Error("It never ends.");
+    return work();
+  });
+  return { result, attempts };
+}
+
+test("on a slow machine an edit still ends, where replacements search a build that is not yet remembered", async () => {
+  const [vault, code] = withOwnCode();
+  const names = Array.from({ length: 20 }, (_, index) => `settings-${index}`);
+  const replacements = names.map((name) => ({
+    source: { kind: "ConfigMap", name },
+    targets: [{ select: { kind: "Deployment" }, fieldPaths: ["spec.from"] }],
+  }));
+  const files = {
+    "prod/kustomization.yaml": yaml({ resources: ["stack.yaml", "settings.yaml"], replacements }),
+    "prod/stack.yaml": yaml(vault, code),
+    "prod/settings.yaml": yaml(...names.map((name) => object("ConfigMap", `infra/${name}`))),
+  };
+  const fleet = fleetOf([...SOURCES, ...appliedByFlux(fluxKustomization("apps", "./prod"), [vault, code])]);
+  const context = { fleet, tree: treeOf(files), urls: [URL], holds: true };
+  const editor = new Editor(requests.slice(0, 1), context);
+  const { result, attempts } = await onClock(100, () => editor.next());
+  expect(attempts).toBeGreaterThan(3);
+  expect(result).toMatchObject({ value: { edits: [{ path: "prod/stack.yaml" }] } });
+});
+
+test("more long files at once than can be kept half parsed all come to an end", async () => {
+  const files = Array.from({ length: 10 }, (_, file) =>
+    Array.from({ length: 150 }, (_, index) => object("ConfigMap", `infra/many-${file}-${index}`)),
+  );
+  const texts = files.map((objects) => yaml(...objects));
+  const parsed = await Promise.all(texts.map((text) => onClock(10_000, () => parseValues(text))));
+  expect(parsed.map(({ result }) => result)).toEqual(files);
 });

@@ -7,7 +7,7 @@ import { type Parsed, parseLeniently } from "./lenient";
 export const BOM = "\uFEFF";
 
 /** Those of long texts that were broken off. */
-const begun = new LRUCache<string, Generator<void, Parsed>>({ max: 8 });
+const begun = new LRUCache<string, { pieces: Generator<void, Parsed>; count: number }>({ max: 8 });
 /** An edit reads a text's values and then its nodes, or makes a text and then edits that. */
 const recent = new LRUCache<string, Parsed>({
   max: 4,
@@ -17,13 +17,13 @@ const recent = new LRUCache<string, Parsed>({
 
 function parse(text: string): Parsed {
   return cached<string, Parsed>(recent, text, () => {
-    const pieces = begun.get(text) ?? parseLeniently(text);
-    for (;;) {
+    const { pieces, count: earlier } = begun.get(text) ?? { pieces: parseLeniently(text), count: 0 };
+    for (let count = earlier + 1; ; count++) {
       begun.delete(text);
       const piece = pieces.next();
       if (piece.done) return piece.value;
-      begun.set(text, pieces);
-      mayPause();
+      begun.set(text, { pieces, count });
+      mayPause(`${count} ${text.length} ${text.slice(0, 200)}`);
     }
   });
 }
