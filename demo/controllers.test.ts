@@ -325,6 +325,23 @@ describe("a stack that is taken out of Git", () => {
     expect((await see()).reason).toBe("ArtifactFailed");
   });
 
+  test("comes back if it was only moved to another Kustomization", async () => {
+    const { store, controllers, manifests, see } = await start();
+    const before = await store.get("Terraform", "team", "app");
+    const files = await readFiles(manifests, "main");
+    await commit(manifests, {
+      "moved/app.yaml": files["clusters/test/team/app.yaml"]!,
+      "clusters/test/team/app.yaml": `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
+        metadata: {name: moved, namespace: flux-system},
+        spec: {path: ./moved, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}}\n`,
+    });
+    await controllers.settle();
+    const { metadata } = (await store.get("Terraform", "team", "app"))!;
+    expect(metadata.labels).toMatchObject({ "kustomize.toolkit.fluxcd.io/name": "moved" });
+    expect(metadata.uid).not.toBe(before?.metadata.uid);
+    expect((await see()).reason).toBe("TerraformPlannedWithChanges");
+  });
+
   test("waits for its dependents", async () => {
     const { see } = await remove(start({}, { name: "next", spec: { dependsOn: [{ name: "app" }] } }));
     expect((await see()).reason).toBe("DeletionBlockedByDependants");

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { reconcileKustomizations } from "./flux/kustomizations";
+import { hasLostStack, reconcileKustomizations } from "./flux/kustomizations";
 import { findSource, reconcileSources } from "./flux/sources";
 import { reconcilePreviews } from "./tofu/branch-planner";
 import { Pass, type TofuContext } from "./tofu/pass";
@@ -45,6 +45,10 @@ export class Controllers {
 
   /** Syncs from Git, and returns once no stack has anything left to do. */
   async settle(): Promise<void> {
+    await this.step();
+    await this.settleStacks();
+    const lost = await Promise.all([...this.context.lastPasses.keys()].map((uid) => hasLostStack(this.context, uid)));
+    if (!lost.includes(true)) return;
     await this.step();
     await this.settleStacks();
   }

@@ -1,5 +1,5 @@
 import { findCondition, withCondition, type Condition } from "@/demo/kube/conditions";
-import { milliseconds, timestamp } from "@/demo/kube/objects";
+import { milliseconds, timestamp, type KubeObject, type ObjectStore } from "@/demo/kube/objects";
 import { apply, validate, type Kustomization } from "./apply";
 import { build } from "./build";
 import { findSource, notIgnored, type FluxContext, type Source } from "./sources";
@@ -24,13 +24,32 @@ export async function reconcileKustomizations(context: FluxContext): Promise<boo
     const source = await findSource(store, kustomization, kustomization.spec.sourceRef);
     const revision = source?.status?.artifact?.revision;
     const inputs = await inputsOf(context, kustomization);
-    if (!source || !revision || !isDue(context, kustomization, revision, inputs)) continue;
+    if (!source || !revision) continue;
+    if (!isDue(context, kustomization, revision, inputs) && !(await hasLostStack(context, metadata.uid))) continue;
 
     worked = true;
-    lastPasses.set(metadata.uid, { ...inputs, at: now().getTime() });
-    await reconcile(context, kustomization, source, revision);
+    const at = now().getTime();
+    const applied = await reconcile(context, kustomization, source, revision);
+    const stacks = await Promise.all(
+      applied.filter(({ kind }) => kind === "Terraform").map((one) => liveOf(store, one)),
+    );
+    const dying = stacks.flatMap((stack) => (stack?.metadata.deletionTimestamp ? [stack] : []));
+    lastPasses.set(metadata.uid, { ...inputs, at, dying });
   }
   return worked;
+}
+
+function liveOf(store: ObjectStore, { metadata }: KubeObject): Promise<KubeObject | undefined> {
+  return store.get("Terraform", metadata.namespace, metadata.name);
+}
+
+/**
+ * A stack that was applied while in deletion, as when it moves between Kustomizations that prune, goes all the same.
+ * Flux makes it again at its next interval. The stand-in doesn't wait for that.
+ */
+export async function hasLostStack({ store, lastPasses }: FluxContext, uid: string | undefined): Promise<boolean> {
+  const stacks = await Promise.all((lastPasses.get(uid)?.dying ?? []).map((one) => liveOf(store, one)));
+  return stacks.includes(undefined);
 }
 
 async function inputsOf({ store }: FluxContext, { metadata, spec }: Kustomization): Promise<Inputs> {
@@ -58,12 +77,13 @@ function isDue(
   return (hasFailed || inputs.all !== last.all) && now().getTime() >= last.at + waitMs;
 }
 
+/** Gives the objects that it has applied. */
 async function reconcile(
   context: FluxContext,
   kustomization: Kustomization,
   source: Source,
   revision: string,
-): Promise<void> {
+): Promise<KubeObject[]> {
   const { store, origins, now } = context;
   const { metadata, spec, status } = kustomization;
   const report = (ready: Condition["status"], reason: string, message: string, fields?: object): Promise<void> => {
@@ -75,18 +95,20 @@ async function reconcile(
   };
 
   let failure = { reason: "BuildFailed", prefix: "kustomize build failed: " };
-  let entries;
+  let objects, entries;
   try {
     const overlay = { patches: spec.patches, components: spec.components, namespace: spec.targetNamespace };
     const built = build(notIgnored(await origins.files(source.spec.url, revision), source), spec.path ?? ".", overlay);
     failure = { reason: "BuildFailed", prefix: "post build failed: " };
-    const objects = await postBuild(store, metadata.namespace, spec.postBuild, built);
+    objects = await postBuild(store, metadata.namespace, spec.postBuild, built);
     failure = { reason: "ReconciliationFailed", prefix: "" };
     objects.forEach(validate);
     entries = await apply(store, kustomization, objects);
   } catch (error) {
-    return report("False", failure.reason, `${failure.prefix}${(error as Error).message}`);
+    await report("False", failure.reason, `${failure.prefix}${(error as Error).message}`);
+    return [];
   }
   const fields = { lastAppliedRevision: revision, inventory: { entries } };
   await report("True", "ReconciliationSucceeded", `Applied revision: ${revision}`, fields);
+  return objects;
 }

@@ -30,8 +30,8 @@ export interface FluxContext {
   store: ObjectStore;
   origins: Origins;
   now: Clock;
-  /** When each Kustomization was last built, and the versions of its variables' sources then, by its UID. */
-  lastPasses: Map<string | undefined, { at: number; all: string; watched: string }>;
+  /** By a Kustomization's UID: its last build, the versions of its variables' sources, and its stacks in deletion then. */
+  lastPasses: Map<string | undefined, { at: number; all: string; watched: string; dying: KubeObject[] }>;
 }
 
 export async function findSource(store: ObjectStore, user: KubeObject, ref?: SourceRef): Promise<Source | undefined> {
