@@ -6,8 +6,17 @@ export interface Sieve {
   passes(text: string | undefined): boolean;
 }
 
+const ESCAPES = /\\(?:([\\/])|(?:x|u00|U000000)([\da-fA-F]{2})|\r?\n[ \t]*)/g;
+
+/** A text as it is, and with the escapes undone that can hide a word in quotes. Some JSON writers escape every slash. */
+export function spellingsOf(text: string): string[] {
+  if (!text.includes("\\")) return [text];
+  const undo = (_: string, sign = "", code?: string): string => (code ? String.fromCharCode(parseInt(code, 16)) : sign);
+  return [text, text.replace(ESCAPES, undo)];
+}
+
 export function containing(word: string): Sieve {
-  return { key: `has ${word}`, passes: (text) => text?.includes(word) === true };
+  return { key: `has ${word}`, passes: (text) => spellingsOf(text ?? "").some((one) => one.includes(word)) };
 }
 
 /** YAML and JSON can spell such a word only as it is, by the codes of its characters, or with an escaped line break. */

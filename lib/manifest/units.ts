@@ -15,6 +15,7 @@ import type { LiveApplication, LiveApplier, LiveKustomization, LiveSource, Objec
 import type { Overlay } from "./live-specs";
 import { branchOfRef, branchOfTarget } from "./followed-branch";
 import { isThisTree, mayBeThisRepository, type Scope } from "./scope";
+import { spellingsOf } from "./sieve";
 import { manifestFile, type Built, type Unit } from "./unit";
 import { nameOf, type View } from "./view";
 
@@ -177,7 +178,9 @@ function nearestSource(view: View, scope: Scope, name: string, file: string): Li
 /** Of the tree as it came: no edit of ours adds an applier, or a source that one reads. */
 export function filesMentioning(view: View, pattern: RegExp): string[] {
   return view.fromPaths(`files ${pattern.source}`, (path) =>
-    /\.(ya?ml|json)$/.test(path) && pattern.test(view.tree.read(path) ?? "") ? [path] : [],
+    /\.(ya?ml|json)$/.test(path) && spellingsOf(view.tree.read(path) ?? "").some((text) => pattern.test(text))
+      ? [path]
+      : [],
   );
 }
 
