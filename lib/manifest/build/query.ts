@@ -39,7 +39,9 @@ export function objectsIn(view: View, build: Build, { kinds, words, name }: Quer
   const ofKinds = kinds ? withKinds(view, build, kinds) : build;
   const sought = name === undefined ? words : [name, "$"];
   const sieveFor: SieveFor = (also) => (name === undefined ? mayHold(also, words ?? []) : mayName(also, name));
-  const likely = sought ? narrow(view, ofKinds, [], sought, sieveFor) : ofKinds;
+  const likely = sought
+    ? view.remember(sieveFor([]).key, () => narrow(view, ofKinds, [], sought, sieveFor), ofKinds)
+    : ofKinds;
   // All that refer to an object mention its kind and name. An edit of one of those should not concern the answer.
   const { resources, gaps } = evaluate(view, kinds && name ? narrow(view, likely, kinds, [], holding) : likely);
   return { resources, gaps: [...build.gaps, ...gaps] };
