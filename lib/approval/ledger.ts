@@ -4,6 +4,7 @@ import type { Proposal } from "@/lib/proposal/records";
 import type { RemoteLock } from "@/lib/proposal/remotes";
 import type { Replicas } from "@/lib/replicas/replicas";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
+import { breathe } from "@/lib/turns";
 import type { ApprovalStore, Writes } from "./store";
 import { type Approval, isSettled } from "./records";
 import type { StackLock } from "./stack-lock";
@@ -45,6 +46,8 @@ export class Ledger extends EventEmitter<{ changed: [StackRef] }> {
       this.emit("changed", one.stack);
       this.replicas.tell("ledger", one.stack);
     }
+    // SQLite answers at once, so a loop over many approvals would never let go of the thread.
+    await breathe();
   }
 
   async update(lock: RemoteLock, proposal: Proposal, change: Partial<Proposal>): Promise<Proposal> {

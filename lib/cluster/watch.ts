@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { messageOf } from "@/lib/outcome";
+import { breathe } from "@/lib/turns";
 import { apiError, type KubeClient, type Query, statusOf } from "./client";
 
 export interface Kind {
@@ -190,6 +191,8 @@ export class Watch<T> {
         else if (type !== "BOOKMARK") this.put(object);
         version = metadata.resourceVersion;
         this.heardAt = new Date();
+        // A merge of many approvals brings hundreds of events in one read.
+        await breathe();
       }
     } catch (error) {
       // A dropped or silent connection is no failure yet: the next attempt tells whether the server is there.
