@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, type Page, test } from "@playwright/test";
 import { addCommits, type Files, movedTo, readFiles } from "@/demo/git";
 import type { StackDefinition } from "@/demo/platform/definition";
-import { type Role, type StandIn, startStandIn } from "@/demo/start";
+import { type StandIn, startStandIn } from "@/demo/start";
 import type { Terraform } from "@/demo/tofu/terraform";
 import { codeOf, planText, stack } from "@/lib/approval/testing/stacks";
 import { type Countersign, startCountersign } from "./harness/countersign";
@@ -53,10 +53,10 @@ const rows = (name = "Stacks") => page.getByRole("list", { name, exact: true }).
 const pathOf = (name: string) => `/stacks/production/apps/${name}`;
 const statusOf = async (name: string) => ((await cluster().store.get("Terraform", "apps", name)) as Terraform).status!;
 
-async function call(path: string, body?: object, role: Role = "approver") {
+async function call(path: string, body?: object) {
   const answer = await fetch(`${server.url}/api/v1${path}`, {
     ...(body && { method: "POST", body: JSON.stringify(body) }),
-    headers: { authorization: `Bearer ${standIn.tokens[role]}`, "content-type": "application/json" },
+    headers: { authorization: `Bearer ${standIn.tokens.approver}`, "content-type": "application/json" },
   });
   return answer.ok ? ((await answer.json()) ?? {}) : null;
 }
@@ -181,12 +181,21 @@ test("a change that is reverted and lands again waits anew, at the newest revisi
   await expect.poll(messages, { timeout: 30_000 }).toBe(2);
 });
 
-test("the audit trail finds an apply by its approver's name and whole address, and says what it did to a resource", async () => {
+test("the audit trail finds an apply by its approver's name and whole address, and says what it did to a resource", async ({
+  browser,
+}) => {
   const { id, name } = (await call(pathOf("writer"))).pendingPlan;
   const comment = "👩\u200d💻 می\u200cخواهم";
-  await until("the approval", () => call(`/plans/${id}/approvals`, { comment }, "secondApprover"));
+  // Only a sign-in gives a name.
+  const colleague = await browser.newPage({ baseURL: server.url });
+  await colleague.goto(`/plans/${id}`);
+  await signInAs(colleague, "Second approver");
+  await colleague.getByRole("button", { name: "Approve", exact: true }).click();
+  await colleague.getByRole("dialog").getByRole("textbox").fill(comment);
+  await colleague.getByRole("dialog").locator("[type=submit]").click();
   await until("the approval in Git", async () => (await manifest("writer")).includes(name));
   await until("the apply", () => settle().then(async () => (await call(`/audit?kind=applied&plan=${id}`)).items[0]));
+  await colleague.close();
   const entries = page.getByRole("main").getByRole("listitem");
 
   await page.goto("/audit");
@@ -197,7 +206,7 @@ test("the audit trail finds an apply by its approver's name and whole address, a
   await expect(entries).toHaveText([/Applied.*apps\/writer/]);
 
   await page.goto("/audit");
-  await entries.getByRole("link", { name: "Approver", exact: true }).first().click();
+  await entries.getByRole("link", { name: "approver@example.com", exact: true }).first().click();
   await expect(page.getByLabel("Person")).toHaveValue('"approver@example.com"');
   await expect(entries.filter({ hasText: /Applied.*apps\/spent/ })).toHaveCount(1);
   await expect(entries.filter({ hasText: "apps/writer" })).toHaveCount(0);
