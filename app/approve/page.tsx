@@ -35,7 +35,7 @@ export default async function ApproveManyPage(props: QueryProps): Promise<ReactN
         Plans with the same changes are grouped, and those that differ show how.
       </PageTitle>
       <ClusterNotices clusters={clusters} />
-      <form role="search" className="flex items-center gap-2">
+      <form role="search" className="flex flex-wrap items-center gap-2">
         <FilterField type="search" name="q" value={query.q} label="Cluster, namespace, name or path" />
         <span className="ml-auto shrink-0 text-muted">{counted(total, "plan waits", "plans wait")}</span>
       </form>

@@ -17,7 +17,7 @@ const hrefOf = (path: string, query: Given): string => `${path}?${new URLSearchP
 
 export function ExportLinks({ given }: { given: Given }): ReactNode {
   return (
-    <div className="flex gap-2">
+    <div className="flex flex-wrap gap-2">
       {Object.entries(EXPORTS).map(([format, label]) => (
         <a key={format} href={hrefOf("/api/v1/audit/export", { ...given, format })} download className={buttonClass()}>
           <Download aria-hidden className="size-4" /> <span className="sr-only">Export as </span>

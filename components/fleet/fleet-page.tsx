@@ -23,7 +23,7 @@ export function FleetPage({ path, clusters, view, children }: FleetPageProps): R
       <ListKeys />
       <div className="flex flex-col gap-3">
         <PageTitle title="Fleet" />
-        <nav aria-label="Fleet" className="flex border-b">
+        <nav aria-label="Fleet" className="flex flex-wrap border-b">
           {FLEET_PLACES.map(({ href, label }) => (
             <Link
               key={href}

@@ -153,8 +153,8 @@ export function ApproveMany(): ReactNode {
   const [choices, setChoices] = useState<Choice[] | null>(null);
   const isTooMany = chosen.length > MAX_BATCH;
   return (
-    <div className="sticky bottom-0 -mx-4 flex items-center justify-between gap-3 border-t bg-surface px-4 py-3 sm:mx-0 sm:rounded-t-lg sm:border-x">
-      <p role="status" className="text-muted">
+    <div className="sticky bottom-0 -mx-4 flex flex-wrap items-center justify-between gap-3 border-t bg-surface px-4 py-3 sm:mx-0 sm:rounded-t-lg sm:border-x">
+      <p role="status" className="grow basis-24 text-muted">
         {chosen.length === 0 ? "Tick the plans that you have read." : `${counted(chosen.length, "plan")} chosen.`}
         {isTooMany && ` Choose at most ${MAX_BATCH} at once.`}
       </p>

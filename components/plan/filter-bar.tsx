@@ -71,7 +71,7 @@ export function FilterBar({ counts, filters, traits, unviewed }: FilterBarProps)
           aria-label="Resource type"
           value={filters.type}
           onChange={({ target }) => change(() => ({ type: target.value }))}
-          className="h-7 max-w-56 rounded-full border bg-surface px-2 text-xs"
+          className="h-7 max-w-[min(14rem,100%)] rounded-full border bg-surface px-2 text-xs"
         >
           <option value="">All types</option>
           {types.map((type) => (

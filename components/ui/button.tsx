@@ -15,7 +15,9 @@ const VARIANTS: Record<ButtonVariant, string> = {
 export function buttonClass(variant: ButtonVariant = "plain", size: ButtonSize = "normal"): string {
   return clsx(
     "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap disabled:opacity-50",
-    size === "small" ? "h-7 px-2 text-xs" : "h-9 px-3.5",
+    // With large text, a label can be wider than a phone.
+    "max-sm:h-fit max-sm:max-w-full max-sm:whitespace-normal",
+    size === "small" ? "h-7 min-h-7 px-2 text-xs" : "h-9 min-h-9 px-3.5",
     VARIANTS[variant],
   );
 }

@@ -19,7 +19,7 @@ export function FilterField({ label, value, ...field }: FilterFieldProps): React
         maxLength={200}
         aria-label={label}
         placeholder={label}
-        className="field max-w-sm min-w-0 flex-1"
+        className="field max-w-sm min-w-0 grow basis-32"
       />
       <Button type="submit">Filter</Button>
     </>

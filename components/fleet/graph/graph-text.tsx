@@ -46,7 +46,7 @@ function Entry({
         {groups
           .filter(({ others }) => others.length > 0)
           .map(({ label, others }) => (
-            <div key={label} className="grid grid-cols-[7rem_minmax(0,1fr)] gap-2 text-xs leading-5">
+            <div key={label} className="grid grid-cols-[min(7rem,35%)_minmax(0,1fr)] gap-2 text-xs leading-5">
               <dt className="py-0.5 text-muted">{label}</dt>
               <dd className="flex flex-wrap gap-x-3">
                 {others.map(({ other, isBlocker }) => (

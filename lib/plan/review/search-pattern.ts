@@ -42,7 +42,17 @@ function patternOf(token: string): string {
   return /^[^<>&\u0080-\u{10ffff}]$/u.test(token) ? literal(token) : oneOf(anySpelling(token));
 }
 
-const sourceOf = (text: string): string => (text.match(TOKEN) ?? []).map(patternOf).join("");
+/** Only the text numbers a masked value, and can say that a value forces replacement before its arrow too. */
+const ONLY_IN_TEXT = /((?<=\(sensitive value) \d+(?=\))| # forces replacement(?= -> ))/i;
+
+const tokensOf = (text: string): string => (text.match(TOKEN) ?? []).map(patternOf).join("");
+
+function sourceOf(text: string): string {
+  return text
+    .split(ONLY_IN_TEXT)
+    .map((part, index) => (index % 2 === 0 ? tokensOf(part) : `(?:${literal(part)})?`))
+    .join("");
+}
 
 /**
  * Finds the query in any case, however the page or the plan's text pads, quotes and escapes it. So a line that is

@@ -68,6 +68,12 @@ test.each([
   { text: '{"title":"Gr\\u00f6\\u00dfe"}', query: "Größe" },
   { text: '{"title":"Größe"}', query: "Gr\\u00f6\\u00dfe" },
   { text: '{"title":"Größe"}', query: 'title = "größe"' },
+  { text: "region = (sensitive value)", query: "  - region   = (sensitive value 1)" },
+  { text: "region = (sensitive value 1)", query: "  - region   = (sensitive value 1)" },
+  ...["", " # forces replacement"].map((early) => ({
+    text: `id = "a"${early} -> (known after apply) # forces replacement`,
+    query: '  ~ id    = "a" # forces replacement -> (known after apply) # forces replacement',
+  })),
   { text: 'x {"title":"Gr\\u00f6\\u00dfe \\ud83d\\ude80"}', query: '"title":"Größe 🚀"' },
   { text: 'x {"title":"Gr\\u00f6\\u00dfe"}', query: "Gr\\\\u00f6\\\\u00d" },
   { text: "x \\u003cb\\u003e", query: "<b>" },
