@@ -225,6 +225,24 @@ test("the audit trail finds an apply by its approver's name and whole address, a
   ]);
 });
 
+test("code that is first needed with no network leaves the page as it is, and comes with the network", async () => {
+  await page.goto(`/plans/${(await call(pathOf("refused"))).pendingPlan.id}`);
+  await expect(page.getByRole("button", { name: "Reopen" })).toBeEnabled();
+  await page.context().setOffline(true);
+  await Promise.all([
+    page.waitForEvent("requestfailed", (request) => request.url().includes("/chunks/")),
+    page.getByRole("main").getByText("Discussion").first().click(),
+  ]);
+  await page.keyboard.press("Control+k");
+  await expect(page.getByRole("banner").getByRole("alert")).toContainText("The search could not be loaded");
+  await expect(page.getByRole("heading", { level: 1 })).toContainText("refused");
+
+  await page.context().setOffline(false);
+  await expect(page.getByRole("textbox", { name: "Comment on the whole plan" })).toBeVisible();
+  await page.keyboard.press("Control+k");
+  await expect(page.getByRole("dialog")).toBeVisible();
+});
+
 test("the filters always say what the rows are filtered by", async () => {
   const field = (name: string) => page.getByRole("search").getByLabel(name, { exact: true });
   await page.goto("/stacks?phase=Blocked&namespace=apps&mode=nonsense");

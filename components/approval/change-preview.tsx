@@ -4,13 +4,16 @@ import { Notice } from "@/components/ui/notice";
 import { VisibleText } from "@/components/ui/visible-text";
 import { isApprovalsBranch } from "@/lib/manifest/approvals-branch/names";
 import type { Preview } from "@/lib/proposal/preview";
+import { untilLoaded } from "@/components/ui/until-loaded";
 
 /** diff2html is no part of a page's first load. Call this when a dialog may soon need it. */
 export async function loadGitDiff(): Promise<typeof import("@/components/ui/git-diff").GitDiff> {
   return (await import("@/components/ui/git-diff")).GitDiff;
 }
 
-const GitDiff = dynamic(loadGitDiff, { loading: () => <p className="min-h-48 text-muted">Loading the change…</p> });
+const GitDiff = dynamic(() => untilLoaded(loadGitDiff), {
+  loading: () => <p className="min-h-48 text-muted">Loading the change…</p>,
+});
 
 /** `org/fleet` */
 function repositoryName(url: string): string {

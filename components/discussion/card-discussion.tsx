@@ -7,9 +7,10 @@ import type { Card } from "@/lib/plan/review/cards";
 import { CommentForm } from "./comment-form";
 import { useForm } from "./use-form";
 import { draftKey, isOpen, useDiscussion } from "./use-discussion";
+import { untilLoaded } from "@/components/ui/until-loaded";
 
 // Most plans have no comments, so their pages never load this. The form can't wait: keys typed meanwhile would be shortcuts.
-const Thread = dynamic(async () => (await import("./thread")).Thread, { ssr: false });
+const Thread = dynamic(async () => (await untilLoaded(() => import("./thread"))).Thread, { ssr: false });
 
 interface CardDiscussion {
   /** For the card's head. */

@@ -15,8 +15,9 @@ import type { CodeCommit, CodeSince } from "@/lib/review/code-changes";
 import { shortRevision } from "@/lib/stack/revision";
 import { ManifestCommits, useCauses } from "./causes";
 import { setParams } from "./url-state";
+import { untilLoaded } from "@/components/ui/until-loaded";
 
-const GitDiff = dynamic(async () => (await import("@/components/ui/git-diff")).GitDiff);
+const GitDiff = dynamic(async () => (await untilLoaded(() => import("@/components/ui/git-diff"))).GitDiff);
 
 const FIRST_COMMITS = 2;
 

@@ -5,9 +5,12 @@ import dynamic from "next/dynamic";
 import { type ComponentProps, type MouseEvent, type ReactElement, type ReactNode, useRef } from "react";
 import type { DialogWindowProps } from "./dialog-window";
 import { useIsReady } from "./when-ready";
+import { untilLoaded } from "./until-loaded";
 
 // Radix loads once the page has started, which is well before anyone opens a dialog.
-const DialogWindow = dynamic(async () => (await import("./dialog-window")).DialogWindow, { ssr: false });
+const DialogWindow = dynamic(async () => (await untilLoaded(() => import("./dialog-window"))).DialogWindow, {
+  ssr: false,
+});
 
 interface DialogProps extends Omit<DialogWindowProps, "opener"> {
   /** The button that opens it. */

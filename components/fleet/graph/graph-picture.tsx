@@ -3,10 +3,11 @@
 import dynamic from "next/dynamic";
 import { type ReactNode, useSyncExternalStore } from "react";
 import type { CanvasProps } from "./canvas";
+import { untilLoaded } from "@/components/ui/until-loaded";
 
 const WIDE = "(min-width: 48rem)";
 
-const Canvas = dynamic(() => import("./canvas").then((module) => module.Canvas), {
+const Canvas = dynamic(async () => (await untilLoaded(() => import("./canvas"))).Canvas, {
   ssr: false,
   loading: () => <p className="h-[32rem] p-4 text-muted">Drawing the graph…</p>,
 });

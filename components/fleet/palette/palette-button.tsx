@@ -3,7 +3,7 @@
 import { Search } from "lucide-react";
 import { type ComponentType, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
-import { hasDraft } from "@/components/ui/drafts";
+import { Notice } from "@/components/ui/notice";
 import type { PaletteProps } from "./palette";
 
 const isShortcut = (event: KeyboardEvent): boolean =>
@@ -13,6 +13,7 @@ const isShortcut = (event: KeyboardEvent): boolean =>
 export function PaletteButton(): ReactNode {
   const [loaded, setLoaded] = useState<{ Palette: ComponentType<PaletteProps> }>();
   const [isOpen, setOpen] = useState(false);
+  const [hasFailed, setFailed] = useState(false);
   const opener = useRef<Element>(null);
   // What is typed before the field exists. Without this, it would be lost, or taken for the page's shortcuts.
   const early = useRef<string>(null);
@@ -21,11 +22,14 @@ export function PaletteButton(): ReactNode {
     opener.current = document.activeElement;
     early.current = "";
     setOpen(true);
-    // A new version of the server takes the code away. The page is then due for a reload, unless that loses a draft.
+    setFailed(false);
     if (!loaded)
       import("./palette").then(
         ({ Palette }) => setLoaded({ Palette }),
-        () => (hasDraft() ? close() : location.reload()),
+        () => {
+          close();
+          setFailed(true);
+        },
       );
   }
 
@@ -68,6 +72,16 @@ export function PaletteButton(): ReactNode {
           Ctrl K
         </kbd>
       </Button>
+      {hasFailed && (
+        <Notice tone="danger" role="alert" className="fixed inset-x-4 top-24 z-40 mx-auto w-fit shadow-lg">
+          <p>
+            The search could not be loaded. Check your connection and try again, or reload the page.{" "}
+            <button type="button" className="link" onClick={() => setFailed(false)}>
+              Dismiss
+            </button>
+          </p>
+        </Notice>
+      )}
       {isOpen && loaded && (
         <loaded.Palette
           onClose={close}
