@@ -226,19 +226,20 @@ test("the audit trail finds an apply by its approver's name and whole address, a
 });
 
 test("code that is first needed with no network leaves the page as it is, and comes with the network", async () => {
-  await page.goto(`/plans/${(await call(pathOf("refused"))).pendingPlan.id}`);
-  await expect(page.getByRole("button", { name: "Reopen" })).toBeEnabled();
+  // A phone has no picture of the graph, so its code is not fetched yet.
+  await page.setViewportSize({ width: 390, height: 720 });
+  await Promise.all([page.waitForRequest("**/api/v1/events*"), page.goto("/fleet/graph")]);
   await page.context().setOffline(true);
   await Promise.all([
     page.waitForEvent("requestfailed", (request) => request.url().includes("/chunks/")),
-    page.getByRole("main").getByText("Discussion").first().click(),
+    page.setViewportSize({ width: 1280, height: 720 }),
   ]);
   await page.keyboard.press("Control+k");
   await expect(page.getByRole("banner").getByRole("alert")).toContainText("The search could not be loaded");
-  await expect(page.getByRole("heading", { level: 1 })).toContainText("refused");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Fleet");
 
   await page.context().setOffline(false);
-  await expect(page.getByRole("textbox", { name: "Comment on the whole plan" })).toBeVisible();
+  await expect(page.locator(".react-flow__node").first()).toBeVisible();
   await page.keyboard.press("Control+k");
   await expect(page.getByRole("dialog")).toBeVisible();
 });
