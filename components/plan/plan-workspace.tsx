@@ -10,6 +10,7 @@ import { useDiscussion } from "@/components/discussion/use-discussion";
 import { api } from "@/components/ui/api";
 import { Button, buttonClass } from "@/components/ui/button";
 import { Empty } from "@/components/ui/page";
+import { untilLoaded } from "@/components/ui/until-loaded";
 import { WhenReady } from "@/components/ui/when-ready";
 import { hashOf, TEXT_ANCHOR } from "@/lib/plan/review/entry";
 import { grouped } from "@/lib/plan/review/wording";
@@ -22,9 +23,12 @@ import type { Jump } from "./use-navigation";
 import { useReview } from "./use-review";
 import { useToast } from "./use-toast";
 
-const AllThreads = dynamic(async () => (await import("@/components/discussion/all-threads")).AllThreads, {
-  ssr: false,
-});
+const AllThreads = dynamic(
+  async () => (await untilLoaded(() => import("@/components/discussion/all-threads"))).AllThreads,
+  {
+    ssr: false,
+  },
+);
 
 const RawText = dynamic(async () => (await import("./raw-text")).RawText, {
   loading: () => <p className="text-muted">Loading the text…</p>,
