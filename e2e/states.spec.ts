@@ -216,6 +216,7 @@ test("the audit trail finds an apply by its approver's name and whole address, a
   await expect(entries).toHaveText([/Update terraform_data.pool.*second-approver@example.com/]);
   const exported = await (await page.request.get(`/api/v1/audit/export?format=csv&${query}`)).text();
   const [head = [], row = []] = exported
+    .trim()
     .split("\r\n")
     .map((line) => JSON.parse(`[${line.replace(/,(?=,|$)/g, ',""')}]`));
   expect(["actor", "address", "action"].map((column) => row[head.indexOf(column)])).toEqual([

@@ -7,6 +7,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Empty } from "@/components/ui/page";
+import { untilLoaded } from "@/components/ui/until-loaded";
 import type { Trait } from "@/lib/plan/review/filters";
 import { counted, grouped } from "@/lib/plan/review/wording";
 import { CardList, isShort } from "./card-list";
@@ -27,7 +28,7 @@ import { useSearch } from "./use-search";
 import { useStored } from "./use-stored";
 import type { Toast } from "./use-toast";
 
-const LongCardList = dynamic(async () => (await import("./long-card-list")).LongCardList);
+const LongCardList = dynamic(async () => (await untilLoaded(() => import("./long-card-list"))).LongCardList);
 
 interface ChangeListProps extends Listing {
   review: Review;

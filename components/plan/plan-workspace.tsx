@@ -30,7 +30,7 @@ const AllThreads = dynamic(
   },
 );
 
-const RawText = dynamic(async () => (await import("./raw-text")).RawText, {
+const RawText = dynamic(async () => (await untilLoaded(() => import("./raw-text"))).RawText, {
   loading: () => <p className="text-muted">Loading the text…</p>,
 });
 
