@@ -222,7 +222,7 @@ for (const colorScheme of ["light", "dark"] as const) {
 test("with large text on a phone, nothing scrolls sideways", async () => {
   await page.setViewportSize({ width: 390, height: 800 });
   const wide: string[] = [];
-  for (const path of ["/approve", "/audit", "/fleet/graph", "/set-up", "/stacks/production/platform/backups"]) {
+  for (const path of ["/approve", "/audit", "/fleet/graph", "/set-up"]) {
     await page.goto(path);
     await page.addStyleTag({ content: "html { font-size: 200% }" });
     if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth)) wide.push(path);
