@@ -218,7 +218,12 @@ test("the audit trail finds an apply by its approver's name and whole address, a
   const [head = [], row = []] = exported
     .trim()
     .split("\r\n")
-    .map((line) => JSON.parse(`[${line.replace(/,(?=,|$)/g, ',""')}]`));
+    .map((line) =>
+      line
+        .replaceAll('""', "'")
+        .split(/,(?=(?:[^"]*"[^"]*")*[^"]*$)/)
+        .map((cell) => cell.slice(1, -1)),
+    );
   expect(["actor", "address", "action"].map((column) => row[head.indexOf(column)])).toEqual([
     expect.stringContaining("second-approver@example.com"),
     "terraform_data.pool",

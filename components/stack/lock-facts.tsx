@@ -34,7 +34,7 @@ export function LockFacts({ lock }: { lock: NonNullable<Troubles["lock"]> }): Re
         </dd>
         <dt>Holder</dt>
         <dd>
-          <Badge className="max-sm:whitespace-normal" tone={tone} className="mr-2">
+          <Badge tone={tone} className="max-sm:whitespace-normal mr-2">
             {label}
           </Badge>
           <VisibleText text={lock.holder.detail} />
