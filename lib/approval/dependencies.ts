@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Access } from "@/lib/auth/access";
 import type { Fleet } from "@/lib/cluster/fleet";
-import { knownBy, type StatesDeps } from "@/lib/fleet/states";
 import type { User } from "@/lib/user";
 import { findCode, findStack } from "@/lib/manifest/origin";
 import { sameRepository } from "@/lib/manifest/repo-url";
@@ -9,13 +8,14 @@ import { fail, type Failure } from "@/lib/outcome";
 import { type StackRef, stackKey } from "@/lib/stack/ref";
 import { commitOf } from "@/lib/stack/revision";
 import type { Stack } from "@/lib/stack/stack";
-import { statusOf } from "@/lib/stack/state";
+import { type Known, statusOf } from "@/lib/stack/state";
 import { isStale } from "@/lib/stack/plan-state";
 import { remoteFailure, type Remotes } from "@/lib/proposal/remotes";
 import { codeRepository, compareCommits } from "./stack-code";
 import { chainOf } from "@/lib/manifest/chain";
 
-export interface DependencyCheckDeps extends Omit<StatesDeps, "ledger"> {
+export interface DependencyCheckDeps {
+  known: Known;
   access: Access;
   fleet: Fleet;
   remotes: Remotes;
@@ -78,7 +78,7 @@ export async function waitingForDependency(
     };
     if (!dependency) return waits("Countersign can't see. Check that it exists, in a namespace that is watched.");
     if (dependency.pendingPlan !== null) return waits("has a plan of its own. Approve and apply that first.");
-    const { phase } = statusOf(dependency, knownBy(deps));
+    const { phase } = statusOf(dependency, deps.known);
     if (stack.dependsOn.includes(ref) && ["failed", "locked", "drifted", "blocked"].includes(phase)) {
       return waits(`is ${phase}. The controller applies nothing here until that is fixed.`);
     }

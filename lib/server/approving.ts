@@ -9,6 +9,7 @@ import { ApprovalReconciler } from "@/lib/approval/reconciler";
 import { Releaser } from "@/lib/approval/releaser";
 import { Steps } from "@/lib/approval/steps";
 import { StrayBranches } from "@/lib/approval/stray-branches";
+import { knownBy } from "@/lib/fleet/states";
 import { Delivery } from "@/lib/proposal/delivery";
 import type { Replicas } from "@/lib/replicas/replicas";
 import type { Settings } from "@/lib/settings/settings";
@@ -45,7 +46,8 @@ export function buildApproving(
     new StrayBranches({ fleet, remotes, ledger, url }),
   );
   const proposer = new Proposer({ fleet, plans, ledger, guarding, notifier, url, committer, log }, reconciler);
-  const approvals = new Approvals({ ...checks, episodes, replicas, pollMs, stallMs }, reconciler, proposer);
+  const known = knownBy({ observedPlans, episodes });
+  const approvals = new Approvals({ ...checks, known, replicas, pollMs, stallMs }, reconciler, proposer);
   const batches = new Batches({ access, fleet, remotes, plans, replicas }, approvals, proposer);
   return { reconciler, proposer, approvals, batches };
 }
