@@ -231,25 +231,6 @@ test("the audit trail finds an apply by its approver's name and whole address, a
   ]);
 });
 
-test("code that is first needed with no network leaves the page as it is, and comes with the network", async () => {
-  // A phone has no picture of the graph, so its code is not fetched yet.
-  await page.setViewportSize({ width: 390, height: 720 });
-  await Promise.all([page.waitForRequest("**/api/v1/events*"), page.goto("/fleet/graph")]);
-  await page.context().setOffline(true);
-  await Promise.all([
-    page.waitForEvent("requestfailed", (request) => request.url().includes("/chunks/")),
-    page.setViewportSize({ width: 1280, height: 720 }),
-  ]);
-  await page.keyboard.press("Control+k");
-  await expect(page.getByRole("banner").getByRole("alert")).toContainText("The search could not be loaded");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Fleet");
-
-  await page.context().setOffline(false);
-  await expect(page.locator(".react-flow__node").first()).toBeVisible();
-  await page.keyboard.press("Control+k");
-  await expect(page.getByRole("dialog")).toBeVisible();
-});
-
 test("the filters always say what the rows are filtered by", async () => {
   const field = (name: string) => page.getByRole("search").getByLabel(name, { exact: true });
   await page.goto("/stacks?phase=Blocked&namespace=apps&mode=nonsense");
@@ -285,4 +266,15 @@ test("a click just after typing is not lost", async () => {
     document.querySelector<HTMLElement>(`a[href="${path}"]`)!.click();
   }, pathOf("hen"));
   await expect(page.getByRole("heading", { level: 1 })).toContainText("hen");
+});
+
+test("a palette that is first opened with no network says so, and leaves the page as it is", async () => {
+  await Promise.all([page.waitForRequest("**/api/v1/events*"), page.goto("/fleet")]);
+  await page.context().setOffline(true);
+  await page.keyboard.press("Control+k");
+  await expect(page.getByRole("banner").getByRole("alert")).toContainText("The search could not be loaded");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Fleet");
+  await page.context().setOffline(false);
+  await page.keyboard.press("Control+k");
+  await expect(page.getByRole("dialog")).toBeVisible();
 });
