@@ -153,7 +153,7 @@ async function oneGiantChange(): Promise<Claim> {
     const [id] = await planAgain();
     const headers = { authorization: `Bearer ${server.tokens.viewer}` };
     const answer = await fetch(`${server.url}/api/v1/plans/${id}/lines?change=helm_release.rules`, { headers });
-    if (!(await answer.text()).includes("for: 10m")) throw new Error(`Status ${answer.status}, without the change.`);
+    if (!(await answer.text()).includes("rule_1:")) throw new Error(`Status ${answer.status}, without its lines.`);
     return probe.memory();
   });
   return {
