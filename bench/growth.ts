@@ -1,5 +1,6 @@
 // Shapes whose work could grow faster than they do, each at one size and at ten times that.
 import { packPlan } from "@/lib/plan/packed";
+import type { StackRef } from "@/lib/stack/ref";
 import { Graph, stackId } from "@/lib/workspace/graph/model";
 import { adviceOnWait } from "@/lib/workspace/graph/waits";
 import { type Claim, medians, ms } from "./measure";
@@ -50,7 +51,7 @@ function policy(count: number): () => void {
 /** Each stack waits for the one before it. */
 function waiting(count: number): () => void {
   const graph = new Graph();
-  const ref = (n: number) => ({ cluster: "production", namespace: "team", name: `s${n}` });
+  const ref = (n: number): StackRef => ({ cluster: "production", namespace: "team", name: `s${n}` });
   for (const n of range(count + 1)) graph.add("stack", "Terraform", ref(n));
   for (const n of range(count)) graph.link(stackId(ref(n)), "dependsOn", stackId(ref(n + 1)), true);
   return () => void adviceOnWait(graph, ref(count));
