@@ -155,6 +155,7 @@ export function useReview({ source, opening, entries: sent }: Listing, viewedSco
   };
   // One step for each render, so that each sees what the last one did.
   const taken = useRef<Step>(undefined);
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- `taken` ends the chain
   useEffect(() => {
     const [step] = steps;
     if (!step || !isSettled || taken.current === step) return;

@@ -93,11 +93,18 @@ export class Approvals {
     return viewRules(this.deps, user, planId);
   }
 
-  /** Tells whose vote is counted already, so that another click would add nothing. It checks no access. */
-  async votersOf(plan: PlanRecord): Promise<(user: User) => boolean> {
-    const { fleet, ledger, rules } = this.deps;
+  /** By plan, tells whose vote is counted already, so that another click would add nothing. It checks no access. */
+  async votersOf(plans: PlanRecord[]): Promise<Map<string, (user: User) => boolean>> {
     // The rules are dear to check, and most plans have no vote.
-    const stack = (await rules.store.openVotes([plan.id])).size > 0 && fleet.stack(plan.stack);
+    const votes = await this.deps.rules.store.openVotes(plans.map(({ id }) => id));
+    const voters = new Map<string, (user: User) => boolean>();
+    for (const plan of plans) if (votes.has(plan.id)) voters.set(plan.id, await this.votersOfOne(plan));
+    return voters;
+  }
+
+  private async votersOfOne(plan: PlanRecord): Promise<(user: User) => boolean> {
+    const { fleet, ledger, rules } = this.deps;
+    const stack = fleet.stack(plan.stack);
     const file = stack && (await openCase(this.deps, await nextRound(ledger, plan, stack)));
     return (user) => {
       const tried = file ? tryVote(rules, user, file) : null;

@@ -44,6 +44,8 @@ export interface PlanGroup extends Pick<PlanRecord, "summary" | "risk" | "unpars
   differs: { fromPlanId: string; shown: Difference[]; more: number; same: number; inFormat: boolean } | null;
 }
 
+type Voters = Awaited<ReturnType<Approvals["votersOf"]>>;
+
 const ENTRIES_SHOWN = 6;
 const DIFFERENCES_SHOWN = 3;
 const ROWS_SHOWN = 6;
@@ -87,8 +89,11 @@ export class AlikePlans {
     const all = familiesOf(plans).map((groups) => groups.map((group) => group.map(({ record }) => record)));
     const pages = pagesOf(all);
     const page = Math.min(wanted, pages.length);
+    const shown = pages[page - 1] ?? [];
+    const voters = await this.approvals.votersOf(shown.flat(2));
+    // In turn, since each may hold a large plan's list.
     const families: PlanGroup[][] = [];
-    for (const groups of pages[page - 1] ?? []) families.push(await this.family(user, groups));
+    for (const groups of shown) families.push(await this.family(user, groups, voters));
     return { items: families, total: plans.length, page, pages: pages.length };
   }
 
@@ -124,7 +129,7 @@ export class AlikePlans {
     return { changes, kinship: [`${stack.namespace}/${stack.name}`, keys.addresses] };
   }
 
-  private async family(user: User, groups: PlanRecord[][]): Promise<PlanGroup[]> {
+  private async family(user: User, groups: PlanRecord[][], voters: Voters): Promise<PlanGroup[]> {
     const base = groups[0]?.[0];
     const family: PlanGroup[] = [];
     for (const [index, records] of groups.entries()) {
@@ -134,7 +139,7 @@ export class AlikePlans {
       const entries = (await this.listings.plan(first)).entries.filter(isInside);
       family.push({
         ...{ summary, unparsedLines, risk: first.risk },
-        plans: await Promise.all(records.map((record) => this.candidate(user, record))),
+        plans: await Promise.all(records.map((record) => this.candidate(user, record, voters))),
         entries: [...entries.filter(needsCare), ...entries.filter((one) => !needsCare(one))].slice(0, ENTRIES_SHOWN),
         moreEntries: Math.max(0, entries.length - ENTRIES_SHOWN),
         hidesValues: records.some(
@@ -147,13 +152,13 @@ export class AlikePlans {
     return family;
   }
 
-  private async candidate(user: User, record: PlanRecord): Promise<Candidate> {
+  private async candidate(user: User, record: PlanRecord, voters: Voters): Promise<Candidate> {
     const { id, name, stack, revision, plannedAt, complete } = record;
     const obstacles = [
       !(await this.deps.access.allows(user, "approve", stack)) && "Needs the right to approve",
       !complete && "Can't be read whole",
       !this.deps.fleet.isCurrent(stack.cluster) && "Its cluster can't be reached",
-      this.deps.access.personal(user, await this.approvals.votersOf(record)) && "You have voted",
+      this.deps.access.personal(user, voters.get(id) ?? (() => false)) && "You have voted",
     ];
     const obstacle = obstacles.find((one) => one !== false) ?? null;
     const live = this.deps.fleet.stack(stack);
