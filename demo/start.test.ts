@@ -55,6 +55,8 @@ test("the sample platform shows each state, and its repositories hold no secret"
     "production/network/resolvers": "DependencyNotReady",
     "production/platform/backups": "TFExecPlanFailed",
     "production/platform/log-retention": "NoDrift",
+    // Its plan waits too. Writing outputs made it Ready, and the next pass began and found the plan still waiting.
+    "production/platform/workers": "Progressing",
     "production/tooling/build-cache": "NoDrift",
     "production/platform/autoscaling": "NoDrift",
     "production/tooling/uptime-probes": "NoDrift",
