@@ -22,6 +22,7 @@ import type { Database, Tables } from "@/lib/db/tables";
 import { eachChange } from "./each-change";
 import { indexColumns, PlanIndexes } from "./index-store";
 import { unpacking } from "./packed-text";
+import { SharedBytes } from "./shared-bytes";
 
 export interface PlanRecord extends PlanFacts {
   id: string;
@@ -88,6 +89,7 @@ export class PlanStore {
     sizeCalculation: ({ changes }) => changes.length + 10,
   });
   private readonly risks = new LRUCache<string, Risk>(upTo(20_000));
+  private readonly bytes = new SharedBytes();
 
   readonly indexes: PlanIndexes;
 
@@ -179,7 +181,7 @@ export class PlanStore {
       .where((where) => where.between("position", from, from + count - 1))
       .orderBy("position")
       .execute();
-    return rows.map(({ attributes }) => attributes);
+    return rows.map(({ attributes }) => this.bytes.share(attributes));
   }
 
   /** The attributes of the changes at `positions`, in that order. A position that the plan lacks gives none. */
@@ -306,6 +308,6 @@ export class PlanStore {
       .select(column)
       .where("plan_id", "=", id)
       .executeTakeFirstOrThrow();
-    return row[column];
+    return this.bytes.share(row[column]);
   }
 }

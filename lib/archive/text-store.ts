@@ -5,6 +5,7 @@ import type { PlanHead } from "@/lib/plan/model";
 import { checkStoredText } from "@/lib/plan/stored-text/check";
 import { compress, type PackedPlan } from "@/lib/plan/packed";
 import type { Database } from "@/lib/db/tables";
+import { SharedBytes } from "./shared-bytes";
 
 type Content = Pick<PackedPlan, "head" | "text">;
 
@@ -25,6 +26,8 @@ export function packText({ stored, reviewed }: TextToCheck, maskAttributes: stri
 
 /** The controller's text of a guarded plan. It is in the row of the JSON that it was compared with, and goes with it. */
 export class StoredTexts {
+  private readonly bytes = new SharedBytes();
+
   constructor(private readonly db: Database) {}
 
   /** With neither a text nor a problem, nothing has been compared. */
@@ -45,7 +48,7 @@ export class StoredTexts {
       .where("stored_text", "is not", null)
       .$narrowType<{ stored_text: Uint8Array }>()
       .executeTakeFirstOrThrow();
-    return stored_text;
+    return this.bytes.share(stored_text);
   }
 
   /** The plan's content, unless it has its text already. */

@@ -15,6 +15,7 @@ import { compress } from "./compress";
 import type { EventStream } from "./event-stream";
 import { problemOfFault } from "./fault";
 import { openMetrics } from "./open-metrics";
+import { LineTurns } from "./line-turns";
 import { RenderQueue } from "./render-queue";
 import { setSecurityHeaders } from "./security-headers";
 import { redirect, sendProblem, sendText } from "./send";
@@ -127,7 +128,7 @@ async function letIn(call: Call): Promise<boolean> {
   return isOpen;
 }
 
-async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue): Promise<void> {
+async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue, lines: LineTurns): Promise<void> {
   const { services, request, response } = call;
   const url = URL.parse(`http://host${request.url}`);
   if (!url || !request.url?.startsWith("/"))
@@ -148,6 +149,8 @@ async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue):
   if (!isRead(request)) response.once("finish", () => pages.expectRefresh(request));
   const isPage = !url.pathname.startsWith(API) && !OPEN_PATHS.test(url.pathname);
   if (isPage && whole.user && (await services.events.renders.answer(app, whole.user, url, response))) return;
+  await lines.wait(url, response);
+  if (isRead(request) && response.destroyed) return;
   compress(request, response);
   return isPage ? pages.render(response, () => app(request, response)) : app(request, response);
 }
@@ -156,8 +159,9 @@ async function handle(call: Omit<Call, "url">, app: WebApp, pages: RenderQueue):
 export function requestListener(services: HandlerDeps, app: WebApp): RequestListener {
   const throttle = new Throttle(services.limits, services.gate);
   const pages = new RenderQueue();
+  const lines = new LineTurns();
   return (request, response) => {
-    handle({ services, throttle, request, response }, app, pages).catch((error: unknown) => {
+    handle({ services, throttle, request, response }, app, pages, lines).catch((error: unknown) => {
       const problem = problemOfFault(error, services.log, request.headers["x-request-id"]?.toString());
       if (response.headersSent) response.destroy();
       else sendProblem(response, problem);

@@ -31,17 +31,21 @@ export function publicPlan(plan: Plan): PublicPlan {
   return { ...publicFrame(plan), changes: plan.changes.map(publicChange), outside: plan.outside.map(publicChange) };
 }
 
-/** The JSON of a plan, in pieces. `changesIn` gives the JSON of each `PublicChange`, some at a time. */
+/** The JSON of some `PublicChange`s, or that of one in pieces. */
+export type PrintedChanges = string[] | AsyncIterable<string>;
+
+/** The JSON of a plan, in pieces. */
 export async function* printPublic(
   frame: ReturnType<typeof publicFrame>,
-  changesIn: (section: Section) => Iterable<string[]> | AsyncIterable<string[]>,
+  changesIn: (section: Section) => Iterable<PrintedChanges> | AsyncIterable<PrintedChanges>,
 ): AsyncGenerator<string> {
   yield JSON.stringify(frame).slice(0, -1);
   for (const section of SECTIONS) {
     yield `,"${section}":[`;
     let comma = "";
     for await (const some of changesIn(section)) {
-      yield comma + some.join();
+      yield Array.isArray(some) ? comma + some.join() : comma;
+      if (!Array.isArray(some)) yield* some;
       comma = ",";
     }
     yield "]";

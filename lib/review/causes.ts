@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { PlanRecord, PlanStore } from "@/lib/archive/store";
 import type { Fleet } from "@/lib/cluster/fleet";
 import { readConfiguration } from "@/lib/code/configuration";
@@ -39,6 +40,8 @@ interface Traced {
 
 const MAX_TRACED_CHANGES = 2000;
 const MAX_TRACED_LINES = 200_000;
+/** A change is held, unpacked, while Git is asked about it. */
+const heavyTurn = pLimit(1);
 const PLACED_CAUSES = 5;
 const IDLE_MS = 120_000;
 const NOWHERE: Origin = { block: null, edits: [], marks: [] };
@@ -89,10 +92,15 @@ export class CauseFinder {
     const found = await this.deps.plans.find(user, id);
     if (!found.ok) return found;
     const plan = found.value;
-    const entry = await (await this.deps.listings.open(plan)).find(anchor);
+    const listing = await this.deps.listings.open(plan);
+    const entry = await listing.find(anchor);
     if (entry?.section !== "changes")
       return fail("not-found", "The plan has no such change. Give its address as `change`.");
-    const at = entry.position;
+    const explain = (): Promise<Outcome<ChangeCause>> => this.explain(plan, entry.position);
+    return listing.heavy.includes(anchor) ? heavyTurn(explain) : explain();
+  }
+
+  private async explain(plan: PlanRecord, at: number): Promise<Outcome<ChangeCause>> {
     try {
       const traced = await this.traced(plan);
       const { head, tracer } = traced;

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { PackedLines } from "@/lib/archive/packed-text";
 import type { PlanFront } from "@/lib/plan/indexer";
 import type { Diff, PlanHead } from "@/lib/plan/model";
@@ -75,6 +76,11 @@ export class PlanListings {
     idleMs: 15 * MINUTE_MS,
   });
 
+  /** For work that unpacks a heavy change, or all of a plan's lines, so that its readers' memory never adds up. */
+  private readonly heavyTurn = pLimit(1);
+  /** A comparison holds one side while it waits for the other's turn. */
+  private readonly comparingTurn = pLimit(1);
+
   constructor(private readonly store: PlanStore) {}
 
   async open({ id }: Pick<PlanRecord, "id">): Promise<WholeListing> {
@@ -86,8 +92,13 @@ export class PlanListings {
       section === "outputs"
         ? (await this.outputs(key, async () => ({ outputs: (await store.head(id)).outputs }))).outputs
         : (await store.attributes(id, section, [position])).flat();
+    const printed = <T>(entry: Entry, print: (diffs: Diff[]) => T): Promise<T> => {
+      const work = async (): Promise<T> => print(await attributes(entry));
+      return front.heavy.includes(entry.anchor) ? this.heavyTurn(work) : work();
+    };
     const texts: WholeListing["texts"] = async () => {
-      const [all, lines] = [await entries(), await this.searchTexts(key, () => store.indexes.texts(id))];
+      const all = await entries();
+      const lines = await this.searchTexts(key, () => this.heavyTurn(() => store.indexes.texts(id)));
       const startOf = (section: Entry["section"]): number => all.findIndex((entry) => entry.section === section);
       const starts = { changes: 0, outputs: startOf("outputs"), outside: startOf("outside") };
       return ({ section, position }) => lines[starts[section] + position] ?? "";
@@ -96,8 +107,8 @@ export class PlanListings {
     return {
       ...{ key, front, heavy: front.heavy, entries, texts },
       find: async (anchor) => withAnchor(leads, anchor) ?? withAnchor(await entries(), anchor),
-      print: async (entry) => ({ ...printAttributes(await attributes(entry)), isRead: entry.action === "read" }),
-      rows: async (entry) => printRows(await attributes(entry)),
+      print: async (entry) => ({ ...(await printed(entry, printAttributes)), isRead: entry.action === "read" }),
+      rows: (entry) => printed(entry, printRows),
       search: async (pattern) => search(await entries(), await texts(), pattern),
     };
   }
@@ -119,7 +130,9 @@ export class PlanListings {
       const isHeavy = old.heavy.includes(before.anchor) || next.heavy.includes(after.anchor);
       if (isHeavy && (isTooLong((await next.texts())(after)) || isTooLong((await old.texts())(before))))
         return [{ op: "change", depth: 0, label: "", value: NOT_COMPARED }, ...(await next.rows(after))];
-      return diffRows({ entry: before, rows: await old.rows(before) }, { entry: after, rows: await next.rows(after) });
+      const compare = async (): Promise<Row[]> =>
+        diffRows({ entry: before, rows: await old.rows(before) }, { entry: after, rows: await next.rows(after) });
+      return isHeavy ? this.comparingTurn(compare) : compare();
     };
     const print = async (entry: Entry): Promise<Printout> =>
       entry.since === "differs" ? { rows: await rows(entry), gists: [] } : only(entry).print(entry);
@@ -155,6 +168,6 @@ export class PlanListings {
   ): Promise<PackedLines> {
     // Masking again keeps the record's hash, and changes the index's.
     const key = `${(await this.open(record)).key} ${record.contentHash}.${format}`;
-    return this.lines(key, async () => PackedLines.of(await load()));
+    return this.lines(key, () => this.heavyTurn(async () => PackedLines.of(await load())));
   }
 }

@@ -9,9 +9,12 @@ import { openDatabase } from "@/lib/storage/open";
 import { streamOf } from "@/lib/streams";
 import { planDocument } from "./plan-document";
 
+// Some are sent in pieces, which end inside characters: first, together, and last in a batch and in the plan.
+const LONG = Array.from({ length: 20_000 }, (_, n) => `€€€€€€€€${(n * 7919) % 100_003}`).join("");
+const noteOf = (n: number): string => ([0, 5, 6, 999, 1001].includes(n) ? LONG : `${n}\n`);
 const update = (n: number) => ({
   address: `example_thing.t["\\n${n}"]`,
-  change: { actions: ["update"], before: { note: "é".repeat(200) }, after: { note: `${n}\n` } },
+  change: { actions: ["update"], before: { note: "é".repeat(200) }, after: { note: noteOf(n) } },
 });
 // More than one batch of rows, and more than one piece in a batch.
 const PLAN = JSON.stringify({
