@@ -20,8 +20,10 @@ async function* inPieces(start: string, attributes: Uint8Array): AsyncGenerator<
   yield "}";
 }
 
+type Heads = Record<Section, Uint8Array[]> & { frame: ReturnType<typeof publicFrame> };
+
 /** A large plan's head is large too. It is put away packed, so that slow readers don't each hold one. */
-async function headsOf(store: PlanStore, id: string) {
+async function headsOf(store: PlanStore, id: string): Promise<Heads> {
   const head = await store.head(id);
   const packed = (section: Section): Uint8Array[] =>
     batches(head[section]).map((some) => compress(some.map((one) => JSON.stringify(publicHead(one))).join("\n")));
