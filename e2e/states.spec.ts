@@ -257,7 +257,7 @@ test("the filters always say what the rows are filtered by", async () => {
 test("a click just after typing is not lost", async () => {
   // The pause after typing would end while the stack's page is still on its way.
   await page.route(/apps\/hen\?_rsc/, async (route) => {
-    await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 300)));
+    await new Promise((resolve) => setTimeout(resolve, 300));
     await route.continue();
   });
   await page.getByLabel("Search stacks").focus();
@@ -266,13 +266,14 @@ test("a click just after typing is not lost", async () => {
     document.querySelector<HTMLElement>(`a[href="${path}"]`)!.click();
   }, pathOf("hen"));
   await expect(page.getByRole("heading", { level: 1 })).toContainText("hen");
+  await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 
 test("a palette that is first opened with no network says so, and leaves the page as it is", async () => {
   await Promise.all([page.waitForRequest("**/api/v1/events*"), page.goto("/fleet")]);
   await page.context().setOffline(true);
   await page.keyboard.press("Control+k");
-  await expect(page.getByRole("banner").getByRole("alert")).toContainText("The search could not be loaded");
+  await expect(page.getByRole("alert").filter({ hasText: "The search could not be loaded" })).toBeVisible();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Fleet");
   await page.context().setOffline(false);
   await page.keyboard.press("Control+k");

@@ -127,7 +127,15 @@ describe("against what is not quite Countersign", () => {
 
   test("a list follows the cursors with its filters, and takes a phase that it doesn't know", async () => {
     const item = (name: number) => ({
-      ...{ cluster: "prod", namespace: "team", name: `app-${name}`, phase: "resting", mode: "manual", message: "" },
+      ...{
+        cluster: "prod",
+        namespace: "team",
+        name: `app-${name}`,
+        phase: "resting",
+        state: "resting",
+        mode: "manual",
+        message: "",
+      },
       ...{ reason: null, pendingPlan: null, lastApplied: null, lastAppliedAt: null, approval: null },
       ...{ live: true, guard: "unguarded", unapprovedApplies: 0, destroysOnDeletion: false },
     });

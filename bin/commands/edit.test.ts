@@ -125,7 +125,8 @@ test.each<[string, Files]>([
   writeFiles(join(folder, "outside"), { "vault.yaml": yaml(vault) });
   await expect(edit("infra/vault", prepare(yaml(...LIVE), files))).rejects.toMatchObject({
     code: "refused",
-    message: expect.stringContaining("out of the repository"),
+    // Flux sees no symlink.
+    message: expect.stringContaining("is not among"),
   });
   expect(read("../outside/vault.yaml")).toBe(yaml(vault));
 });

@@ -118,6 +118,7 @@ describe.skipIf(missingPostgres())("two replicas", () => {
     await soon(() => other.context.observedPlans.observed(other.ref("app"))).toEqual({
       state: "archived",
       planId: first,
+      backAt: expect.any(String),
     });
   });
 });
