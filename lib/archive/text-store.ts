@@ -20,7 +20,9 @@ export type PackText = (job: TextToCheck) => Promise<Outcome<Uint8Array>>;
 /** The text checked, masked and compressed: all the slow work, so that a worker thread can do it. */
 export function packText({ stored, reviewed }: TextToCheck, maskAttributes: string[]): Outcome<Uint8Array> {
   const head = JSON.parse(gunzipSync(reviewed.head).toString()) as PlanHead;
-  const text = checkStoredText(stored, { head, json: gunzipSync(reviewed.text) }, { maskAttributes });
+  // Joining pieces would hold the JSON twice. Room that is never written to takes no memory.
+  const json = gunzipSync(reviewed.text, { chunkSize: Math.max(stored.length * 8, 16 * 1024) });
+  const text = checkStoredText(stored, { head, json }, { maskAttributes });
   return text.ok ? done(compress(text.value)) : text;
 }
 
