@@ -34,7 +34,6 @@ const { values, positionals: asked } = parseArgs({
   },
 });
 
-// `tofu` comes first, as it times the process's first parse.
 const PARTS = new Map<string, () => Promise<Claim[]>>([
   ["tofu", parsingBeatsPrinting],
   ["scaling", parsingScales],
