@@ -222,7 +222,14 @@ for (const colorScheme of ["light", "dark"] as const) {
 test("with large text on a phone, nothing scrolls sideways", async () => {
   await page.setViewportSize({ width: 390, height: 800 });
   const wide: string[] = [];
-  for (const path of ["/approve", "/audit", "/fleet/graph", "/set-up"]) {
+  for (const path of [
+    "/approve",
+    "/audit",
+    "/fleet/graph",
+    "/set-up",
+    "/doctor",
+    "/stacks/production/platform/backups",
+  ]) {
     await page.goto(path);
     await page.addStyleTag({ content: "html { font-size: 200% }" });
     if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth)) wide.push(path);

@@ -323,7 +323,11 @@ test("set-up and actions are shown as under way or closed, and can be withdrawn"
     await button("Suspend").click();
     await submit().click();
     await expect(main).toContainText(/Suspend\s*Under way/);
-    return (await branches()).find((branch) => branch.includes("suspend"))!;
+    // It is under way from the click on, and the dialog closes once its branch is pushed.
+    await expect(dialog()).toBeHidden();
+    const find = async () => (await branches()).find((branch) => branch.includes("suspend"))!;
+    await expect.poll(find).toBeDefined();
+    return find();
   };
   await close(standIn.repositories.manifests, await proposalOf(await suspend()));
   await expect(main).toContainText(/Suspend\s*Closed unmerged/);
@@ -335,7 +339,15 @@ test("set-up and actions are shown as under way or closed, and can be withdrawn"
 });
 
 test("a change that someone else pushes first is entered as closed, under their name", async () => {
+  // A colleague asks for it while our dialog is open.
+  await page.goto("/stacks/prod/apps/paused");
+  await button("Suspend").click();
+  await expect(submit()).toBeEnabled();
   const { branch } = await call("/stacks/prod/apps/paused/actions/suspend", {});
+  await expect(page.locator("main")).toContainText(/Suspend\s*Under way/);
+  await expect(dialog()).toContainText("under way already: second-approver@example.com asked for it");
+  await expect(submit()).toBeDisabled();
+
   const file = "clusters/prod/apps/paused.yaml";
   await commit("manifests", { [file]: `${await git(standIn.repositories.manifests, "show", `${branch}:${file}`)}\n` });
   const entries = page.getByRole("main").getByRole("listitem");

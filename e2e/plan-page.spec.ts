@@ -298,6 +298,17 @@ test("a link wins over a search, and one to a missing line says so", async ({ pa
   await expect(page.getByText(/^The link names line 999, but this text has only \d+ lines/)).toBeInViewport();
 });
 
+test("a search with no network says so, and goes on once it is back", async ({ page }) => {
+  await open(page, "long");
+  await page.getByRole("searchbox").fill("host-7.");
+  await expect(headings(page)).toHaveText(["example_record.r7"]);
+  await page.context().setOffline(true);
+  await page.getByRole("searchbox").fill("host-8.");
+  await expect(page.getByText("No connection", { exact: true })).toBeVisible();
+  await page.context().setOffline(false);
+  await expect(headings(page)).toHaveText(["example_record.r8"]);
+});
+
 test("clearing a search stays at the match, or goes back to where the search began", async ({ page }) => {
   await open(page, "long");
   await page.getByRole("searchbox").fill("host-333.");

@@ -185,7 +185,7 @@ function InRawText({ source, query }: { source: Source; query: string }): ReactN
 }
 
 function searchStatus({ search, shown }: Review, { places, at }: Matches): string {
-  if (search.busy) return "Searching…";
+  if (search.busy) return search.progress;
   if (!search.hits || !shown) return "";
   const total = shown.reduce((sum, { anchor }) => sum + (search.hits?.get(anchor)?.count ?? 0), 0);
   return matchStatus(total, places.length, at);

@@ -89,7 +89,7 @@ function Side({
           {headline}
         </Link>
         <SummaryCounts summary={plan.summary} />
-        <span className="ml-auto flex items-center gap-2 text-xs text-muted">
+        <span className="ml-auto flex flex-wrap items-center gap-2 text-xs text-muted">
           <Time at={plan.plannedAt} />
           <StateBadge plan={plan} />
         </span>

@@ -99,7 +99,7 @@ export function RawText({ source, query, jump, onJump }: RawTextProps): ReactNod
 }
 
 function TextSearch({ source, query, jump, onJump }: RawTextProps): ReactNode {
-  const { hits, busy, error } = useSearch(source, query, "text");
+  const { hits, busy, progress, error } = useSearch(source, query, "text");
   const { lines = [], count = 0 } = hits?.get(TEXT_ANCHOR) ?? {};
   const at = jump?.line ?? 0;
   const step = (by: 1 | -1): void => {
@@ -109,7 +109,7 @@ function TextSearch({ source, query, jump, onJump }: RawTextProps): ReactNode {
   };
   useKeys({ n: () => step(1), p: () => step(-1), x: () => setParams({ q: "" }) });
   const found = hits ? matchStatus(count, lines.length, lines.indexOf(at)) : "";
-  const status = busy ? "Searching…" : error ? "The search failed" : found;
+  const status = busy ? progress : error ? "The search failed" : found;
   return (
     <div className="flex min-w-64 flex-1">
       <SearchBox {...{ query, status, busy }} canStep={lines.length > 0} onStep={step} />

@@ -8,6 +8,8 @@ export interface Search {
   /** By anchor; null while nothing is searched for, or the first answer has yet to come. */
   hits: ReadonlyMap<string, Hit> | null;
   busy: boolean;
+  /** What to say while it is busy. */
+  progress: string;
   error: Error | null;
 }
 
@@ -24,5 +26,5 @@ export function useSearch(source: Source, query: string, within?: "text"): Searc
   });
   const found = query.trim() === "" ? undefined : data?.hits;
   const hits = useMemo(() => (found ? new Map(found.map((hit) => [hit.anchor, hit])) : null), [found]);
-  return { hits, busy: isFetching || isPaused, error };
+  return { hits, busy: isFetching || isPaused, progress: isPaused ? "No connection" : "Searching…", error };
 }

@@ -1,6 +1,6 @@
 "use client";
 
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { ChangePreview, deed } from "@/components/approval/change-preview";
 import { DialogForm } from "@/components/approval/dialog-form";
 import { shownOf } from "@/components/approval/difference";
@@ -16,9 +16,23 @@ import type { StackAction } from "@/lib/stack/actions";
 import { type StackRef, stackKey, stackPath } from "@/lib/stack/ref";
 import { ACTION_WORDS } from "./action-words";
 
-export function ActionDialog({ stack, action }: { stack: StackRef; action: StackAction }): ReactNode {
-  const [open, setOpen] = useState(false);
+interface ActionDialogProps {
+  stack: StackRef;
+  action: StackAction;
+  /** False takes its button away. An open dialog stays, and says what has happened. */
+  isOffered?: boolean;
+}
+
+/** An action's button can move to another part of the page, and its open dialog must go with it. */
+const opened = new Set<string>();
+
+export function ActionDialog({ stack, action, isOffered = true }: ActionDialogProps): ReactNode {
   const path = `${stackPath(stack)}/actions/${action}`;
+  const [open, setOpen] = useState(() => opened.has(path));
+  useEffect(() => {
+    if (open) opened.add(path);
+    return () => void opened.delete(path);
+  }, [open, path]);
   const preview = usePreview(path, () => api<Preview>(path), open);
   const problem = preview.error?.problem;
   const trace = ["under-way", "in-git"].find((reason) => reason === problem?.reason);
@@ -35,7 +49,7 @@ export function ActionDialog({ stack, action }: { stack: StackRef; action: Stack
       }}
       title={`${label}: ${stackKey(stack)}`}
       description={effect}
-      trigger={<Button>{label}</Button>}
+      trigger={isOffered ? <Button>{label}</Button> : null}
     >
       <DialogForm
         label={ready ? capitalised(deed(ready)) : label}

@@ -13,8 +13,8 @@ const DialogWindow = dynamic(async () => (await untilLoaded(() => import("./dial
 });
 
 interface DialogProps extends Omit<DialogWindowProps, "opener"> {
-  /** The button that opens it. */
-  trigger: ReactElement<ComponentProps<"button">>;
+  /** The button that opens it. Without one, it can only be closed. */
+  trigger: ReactElement<ComponentProps<"button">> | null;
 }
 
 export function Dialog({ trigger, ...dialog }: DialogProps): ReactNode {
@@ -27,17 +27,19 @@ export function Dialog({ trigger, ...dialog }: DialogProps): ReactNode {
   }
   return (
     <>
-      <trigger.type
-        {...trigger.props}
-        ref={opener}
-        disabled={trigger.props.disabled || !isReady}
-        aria-haspopup="dialog"
-        aria-expanded={dialog.open}
-        onClick={(event: MouseEvent<HTMLButtonElement>) => {
-          trigger.props.onClick?.(event);
-          dialog.onOpenChange(true);
-        }}
-      />
+      {trigger && (
+        <trigger.type
+          {...trigger.props}
+          ref={opener}
+          disabled={trigger.props.disabled || !isReady}
+          aria-haspopup="dialog"
+          aria-expanded={dialog.open}
+          onClick={(event: MouseEvent<HTMLButtonElement>) => {
+            trigger.props.onClick?.(event);
+            dialog.onOpenChange(true);
+          }}
+        />
+      )}
       <DialogWindow {...dialog} onOpenChange={onOpenChange} opener={opener} />
     </>
   );

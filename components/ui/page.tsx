@@ -26,7 +26,7 @@ export function Section({ id, title, count, action, children }: SectionProps): R
   return (
     <section id={id} aria-label={title} className="flex min-w-0 scroll-mt-4 flex-col gap-2">
       <div className="flex items-baseline justify-between gap-3">
-        <h2 className="font-semibold">
+        <h2 className="min-w-0 font-semibold wrap-anywhere">
           {title} {count !== undefined && <span className="ml-1 font-normal text-muted">{count}</span>}
         </h2>
         {action}

@@ -21,6 +21,7 @@ import { remedyFor, Trouble } from "@/components/stack/trouble";
 import { Live } from "@/components/ui/live";
 import { Page, PageTitle, Section } from "@/components/ui/page";
 import { StackUnapprovedNotice } from "@/components/unapproved/stack-notice";
+import { STACK_ACTIONS } from "@/lib/stack/actions";
 import { refOf, type StackRef, stackKey, stackPath } from "@/lib/stack/ref";
 import { LatestChanges } from "./latest-changes";
 
@@ -86,8 +87,11 @@ export default async function StackPage({ params }: Props): Promise<ReactNode> {
         </PageTitle>
         {stack?.mayApprove && (
           <div className="flex flex-wrap gap-2">
-            {stack.actions.map(
-              (action) => action !== remedy && <ActionDialog key={action} stack={ref} action={action} />,
+            {STACK_ACTIONS.map(
+              (action) =>
+                action !== remedy && (
+                  <ActionDialog key={action} stack={ref} action={action} isOffered={stack.actions.includes(action)} />
+                ),
             )}
           </div>
         )}
