@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { useEffectEvent, useLayoutEffect } from "react";
 import { useStored } from "./use-stored";
 
 /** Single-key shortcuts get in the way of speech input, so they can be turned off. */
@@ -19,7 +19,8 @@ export function useKeys(handlers: Record<string, () => void>): void {
     event.preventDefault();
     handler();
   });
-  useEffect(() => {
+  // From the moment that a view is drawn, or a quick key after a switch of views is lost.
+  useLayoutEffect(() => {
     const listener = (event: KeyboardEvent): void => onKey(event);
     document.addEventListener("keydown", listener);
     return () => document.removeEventListener("keydown", listener);

@@ -29,14 +29,15 @@ const opened = new Set<string>();
 export function ActionDialog({ stack, action, isOffered = true }: ActionDialogProps): ReactNode {
   const path = `${stackPath(stack)}/actions/${action}`;
   const [open, setOpen] = useState(() => opened.has(path));
-  useEffect(() => {
-    if (open) opened.add(path);
-    return () => void opened.delete(path);
-  }, [open, path]);
   const preview = usePreview(path, () => api<Preview>(path), open);
   const problem = preview.error?.problem;
   const trace = ["under-way", "in-git"].find((reason) => reason === problem?.reason);
   const send = useSend("POST", path, { trace, onDone: () => setOpen(false) });
+  // While its own request is on the way, that request is what moves the button.
+  useEffect(() => {
+    if (open && !send.isPending) opened.add(path);
+    return () => void opened.delete(path);
+  }, [open, path, send.isPending]);
   const { label, effect } = ACTION_WORDS[action];
   const ready = problem ? undefined : preview.data;
 
